@@ -66,20 +66,27 @@ class Fault:
     cause: str
     place: str = ""
     file: str = ""
+    # How to follow the cause's advice on the command line. The web page and the API leave it out.
+    option: str = ""
 
     def __str__(self) -> str:
-        return ": ".join(part for part in (self.file, self.place, self.cause) if part)
+        text = ": ".join(part for part in (self.file, self.place, self.cause) if part)
+        return f"{text} with {self.option}" if self.option else text
 
 
 class BadInput(UsageError):
     """Everything that is wrong with an input, each fault with its place.
 
     Raise it from a reader or a pydantic validator: `BadInput("cause", place="row 3")` for one
-    fault, or `BadInput.of([("row 3", "cause"), ...])` for several.
+    fault, or `BadInput.of([("row 3", "cause"), ...])` for several. If the cause ends in advice that
+    takes an option of the command line, name that apart:
+    `BadInput("no depot: set depot=NAME", option="--param")`.
     """
 
-    def __init__(self, cause: str = "", *, place: str = "", faults: Iterable[Fault] = ()) -> None:
-        self.faults = [*([Fault(cause, place)] if cause else []), *faults]
+    def __init__(
+        self, cause: str = "", *, place: str = "", option: str = "", faults: Iterable[Fault] = ()
+    ) -> None:
+        self.faults = [*([Fault(cause, place, option=option)] if cause else []), *faults]
         super().__init__(_list_faults(self.faults))
 
     @classmethod
