@@ -22,18 +22,17 @@ NOT_FEASIBLE = and_(
     in_state(State.DONE), jobs.c.score.like("%hard/%"), jobs.c.score.not_like("0hard/%")
 )
 _IN_BATCH = jobs.c.batch_id == bindparam("batch")
+# An expression keeps the planner from scanning the whole batch, where a state has a small index.
+_OF_BATCH = jobs.c.batch_id.concat("") == bindparam("batch")
 _OWN = jobs.c.parent_id.is_(None)
 _ENDED = (
     select(jobs.c.state, func.count(), func.count().filter(NOT_FEASIBLE), func.max(jobs.c.ended_at))
     .where(_IN_BATCH, _OWN, jobs.c.ended_at.is_not(None))
     .group_by(jobs.c.state)
 )
-# An expression keeps the planner from scanning the whole batch: these states have small indexes.
 _UNDER_WAY = union_all(
     *(
-        select(literal(state.value), func.count()).where(
-            in_state(state), _OWN, jobs.c.batch_id.concat("") == bindparam("batch")
-        )
+        select(literal(state.value), func.count()).where(in_state(state), _OWN, _OF_BATCH)
         for state in (State.RUNNING, State.WAITING)
     )
 )
@@ -46,6 +45,13 @@ _IN_LINE = (
         jobs.c.turn < int(Turn.PARKED),
     )
     .group_by(jobs.c.model)
+)
+_PARKED = select(func.count()).where(
+    in_state(State.QUEUED),
+    jobs.c.due.is_not(None),
+    jobs.c.turn >= int(Turn.PARKED),
+    _OWN,
+    _OF_BATCH,
 )
 _FIRST = select(jobs).where(_IN_BATCH).order_by(jobs.c.seq).limit(SAMPLE).subquery()
 _USUAL = select(func.avg(_FIRST.c.spent)).where(
@@ -101,6 +107,11 @@ def standing(tx: Transaction, batch: BatchRecord) -> Standing:
         sum(row[2] for row in ended),
         max((row[3] for row in ended), default=batch.created_at) if is_over else None,
     )
+
+
+def parked(tx: Transaction, batch_id: str) -> int:
+    """How many of a batch's own jobs have had their share of a deadline, and wait for more."""
+    return int(tx.value(_PARKED, batch=batch_id))
 
 
 def backlog(tx: Transaction, batch: BatchRecord, now: Standing) -> Backlog:
