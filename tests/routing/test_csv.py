@@ -150,7 +150,7 @@ FLEET = "name,type,x,y,demand,capacity,note\nD,depot,0,0,,10,\n"
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        (f'{FLEET}A,,1,1,1,,"ring twice\nB,,2,2,1,,\n', "line 3: .*closing quote"),
+        (f'{FLEET}A,,1,1,1,,"ring twice\nB,,2,2,1,,\n', "row 3: .*closing quote"),
         (f"{FLEET}E,depot,1,1,,,\nB,,2,2,80,,\n", "row 3, column 'capacity'"),
         ("name,x,y,demand (t),capacity (kg)\nD,0,0,,900\nB,1,1,8,\n", "different units"),
     ],

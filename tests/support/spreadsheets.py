@@ -10,9 +10,7 @@ from python_calamine import CalamineWorkbook
 import overnight
 from overnight.models.timetable import formats, scoring
 from overnight.models.timetable.reading import read_school
-from overnight.models.timetable.rules import KINDS
-
-NAMEABLE = [name for name, kind in KINDS.items() if kind.about != "built in"]
+from overnight.models.timetable.rules import NAMEABLE
 
 
 def table(text):
@@ -126,8 +124,8 @@ def schools(draw, names=None, most_lessons=6, weights=("hard", "hard", 2, 3, 5, 
         "times": people + sets,
     }
     rules = []
-    for name in draw(st.lists(st.sampled_from(NAMEABLE), max_size=5)):
-        kind = KINDS[name]
+    for name in draw(st.lists(st.sampled_from(list(NAMEABLE)), max_size=5)):
+        kind = NAMEABLE[name]
         if kind.about == "school" and any(rule["rule"] == name for rule in rules):
             continue
         rule = {"rule": name, "weight": 2 if kind.reward else draw(st.sampled_from(weights))}

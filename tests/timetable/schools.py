@@ -3,7 +3,7 @@
 from hypothesis import strategies as st
 
 from overnight.models.timetable.reading import read_school
-from overnight.models.timetable.rules import KINDS, THE_SIX
+from overnight.models.timetable.rules import NAMEABLE, THE_SIX
 from overnight.models.timetable.school import Placement
 from overnight.models.timetable.scoring import explain
 from overnight.models.timetable.words import clock
@@ -80,7 +80,7 @@ def random_document(chance, most_lessons=8, most_slots=18, most_rules=7):
             row["pinned"] = chance.random() < 0.4
         lessons.append(row)
     names["lessons"] = [str(number + 1) for number in range(len(lessons))]
-    kinds = [kind for kind in KINDS.values() if kind.about != "built in"]
+    kinds = list(NAMEABLE.values())
     chosen = chance.choices(kinds, k=chance.randint(0, most_rules))
     rules = {}
     for number, kind in enumerate(chosen):

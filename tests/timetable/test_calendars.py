@@ -10,7 +10,7 @@ from overnight.models.timetable import formats
 from overnight.models.timetable.ical import calendars
 from overnight.models.timetable.reading import read_school
 from overnight.models.timetable.school import Placement
-from overnight.models.timetable.solutions import answer
+from overnight.models.timetable.solutions import solution_of
 from tests.support.spreadsheets import school_from, xlsx
 
 LESSONS = "Subject|Teacher|Group|Per week|Room\nArt|Ada; Bo|7A|2+1|Studio"
@@ -67,7 +67,7 @@ def test_names_stay_safe_as_file_names_and_as_text():
     document = school_from(xlsx(Lessons=LESSONS)).document
     lesson = document["lessons"][0] | {"teachers": names, "subject": names[-1]}
     school = read_school(document | {"lessons": [lesson], "rules": []})
-    files = formats.WRITERS["ics"](school, answer(school, [Placement(0, 0)]))
+    files = formats.WRITERS["ics"](school, solution_of(school, [Placement(0, 0)]))
     assert len({name.casefold() for name in files}) == len(names) + 1
     for name, data in files.items():
         assert re.fullmatch(r"(teacher|group)[\w-]*\.ics", name)

@@ -11,7 +11,7 @@ from overnight.models.timetable.fet.writer import write_fet
 from overnight.models.timetable.generate import generate
 from overnight.models.timetable.reading import read_school
 from overnight.models.timetable.school import Placement
-from overnight.models.timetable.solutions import answer
+from overnight.models.timetable.solutions import solution_of
 from tests.timetable.fet_files import activity, constraint, fet_file, lock, times, together
 
 LAB = constraint("SubjectPreferredRoom", Subject="Maths", Room="Small & cold")
@@ -65,7 +65,7 @@ def test_the_tags_that_fet_7_renamed_are_read_and_written():
     ]
     school = read(fet_file(TWO, constraints, version="7.0.1"))
     assert (school.given[0].start, school.rules[-1].teachers) == (5, (1,))
-    written = write_fet(school, answer(school, [Placement(5), Placement(2)]))
+    written = write_fet(school, solution_of(school, [Placement(5), Placement(2)]))
     assert "<Day>d0</Day>\n\t<Hour>h2</Hour>" in written
 
 
@@ -73,12 +73,12 @@ def test_the_tags_that_fet_7_renamed_are_read_and_written():
 def test_the_file_comes_back_unchanged_but_for_one_lock_on_each_time_and_room(newline):
     data = fet_file(TWO, [LAB, lock(1, 1, 1)]).replace(b"\n", newline)
     school, placements = read(data), [Placement(6, 2), Placement(0, 2)]
-    written = write_fet(school, answer(school, placements))
+    written = write_fet(school, solution_of(school, placements))
     ours = r"<(ConstraintActivityPreferred\w+)>\s+?\t.*?</\1>\r?\n"
     assert re.subn(ours, "", written, flags=re.S) == (data.decode(), 3)
     locked = read(written.encode())
     assert locked.given == placements
-    assert write_fet(locked, answer(locked, placements)) == written
+    assert write_fet(locked, solution_of(locked, placements)) == written
 
 
 def test_what_is_not_supported_is_refused_with_each_kind_and_its_count():
@@ -94,7 +94,9 @@ def test_what_is_not_supported_is_refused_with_each_kind_and_its_count():
 
 def test_an_ignored_kind_is_named_in_the_result():
     school = read(fet_file(TWO, [ORDERED]), ignore="Other, constrainttwoactivitiesordered")
-    [remark] = timetable.options["remarks"](school, answer(school, [Placement(0), Placement(1)]))
+    [remark] = timetable.options["remarks"](
+        school, solution_of(school, [Placement(0), Placement(1)])
+    )
     assert remark.startswith("Ignored, as asked: 1 of ConstraintTwoActivitiesOrdered.")
 
 
@@ -128,4 +130,4 @@ def test_a_bad_file_is_refused_with_its_cause(data, words):
 def test_only_a_school_that_came_from_fet_can_go_back_to_it():
     school = read_school(generate(1, 1))
     with pytest.raises(overnight.BadInput, match="came as a"):
-        write_fet(school, answer(school, school.given))
+        write_fet(school, solution_of(school, school.given))

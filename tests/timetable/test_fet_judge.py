@@ -11,7 +11,7 @@ from overnight.models.timetable.fet.writer import write_fet
 from overnight.models.timetable.reading import read_school
 from overnight.models.timetable.school import Placement
 from overnight.models.timetable.scoring import score
-from overnight.models.timetable.solutions import answer
+from overnight.models.timetable.solutions import solution_of
 from tests.support.basics import missing
 from tests.timetable.fet_cl import EXAMPLES, installed, run_fet
 from tests.timetable.fet_files import (
@@ -108,7 +108,7 @@ def test_the_fine_print(constraints, starts, feasible):
     school = read_school(read(fet_file(map(activity, (1, 2, 3)), constraints)))
     placements = [Placement(start) for start in starts]
     assert score(school, placements).feasible == feasible
-    locked = write_fet(school, answer(school, placements)).encode()
+    locked = write_fet(school, solution_of(school, placements)).encode()
     assert bool(run_fet(locked, 20 if feasible else 0.3).locked) == feasible
 
 

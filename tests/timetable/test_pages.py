@@ -14,13 +14,13 @@ from overnight.models.timetable.generate import generate
 from overnight.models.timetable.pages.grids import BY, Layout, shown_groups
 from overnight.models.timetable.reading import read_school
 from overnight.models.timetable.school import Placement
-from overnight.models.timetable.solutions import answer
+from overnight.models.timetable.solutions import solution_of
 from tests.support.basics import missing
 from tests.support.spreadsheets import school_from, schools, xlsx
 
 LESSONS = "Subject|Teacher|Group|Per week\nArt|Ada; Bo|7A|1x2\nMaths|Ada|7B|2"
 SCHOOL = school_from(xlsx(Lessons=LESSONS, Rooms="Room\nNorth\nSouth"))
-CLASH = answer(SCHOOL, [Placement(0, 0), Placement(1, 1), Placement()])
+CLASH = solution_of(SCHOOL, [Placement(0, 0), Placement(1, 1), Placement()])
 
 
 class Parsed(HTMLParser):
@@ -55,7 +55,7 @@ def test_the_fragment_suits_a_strict_page_and_text_stays_text():
     evil = '"><script onload=x>&'
     rows = [["Subject", "Teacher", "Group", "Per week", "Room"], [evil, evil, evil, 2, evil]]
     school = school_from(xlsx(Lessons=rows, School=[["Name"], [evil]]))
-    solution = answer(school, [Placement(0, 0)] * 2)
+    solution = solution_of(school, [Placement(0, 0)] * 2)
     fragment = formats.view(school, solution)
     assert fragment.startswith("<style>")
     assert Parsed(fragment).tags.count("style") == 1
@@ -104,7 +104,7 @@ def test_a_year_is_shown_as_its_classes_and_a_class_as_one():
 def test_the_fragment_of_a_large_school_stays_small():
     school = read_school(generate(5000, 1))
     timetable = [Placement(n % 35, n // 35) for n in range(5000)]
-    assert len(formats.view(school, answer(school, timetable))) < 5_000_000
+    assert len(formats.view(school, solution_of(school, timetable))) < 5_000_000
 
 
 def test_importing_the_model_loads_no_file_library():

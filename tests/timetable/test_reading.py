@@ -14,7 +14,7 @@ from overnight.models.timetable import timetable
 from overnight.models.timetable.reading import limits, read_school
 from overnight.models.timetable.school import Placement
 from overnight.models.timetable.scoring import explain
-from overnight.models.timetable.solutions import answer, timetable_of
+from overnight.models.timetable.solutions import solution_of, timetable_of
 from tests.timetable.schools import chances, document, lesson, random_document, week
 
 SLOTS = [
@@ -41,12 +41,12 @@ def test_optaplanners_dialect_is_answered_with_whole_objects_and_nothing_else_ch
     expected = copy.deepcopy(OPTAPLANNER) | {"score": "0hard/1soft"}
     for row, slot in zip(expected["lessonList"], reversed(SLOTS), strict=True):
         row.update(timeslot=slot, room=OPTAPLANNER["roomList"][0])
-    assert answer(read_school(OPTAPLANNER), IN_ORDER) == expected
+    assert solution_of(read_school(OPTAPLANNER), IN_ORDER) == expected
     assert OPTAPLANNER["lessonList"][0]["timeslot"] is None
 
 
 def test_timefolds_dialect_is_answered_with_ids():
-    solved = answer(read_school(document([lesson(), lesson()], name="Hillside")), IN_ORDER)
+    solved = solution_of(read_school(document([lesson(), lesson()], name="Hillside")), IN_ORDER)
     assert [(row["timeslot"], row["room"]) for row in solved["lessons"]] == [
         ("mon1", "r1"),
         ("mon2", "r1"),
@@ -62,7 +62,7 @@ def test_another_programs_own_fields_may_share_our_names():
 
 
 def test_a_saved_request_is_answered_inside_its_envelope():
-    solved = answer(read_school({"problemId": 42, "timeTable": OPTAPLANNER}), IN_ORDER)
+    solved = solution_of(read_school({"problemId": 42, "timeTable": OPTAPLANNER}), IN_ORDER)
     assert (solved["problemId"], solved["timeTable"]["score"]) == (42, "0hard/1soft")
 
 
@@ -72,7 +72,7 @@ def test_a_problem_is_stored_as_its_own_json():
 
 
 def test_private_copies_of_a_timeslot_still_clash():
-    solved = json.loads(json.dumps(answer(read_school(OPTAPLANNER), [Placement(0, 0)] * 2)))
+    solved = json.loads(json.dumps(solution_of(read_school(OPTAPLANNER), [Placement(0, 0)] * 2)))
     assert solved["score"] == "-3hard/0soft"
     assert read_school(solved).given == [Placement(0, 0)] * 2
 

@@ -4,7 +4,7 @@ import pytest
 
 from overnight.models.timetable import formats
 from overnight.models.timetable.school import Placement
-from overnight.models.timetable.solutions import answer
+from overnight.models.timetable.solutions import solution_of
 from tests.support.spreadsheets import cells, faults_in, lessons_of, school_from, times_of, xlsx
 
 LESSONS = "Subject|Teacher|Group|Per week\nMaths|Ada|7A|1\nArt|Bo|7B|1\n"
@@ -97,7 +97,7 @@ def test_periods_apart_are_two_lessons_or_a_choice():
 @pytest.mark.parametrize("own", ["Hours", "Lesson"])
 def test_the_users_own_columns_stay_their_own_when_read_back(own, format_):
     school = school_from(f"Subject,Teacher,Group,Per week,{own}\nMaths,Ada,7A,2,1\n")
-    solution = answer(school, [Placement(0, None), Placement(8, None)])
+    solution = solution_of(school, [Placement(0, None), Placement(8, None)])
     again = school_from(formats.WRITERS[format_](school, solution))
     assert (again.given, again.origin["headings"]["Lessons"]) == (
         [Placement(0, None), Placement(8, None)],
@@ -129,7 +129,7 @@ def test_a_break_is_told_from_the_periods_around_it():
 
 def test_a_row_added_to_a_solved_workbook_is_not_sent_to_the_only_special_room():
     school = school_from("Subject|Teacher|Group|Per week|Room\nMaths|Ada|7A|1|\nPE|Bo|7A|1|Gym")
-    solution = answer(school, [Placement(0, None), Placement(1, 0)])
+    solution = solution_of(school, [Placement(0, None), Placement(1, 0)])
     book = cells(formats.WRITERS["xlsx"](school, solution))
     book["Lessons"].append(["Music", "Ada", "7A"])
     needs = [lesson.needs_room for lesson in school_from(xlsx(**book)).lessons]

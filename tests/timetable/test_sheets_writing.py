@@ -15,7 +15,7 @@ from overnight.models.timetable.generate import generate
 from overnight.models.timetable.itc import read_ctt
 from overnight.models.timetable.reading import read_school
 from overnight.models.timetable.school import Placement
-from overnight.models.timetable.solutions import answer, timetable_of
+from overnight.models.timetable.solutions import solution_of, timetable_of
 from tests.support.basics import ROOT, shared_data
 from tests.support.spreadsheets import (
     cells,
@@ -33,7 +33,7 @@ AWKWARD = st.sampled_from(
 
 
 def written(school, form="xlsx", placements=None):
-    return formats.WRITERS[form](school, answer(school, placements or school.given))
+    return formats.WRITERS[form](school, solution_of(school, placements or school.given))
 
 
 def in_turn(school):

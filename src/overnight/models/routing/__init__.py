@@ -10,6 +10,7 @@ from overnight.models.routing import regions, tables
 from overnight.models.routing.csv_reader import read_csv
 from overnight.models.routing.demo import generate
 from overnight.models.routing.files import read_solution, recognize
+from overnight.models.routing.json_writer import write_json
 from overnight.models.routing.page import view, write_html
 from overnight.models.routing.params import Params, configure
 from overnight.models.routing.problem import Place, Problem, Route, Solution, Stop, Vehicles
@@ -49,7 +50,7 @@ _OPTIONS: dict[str, Any] = {
     "readers": {"vrp": read_vrplib, "csv": read_csv, "tsv": read_csv},
     "writers": {
         "sol": write_sol,
-        "json": tables.write_json,
+        "json": write_json,
         "csv": tables.write_csv,
         "html": write_html,
     },

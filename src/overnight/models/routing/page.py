@@ -8,10 +8,10 @@ from html import escape
 from overnight.models.routing.drawing import colour, draw
 from overnight.models.routing.measures import UNLIMITED, Measures
 from overnight.models.routing.problem import Problem, Solution
-from overnight.models.routing.rules import assumptions, explain
+from overnight.models.routing.rules import assumptions, violations
 from overnight.models.routing.schedule import Trip, drive
 
-_MAX_BREACHES_SHOWN = 50
+_MAX_VIOLATIONS_SHOWN = 50
 _STYLE = """
 :root { color-scheme: light dark; font: 15px/1.5 system-ui, sans-serif; }
 body { max-width: 62rem; margin: 2rem auto; padding: 0 1rem; }
@@ -38,13 +38,13 @@ def view(problem: Problem, solution: Solution | None) -> str:
         summary = f"<p>{stops} and {_count(len(problem.depots), 'depot')}. No routes yet.</p>"
     else:
         distance = measures.show_distance(sum(trip.distance for trip in trips))
-        broken = [case for rule in explain(problem, solution) for case in rule.violations]
+        broken = violations(problem, solution)
         verdict = (
             "<strong>These routes break hard rules:</strong>" if broken else "No rule is broken."
         )
         summary = (
             f"<p>{stops} on {_count(len(trips), 'route')}. "
-            f"Total distance: <strong>{distance}</strong>. {verdict}</p>{_breaches(broken)}"
+            f"Total distance: <strong>{distance}</strong>. {verdict}</p>{_listed(broken)}"
         )
     legend = ["Squares are depots.", *["A dashed leg is the way back."] * bool(trips)]
     caption = escape(" ".join([*legend, *assumptions(problem)]))
@@ -65,8 +65,8 @@ def write_html(problem: Problem, solution: Solution) -> str:
     )
 
 
-def _breaches(broken: list[str]) -> str:
-    shown = broken[:_MAX_BREACHES_SHOWN]
+def _listed(broken: list[str]) -> str:
+    shown = broken[:_MAX_VIOLATIONS_SHOWN]
     if len(broken) > len(shown):
         shown.append(f"and {len(broken) - len(shown):,} more")
     return f"<ul>{_each('li', map(escape, shown))}</ul>" if shown else ""

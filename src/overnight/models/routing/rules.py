@@ -11,9 +11,9 @@ from overnight.models.routing.problem import Problem, Solution
 from overnight.models.routing.schedule import Trip, drive
 
 # By how much a rule is broken, in the problem's own units, and the sentence that says so.
-Breaches = Iterator[tuple[float, str]]
+Violations = Iterator[tuple[float, str]]
 
-MAX_BREACHES_REMARKED = 5
+MAX_VIOLATIONS_REMARKED = 5
 
 
 def total_distance(problem: Problem, solution: Solution) -> overnight.Score | float:
@@ -40,9 +40,13 @@ def explain(problem: Problem, solution: Solution) -> list[overnight.Rule]:
     ]
 
 
+def violations(problem: Problem, solution: Solution) -> list[str]:
+    return [case for rule in explain(problem, solution) for case in rule.violations]
+
+
 def remarks(problem: Problem, solution: Solution) -> list[str]:
-    broken = [case for rule in explain(problem, solution) for case in rule.violations]
-    said = [f"{case}." for case in broken[:MAX_BREACHES_REMARKED]]
+    broken = violations(problem, solution)
+    said = [f"{case}." for case in broken[:MAX_VIOLATIONS_REMARKED]]
     if len(broken) > len(said):
         said.append(f"Hard rules are broken in {len(broken) - len(said):,} more places.")
     return [*said, *assumptions(problem)]
@@ -58,13 +62,13 @@ def assumptions(problem: Problem) -> list[str]:
     return said
 
 
-def _hard(name: str, breaches: Breaches) -> overnight.Rule:
-    found = list(breaches)
+def _hard(name: str, cases: Violations) -> overnight.Rule:
+    found = list(cases)
     score = overnight.Score(hard=-sum(amount for amount, _ in found))
     return overnight.Rule(name, score, [sentence for _, sentence in found])
 
 
-def _strays(measures: Measures, solution: Solution, visited: Counter[int]) -> Breaches:
+def _strays(measures: Measures, solution: Solution, visited: Counter[int]) -> Violations:
     for name, at in measures.stop_at.items():
         if visited[at] > 1:
             yield visited[at] - 1, f"{name} is visited {visited[at]} times"
@@ -77,7 +81,7 @@ def _strays(measures: Measures, solution: Solution, visited: Counter[int]) -> Br
                 yield 1, f"The problem has no stop '{name}'"
 
 
-def _extra_vehicles(problem: Problem, trips: list[Trip]) -> Breaches:
+def _extra_vehicles(problem: Problem, trips: list[Trip]) -> Violations:
     used = Counter(trip.kind for trip in trips)
     for at, kind in enumerate(problem.fleet):
         if kind.count and used[at] > kind.count:
@@ -85,7 +89,7 @@ def _extra_vehicles(problem: Problem, trips: list[Trip]) -> Breaches:
             yield used[at] - kind.count, sentence
 
 
-def _overloads(measures: Measures, trips: list[Trip]) -> Breaches:
+def _overloads(measures: Measures, trips: list[Trip]) -> Violations:
     for trip in trips:
         if (over := trip.load - measures.capacity[trip.kind]) > 0:
             load, excess = measures.show_load(trip.load), measures.show_load(over)
@@ -93,7 +97,7 @@ def _overloads(measures: Measures, trips: list[Trip]) -> Breaches:
             yield over / measures.load_scale, sentence
 
 
-def _late_visits(measures: Measures, trips: list[Trip]) -> Breaches:
+def _late_visits(measures: Measures, trips: list[Trip]) -> Violations:
     places = measures.problem.places
     for trip in trips:
         for visit in trip.visits:
@@ -103,7 +107,7 @@ def _late_visits(measures: Measures, trips: list[Trip]) -> Breaches:
                 yield visit.late / measures.time_scale, f"Route {trip.number} reaches {name} {when}"
 
 
-def _long_routes(measures: Measures, trips: list[Trip]) -> Breaches:
+def _long_routes(measures: Measures, trips: list[Trip]) -> Violations:
     for trip in trips:
         if (over := trip.duration - measures.max_duration[trip.kind]) > 0:
             sentence = f"Route {trip.number} takes {measures.show_duration(over)} too long"

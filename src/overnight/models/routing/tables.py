@@ -1,18 +1,16 @@
-"""Routes as a CSV file and as JSON, with their times and loads; and stops as a CSV file."""
+"""Routes as a CSV file, with their times and loads; and stops as one."""
 
 from __future__ import annotations
 
-import json
 from collections.abc import Iterator
-from typing import Any
 
 import overnight
+from overnight.models.csv_text import write_rows
 from overnight.models.routing.clock import show_clock
 from overnight.models.routing.measures import Measures, show_number
 from overnight.models.routing.problem import Place, Problem, Route, Solution
-from overnight.models.routing.rules import explain
 from overnight.models.routing.schedule import Trip, Visit, drive
-from overnight.models.routing.sheet import as_text, find_sheet, from_text, heading, write_sheet
+from overnight.models.routing.sheet import find_sheet, heading
 
 _TIMES = ("arrives", "starts", "leaves", "opens", "closes", "late")
 _ROUTE_COLUMNS = {"route", "type", "name"}
@@ -25,13 +23,13 @@ def write_csv(problem: Problem, solution: Solution) -> str:
     rows += [
         {"type": "unserved", **_place(problem, stop), "demand": show_number(stop.demand)}
         for stop in problem.stops
-        if as_text(stop.name) not in served
+        if stop.name not in served
     ]
     header = ["route", "vehicle", "order", "type", "name", *_axes(problem)]
     header += ["demand", "load", "distance", *(_TIMES if problem.is_timed else ())]
     if not any(kind.name for kind in problem.fleet):
         header.remove("vehicle")
-    return write_sheet([header, *([row.get(column, "") for column in header] for row in rows)])
+    return _table(header, rows)
 
 
 def _rows(measures: Measures, trip: Trip) -> Iterator[dict[str, str]]:
@@ -44,7 +42,7 @@ def _rows(measures: Measures, trip: Trip) -> Iterator[dict[str, str]]:
         is_stop = visit.place >= measures.first_stop
         yield {
             "route": str(trip.number),
-            "vehicle": as_text(problem.fleet[trip.kind].name),
+            "vehicle": problem.fleet[trip.kind].name,
             "order": str(order),
             "type": "stop" if is_stop else "depot",
             **_place(problem, places[visit.place]),
@@ -66,7 +64,7 @@ def read_routes_csv(problem: Problem, source: overnight.Source) -> Solution:
     header = [heading(cell)[0] for cell in sheet.header]
     routes: dict[str, list[tuple[float, dict[str, str]]]] = {}
     for number, texts in sheet.rows:
-        row = dict.fromkeys(header, "") | dict(zip(header, map(from_text, texts), strict=False))
+        row = dict.fromkeys(header, "") | dict(zip(header, texts, strict=False))
         if row["route"]:
             try:
                 order = float(row.get("order", "0").replace(",", "."))
@@ -90,33 +88,6 @@ def _route(problem: Problem, rows: list[dict[str, str]]) -> Route:
     )
 
 
-def write_json(problem: Problem, solution: Solution) -> str:
-    """The solution, with more beside it. It reads back as a solution."""
-    measures, places, fleet = Measures(problem), problem.places, problem.fleet
-    trips = drive(measures, solution)
-
-    def time(value: int) -> str | float:
-        return measures.show_time(value) if problem.clock else _plain(value / measures.time_scale)
-
-    routes = []
-    for trip in trips:
-        route: dict[str, Any] = {
-            "depot": fleet[trip.kind].depot,
-            "vehicle": fleet[trip.kind].name,
-            "stops": [places[visit.place].name for visit in trip.stops],
-            "load": _plain(trip.load / measures.load_scale),
-            "distance": _plain(trip.distance / measures.distance_scale),
-        }
-        if problem.is_timed:
-            route["leaves"], route["returns"] = time(trip.leaves), time(trip.visits[-1].arrives)
-            route["starts"] = [time(visit.starts) for visit in trip.stops]
-        routes.append(route)
-    broken = [case for rule in explain(problem, solution) for case in rule.violations]
-    distance = _plain(sum(trip.distance for trip in trips) / measures.distance_scale)
-    document = {"distance": distance, "feasible": not broken, "broken": broken, "routes": routes}
-    return json.dumps(document, indent=2, ensure_ascii=False) + "\n"
-
-
 def write_stops_csv(problem: Problem) -> str:
     depots = {depot.name: depot for depot in problem.depots}
     rows = [
@@ -138,7 +109,11 @@ def write_stops_csv(problem: Problem) -> str:
     ]
     header = ["name", "type", *_axes(problem), "demand", "opens", "closes", "service"]
     header += ["vehicles", "capacity"]
-    return write_sheet([header, *([row.get(column, "") for column in header] for row in rows)])
+    return _table(header, rows)
+
+
+def _table(header: list[str], rows: list[dict[str, str]]) -> str:
+    return write_rows([header, *([row.get(column, "") for column in header] for row in rows)])
 
 
 def _axes(problem: Problem) -> tuple[str, str]:
@@ -147,7 +122,7 @@ def _axes(problem: Problem) -> tuple[str, str]:
 
 def _place(problem: Problem, place: Place) -> dict[str, str]:
     x, y = _optional(place.x), _optional(place.y)
-    row = {"name": as_text(place.name), "x": x, "y": y, "longitude": x, "latitude": y}
+    row = {"name": place.name, "x": x, "y": y, "longitude": x, "latitude": y}
     for key, time in (("opens", place.opens), ("closes", place.closes)):
         clock = problem.clock and time is not None
         row[key] = show_clock(time or 0, seconds=True) if clock else _optional(time)
@@ -156,7 +131,3 @@ def _place(problem: Problem, place: Place) -> dict[str, str]:
 
 def _optional(number: float | None) -> str:
     return "" if number is None else show_number(number)
-
-
-def _plain(number: float) -> float:
-    return int(number) if number.is_integer() else number

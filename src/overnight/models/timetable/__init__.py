@@ -11,7 +11,7 @@ from overnight.models.timetable.generate import generate
 from overnight.models.timetable.params import Params, configure
 from overnight.models.timetable.remarks import remarks
 from overnight.models.timetable.school import Document, School
-from overnight.models.timetable.solutions import answer, timetable_of
+from overnight.models.timetable.solutions import solution_of, timetable_of
 
 __all__ = ["timetable"]
 
@@ -42,4 +42,4 @@ def _prepare(school: School) -> None:
 def timetable(school: School, run: overnight.Run) -> Document:
     from overnight.models.timetable.search.solver import Solver
 
-    return Solver(school, run).solve() if school.lessons else answer(school, [])
+    return Solver(school, run).solve() if school.lessons else solution_of(school, [])

@@ -9,11 +9,11 @@ import datetime as dt
 from collections.abc import Callable, Mapping
 
 import overnight
-from overnight.models.timetable import exchange
+from overnight.models.timetable import itc
 from overnight.models.timetable.reading import read_school, unwrap
 from overnight.models.timetable.remarks import remarks
 from overnight.models.timetable.school import Document, School
-from overnight.models.timetable.solutions import answer, timetable_of
+from overnight.models.timetable.solutions import solution_of, timetable_of
 
 Written = str | bytes | Mapping[str, str | bytes]
 
@@ -30,7 +30,19 @@ def _read_spreadsheet(source: overnight.Source) -> Document:
 def _read_spreadsheet_solution(school: School, source: overnight.Source) -> Document:
     from overnight.models.timetable.sheets.matching import placements_for
 
-    return answer(school, placements_for(school, read_school(_read_spreadsheet(source))))
+    return solution_of(school, placements_for(school, read_school(_read_spreadsheet(source))))
+
+
+def _read_fet(source: overnight.Source) -> Document:
+    from overnight.models.timetable.fet.reader import read_fet
+
+    return read_fet(source)
+
+
+def _write_fet(school: School, solution: Document) -> str:
+    from overnight.models.timetable.fet.writer import write_fet
+
+    return write_fet(school, solution)
 
 
 def _write_xlsx(school: School, solution: Document) -> bytes:
@@ -72,24 +84,26 @@ def _csv_template(school: School) -> str:
 
 READERS: dict[str, Callable[[overnight.Source], Document]] = {
     **dict.fromkeys(_SPREADSHEETS, _read_spreadsheet),
-    **exchange.READERS,
+    "ctt": itc.read_ctt,
+    "fet": _read_fet,
 }
 WRITERS: dict[str, Callable[[School, Document], Written]] = {
     "xlsx": _write_xlsx,
     "csv": _write_csv,
     "html": _write_html,
     "ics": _write_ics,
-    **exchange.WRITERS,
+    "sol": itc.write_sol,
+    "fet": _write_fet,
 }
 PROBLEM_WRITERS: dict[str, Callable[[School], str | bytes]] = {
     "xlsx": _xlsx_template,
     "csv": _csv_template,
 }
-ANSWERS_IN: dict[str, str] = {"ods": "xlsx", **exchange.ANSWERS_IN}
+ANSWERS_IN: dict[str, str] = {"ods": "xlsx", "ctt": "sol"}
 # Formats whose solutions do not carry the problem's own ids.
 SOLUTION_READERS: dict[str, Callable[[School, overnight.Source], Document]] = {
     **dict.fromkeys(_SPREADSHEETS, _read_spreadsheet_solution),
-    **exchange.SOLUTION_READERS,
+    "sol": itc.read_sol,
 }
 
 
@@ -106,7 +120,7 @@ def read_solution(school: School, source: overnight.Source) -> Document:
         return reader(school, source)
     if source.format in READERS:
         solved = read_school(READERS[source.format](source))
-        return answer(solved, solved.given)
+        return solution_of(solved, solved.given)
     if not isinstance(document := source.json(), dict):
         raise overnight.BadInput("should be a timetable: an object with a list of lessons")
     return unwrap(document)

@@ -32,7 +32,7 @@ def calendars(school: School, timetable: Timetable, now: dt.datetime) -> dict[st
     }
 
 
-def term_of(school: School) -> tuple[dt.date | None, dt.date | None]:
+def _term_of(school: School) -> tuple[dt.date | None, dt.date | None]:
     """The first and last day of teaching, where the school gives them."""
 
     def day(key: str) -> dt.date | None:
@@ -47,7 +47,7 @@ def term_of(school: School) -> tuple[dt.date | None, dt.date | None]:
 class _Events:
     def __init__(self, layout: Layout, now: dt.datetime) -> None:
         self._layout, self._school, self._now = layout, layout.school, now
-        first, self._last = term_of(self._school)
+        first, self._last = _term_of(self._school)
         offsets = _days_from_monday(self._school.days)
         self._weeks = (max(offsets) - min(offsets)) // 7 + 1 if offsets else 1
         today = first or now.date()

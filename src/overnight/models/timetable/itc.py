@@ -14,7 +14,7 @@ from overnight.models.timetable.reading import limits, refuse
 from overnight.models.timetable.reading.fields import Faults
 from overnight.models.timetable.rules import following, links, people, rooms, times
 from overnight.models.timetable.school import Document, Placement, School
-from overnight.models.timetable.solutions import answer, timetable_of
+from overnight.models.timetable.solutions import solution_of, timetable_of
 
 # Each section's count in the header, and its columns: "s" is a name and "n" a number.
 _SECTIONS = {
@@ -115,7 +115,7 @@ def read_sol(school: School, source: overnight.Source) -> Document:
         else:
             timetable[unplaced[words[0]].pop()] = Placement(slot, known_rooms[words[1]])
     refuse(faults)
-    return answer(school, timetable)
+    return solution_of(school, timetable)
 
 
 def _parse(text: str, faults: Faults) -> tuple[dict[str, str], dict[str, _Rows]]:

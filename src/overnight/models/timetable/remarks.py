@@ -15,8 +15,7 @@ _CASES_LISTED = 50
 
 
 def remarks(school: School, timetable: Timetable) -> list[str]:
-    noted = school.origin.get("remarks")
-    said = [text for text in noted if isinstance(text, str)] if isinstance(noted, list) else []
+    said = school.reader_remarks
     found = violations(school, timetable)
     if broken := [violation for violation in found if violation.score.hard]:
         if all(lesson.pinned for lesson in school.lessons):

@@ -118,6 +118,12 @@ class School:
         origin = self.document.get("origin")
         return origin if isinstance(origin, dict) else {}
 
+    @property
+    def reader_remarks(self) -> list[str]:
+        """What that reader assumed or left out."""
+        noted = self.origin.get("remarks")
+        return [text for text in noted if isinstance(text, str)] if isinstance(noted, list) else []
+
     @cached_property
     def day_slots(self) -> list[list[int]]:
         """Each day's timeslots. A day may have none."""
@@ -202,6 +208,12 @@ class School:
                 lambda school: school.document if isinstance(school, School) else school
             ),
         )
+
+
+def course_name(subject: str, groups: Iterable[str]) -> str:
+    """The course of a lesson that names none."""
+    names = ", ".join(sorted(groups))
+    return f"{subject} ({names})" if names else subject
 
 
 def _invert(memberships: Iterable[Iterable[int]], size: int) -> list[list[int]]:

@@ -14,7 +14,7 @@ from overnight.models.timetable.school import Document, Placement, School, Timet
 from overnight.models.timetable.scoring import score
 
 
-def answer(school: School, timetable: Timetable) -> Document:
+def solution_of(school: School, timetable: Timetable) -> Document:
     """The solution's document. It shares its unchanged parts with the problem's."""
     problem = unwrap(school.document)
     dialect = dialect_of(problem)

@@ -16,9 +16,8 @@ def overloaded_people(choices: Choices) -> Iterator[str]:
     limits: dict[tuple[str, int], list[SchoolRule]] = {}
     for rule in choices.hard:
         if rule.kind.startswith(("Max periods", "Min periods", "Max days per", "Min days per")):
-            for key in [("T", t) for t in rule.teachers]:
-                limits.setdefault(key, []).append(rule)
-            for key in [("G", part) for part in school.parts_of(rule.groups)]:
+            parts = school.parts_of(rule.groups)
+            for key in [*(("T", t) for t in rule.teachers), *(("G", part) for part in parts)]:
                 limits.setdefault(key, []).append(rule)
     groups = [group.name for group in school.groups]
     for tag, names, lessons, conflict in (

@@ -25,11 +25,8 @@ def fragment(school: School, timetable: Timetable) -> str:
 
 
 def page(school: School, timetable: Timetable) -> str:
-    noted, total = school.origin.get("remarks"), score(school, timetable)
-    remarks = [
-        *(noted if isinstance(noted, list) else []),
-        *(reasons(school) if total.hard else []),
-    ]
+    total = score(school, timetable)
+    remarks = [*school.reader_remarks, *(reasons(school) if total.hard else [])]
     return _render(
         "page.html",
         school,

@@ -6,7 +6,7 @@ from typing import Literal
 
 from overnight.models.timetable.reading import limits
 from overnight.models.timetable.reading.fields import Fields
-from overnight.models.timetable.school import Group, Id, Lesson
+from overnight.models.timetable.school import Group, Id, Lesson, course_name
 
 
 class Roster:
@@ -67,7 +67,7 @@ def read_lesson(fields: Fields, ids: dict[str, str], roster: Roster) -> Lesson:
     pinned = fields.flag("pinned", False)
     if pinned and not fields.has("timeslot"):
         fields.fault("pinned", "a pinned lesson needs a timeslot")
-    course = f"{subject} ({', '.join(sorted(group_names))})" if groups else subject
+    course = course_name(subject, group_names)
     if not isinstance(fields.values.get("course"), dict):
         course = fields.text("course", course)
     return Lesson(

@@ -7,7 +7,7 @@ from math import comb
 
 from overnight.models.timetable.reading import limits
 from overnight.models.timetable.reading.fields import REQUIRED, Fields
-from overnight.models.timetable.rules import KINDS, THE_SIX, links, rooms, times
+from overnight.models.timetable.rules import NAMEABLE, THE_SIX, links, rooms, times
 from overnight.models.timetable.rules.kind import Kind
 from overnight.models.timetable.school import School, SchoolRule
 
@@ -22,7 +22,7 @@ _FIELDS: dict[str, tuple[tuple[str, ...], tuple[str, ...]]] = {
     "rooms": (_LESSONS, ("rooms",)),
     "homes": (_PEOPLE, ("rooms",)),
 }
-_NAMEABLE = {name.lower(): kind for name, kind in KINDS.items() if kind.about != "built in"}
+_BY_LOWER_NAME = {name.lower(): kind for name, kind in NAMEABLE.items()}
 _PAIRWISE = (links.min_days_between, links.adjacent_if_same_day, links.same_start, links.same_day)
 
 
@@ -66,9 +66,11 @@ class _Reader:
 
     def read(self, fields: Fields) -> SchoolRule | None:
         name = fields.text("rule")
-        if (kind := _NAMEABLE.get(" ".join(name.lower().split()))) is None:
+        if (kind := _BY_LOWER_NAME.get(" ".join(name.lower().split()))) is None:
             if fields.has("rule"):
-                fields.unknown("rule", "rule", name, (kind.name for kind in _NAMEABLE.values()))
+                fields.unknown(
+                    "rule", "rule", name, (kind.name for kind in _BY_LOWER_NAME.values())
+                )
             return None
         first = self.named.setdefault(kind.name, fields.place)
         if kind.about == "school" and first != fields.place:

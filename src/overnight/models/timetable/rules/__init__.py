@@ -19,3 +19,5 @@ KINDS: dict[str, Kind] = {kind.name: kind for kind in THE_SIX} | {
     for kind in vars(family).values()
     if isinstance(kind, Kind)
 }
+# Those that a school's own rules may name.
+NAMEABLE = {name: kind for name, kind in KINDS.items() if kind.about != "built in"}

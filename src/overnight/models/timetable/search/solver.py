@@ -13,7 +13,7 @@ from overnight.models.timetable.search.ejector import Ejector
 from overnight.models.timetable.search.layout import lay_out
 from overnight.models.timetable.search.placing import Places, is_whole, places_from, timetable_from
 from overnight.models.timetable.search.stakes import Stakes
-from overnight.models.timetable.solutions import answer, timetable_of
+from overnight.models.timetable.solutions import solution_of, timetable_of
 
 # A school that counting shows to be impossible still gets a best effort, of this many seconds.
 HOPELESS_SECONDS = 0.4
@@ -55,7 +55,7 @@ class Solver:
                 self._roam()
             else:
                 self._improve()
-        return answer(school, timetable_from(annealer.best_places()))
+        return solution_of(school, timetable_from(annealer.best_places()))
 
     def _repair(self, places: Places) -> None:
         run, annealer = self._run, self.annealer
@@ -135,7 +135,7 @@ class Solver:
     def _report(self, *, due: bool) -> None:
         if due and self.annealer.best_cost < self._reported_cost:
             self._reported_cost = self.annealer.best_cost
-            self._run.report(answer(self._school, timetable_from(self.annealer.best_places())))
+            self._run.report(solution_of(self._school, timetable_from(self.annealer.best_places())))
 
     def _time_left(self) -> float:
         if self._hopeless:

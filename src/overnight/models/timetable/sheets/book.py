@@ -2,26 +2,19 @@
 
 from __future__ import annotations
 
-import csv
 import datetime as dt
 import io
-import re
 from collections.abc import Callable, Container, Iterable
 from dataclasses import dataclass
-from functools import partial
 
 import overnight
+from overnight.models.csv_text import SEPARATORS, read_rows
 from overnight.models.timetable.sheets.archive import Merge, check_cells, measured
 
 MAX_CSV_BYTES = 16 * 2**20
-SEPARATORS = ",;\t|"
 _SNIFFED_LINES = 60
 
 Cell = str | float | bool | dt.time | dt.date | dt.datetime | dt.timedelta
-
-# What a spreadsheet program would run as a formula, after any apostrophes of the text's own.
-_FORMULA = re.compile(r"'*\s*[=+\-@]|'*[\t\r]")
-_PLAIN_NUMBER = re.compile(r"[-+]?\d+([.,]\d+)?|-")
 
 
 @dataclass(frozen=True)
@@ -95,33 +88,4 @@ def read_csv(source: overnight.Source, headings_in: Callable[[list[str]], int]) 
 
     separator = max(SEPARATORS, key=headings)
     check_cells(text.count(separator) + text.count("\n") + text.count("\r"))
-    lines = io.StringIO(text, newline="").readlines()
-    parse = partial(csv.reader, delimiter=separator, skipinitialspace=True)
-    reader, first_line = parse(lines), 0
-    rows: list[list[Cell]] = []
-    try:
-        for row in reader:
-            # A stray quote would swallow the rows below it, so a row of many lines must be exact.
-            if reader.line_num > first_line + 1:
-                next(parse(lines[first_line : reader.line_num], strict=True))
-            first_line = reader.line_num
-            rows.append([_unguarded(cell) for cell in row])
-    except csv.Error as error:
-        cause = f"not CSV ({error}): is a closing quote missing?"
-        raise overnight.BadInput(cause, place=f"row {len(rows) + 1}") from None
-    return Sheet("", rows, separator=separator)
-
-
-def write_csv(rows: Iterable[Iterable[str]], separator: str = ",") -> str:
-    text = io.StringIO()
-    csv.writer(text, delimiter=separator).writerows(map(_guarded, row) for row in rows)
-    # Without the byte-order mark, Excel reads accented names in the system's old code page.
-    return "\N{BYTE ORDER MARK}" + text.getvalue()
-
-
-def _guarded(text: str) -> str:
-    return f"'{text}" if _FORMULA.match(text) and not _PLAIN_NUMBER.fullmatch(text) else text
-
-
-def _unguarded(text: str) -> str:
-    return text[1:] if text.startswith("'") and _FORMULA.match(text) else text
+    return Sheet("", [list(row) for row in read_rows(text, separator)], separator=separator)

@@ -204,9 +204,3 @@ GUIDE = "Read me"
 VIOLATIONS = "Violations"
 # Written afresh each time, and never read.
 REPORTS = (GUIDE, VIOLATIONS, "By group", "By teacher", "By room")
-
-
-def course_name(subject: str, groups: Iterable[str]) -> str:
-    """The course of a lesson that has no Course key."""
-    names = ", ".join(sorted(groups))
-    return f"{subject} ({names})" if names else subject

@@ -5,9 +5,9 @@ from __future__ import annotations
 from functools import cache
 from typing import Literal
 
+from overnight.models.timetable.rules import NAMEABLE
 from overnight.models.timetable.sheets import forms
 from overnight.models.timetable.sheets.paper import ACCENT, MUTED, Paper
-from overnight.models.timetable.sheets.rules import NAMEABLE
 from overnight.models.timetable.sheets.week import DEFAULT_WEEK
 
 Style = Literal["title", "step", "section", "entry"]

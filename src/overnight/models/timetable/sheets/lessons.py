@@ -18,7 +18,7 @@ from overnight.models.timetable.sheets.roster import Register, head_count
 from overnight.models.timetable.sheets.table import Entries, Notes, Row, Table
 from overnight.models.timetable.sheets.times import Times
 from overnight.models.timetable.sheets.values import Unreadable, quoted, tidy
-from overnight.models.timetable.sheets.week import Slot
+from overnight.models.timetable.sheets.week import Period
 from overnight.models.timetable.words import listed
 
 MOST_PER_WEEK = 200
@@ -157,7 +157,7 @@ class Lessons:
         if not days and not row.has(heading):
             return {}
 
-        def starts(cell: Cell) -> list[Slot]:
+        def starts(cell: Cell) -> list[Period]:
             if heading == "Period":
                 return times.periods(days or times.week.days, cell)
             if days:
@@ -186,13 +186,13 @@ class Lessons:
             self._rules.add(row, {"rule": "Allowed starts", "lessons": ids, "timeslots": chosen})
         return {}
 
-    def _length_by_periods(self, row: Row, slots: list[Slot], length: int) -> dict[str, int]:
+    def _length_by_periods(self, row: Row, slots: list[Period], length: int) -> dict[str, int]:
         today = self._times.week.slots[slots[0].day]
         if slots != today[today.index(slots[0]) :][: length or len(slots)]:
             row.fault("Period", "these are not the periods of one lesson: give each lesson a row")
         return {"periods": length or len(slots)}
 
-    def _length_by_end(self, row: Row, first: Slot, length: int) -> dict[str, int]:
+    def _length_by_end(self, row: Row, first: Period, length: int) -> dict[str, int]:
         today = self._times.week.slots[first.day]
         later, ends = today[today.index(first) :], RANGE.split(tidy(row.cell("Start")))
 

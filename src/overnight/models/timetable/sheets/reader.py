@@ -8,10 +8,11 @@ from difflib import get_close_matches
 from typing import Any
 
 import overnight
+from overnight.models.csv_text import SEPARATORS
 from overnight.models.timetable.reading import read_school
-from overnight.models.timetable.school import Document
+from overnight.models.timetable.school import Document, course_name
 from overnight.models.timetable.sheets import defaults, forms, values
-from overnight.models.timetable.sheets.book import SEPARATORS, Sheet, read_csv, read_workbook
+from overnight.models.timetable.sheets.book import Sheet, read_csv, read_workbook
 from overnight.models.timetable.sheets.forms import Form
 from overnight.models.timetable.sheets.kept import from_json, to_json
 from overnight.models.timetable.sheets.lessons import Lessons, lesson_rows
@@ -55,7 +56,7 @@ def _sheets_of(source: overnight.Source) -> list[Sheet]:
 
 def lists_lessons(source: overnight.Source) -> bool:
     """Whether a CSV file has two of the headings. Any other fault is the reader's to name."""
-    head = source.data[:_HEAD_BYTES].replace(b"\0", b"").decode(errors="ignore")
+    head = source.data[:_HEAD_BYTES].decode(errors="ignore")
     for line in head.splitlines()[:HEADER_WITHIN_ROWS]:
         cells = re.split(f"[{SEPARATORS}]", line)
         is_map = {"lat", "latitude"} & (words := set(map(keyword, cells))) or {"x", "y"} <= words
@@ -144,7 +145,7 @@ def _read_rules(
 
 
 def _course(lesson: dict[str, Any]) -> str:
-    return lesson.get("course") or forms.course_name(lesson["subject"], lesson["studentGroups"])
+    return lesson.get("course") or course_name(lesson["subject"], lesson["studentGroups"])
 
 
 def _sort(sheets: list[Sheet], notes: Notes) -> tuple[dict[str, list[Table]], list[Sheet]]:

@@ -6,19 +6,18 @@ import datetime as dt
 from collections.abc import Sequence
 from typing import Any
 
-from overnight.models.timetable.rules import THE_SIX
+from overnight.models.timetable.rules import NAMEABLE, THE_SIX
 from overnight.models.timetable.rules.kind import Kind
 from overnight.models.timetable.sheets import defaults, forms
 from overnight.models.timetable.sheets.book import Cell
 from overnight.models.timetable.sheets.names import ALL, ALL_EXCEPT, joined
-from overnight.models.timetable.sheets.rules import LISTS, NAMEABLE
+from overnight.models.timetable.sheets.rules import BY_KEYWORD, LISTS
 from overnight.models.timetable.sheets.spelling import Spelling
 from overnight.models.timetable.sheets.values import keyword
 
 # One row's cells, by heading.
 Record = dict[str, Cell]
 
-_KINDS = {keyword(name): kind for name, kind in NAMEABLE.items()}
 _LIMITS = {column.heading for column in forms.LIMITS}
 _ROOM_COLUMNS = {"hard": "Allowed rooms", forms.PREFERRED_ROOM_WEIGHT: "Preferred rooms"}
 
@@ -34,7 +33,7 @@ class RuleRows:
         self.beside: dict[tuple[str, str], Record] = {}
         # The lessons that need an ID, since the Rules sheet names them.
         self.named: set[str] = set()
-        given = [rule | {"rule": _KINDS[keyword(rule["rule"])].name} for rule in rules]
+        given = [rule | {"rule": BY_KEYWORD[keyword(rule["rule"])].name} for rule in rules]
         for rule in given:
             kind = NAMEABLE[rule["rule"]]
             keys = {key for key in LISTS.values() if rule.get(key) is not None}

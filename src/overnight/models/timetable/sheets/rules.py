@@ -7,7 +7,7 @@ from functools import partial
 from typing import Any
 
 from overnight.models.timetable.reading import limits
-from overnight.models.timetable.rules import KINDS
+from overnight.models.timetable.rules import NAMEABLE
 from overnight.models.timetable.rules.kind import Kind
 from overnight.models.timetable.sheets import values
 from overnight.models.timetable.sheets.book import Cell
@@ -18,9 +18,8 @@ from overnight.models.timetable.sheets.roster import Register
 from overnight.models.timetable.sheets.table import Entries, Row
 from overnight.models.timetable.sheets.times import Times
 from overnight.models.timetable.sheets.values import Unreadable, keyword, nearest, quoted, tidy
-from overnight.models.timetable.sheets.week import Slot
+from overnight.models.timetable.sheets.week import Period
 
-NAMEABLE = {name: kind for name, kind in KINDS.items() if kind.about != "built in"}
 # The field of a rule that each column of the Rules sheet fills.
 LISTS = {
     "Teachers": "teachers",
@@ -31,7 +30,7 @@ LISTS = {
     "Rooms": "rooms",
 }
 
-_BY_KEYWORD = {keyword(name): kind for name, kind in NAMEABLE.items()}
+BY_KEYWORD = {keyword(name): kind for name, kind in NAMEABLE.items()}
 # Between two courses of four lessons, these mean four pairs, and not eight lessons at once.
 _PAIRED = ("Same start", "Same day", "Consecutive", "Adjacent")
 
@@ -139,7 +138,7 @@ class Rules:
             return [rule | {"lessons": list(lessons)} for lessons in zip(*sets, strict=True)]
         return [rule | {"lessons": [lesson for lessons in sets for lesson in lessons]}]
 
-    def _closed(self, row: Row) -> list[Slot]:
+    def _closed(self, row: Row) -> list[Period]:
         times = self._times
         days = row.read("Day", times.days, [] if row.has("Day") else times.week.days)
         if not days:
@@ -161,7 +160,7 @@ class Rules:
         if None in [row.read(heading, values.clock, None) for heading in bounds]:
             return []
 
-        def span(_: Cell) -> list[Slot]:
+        def span(_: Cell) -> list[Period]:
             first, last = row.cell("From"), row.cell("To")
             found = [slot for d in days for slot in times.between(d, first, last, whole=False)]
             if not found:
@@ -170,14 +169,13 @@ class Rules:
 
         return row.read_list(bounds[-1], span)
 
-    def _unavailable(self, row: Row, who: dict[str, Any], slots: list[Slot]) -> None:
+    def _unavailable(self, row: Row, who: dict[str, Any], slots: list[Period]) -> None:
         ids = [slot.id for slot in slots]
         self._entries.add(row, {"rule": "Unavailable times", "timeslots": ids} | who)
 
 
 def _kind(cell: Cell) -> Kind:
-    word = keyword(cell)
-    if kind := _BY_KEYWORD.get(word):
+    if kind := BY_KEYWORD.get(keyword(cell)):
         return kind
     raise Unreadable(f"there is no rule {quoted(cell)}: {nearest(tidy(cell), NAMEABLE)}")
 

@@ -8,8 +8,7 @@ from itertools import groupby
 from typing import Any
 
 from overnight.models.timetable.reading.week import WEEKDAYS
-from overnight.models.timetable.school import School
-from overnight.models.timetable.sheets.forms import course_name
+from overnight.models.timetable.school import School, course_name
 from overnight.models.timetable.sheets.names import ALL, ALL_EXCEPT, distinct, joined
 from overnight.models.timetable.sheets.values import clock_text, folded
 

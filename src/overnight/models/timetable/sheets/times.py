@@ -10,7 +10,7 @@ from overnight.models.timetable.sheets.book import Cell
 from overnight.models.timetable.sheets.days import RANGE, weekdays
 from overnight.models.timetable.sheets.names import Names
 from overnight.models.timetable.sheets.values import Unreadable, clock_text, folded, quoted, tidy
-from overnight.models.timetable.sheets.week import NOON, Slot, Week
+from overnight.models.timetable.sheets.week import NOON, Period, Week
 from overnight.models.timetable.words import listed
 
 _PERIODS = re.compile(r"(?:p|periods?)(\d{1,2})(?:-p?(\d{1,2}))?")
@@ -28,7 +28,7 @@ class Times:
             return self._days.several(cell)
         return days
 
-    def start(self, day: str, cell: Cell) -> Slot:
+    def start(self, day: str, cell: Cell) -> Period:
         """The timeslot that begins at a time, or has a name."""
         today = self.week.slots[day]
         if named := [slot for slot in today if slot.name and folded(slot.name) == folded(cell)]:
@@ -45,9 +45,9 @@ class Times:
         advice = f"did you mean {clock_text(near.start)}?" if near else "it has no periods"
         raise Unreadable(f"no period starts at {clock_text(time)} on {day}: {advice}")
 
-    def periods(self, days: Iterable[str], cell: Cell) -> list[Slot]:
+    def periods(self, days: Iterable[str], cell: Cell) -> list[Period]:
         """From a Period column, where a number counts periods: `3`, `1-4`, `1, 2` or a name."""
-        found: list[Slot] = []
+        found: list[Period] = []
         for piece in filter(None, map(tidy, re.split(r"[,;]", tidy(cell)))):
             slots = []
             for day in days:
@@ -64,7 +64,7 @@ class Times:
         early = bool(today) and time < min(today[0].start, 7 * 3600)
         return time + NOON if early and "a" not in tidy(cell).lower() and time else time
 
-    def between(self, day: str, first: Cell, last: Cell, *, whole: bool) -> list[Slot]:
+    def between(self, day: str, first: Cell, last: Cell, *, whole: bool) -> list[Period]:
         """The timeslots wholly within two times, or else those that touch the span."""
         if not tidy(last) or tidy(last).isdecimal():
             _refuse_period_number(tidy(first) or tidy(last))
@@ -76,13 +76,13 @@ class Times:
             return [slot for slot in self.week.slots[day] if start <= slot.start < slot.end <= end]
         return [slot for slot in self.week.slots[day] if start < slot.end and slot.start < end]
 
-    def read(self, cell: Cell, *, whole: bool) -> list[Slot]:
+    def read(self, cell: Cell, *, whole: bool) -> list[Period]:
         """Every timeslot in a list of days, times, or days with times."""
         if values.is_nothing(cell):
             return []
         if not isinstance(cell, str):
             return self.on(self.week.days, cell, whole=whole)
-        found: list[Slot] = []
+        found: list[Period] = []
         for part in re.split(r"[;\n]", cell):
             days, whole_day = self.week.days, ""
             for piece in filter(None, map(tidy, re.split(r",(?!\d\d\b(?![:.]))", part))):
@@ -100,7 +100,7 @@ class Times:
                 found += self.on(days, rest, whole=whole)
         return found
 
-    def on(self, days: Iterable[str], cell: Cell, *, whole: bool) -> list[Slot]:
+    def on(self, days: Iterable[str], cell: Cell, *, whole: bool) -> list[Period]:
         """The timeslots of some days at a time, in a span, or in a part of the day."""
         found, errors = [], []
         for day in days:
@@ -112,7 +112,7 @@ class Times:
             raise errors[0] if errors else Unreadable(f"no period lies in {quoted(cell)}")
         return found
 
-    def _on(self, day: str, cell: Cell, whole: bool) -> list[Slot]:
+    def _on(self, day: str, cell: Cell, whole: bool) -> list[Period]:
         today, text = self.week.slots[day], tidy(cell)
         word = values.keyword(text).removesuffix("s")
         if not text or word in ("all", "allday"):
@@ -131,7 +131,7 @@ class Times:
             )
         return self.between(day, ends[0], ends[1], whole=whole)
 
-    def _numbered(self, day: str, text: str) -> list[Slot]:
+    def _numbered(self, day: str, text: str) -> list[Period]:
         if not (match := _PERIODS.fullmatch(RANGE.sub("-", text).lower().replace(" ", ""))):
             return []
         return self.week.slots[day][max(0, int(match[1]) - 1) : int(match[2] or match[1])]

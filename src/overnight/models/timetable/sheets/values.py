@@ -10,6 +10,7 @@ from collections.abc import Iterable
 from difflib import get_close_matches
 from functools import lru_cache
 
+from overnight.models.timetable import words
 from overnight.models.timetable.reading.week import WEEKDAYS
 from overnight.models.timetable.sheets.book import Cell
 
@@ -141,7 +142,7 @@ def clock(cell: Cell) -> int:
 
 
 def clock_text(seconds: int) -> str:
-    text = f"{seconds // 3600:02}:{seconds // 60 % 60:02}"
+    text = words.clock(seconds)
     return f"{text}:{seconds % 60:02}" if seconds % 60 else text
 
 

@@ -29,7 +29,7 @@ _BESIDE = re.compile(r"\b(before|after|pre|post)\b", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
-class Slot:
+class Period:
     day: str
     start: int
     end: int
@@ -43,9 +43,9 @@ class Slot:
 
 
 class Week:
-    def __init__(self, days: Sequence[str], slots: Sequence[Slot]) -> None:
+    def __init__(self, days: Sequence[str], slots: Sequence[Period]) -> None:
         self.days = list(days)
-        self.slots: dict[str, list[Slot]] = {day: [] for day in days}
+        self.slots: dict[str, list[Period]] = {day: [] for day in days}
         for slot in sorted(slots, key=lambda slot: slot.start):
             self.slots[slot.day].append(slot)
 
@@ -71,7 +71,7 @@ class Week:
 def default_week() -> Week:
     starts = list(map(values.clock, DEFAULT_STARTS))
     days = WEEKDAYS[:5]
-    return Week(days, [Slot(day, at, at + DEFAULT_MINUTES * 60) for day in days for at in starts])
+    return Week(days, [Period(day, at, at + DEFAULT_MINUTES * 60) for day in days for at in starts])
 
 
 def hours_of(row: Row) -> tuple[int, int] | None:
@@ -89,7 +89,7 @@ def hours_of(row: Row) -> tuple[int, int] | None:
 
 def read_timeslots(rows: Sequence[Row]) -> Week:
     days, days_by_row = days_of(rows)
-    slots: dict[str, list[Slot]] = {day: [] for day in days}
+    slots: dict[str, list[Period]] = {day: [] for day in days}
     for row, its_days in zip(rows, days_by_row, strict=True):
         hours, name = hours_of(row), row.text("Name")
         is_break = _is_break(row)
@@ -98,7 +98,7 @@ def read_timeslots(rows: Sequence[Row]) -> Week:
             today = slots[day]
             start, end = _after_noon(*hours or (0, 0), today[-1].start if today else 0)
             if not is_break:
-                today.append(Slot(day, start, end, name, break_after, row))
+                today.append(Period(day, start, end, name, break_after, row))
             elif today and today[-1].start < start:
                 today[-1] = replace(today[-1], break_after=True)
             if len(today) > limits.PERIODS_PER_DAY:
@@ -146,7 +146,7 @@ def week_of_lessons(rows: Sequence[Row], notes: Notes) -> Week:
     return week
 
 
-def _slots_used(days: list[str], uses: set[tuple[str, int, int]], rows: list[Row]) -> list[Slot]:
+def _slots_used(days: list[str], uses: set[tuple[str, int, int]], rows: list[Row]) -> list[Period]:
     """One set of bells for every day if the hours allow it, and else each day's own."""
 
     def bells(hours: set[tuple[int, int]]) -> list[tuple[int, int]]:
@@ -166,9 +166,9 @@ def _slots_used(days: list[str], uses: set[tuple[str, int, int]], rows: list[Row
     shared = bells(hours)
     shortest = min((end - start for start, end in hours), default=0)
     if all(2 * (end - start) > shortest for start, end in shared):
-        return [Slot(day, start, end) for day in days for start, end in shared]
+        return [Period(day, start, end) for day in days for start, end in shared]
     return [
-        Slot(day, start, end)
+        Period(day, start, end)
         for day in days
         for start, end in bells({(start, end) for its_day, start, end in uses if its_day == day})
     ]
@@ -183,5 +183,5 @@ def _after_noon(start: int, end: int, previous: int) -> tuple[int, int]:
     return start, end + NOON if end <= start < end + NOON and end < NOON // 2 else end
 
 
-def _hours(slot: Slot) -> str:
+def _hours(slot: Period) -> str:
     return f"{clock_text(slot.start)} to {clock_text(slot.end)}"

@@ -6,13 +6,13 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
+from overnight.models.csv_text import write_rows
 from overnight.models.timetable.pages.findings import Findings
 from overnight.models.timetable.pages.grids import BY, Layout
 from overnight.models.timetable.reading import read_school, unwrap
 from overnight.models.timetable.school import School, Timetable
 from overnight.models.timetable.scoring import score
 from overnight.models.timetable.sheets import defaults, forms, guide, reports
-from overnight.models.timetable.sheets.book import write_csv
 from overnight.models.timetable.sheets.kept import from_json
 from overnight.models.timetable.sheets.names import distinct
 from overnight.models.timetable.sheets.paper import ACCENT, Paper
@@ -82,7 +82,7 @@ def _template_rows(school: School) -> Rows:
 def _csv(table: Filled, separator: str) -> str:
     width = len(table.headings)
     lines = ([*row, *[""] * (width - len(row))] for row in (table.headings, *table.rows))
-    return write_csv((map(shown, line) for line in lines), separator)
+    return write_rows((map(shown, line) for line in lines), separator)
 
 
 def _write_table(paper: Paper, table: Filled) -> None:
