@@ -27,8 +27,10 @@ def test_every_queue_moves_exactly_as_it_was(overnight, stock, volume, target, l
     before = {queue: stock.browse(old, queue) for queue in ("jobs", "odd name/ü", "ActiveMQ.DLQ")}
     stock.stop(old)
     files = {path.relative_to(volume / "split-1") for path in volume.rglob("db-*.log")}
+    # In the C locale Java once drained a new, empty "st?res", and the full store was set aside.
+    volume = overnight.volume = volume.rename(volume.with_name("störes"))
 
-    assert "8 messages moved" in overnight.drain(target, "--once").ends(0)
+    assert "8 messages moved" in overnight.drain(target, "--once", LC_ALL="C").ends(0)
 
     assert {queue: stock.browse(target, queue) for queue in before} == before
     [aside] = volume.glob("drained-split-1-*")

@@ -9,6 +9,7 @@ from contextlib import contextmanager
 import pytest
 from typer.testing import CliRunner
 
+from overnight.activemq import drain
 from overnight.activemq.addresses import Target
 from overnight.activemq.claims import Holder, claim
 from overnight.activemq.drain import Drainer
@@ -148,6 +149,23 @@ def test_a_store_that_cannot_be_written_does_not_hold_up_the_next(tmp_path):
     (tmp_path / "split-2").mkdir()
     assert Drainer(tmp_path, Target([]), None, 0).once() == [Store(tmp_path / "split-1")]
     assert [store.state for store in status(tmp_path)] == ["orphaned", "drained"]
+
+
+def test_a_store_that_cannot_be_read_does_not_end_the_watch(tmp_path, monkeypatch):
+    (tmp_path / "split-1/kahadb/lock").mkdir(parents=True)
+    (tmp_path / "split-2").mkdir()
+    said = []
+
+    def say(line):
+        said.append(line)
+        if "drained in" in line:
+            raise KeyboardInterrupt
+
+    monkeypatch.setattr(drain, "try_target", lambda *_: None)
+    with pytest.raises(KeyboardInterrupt):
+        Drainer(tmp_path, Target([]), None, 0, say).watch()
+    assert said[1].startswith("split-1: left alone while it cannot be read")
+    assert stores_in(tmp_path) == [Store(tmp_path / "split-1")]
 
 
 def test_a_directory_that_no_broker_used_is_set_aside(tmp_path):

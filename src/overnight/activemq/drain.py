@@ -7,18 +7,12 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
-from overnight.activemq import jvm
 from overnight.activemq.addresses import Target
 from overnight.activemq.claims import Holder, claim, holder
 from overnight.activemq.installation import Installation
 from overnight.activemq.stores import Store, check_volume, stores_in
-from overnight.activemq.visit import (
-    RETRY_SECONDS,
-    Outcome,
-    Visit,
-    raise_if_unusable,
-    target_settings,
-)
+from overnight.activemq.target import try_target
+from overnight.activemq.visit import RETRY_SECONDS, Outcome, Visit
 from overnight.core.units import show_duration
 
 POLL_SECONDS = 0.5
@@ -47,18 +41,16 @@ class Drainer:
         self._grace_seconds, self._say, self._clock = grace_seconds, say, clock
         self._unlocked: dict[Store, Sighting] = {}
         self._retry_at: dict[Store, float] = {}
+        self._unreadable: set[Store] = set()
 
     def watch(self) -> None:
         """Returns only by an exception, such as KeyboardInterrupt."""
-        with jvm.running(self._installation, "Target", target_settings(self._target)) as java:
-            for event in java.events():
-                raise_if_unusable(event)
-                if event["event"] == "waiting":
-                    self._say(f"{event['reason']}; draining will wait for it")
+        if trouble := try_target(self._installation, self._target):
+            self._say(f"{trouble}; draining will wait for it")
         self._say(f"watching {self._volume}, to drain its orphans to {self._target}")
         while True:
             # Looking at every store starts their grace periods together.
-            for store in self.orphans_among(stores_in(self._volume)):
+            for store in self.orphans_among([*filter(self._is_readable, stores_in(self._volume))]):
                 if not self._is_resting(store):
                     self._try(store)
             time.sleep(POLL_SECONDS)
@@ -111,6 +103,19 @@ class Drainer:
             grace = show_duration(self._grace_seconds)
             self._say(f"{store.name}: unlocked; it is an orphan if it stays so for {grace}")
         return Sighting(fingerprint, self._clock() + self._grace_seconds)
+
+    def _is_readable(self, store: Store) -> bool:
+        """If not, it may be live, so it is left alone. That must not end the watch of the rest."""
+        try:
+            holder(store)
+            store.note()
+        except OSError as error:
+            if store not in self._unreadable:
+                self._say(f"{store.name}: left alone while it cannot be read: {error}")
+            self._unreadable.add(store)
+            return False
+        self._unreadable.discard(store)
+        return True
 
     def _is_resting(self, store: Store) -> bool:
         """Whether it was kept, by any drainer, and nothing in it has changed or fallen due."""

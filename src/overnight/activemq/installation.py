@@ -32,6 +32,11 @@ _GET_ACTIVEMQ = (
 _GET_JAVA = "Install a JDK, 17 or newer (apt-get install default-jdk-headless), or set JAVA_HOME"
 
 
+def java_environment() -> dict[str, str]:
+    """Java spells file names in its locale, and in the C locale "störes" is another directory."""
+    return os.environ | {"LC_ALL": "C.UTF-8"}
+
+
 @dataclass(frozen=True)
 class Installation:
     java: str
@@ -123,7 +128,9 @@ class Installation:
         compiler = [self.java, "-XX:TieredStopAtLevel=1", "-m", _JAVAC]
         libraries = os.pathsep.join(map(str, self.jars()))
         options = ["-proc:none", "-nowarn", "-cp", libraries, "-d", str(output)]
-        run = subprocess.run([*compiler, *options, *sources], capture_output=True, text=True)
+        run = subprocess.run(
+            [*compiler, *options, *sources], capture_output=True, text=True, env=java_environment()
+        )
         if not run.returncode:
             return
         said = run.stdout + run.stderr

@@ -8,7 +8,7 @@ from contextlib import contextmanager, suppress
 from typing import IO
 from urllib.parse import parse_qsl, urlencode
 
-from overnight.activemq.installation import Installation
+from overnight.activemq.installation import Installation, java_environment
 
 STOP_SECONDS = 20
 
@@ -47,11 +47,12 @@ def running(
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
         text=True,
+        env=java_environment(),
         start_new_session=True,  # Ctrl-C reaches Python alone, which then stops Java in order.
     ) as process:
         assert process.stdin
         try:
-            _say(process.stdin, urlencode(given, doseq=True))
+            _say(process.stdin, urlencode(given, doseq=True, errors="replace"))
             yield Jvm(process)
         finally:
             try:

@@ -72,7 +72,7 @@ class Broker:
         if self.volume is None or self.mode == Mode.MEMORY:
             self._serve(installation, secrets.token_hex(3), None)
             return
-        if not self.volume.exists():
+        if not self.volume.exists():  # If it is a file, the check has better words.
             self.volume.mkdir(parents=True, exist_ok=True)
         check_volume(self.volume)
         for store in self._choices(self.volume):

@@ -8,17 +8,11 @@ from datetime import datetime
 from enum import Enum, auto
 
 from overnight.activemq import jvm
-from overnight.activemq.addresses import (
-    OPENWIRE_PORT,
-    PASSWORD_VARIABLE,
-    USER_VARIABLE,
-    Target,
-    login,
-)
+from overnight.activemq.addresses import Target
 from overnight.activemq.installation import Installation
 from overnight.activemq.status import moved_text, progress_text
 from overnight.activemq.stores import Note, Store
-from overnight.core.errors import UsageError
+from overnight.activemq.target import raise_if_unusable, target_settings
 from overnight.core.units import plural, show_duration
 
 PROGRESS_SECONDS = 2
@@ -27,29 +21,6 @@ WAITING_REMINDER_SECONDS = 60
 RETRY_SECONDS = 300
 # Time for the batch in hand, which would otherwise be sent twice.
 STOP_SECONDS = 3
-
-
-def target_settings(target: Target) -> dict[str, object]:
-    return {"url": target.urls, **login(target.account)}
-
-
-def raise_if_unusable(event: jvm.Event) -> None:
-    """Faults of the target that waiting would not mend."""
-    if event["event"] == "denied":
-        raise UsageError(
-            f"{event['url']} refused the user name or password. "
-            f"Set {USER_VARIABLE} and {PASSWORD_VARIABLE}"
-        )
-    if event["event"] == "foreign":
-        raise UsageError(
-            f"{event['url']} does not speak OpenWire, the one protocol that keeps a message as it "
-            f"is. Give --to the broker's OpenWire port, usually tcp://host:{OPENWIRE_PORT}"
-        )
-    if event["event"] == "volatile":
-        raise UsageError(
-            f"{event['url']} runs with --mode memory, and would lose these messages when it "
-            "stops. Drain to a broker that has a store"
-        )
 
 
 class Outcome(Enum):
@@ -81,6 +52,7 @@ class Visit:
         return outcome
 
     def _move_messages(self, installation: Installation, target: Target) -> Outcome:
+        self._store.kahadb.mkdir(exist_ok=True)  # Its lock guards the schedulers too.
         settings = target_settings(target) | {
             "kahadb": self._store.kahadb,
             "scheduler": self._store.schedulers(),

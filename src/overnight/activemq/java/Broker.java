@@ -110,7 +110,7 @@ public final class Broker {
     }
 
     private static void persist(BrokerService broker, Pipe pipe) throws IOException {
-        File directory = new File(pipe.get("kahadb"));
+        File directory = pipe.directory("kahadb");
         Orphan.checkJournalFiles(directory);
         SharedFileLocker locker = new SharedFileLocker();
         locker.setFailIfLocked(true);

@@ -32,7 +32,7 @@ public final class Drain {
     private Drain(Pipe pipe) {
         this.pipe = pipe;
         target = new Target(pipe);
-        directory = new File(pipe.get("kahadb"));
+        directory = pipe.directory("kahadb");
         lock = new LockFile(new File(directory, "lock"), false);
     }
 

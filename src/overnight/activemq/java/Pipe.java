@@ -1,6 +1,7 @@
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.io.BufferedReader;
+import java.io.File;
 import java.io.FileDescriptor;
 import java.io.FileOutputStream;
 import java.io.IOException;
@@ -55,6 +56,15 @@ final class Pipe {
     /** The setting, or null. */
     String get(String name) {
         return all(name).isEmpty() ? null : all(name).get(0);
+    }
+
+    /** Python has seen it. If Java cannot, KahaDB would make an empty store somewhere else. */
+    File directory(String name) {
+        File directory = new File(get(name));
+        if (!directory.isDirectory()) {
+            end("failed", "reason", "Java cannot open " + directory + ": give it an ASCII name");
+        }
+        return directory;
     }
 
     List<String> all(String name) {
