@@ -148,6 +148,23 @@ def test_the_template_wins_and_its_other_containers_are_left_alone():
     assert deployment["template"]["metadata"]["labels"] == labels
 
 
+def with_variables(**values):
+    env = [{"name": name, "value": value} for name, value in values.items()]
+    return {"template": {"spec": {"containers": [{"name": "w", "image": "i", "env": env}]}}}
+
+
+def test_a_variable_that_the_template_replaces_still_follows_those_that_it_names():
+    names = list(variables(**with_variables(WORD="x", OVERNIGHT_DB="postgresql://u:$(WORD)@db")))
+    assert names[-2:] == ["WORD", "OVERNIGHT_DB"]
+
+
+def test_rendered_text_is_not_a_flag_or_a_number_to_kubernetes():
+    texts = {"A": "n", "B": "Y", "C": "1e3", "D": "0o17", "E": "-.5"}
+    printed = render(json.dumps(solver(**with_variables(**texts))).encode())
+    assert [text for text in texts.values() if f"value: '{text}'" not in printed] == []
+    assert "replicas: 1\n" in printed
+
+
 def test_the_crd_and_the_code_agree_on_fields_and_defaults():
     ours = Spec.model_json_schema()
 

@@ -41,13 +41,14 @@ def _worker(spec: Spec, given: Resource) -> Resource:
     }
     # Kubernetes would take $(NAME) for a variable.
     models = [f"--model={model.source or model.name}".replace("$", "$$") for model in spec.models]
-    variables = {variable["name"]: variable for variable in _environment(spec)}
-    variables |= {variable["name"]: variable for variable in given.get("env", [])}
+    # The template's keep their order, since $(NAME) stands only for a variable that came earlier.
+    theirs = given.get("env", [])
+    ours = [v for v in _environment(spec) if all(v["name"] != t["name"] for t in theirs)]
     return {
         **given,
         **{key: value for key, value in defaults.items() if key not in given},
         "args": ["worker", *models, f"--slots={spec.slots}", *given.get("args", [])],
-        "env": list(variables.values()),
+        "env": ours + theirs,
     }
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from typing import Any
 
 import yaml
@@ -19,6 +20,10 @@ MOST_VALUES = 100_000
 class _Dumper(yaml.SafeDumper):
     def ignore_aliases(self, data: Any) -> bool:
         return True
+
+
+# Kubernetes reads more as flags and numbers than PyYAML does, such as n and 1e3. These get quotes.
+_Dumper.add_implicit_resolver("!ambiguous", re.compile(r"[yYnN]$|[-+.]*[0-9]"), None)
 
 
 def render(text: bytes) -> str:
