@@ -5,14 +5,17 @@ import pytest
 from overnight.core import shares
 from overnight.core.limits import Limits
 from overnight.core.run import StoppedBy
-from overnight.ledger import controls, demand
+from overnight.ledger import controls, demand, statistics
 from overnight.ledger.schema import outbox
 
 TEN_SECONDS = Limits(time=10)
 
 
 def needed(desk, *models):
-    return desk.read(demand.slots, models or None)
+    slots = desk.read(demand.slots, models or None)
+    if len(models) == 1:
+        assert desk.read(demand.by_model).get(models[0], 0) == slots
+    return slots
 
 
 def test_no_work_needs_no_slot(desk):
@@ -113,12 +116,13 @@ def test_a_lapsed_job_makes_no_progress(desk):
 
 
 def test_parked_jobs_need_one_slot_between_them(desk):
-    desk.submit(3, seconds_to_deadline=1000)
+    batch = desk.submit(3, seconds_to_deadline=1000)
     for _ in range(3):
         claim = desk.claim()
         desk.now += 8
         desk.finish(claim, stopped_by=StoppedBy.TIME, spent=8, found_at=8)
         assert desk.story(claim.lease.job_id)[-1] == ("queued", "parked")
+    assert [desk.read(statistics.parked, id) for id in (batch, "another")] == [3, 0]
     assert needed(desk, "m") == 1
     desk.now += 2000
     assert needed(desk, "m") == 1

@@ -10,7 +10,7 @@ that are still to be sent need one worker, and any will do.
 from __future__ import annotations
 
 from collections.abc import Collection
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import Any
 
 from sqlalchemy import (
@@ -28,7 +28,6 @@ from sqlalchemy import (
     or_,
     select,
     true,
-    union,
     union_all,
 )
 
@@ -47,14 +46,7 @@ _NOW: Number = bindparam("now", type_=Double)
 _WITH_BATCH = jobs.join(batches)
 _HAS_TICKET = in_state(State.QUEUED) & jobs.c.ticketed
 _OWES_REPLY = jobs.c.id.in_(select(outbox.c.job_id).where(outbox.c.reply.is_not(None)))
-_MODELS_AT_WORK = union(
-    *(
-        select(name).select_from(_WITH_BATCH).where(in_state(state))
-        for name in (jobs.c.model, batches.c.model)
-        for state in (State.QUEUED, State.RUNNING)
-    ),
-    select(jobs.c.model).where(_OWES_REPLY),
-)
+_MODELS_OWING = select(jobs.c.model).where(_OWES_REPLY).distinct()
 
 
 def slots(tx: Transaction, models: Models = None, *, replies: bool = True) -> int:
@@ -65,7 +57,8 @@ def slots(tx: Transaction, models: Models = None, *, replies: bool = True) -> in
 
 def by_model(tx: Transaction) -> dict[str, int]:
     """Each model that has any. A part counts under its own name and under its composite's."""
-    return {name: slots(tx, [name]) for name in sorted(tx.run(_MODELS_AT_WORK).scalars())}
+    owing = {name: 1 for (name,) in tx.rows(_MODELS_OWING)}
+    return dict(sorted((owing | dict(tx.rows(_of_each_model(), now=tx.now))).items()))
 
 
 def met_elsewhere(tx: Transaction, models: Models, own_workers: Collection[str]) -> int:
@@ -109,55 +102,69 @@ def _prepared(models: frozenset[str] | None, replies: bool) -> Select[Any]:
     return _statement(models, _NOW, replies)
 
 
+@cache
+def _of_each_model() -> Select[Any]:
+    """One pass over the queue, however many models there are."""
+    work = _with_terms(None, _NOW).cte("terms").c
+    named = union_all(
+        select(work.model.label("name"), *work),
+        select(work.batch_model, *work).where(work.batch_model != work.model),
+    ).subquery("named")
+    batch = _batches(named, _NOW, named.c.name)
+    return select(batch.c.name, cast(func.sum(_needs(batch)), Integer)).group_by(batch.c.name)
+
+
 def _statement(models: Models, now: Number, replies: bool = True) -> Select[Any]:
-    batch = _batches(models, now).c
-    new_slots = case(
-        (batch.per_slot < 1, batch.queued),
-        (batch.queued > batch.room, -func.floor((batch.room - batch.queued) / batch.per_slot)),
-        else_=0,
-    )
-    only_parked = batch.running + batch.queued == 0
-    needs = case((only_parked, 1), else_=batch.running + new_slots)
+    needs = _needs(_batches(_with_terms(models, now).subquery("terms"), now))
     owing = select(jobs.c.id).select_from(_WITH_BATCH).where(_OWES_REPLY, _of(models, jobs.c.model))
     # The sum is null when there is no job to do.
     total = func.coalesce(func.sum(needs), case((owing.exists(), 1), else_=0) if replies else 0)
     return select(cast(total, Integer).label("demand"))
 
 
-def _batches(models: Models, now: Number) -> Subquery:
+def _needs(of_batches: Subquery) -> Number:
+    batch = of_batches.c
+    new_slots = case(
+        (batch.per_slot < 1, batch.queued),
+        (batch.queued > batch.room, -func.floor((batch.room - batch.queued) / batch.per_slot)),
+        else_=0,
+    )
+    only_parked = batch.running + batch.queued == 0
+    return case((only_parked, 1), else_=batch.running + new_slots)
+
+
+def _batches(terms: Subquery, now: Number, *apart_by: ColumnElement[Any]) -> Subquery:
     """For each batch with work: its running and queued jobs, and what fits before its deadline.
 
     `per_slot` is how many whole jobs a new slot could still do, and `room` how many the busy
     slots could do after their present ones.
     """
-    work = _with_terms(models, now).c
+    work = terms.c
     after_this = _at_least(0, work.ends - _at_least(now, work.origin + work.seconds))
     return (
         select(
+            *apart_by,
             func.sum(work.running).label("running"),
             func.sum(work.queued).label("queued"),
             func.sum(work.running * func.floor(after_this / work.seconds)).label("room"),
             func.floor(func.min((work.ends - now) / work.seconds), type_=Double).label("per_slot"),
         )
-        .group_by(work.batch_id)
+        .group_by(work.batch_id, *apart_by)
         .subquery("batch")
     )
 
 
-def _with_terms(models: Models, now: Number) -> Subquery:
+def _with_terms(models: Models, now: Number) -> Select[Any]:
     """No deadline counts as one long past, and no time limit as endless: no job can wait."""
     work = _work(now).c
     seconds = func.coalesce(batches.c.limits["time"].as_float(), 2 * LONGEST_SECONDS)
     ends = work.due - _margin(batches.c.deadline - batches.c.created_at)
-    return (
-        select(
-            *(work[name] for name in ("batch_id", "running", "queued", "origin")),
-            _at_least(shares.LEAST_SHARE_SECONDS, seconds).label("seconds"),
-            func.coalesce(ends, 0).label("ends"),
-        )
-        .where(batches.c.id == work.batch_id, _of(models, work.model))
-        .subquery("terms")
-    )
+    return select(
+        *(work[name] for name in ("batch_id", "model", "running", "queued", "origin")),
+        batches.c.model.label("batch_model"),
+        _at_least(shares.LEAST_SHARE_SECONDS, seconds).label("seconds"),
+        func.coalesce(ends, 0).label("ends"),
+    ).where(batches.c.id == work.batch_id, _of(models, work.model))
 
 
 def _work(now: Number) -> Subquery:

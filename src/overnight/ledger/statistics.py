@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from sqlalchemy import and_, bindparam, func, literal, or_, select, union_all
+from sqlalchemy import and_, bindparam, func, literal, literal_column, null, select, union_all
 
 from overnight.core.job import State
 from overnight.ledger.records import BatchRecord
@@ -19,7 +19,7 @@ SAMPLE = 200
 
 # By the score's text, which reads the same in both databases. The rank is JSON, and slow to open.
 NOT_FEASIBLE = and_(
-    in_state(State.DONE), jobs.c.score.like("%hard/%"), jobs.c.score.not_like("0hard/%")
+    in_state(State.DONE), jobs.c.score.not_like("0hard/%"), jobs.c.score.like("%hard/%")
 )
 _IN_BATCH = jobs.c.batch_id == bindparam("batch")
 # An expression keeps the planner from scanning the whole batch, where a state has a small index.
@@ -56,6 +56,27 @@ _PARKED = select(func.count()).where(
 _FIRST = select(jobs).where(_IN_BATCH).order_by(jobs.c.seq).limit(SAMPLE).subquery()
 _USUAL = select(func.avg(_FIRST.c.spent)).where(
     _FIRST.c.state == State.DONE.value, _FIRST.c.step == 0, ~_FIRST.c.stop_requested
+)
+_SUMS = (
+    func.count().label("jobs"),
+    # A race's row repeats the attempts of its lanes.
+    func.sum(jobs.c.attempts).filter(~jobs.c.is_race).label("attempts"),
+)
+_SINCE = func.min(jobs.c.queued_at).filter(jobs.c.turn < int(Turn.PARKED)).label("since")
+# The queue's index is in the order of models, so only the other jobs have to be sorted.
+_BY_MODEL_AND_STATE = union_all(
+    select(jobs.c.model, literal(State.QUEUED.value).label("state"), *_SUMS, _SINCE)
+    .where(in_state(State.QUEUED))
+    .group_by(jobs.c.model),
+    select(jobs.c.model, jobs.c.state, *_SUMS, null())
+    .where(~in_state(State.QUEUED))
+    .group_by(jobs.c.model, jobs.c.state),
+)
+_MISHAPS = (
+    select(jobs.c.model, events.c.reason, func.count())
+    .join_from(events, jobs, jobs.c.id == events.c.job_id)
+    .where(events.c.reason.in_([literal_column(f"'{r}'") for r in (Reason.CRASHED, Reason.LAPSED)]))
+    .group_by(jobs.c.model, events.c.reason)
 )
 
 
@@ -128,31 +149,16 @@ def dead_count(tx: Transaction) -> int:
 
 def by_model(tx: Transaction) -> list[ModelFigures]:
     """Of every job in the ledger, children included."""
-    sums = select(
-        jobs.c.model,
-        jobs.c.state,
-        func.count().label("jobs"),
-        # A race's row repeats the attempts of its lanes.
-        func.sum(jobs.c.attempts).filter(~jobs.c.is_race).label("attempts"),
-        func.min(jobs.c.queued_at).filter(jobs.c.turn < int(Turn.PARKED)).label("since"),
-    ).group_by(jobs.c.model, jobs.c.state)
-    mishaps = (
-        select(jobs.c.model, events.c.reason, func.count())
-        .join_from(events, jobs, jobs.c.id == events.c.job_id)
-        .where(or_(*(events.c.reason == r.value for r in (Reason.CRASHED, Reason.LAPSED))))
-        .group_by(jobs.c.model, events.c.reason)
-    )
-    lost = Counter({(model, reason): count for model, reason, count in tx.rows(mishaps)})
-    rows, figures = tx.rows(sums), []
+    lost = Counter({(model, reason): count for model, reason, count in tx.rows(_MISHAPS)})
+    rows, figures = tx.rows(_BY_MODEL_AND_STATE), []
     for model in sorted({row.model for row in rows}):
         own = [row for row in rows if row.model == model]
-        waits = [tx.now - row.since for row in own if row.state == State.QUEUED and row.since]
         figures.append(
             ModelFigures(
                 model,
                 {State(row.state): row.jobs for row in own},
                 sum(row.attempts or 0 for row in own),
-                max([0.0, *waits]),
+                max([0.0, *(tx.now - row.since for row in own if row.since)]),
                 lost[model, Reason.CRASHED.value],
                 lost[model, Reason.LAPSED.value],
             )
