@@ -1,6 +1,8 @@
 """The autoscaler as `serve` uses it: in a thread, with real worker processes."""
 
 import logging
+import sys
+from dataclasses import replace
 
 import psutil
 import pytest
@@ -9,7 +11,7 @@ import overnight
 from overnight import catalog
 from overnight.core.errors import UsageError
 from overnight.ledger import open_ledger, queries, workers
-from overnight.scaling.autoscaler import Autoscaler
+from overnight.scaling.autoscaler import MOST_REFUSALS, Autoscaler
 from overnight.worker.settings import Settings
 from tests.support import models
 from tests.support.basics import ROOT, wait_until
@@ -104,13 +106,31 @@ def test_a_killed_worker_is_replaced_and_its_job_resumes(site, ledger, submit, e
 
 
 def test_workers_that_keep_refusing_their_set_up_end_the_scaling(ledger, submit, events):
-    submit(*"abcde")
+    submit("a")
     # Only the workers are given this URL.
     ledger.url = "mysql://nowhere"
-    with scaler(ledger, 5) as scaling:
+    with scaler(ledger, 1) as scaling:
         failure = wait_until(lambda: scaling.failure, timeout=120)
     assert "workers cannot start: the ledger's URL must be" in str(failure)
     assert "exited with 78; another may start in" in events("scale.lost")[0]
+
+
+def test_workers_that_cannot_start_do_not_end_one_that_is_busy(site, ledger, submit, events):
+    with scaler(ledger, 2) as scaling:
+        submit("a")
+        wait_until(lambda: begun(site, "a"))
+        scaling._template = replace(scaling._template, db="mysql://nowhere")
+        submit("b")
+        wait_until(lambda: len(events("scale.lost")) >= MOST_REFUSALS or scaling.failure)
+        assert scaling.failure is None
+
+
+def test_a_client_whose_worker_cannot_be_started_does_not_wait_for_ever(site, monkeypatch):
+    monkeypatch.setattr(sys, "executable", str(site.folder / "no-python"))
+    with overnight.connect(db=site.db, workers=1) as client:
+        batch = client.submit(models.echo, [1])
+        with pytest.raises(UsageError, match="cannot start a worker"):
+            list(batch.results())
 
 
 def test_a_composite_gets_workers_for_its_parts(site, ledger):

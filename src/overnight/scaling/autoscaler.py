@@ -7,20 +7,19 @@ import queue
 import threading
 import time
 from collections.abc import Mapping
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack
 from dataclasses import replace
 from typing import Self
 
 from overnight.brokers import BrokerAway, open_broker
 from overnight.catalog import Location
-from overnight.core.errors import LedgerAway, LedgerError, OvernightError, UsageError
+from overnight.core.errors import LedgerAway, OvernightError, UsageError
 from overnight.core.units import plural, show_duration
-from overnight.ledger import Ledger, rounds
+from overnight.ledger import Ledger
 from overnight.scaling.discovery import discover
 from overnight.scaling.gauge import Gauge
-from overnight.scaling.local_worker import LocalWorker
+from overnight.scaling.local_worker import LEAVE_SECONDS, LocalWorker
 from overnight.scaling.policy import BackOff, Cooldown, workers_for
-from overnight.scaling.pool import LEAVE_SECONDS
 from overnight.worker.settings import Settings, new_worker_id
 
 log = logging.getLogger("overnight.scaling")
@@ -32,7 +31,7 @@ LEAST_REST_SECONDS = 0.05
 LONGEST_REST_SECONDS = 2.0
 REST_PER_LOOK = 10
 # One refusal may be a ledger that was restarting.
-MOST_REFUSALS = 5
+MOST_REFUSALS = 3
 
 
 class Autoscaler:
@@ -172,9 +171,13 @@ class Autoscaler:
             del self._workers[worker]
             status, retired = worker.process.returncode, worker in self._retiring
             self._retiring.discard(worker)
-            if status:
-                self._free_jobs_of(worker)
-            self._refusals = self._refusals + 1 if worker.refused else 0
+            if status and self._ledger:
+                worker.free_jobs(self._ledger)
+            if not worker.refused:
+                self._refusals = 0
+            elif not self._workers:
+                # While another lives, the ledger may only have had no connection to spare.
+                self._refusals += 1
             if self._refusals >= MOST_REFUSALS:
                 raise UsageError(f"workers cannot start: {worker.last_words}")
             if retired and not status:
@@ -186,12 +189,6 @@ class Autoscaler:
     def _pause(self, cause: str) -> None:
         pause = show_duration(self._back_off.crashed(time.monotonic()))
         _tell("scale.lost", f"{cause}; another may start in {pause}", logging.WARNING)
-
-    def _free_jobs_of(self, worker: LocalWorker) -> None:
-        """If this fails, they come back all the same when their leases lapse."""
-        if self._ledger:
-            with suppress(LedgerError), self._ledger.impatient():
-                self._ledger.write(rounds.abandon, worker.id)
 
     def _dismiss_all(self) -> None:
         for worker in self._workers:

@@ -18,9 +18,9 @@ class Gauge:
 
     def read(self, own_workers: Collection[str]) -> int:
         """Raises at once if the ledger or the broker is away."""
-        if self.ledger is None:
-            return self._depth()
         depth = self._depth()
+        if self.ledger is None:
+            return depth
         with self.ledger.impatient():
             return self.ledger.read(self._with_ledger, own_workers, depth)
 

@@ -10,10 +10,15 @@ from collections.abc import Mapping
 from contextlib import suppress
 
 from overnight.catalog import Location
+from overnight.core.errors import LedgerError
+from overnight.ledger import Ledger, rounds
 from overnight.worker import wire
 from overnight.worker.settings import REFUSED_STATUS, Settings
 
 log = logging.getLogger("overnight.worker")
+
+# A dismissed worker that is still there after this long is killed.
+LEAVE_SECONDS = 6.0
 
 
 class LocalWorker:
@@ -62,6 +67,11 @@ class LocalWorker:
         with suppress(OSError):
             self.process.stdin.close()
         return self.process.wait()
+
+    def free_jobs(self, ledger: Ledger) -> None:
+        """After its death. If this fails, they come back all the same when their leases lapse."""
+        with suppress(LedgerError), ledger.impatient():
+            ledger.write(rounds.abandon, self.id)
 
     def _send(self, message: object) -> None:
         assert self.process.stdin

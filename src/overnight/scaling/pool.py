@@ -7,13 +7,12 @@ import secrets
 import sys
 import threading
 from collections.abc import Mapping
-from contextlib import suppress
 from dataclasses import replace
 
 from overnight.catalog import Location
-from overnight.core.errors import LedgerError, UsageError
-from overnight.ledger import Ledger, rounds
-from overnight.scaling.local_worker import LocalWorker
+from overnight.core.errors import UsageError
+from overnight.ledger import Ledger
+from overnight.scaling.local_worker import LEAVE_SECONDS, LocalWorker
 from overnight.worker.settings import Settings
 
 log = logging.getLogger("overnight.worker")
@@ -21,7 +20,6 @@ log = logging.getLogger("overnight.worker")
 RESTART_SECONDS = 0.2
 # A worker that is killed is replaced every time. One that keeps failing by itself is not.
 MOST_FAILURES = 3
-LEAVE_SECONDS = 6.0
 
 
 class Pool:
@@ -64,11 +62,16 @@ class Pool:
             worker.process.kill()
 
     def _keep_running(self) -> None:
+        try:
+            self._replace_lost_workers()
+        except OSError as error:
+            self._failure = f"cannot start a worker ({error.strerror})"
+
+    def _replace_lost_workers(self) -> None:
         failures = 0
         while worker := self._start():
             if status := worker.follow():
-                with suppress(LedgerError):
-                    self._ledger.write(rounds.abandon, worker.id)
+                worker.free_jobs(self._ledger)
             failures += status > 0
             if worker.refused or failures == MOST_FAILURES:
                 self._failure = worker.last_words or f"exit status {status}"

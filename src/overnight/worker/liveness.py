@@ -11,7 +11,8 @@ import threading
 import time
 from collections.abc import Callable
 from http import HTTPStatus
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from http.server import BaseHTTPRequestHandler
+from socketserver import ThreadingTCPServer
 
 from overnight.core.errors import UsageError
 
@@ -32,7 +33,7 @@ class Liveness:
     def stalled(self) -> bool:
         return self._turned_at is not None and self._clock() - self._turned_at > STALL_SECONDS
 
-    def serve(self, host: str, port: int) -> ThreadingHTTPServer:
+    def serve(self, host: str, port: int) -> ThreadingTCPServer:
         liveness = self
 
         class Probe(BaseHTTPRequestHandler):
@@ -47,7 +48,9 @@ class Liveness:
             def log_message(self, *_: object) -> None:
                 """A line for each probe would drown the worker's own."""
 
-        class Server(ThreadingHTTPServer):
+        # HTTPServer would first wait for the address's name, from a DNS that may be slow.
+        class Server(ThreadingTCPServer):
+            allow_reuse_address = daemon_threads = True
             address_family = socket.AF_INET6 if ":" in host else socket.AF_INET
 
         try:
