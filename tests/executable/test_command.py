@@ -92,6 +92,9 @@ def test_its_output_is_ours(capfd):
     [
         ("save(1); sys.exit(3)", "exited with status 3; its output is in the log"),
         ("os.kill(os.getpid(), signal.SIGKILL)", "was killed by signal 9"),
+        ("os.mkdir(solution)", "wrote a bad solution file: it is a folder"),
+        ("os.mkfifo(solution); time.sleep(0.4)", "bad solution file: it is a pipe"),
+        ("os.symlink(solution, solution)", "bad solution file: Too many levels"),
         ("", "ended without writing its solution file"),
         ("open(solution, 'w').write('[1,')", "wrote a bad solution file: line 1 column 3"),
     ],

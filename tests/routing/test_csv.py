@@ -170,3 +170,14 @@ def test_a_customer_may_be_a_warehouse(demand):
 def test_a_bare_small_hour_is_not_taken_for_the_night():
     with pytest.raises(overnight.BadInput, match="write 02:00 or 14:00"):
         read("a.csv", "name,lat,lon,window\nDepot,52,5,\nA,52.1,5,2-4\n")
+
+
+@pytest.mark.parametrize("window", ["2:00-4:00", "before 3:30", "after 2:00", "4:00-6:00"])
+def test_a_small_hour_is_the_night_only_in_a_file_that_shows_it(window):
+    def stops(depot):
+        return read("a.csv", f"name,lat,lon,window\nDepot,52,5,{depot}\nA,52.1,5,{window}\n").stops
+
+    with pytest.raises(overnight.BadInput, match=r"row 3: .* may be night or day"):
+        stops("")
+    for depot in ("1:00-11:00", "01:00-08:00", "before 18:00"):
+        assert (stops(depot)[0].opens or stops(depot)[0].closes) < 6 * 60

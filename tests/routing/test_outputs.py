@@ -1,6 +1,5 @@
 import csv
 import json
-from html.parser import HTMLParser
 
 import pytest
 import pyvrp
@@ -19,23 +18,10 @@ from tests.routing.helpers import (
     solve,
     write,
 )
+from tests.support.html import Parsed
 
 TWO_DEPOTS = (EXAMPLES / "two-depots.vrp").read_text()
 UNLIMITED_FLEETS = "name,x,y,type\nD,0,0,depot\nE,50,0,depot\n=A,1,1\n-B,51,1\n"
-
-
-class Tags(HTMLParser):
-    def __init__(self, html):
-        super().__init__()
-        self.tags, self.attributes, self.text = [], set(), ""
-        self.feed(html)
-
-    def handle_starttag(self, tag, attributes):
-        self.tags.append(tag)
-        self.attributes |= dict(attributes).keys()
-
-    def handle_data(self, data):
-        self.text += data
 
 
 def table(text):
@@ -103,18 +89,18 @@ def test_the_view_needs_no_script_or_style_and_keeps_names_as_text(solved):
     text = f"name,x,y,type,vehicle,{name}\n{name},0,0,depot,{name}\nE,9,9,depot\n{name},1,1\n"
     problem = read(f"<b>{name[:8]}.csv", text)
     solution = solve(problem).solution if solved else None
-    view = Tags(routing.options["view"](problem, solution))
+    view = Parsed(routing.options["view"](problem, solution))
     assert not {"script", "style"} & {*view.tags, *view.attributes}
     assert name in view.text
     assert view.tags.count("rect") == 2
     assert ("path" in view.tags) is solved
     if solved:
-        assert not {"script", "b"} & set(Tags(write(problem, solution, "html")).tags)
+        assert not {"script", "b"} & set(Parsed(write(problem, solution, "html")).tags)
 
 
 def test_the_page_and_the_remarks_name_broken_rules():
     problem = on_a_line({"x": 3}, {"x": 5})
-    assert "B is on no route" in Tags(write(problem, routes("A"), "html")).text
+    assert "B is on no route" in Parsed(write(problem, routes("A"), "html")).text
     assert routing.options["remarks"](problem, routes("A")) == ["B is on no route."]
 
 
@@ -128,3 +114,14 @@ def test_demo_data_written_as_csv_is_the_same_problem():
     )
     result = solve(problem)
     assert score(again, result.solution) == result.score
+
+
+def test_routes_are_not_taken_for_stops_without_their_service_times():
+    text = write(on_a_line({"x": 1, "service": 5}), routes("A"), "csv")
+    with pytest.raises(overnight.BadInput, match="these are routes"):
+        read("a.csv", text)
+
+
+def test_an_accent_is_the_same_however_it_is_stored():
+    problem = on_a_line({"x": 1, "name": "Cafe\N{COMBINING ACUTE ACCENT}"})
+    assert score(problem, routes(["Café"])) == "2"

@@ -12,6 +12,15 @@ from overnight.models.timetable import formats, scoring
 from overnight.models.timetable.reading import read_school
 from overnight.models.timetable.rules import NAMEABLE
 
+CLEAN = "Subject,Teacher,Group,Per week\nMaths,Ms Okafor,07A,2\nArt,Mr Müller,07A,2+1\n"
+LESSONS = CLEAN.replace(",", "|")
+EXPECTED = [
+    ("Maths (07A, Ms Okafor)", 1),
+    ("Maths (07A, Ms Okafor)", 1),
+    ("Art (07A, Mr Müller)", 2),
+    ("Art (07A, Mr Müller)", 1),
+]
+
 
 def table(text):
     """Rows of cells, from lines with `|` between the cells."""

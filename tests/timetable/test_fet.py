@@ -81,6 +81,26 @@ def test_the_file_comes_back_unchanged_but_for_one_lock_on_each_time_and_room(ne
     assert write_fet(locked, solution_of(locked, placements)) == written
 
 
+def test_keep_moves_the_locks_of_a_timetable_but_no_permanent_one_and_no_needed_room():
+    either = {"Number_of_Preferred_Rooms": 2, "Preferred_Room": ["R1", "R2"]}
+    constraints = [
+        constraint("ActivityPreferredRooms", Activity_Id=1, **either),
+        constraint("ActivityPreferredRoom", Activity_Id=2, Room="R1", Permanently_Locked="false"),
+        lock(3, 1, 4).replace("false", "true"),
+    ]
+    school = read(fet_file([*TWO, activity(3)], constraints))
+    before = [Placement(0, 0), Placement(1, 0), Placement(9)]
+    solved = write_fet(school, solution_of(school, before)).encode()
+    assert "keep=true" in read(solved).reader_remarks[0]
+    again = read(solved, keep="true")
+    assert (again.given, [x.pinned for x in again.lessons]) == (before, [False, False, True])
+    assert [rule.rooms for rule in again.room_rules[1]] == [(0,)]
+    after = [Placement(5, 1), Placement(6, 0), Placement(9)]
+    assert write_fet(again, solution_of(again, after)) == write_fet(
+        school, solution_of(school, after)
+    )
+
+
 def test_what_is_not_supported_is_refused_with_each_kind_and_its_count():
     virtual = b"<Name>R1</Name>\n<Virtual>true</Virtual>"
     data = fet_file(TWO, [ORDERED] * 2, mode="Terms").replace(b"<Name>R1</Name>", virtual)
@@ -88,7 +108,7 @@ def test_what_is_not_supported_is_refused_with_each_kind_and_its_count():
         read(data)
     assert str(caught.value) == (
         "not supported: the mode Terms, 1 of VirtualRooms, 2 of ConstraintTwoActivitiesOrdered. "
-        "To go on without them, add --param ignore=Terms,VirtualRooms,TwoActivitiesOrdered"
+        "To go on without them, set ignore=Terms,VirtualRooms,TwoActivitiesOrdered with --param"
     )
 
 

@@ -4,7 +4,6 @@ import re
 import shutil
 import subprocess
 import sys
-from html.parser import HTMLParser
 
 import pytest
 from hypothesis import given, settings
@@ -16,25 +15,12 @@ from overnight.models.timetable.reading import read_school
 from overnight.models.timetable.school import Placement
 from overnight.models.timetable.solutions import solution_of
 from tests.support.basics import missing
+from tests.support.html import Parsed
 from tests.support.spreadsheets import school_from, schools, xlsx
 
 LESSONS = "Subject|Teacher|Group|Per week\nArt|Ada; Bo|7A|1x2\nMaths|Ada|7B|2"
 SCHOOL = school_from(xlsx(Lessons=LESSONS, Rooms="Room\nNorth\nSouth"))
 CLASH = solution_of(SCHOOL, [Placement(0, 0), Placement(1, 1), Placement()])
-
-
-class Parsed(HTMLParser):
-    def __init__(self, html):
-        super().__init__()
-        self.tags, self.attributes, self.text = [], set(), ""
-        self.feed(html)
-
-    def handle_starttag(self, tag, attributes):
-        self.tags.append(tag)
-        self.attributes.update(name for name, _ in attributes)
-
-    def handle_data(self, data):
-        self.text += data
 
 
 def grid(html, own_id):

@@ -12,6 +12,7 @@ from hypothesis import strategies as st
 import overnight
 from overnight.models.timetable import timetable
 from overnight.models.timetable.reading import limits, read_school
+from overnight.models.timetable.remarks import remarks
 from overnight.models.timetable.school import Placement
 from overnight.models.timetable.scoring import explain
 from overnight.models.timetable.solutions import solution_of, timetable_of
@@ -167,3 +168,8 @@ def test_importing_the_model_loads_nothing_heavy():
     loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout
     assert "overnight.models.timetable" in loaded.split()
     assert not {"numba", "numpy", "python_calamine", "defusedxml"} & set(loaded.split())
+
+
+def test_names_that_differ_only_in_case_or_spaces_are_remarked_on():
+    school = read_school(document([lesson("mon1"), lesson("mon2", teacher="ada ")]))
+    assert remarks(school, school.given) == ["'Ada' and 'ada ' were taken as two teachers."]

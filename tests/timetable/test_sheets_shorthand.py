@@ -134,3 +134,22 @@ def test_a_row_added_to_a_solved_workbook_is_not_sent_to_the_only_special_room()
     book["Lessons"].append(["Music", "Ada", "7A"])
     needs = [lesson.needs_room for lesson in school_from(xlsx(**book)).lessons]
     assert needs == ["no", "yes", "no"]
+
+
+@pytest.mark.parametrize("cell", ["x3", "3x", "3 periods", "3/week", "3 times a week"])
+def test_a_count_with_a_word_is_that_many_single_periods(cell):
+    school = school_from(f"Subject name|Teacher|Class name|No. of periods\nArt|n/a|7A|{cell}")
+    assert lessons_of(school) == [("Art (7A)", 1)] * 3
+
+
+def test_a_ditto_mark_is_no_teacher():
+    assert "cell B4: write the name again" in faults_in(f"{LESSONS}Music|\N{DITTO MARK}|7A|1")[0]
+
+
+def test_classes_of_two_years_are_not_one_group():
+    (fault,) = faults_in("Subject|Teacher|Year|Class|Per week\nArt|Ada|7|A|1\nArt|Bo|8|A|1")
+    assert fault.endswith("'A' is in Year 7 and 8: write the class's whole name, as in '8A'")
+
+
+def test_a_row_with_no_lessons_is_named():
+    assert "0 lessons a week: row 4" in school_from(f"{LESSONS}Latin|Cy|7A|0").reader_remarks[-1]

@@ -6,6 +6,7 @@ import json
 import math
 import os
 import re
+import stat
 import time
 from collections.abc import Sequence
 from contextlib import suppress
@@ -124,7 +125,10 @@ class Attempt:
 
     def _read_solution(self) -> Any:
         model, path = self._model, self._files["solution"]
-        refuse_oversized(path.stat().st_size)
+        if not stat.S_ISREG((found := path.stat()).st_mode):
+            # Reading a pipe would wait for ever.
+            raise BadInput(f"it is a {'folder' if path.is_dir() else 'pipe or device'}")
+        refuse_oversized(found.st_size)
         if not (data := path.read_bytes()).strip():
             raise BadInput("the file is empty")
         if self._line.formats["solution"] == "json":
@@ -157,5 +161,6 @@ class Attempt:
             raise CommandFailed(
                 f"{self._program} ended without writing its solution file"
             ) from None
-        except BadInput as error:
-            raise CommandFailed(f"{self._program} wrote a bad solution file: {error}") from None
+        except (BadInput, OSError) as error:
+            cause = getattr(error, "strerror", None) or error
+            raise CommandFailed(f"{self._program} wrote a bad solution file: {cause}") from None

@@ -30,6 +30,18 @@ def read_clock(text: str) -> float | None:
     return hour * 60 + int(match["minute"] or 0) + int(match["second"] or 0) / 60
 
 
+def is_small_hour(text: str) -> bool:
+    """Whether it is 1:00 to 5:59, as a twelve-hour clock shows the afternoon too."""
+    return bool(re.fullmatch(r"[1-5]:[0-5]\d(:[0-5]\d)?", text))
+
+
+def shows_24_hours(opens: str, closes: str) -> bool:
+    """Whether a window could not be on a twelve-hour clock: `14:00`, `05:30` or `5:30-11:00`."""
+    if is_small_hour(opens) and 9 * 60 <= (read_clock(closes) or 0) < 13 * 60:
+        return True
+    return any(re.match(r"(0[0-5]|1[3-9]|[2-4]\d)[:h]", text) for text in (opens, closes))
+
+
 def show_clock(minutes: float, *, seconds: bool = False) -> str:
     if seconds and (total := round(minutes * 60)) % 60:
         return f"{show_clock(total // 60)}:{total % 60:02}"

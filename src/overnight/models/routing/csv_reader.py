@@ -8,6 +8,7 @@ from typing import Any
 
 import overnight
 from overnight.models.routing import cells
+from overnight.models.routing.clock import is_small_hour, shows_24_hours
 from overnight.models.routing.columns import has_coordinates
 from overnight.models.routing.depots import depot_rows, fleet_cells, has_fleet
 from overnight.models.routing.problem import (
@@ -16,10 +17,11 @@ from overnight.models.routing.problem import (
     Stop,
     Vehicles,
 )
-from overnight.models.routing.sheet import find_sheet
+from overnight.models.routing.sheet import find_sheet, heading
 from overnight.models.routing.stop_table import COORDINATES, Row, StopTable
 
 _UNSUPPORTED_TYPES = {"pickup", "pick-up", "pick up", "collection"}
+_COLUMNS_OF_ROUTES = {"route", "order", "type", "load", "distance"}
 
 
 def read_csv(source: overnight.Source) -> Problem:
@@ -27,6 +29,10 @@ def read_csv(source: overnight.Source) -> Problem:
     if sheet is None:
         raise overnight.BadInput(
             "no header row with coordinates: name two columns latitude and longitude, or x and y"
+        )
+    if {heading(cell)[0] for cell in sheet.header} >= _COLUMNS_OF_ROUTES:
+        raise overnight.BadInput(
+            "these are routes, which lack the fleet and the service times: use the file of stops"
         )
     return _Reader(StopTable(sheet), source.params).problem(source.stem)
 
@@ -55,6 +61,7 @@ class _Reader:
             vehicles.append(self._vehicles(row, vehicles))
         if self._params.get("capacity") is None and any(stop.demand for stop in stops.values()):
             self._refuse_forgotten_capacity()
+        self._refuse_small_hours()
         if table.faults:
             raise overnight.BadInput.of(table.faults)
         return Problem(
@@ -74,6 +81,17 @@ class _Reader:
             self._table.fault(
                 row, f"'{row.name}' has no value here, but other depots do", "capacity"
             )
+
+    def _refuse_small_hours(self) -> None:
+        """`2:00-4:00` may be the afternoon, unless the file shows that it means the night."""
+        table = self._table
+        windows = [(row, table.window(row)) for row in table.rows]
+        if not any(shows_24_hours(*window) for _, window in windows):
+            for row, (opens, closes) in windows:
+                if is_small_hour(text := opens or closes):
+                    hour, _, rest = text.partition(":")
+                    advice = f"write {text} am or {int(hour) + 12}:{rest}"
+                    table.fault(row, f"'{text}' may be night or day: {advice}")
 
     def _stop(self, row: Row, *, taken: bool) -> Stop:
         table = self._table

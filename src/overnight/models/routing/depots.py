@@ -34,7 +34,8 @@ def depot_rows(table: StopTable, named: object) -> set[int]:
             return found
     raise overnight.BadInput(
         "nothing says which row is the depot: write 'depot' in a column named 'type', "
-        "or add --param depot=NAME"
+        "or set depot=NAME",
+        option="--param",
     )
 
 

@@ -52,7 +52,7 @@ def read_solution(problem: Problem, source: overnight.Source) -> Solution:
         return read_sol(problem, source)
     document = source.json() if source.format == "json" else None
     if not isinstance(document, dict) or "routes" not in document:
-        raise overnight.BadInput("no routes here: give a file of them with --solution")
+        raise overnight.BadInput("no routes here: give a file of them", option="--solution")
     try:
         return Solution.model_validate(document)
     except pydantic.ValidationError as error:

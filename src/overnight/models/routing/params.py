@@ -58,7 +58,8 @@ def _refuse_incomplete(problem: Problem) -> None:
     if unlimited and any(stop.demand for stop in problem.stops):
         raise overnight.BadInput(
             "the stops have demands, but the vehicles have no capacity: "
-            "give one in the file, or add --param capacity=N"
+            "give one in the file, or set capacity=N",
+            option="--param",
         )
     if (
         problem.clock
@@ -67,5 +68,6 @@ def _refuse_incomplete(problem: Problem) -> None:
     ):
         raise overnight.BadInput(
             "the windows are times of day, but nothing says how fast the vehicles go: "
-            "add --param speed=N, in units of distance an hour"
+            "in units of distance an hour, set speed=N",
+            option="--param",
         )

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+import unicodedata
 from collections import Counter
 from collections.abc import Iterator
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
 import overnight
 from overnight.models.routing.clock import read_clock
@@ -22,7 +23,10 @@ Rounding = Literal["nearest", "down", "up", "tenths", "exact"]
 Coordinate = Annotated[float, Field(ge=-MAX_NUMBER, le=MAX_NUMBER)]
 Amount = Annotated[float, Field(ge=0, le=MAX_NUMBER)]
 Speed = Annotated[float, Field(ge=0.001, le=MAX_NUMBER)]
-Name = Annotated[str, Field(min_length=1, max_length=500)]
+# Names refer to each other, so each accent is stored one way.
+_COMPOSED = AfterValidator(lambda text: unicodedata.normalize("NFC", text))
+Text = Annotated[str, _COMPOSED]
+Name = Annotated[str, Field(min_length=1, max_length=500), _COMPOSED]
 
 
 def _minutes(value: Any) -> Any:
@@ -62,7 +66,7 @@ class Vehicles(Document):
     """Vehicles of one kind at one depot. A limit that is left out does not apply."""
 
     depot: Name
-    name: str = ""
+    name: Text = ""
     count: Annotated[int, Field(ge=1, le=MAX_NUMBER)] | None = None
     capacity: Amount | None = None
     max_duration: Amount | None = None
@@ -80,9 +84,9 @@ class Route(BaseModel):
 
     model_config = ConfigDict(coerce_numbers_to_str=True, defer_build=True)
 
-    depot: str
-    vehicle: str = ""
-    stops: list[str]
+    depot: Text
+    vehicle: Text = ""
+    stops: list[Text]
 
 
 class Solution(BaseModel):

@@ -6,6 +6,7 @@ import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from itertools import islice
+from unicodedata import normalize
 
 import overnight
 from overnight.models.csv_text import SEPARATORS, read_rows
@@ -37,7 +38,7 @@ def find_sheet(text: str, is_header: Callable[[list[str]], bool]) -> Sheet | Non
 
 def _rows(text: str, separator: str) -> Iterator[tuple[int, list[str]]]:
     for number, row in enumerate(read_rows(text, separator), 1):
-        if any(cells := [" ".join(cell.split()) for cell in row]):
+        if any(cells := [" ".join(normalize("NFC", cell).split()) for cell in row]):
             yield number, cells
 
 

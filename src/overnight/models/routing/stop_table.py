@@ -62,10 +62,7 @@ class StopTable:
             self.rows.pop()
         if not self.rows:
             raise overnight.BadInput("there are no rows under the header")
-        times = self.column("opens", "closes")
-        for window in self.column("window"):
-            with suppress(ValueError):
-                times += cells.split_window(window)
+        times = (time for row in self.rows for time in self.window(row))
         self.clock = self.on_earth or any(read_clock(time) is not None for time in times)
 
     def _row(self, number: int, texts: list[str]) -> Row | None:
@@ -91,6 +88,12 @@ class StopTable:
         except ValueError:
             return False
         return math.isclose(sum(others), total, abs_tol=0.5)
+
+    def window(self, row: Row) -> tuple[str, str]:
+        """Its two ends as they were typed, in one cell or in two."""
+        with suppress(KeyError, ValueError):
+            return cells.split_window(row.cells["window"])
+        return row.cells.get("opens", ""), row.cells.get("closes", "")
 
     def column(self, *meanings: str) -> list[str]:
         return [row.cells[m] for row in self.rows for m in meanings if m in row.cells]

@@ -60,7 +60,7 @@ def read_routes_csv(problem: Problem, source: overnight.Source) -> Solution:
     """Reads back what `write_csv` wrote, perhaps with rows moved by hand."""
     sheet = find_sheet(source.text(), lambda row: {heading(c)[0] for c in row} >= _ROUTE_COLUMNS)
     if sheet is None:
-        raise overnight.BadInput("no routes here: give a file of them with --solution")
+        raise overnight.BadInput("no routes here: give a file of them", option="--solution")
     header = [heading(cell)[0] for cell in sheet.header]
     routes: dict[str, list[tuple[float, dict[str, str]]]] = {}
     for number, texts in sheet.rows:

@@ -17,7 +17,7 @@ from overnight.models.timetable.solutions import solution_of, timetable_of
 
 Written = str | bytes | Mapping[str, str | bytes]
 
-_SPREADSHEETS = ("xlsx", "ods", "csv")
+_SPREADSHEETS = ("xlsx", "ods", "csv", "tsv")
 _JSON_KEYS = (b'"lessonList"', b'"lessons"', b'"timeslotList"', b'"timeslots"')
 
 
@@ -28,9 +28,11 @@ def _read_spreadsheet(source: overnight.Source) -> Document:
 
 
 def _read_spreadsheet_solution(school: School, source: overnight.Source) -> Document:
+    from overnight.models.timetable.sheets import reader
     from overnight.models.timetable.sheets.matching import placements_for
 
-    return solution_of(school, placements_for(school, read_school(_read_spreadsheet(source))))
+    solved = read_school(reader.read(source, to_solve=False))
+    return solution_of(school, placements_for(school, solved))
 
 
 def _read_fet(source: overnight.Source) -> Document:
@@ -99,7 +101,7 @@ PROBLEM_WRITERS: dict[str, Callable[[School], str | bytes]] = {
     "xlsx": _xlsx_template,
     "csv": _csv_template,
 }
-ANSWERS_IN: dict[str, str] = {"ods": "xlsx", "ctt": "sol"}
+ANSWERS_IN: dict[str, str] = {"ods": "xlsx", "tsv": "csv", "ctt": "sol"}
 # Formats whose solutions do not carry the problem's own ids.
 SOLUTION_READERS: dict[str, Callable[[School, overnight.Source], Document]] = {
     **dict.fromkeys(_SPREADSHEETS, _read_spreadsheet_solution),
@@ -108,10 +110,10 @@ SOLUTION_READERS: dict[str, Callable[[School, overnight.Source], Document]] = {
 
 
 def recognize(source: overnight.Source) -> bool:
-    if source.format == "csv":
-        from overnight.models.timetable.sheets import reader
+    if source.format in ("csv", "tsv"):
+        from overnight.models.timetable.sheets.sorting import lists_lessons
 
-        return reader.lists_lessons(source)
+        return lists_lessons(source)
     return source.format in READERS or any(key in source.data for key in _JSON_KEYS)
 
 

@@ -7,12 +7,17 @@ from collections.abc import Container, Sequence
 from itertools import pairwise
 from typing import Any
 
+from overnight.models.timetable.bells import (
+    DAY,
+    HOUR,
+    Typed,
+    on_the_clock,
+)
 from overnight.models.timetable.reading.week import WEEKDAYS
 from overnight.models.timetable.words import clock
 
 _TIME = re.compile(r"(\d{1,2})\s*[:.hH]\s*([0-5]\d)")
-_HOUR = 3600
-_LAST_MINUTE = 24 * _HOUR - 60
+_LAST_MINUTE = DAY - 60
 
 
 def invented_week(
@@ -40,11 +45,15 @@ def invented_week(
 
 def _bells_in(periods: Sequence[str]) -> list[tuple[int, int]] | None:
     """The times in names such as "8:00" or "08.00-08.45", if they make a day."""
-    found = [[int(h) * _HOUR + int(m) * 60 for h, m in _TIME.findall(name)] for name in periods]
+    found = [[int(h) * HOUR + int(m) * 60 for h, m in _TIME.findall(name)] for name in periods]
     if not all(found):
         return None
+    typed = [Typed(times[0], times[1] if times[1:] else times[0] + HOUR) for times in found]
+    found = [
+        [*hours][: len(times)] for hours, times in zip(on_the_clock(typed), found, strict=True)
+    ]
     starts = [times[0] for times in found]
-    usual = min((later - start for start, later in pairwise(starts)), default=_HOUR)
+    usual = min((later - start for start, later in pairwise(starts)), default=HOUR)
     ends = [min([*times[1:], later[0]]) for times, later in pairwise(found)]
     ends.append(found[-1][1] if found[-1][1:] else starts[-1] + usual)
     bells = list(zip(starts, ends, strict=True))
@@ -52,5 +61,5 @@ def _bells_in(periods: Sequence[str]) -> list[tuple[int, int]] | None:
 
 
 def _even_bells(count: int) -> list[tuple[int, int]]:
-    length = min(_HOUR, 15 * _HOUR // count // 300 * 300)
-    return [(8 * _HOUR + n * length, 8 * _HOUR + (n + 1) * length) for n in range(count)]
+    length = min(HOUR, 15 * HOUR // count // 300 * 300)
+    return [(8 * HOUR + n * length, 8 * HOUR + (n + 1) * length) for n in range(count)]

@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
+import unicodedata
 from collections import Counter
+from collections.abc import Iterator
+from itertools import islice
 
 from overnight.models.timetable.impossible import reasons
 from overnight.models.timetable.rules import times
@@ -12,10 +15,11 @@ from overnight.models.timetable.words import counted, listed
 
 _RULES_NAMED = 4
 _CASES_LISTED = 50
+_NAMESAKES_LISTED = 5
 
 
 def remarks(school: School, timetable: Timetable) -> list[str]:
-    said = school.reader_remarks
+    said = [*school.reader_remarks, *islice(_namesakes(school), _NAMESAKES_LISTED)]
     found = violations(school, timetable)
     if broken := [violation for violation in found if violation.score.hard]:
         if all(lesson.pinned for lesson in school.lessons):
@@ -31,6 +35,18 @@ def remarks(school: School, timetable: Timetable) -> list[str]:
         placed = sum(placement.start is not None for placement in school.given)
         said += [f"{len(moved):,} of {counted(placed, 'placed lesson')} moved.", *_list(moved)]
     return said
+
+
+def _namesakes(school: School) -> Iterator[str]:
+    """In JSON a name is exact, so a stray space makes a second teacher, who clashes with nobody."""
+    subjects = dict.fromkeys(lesson.subject for lesson in school.lessons)
+    groups = [group.name for group in school.groups]
+    for noun, names in (("teachers", school.teachers), ("groups", groups), ("subjects", subjects)):
+        seen: dict[str, str] = {}
+        for name in names:
+            plain = " ".join(unicodedata.normalize("NFKC", name).casefold().split())
+            if (first := seen.setdefault(plain, name)) != name:
+                yield f"'{first}' and '{name}' were taken as two {noun}."
 
 
 def _list(found: list[Violation]) -> list[str]:

@@ -2,41 +2,62 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from typing import Any
 
 import overnight
 from overnight.models.timetable.fet.constraints import READERS, Entry
-from overnight.models.timetable.fet.file import Activity, FetFile
+from overnight.models.timetable.fet.file import Activity, FetFile, Node
+from overnight.models.timetable.fet.locks import is_loose, text_without, unlock
 from overnight.models.timetable.fet.references import References
 from overnight.models.timetable.fet.rooms import Lessons, settle_rooms
 from overnight.models.timetable.fet.support import kind_of, screen
 from overnight.models.timetable.invented import invented_week
+from overnight.models.timetable.params import Params
 from overnight.models.timetable.reading import refuse
 from overnight.models.timetable.rules import THE_SIX, times
 from overnight.models.timetable.school import Document
 
+_ALL_LOCKED = (
+    "Every activity is locked. With the param keep=true, locks that are not permanent may move."
+)
+
 
 def read_fet(source: overnight.Source) -> Document:
-    text = source.text()
+    text, params = source.text(), Params.model_validate(source.params)
     file = FetFile(text)
-    constraints, remarks = screen(file, READERS, str(source.params.get("ignore", "")))
+    constraints, remarks = screen(file, READERS, params.ignore)
     refuse(file.faults)
     find = References(file, constraints)
     lessons = {number: _lesson(activity) for number, activity in file.activities.items()}
     rules: list[Entry] = [{"rule": kind.name, "weight": "off"} for kind in THE_SIX if kind.weight]
     room_locks: dict[str, str] = {}
-    for node in constraints:
-        for entry in READERS[kind_of(node)](node, find):
-            idle = entry.get("weight") == 0 or entry.get("lessons") == []
-            if not idle and not _pin(entry, lessons):
-                rules.append(entry)
-            if kind_of(node) == "ActivityPreferredRoom" and entry["weight"] == "hard":
-                room_locks.update(zip(map(str, entry["lessons"]), entry["rooms"], strict=False))
+
+    def read(nodes: Iterable[Node]) -> None:
+        for node in nodes:
+            for entry in READERS[kind_of(node)](node, find):
+                idle = entry.get("weight") == 0 or entry.get("lessons") == []
+                if not idle and not _pin(entry, lessons):
+                    rules.append(entry)
+                if kind_of(node) == "ActivityPreferredRoom" and entry["weight"] == "hard":
+                    room_locks.update(zip(map(str, entry["lessons"]), entry["rooms"], strict=False))
+
+    loose = [node for node in constraints if is_loose(node)]
+    if params.keep:
+        read(node for node in constraints if not is_loose(node))
+        undone = unlock(loose, find, lessons, rules)
+        elements = {node.element for node in undone}
+        read(node for node in loose if node.element not in elements)
+        text = text_without(undone, file, text)
+    else:
+        read(constraints)
+        if loose and all("pinned" in lesson for lesson in lessons.values()):
+            remarks.append(_ALL_LOCKED)
     refuse(file.faults)
     settle_rooms(file, lessons, rules)
     refuse(file.faults)
     for number, room in room_locks.items():
-        if "pinned" in lessons[int(number)]:
+        if lessons[int(number)].get("timeslot"):
             lessons[int(number)]["room"] = room
     return {
         "name": file.root.text("Institution_Name").strip() or source.stem,

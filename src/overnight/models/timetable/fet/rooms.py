@@ -16,7 +16,7 @@ Lessons = dict[int, dict[str, Any]]
 def settle_rooms(file: FetFile, lessons: Lessons, rules: list[Entry]) -> None:
     """An activity gets a room only if a constraint asks, and need not if that one is soft."""
     homes: dict[int, set[str]] = {}
-    for rule, number in _room_wishes(file, rules):
+    for rule, number in room_wishes(file, rules):
         lesson, hard = lessons[number], rule["weight"] == "hard"
         lesson["needsRoom"] = True if hard or lesson["needsRoom"] is True else "optional"
         activity = file.activities[number]
@@ -38,7 +38,7 @@ def settle_rooms(file: FetFile, lessons: Lessons, rules: list[Entry]) -> None:
         file.faults.append((f"activity {number}", f"{cause}, and FET refuses that at any weight"))
 
 
-def _room_wishes(file: FetFile, rules: list[Entry]) -> Iterator[tuple[Entry, int]]:
+def room_wishes(file: FetFile, rules: list[Entry]) -> Iterator[tuple[Entry, int]]:
     alone: dict[tuple[str, str], list[int]] = {}
     for number, activity in file.activities.items():
         for who, names in (("teachers", activity.teachers), ("groups", activity.students)):

@@ -41,7 +41,8 @@ def screen(file: FetFile, supported: Container[str], ignore: str) -> tuple[list[
     if refused := [kind for kind in unsupported if kind.lower() not in ignored]:
         raise overnight.BadInput(
             f"not supported: {', '.join(found[kind] for kind in refused)}. "
-            f"To go on without them, add --param ignore={','.join(unsupported)}"
+            f"To go on without them, set ignore={','.join(unsupported)}",
+            option="--param",
         )
     left_out = [text for kind, text in found.items() if kind.lower() in ignored]
     remark = f"Ignored, as asked: {listed(left_out, len(found))}. FET may refuse this timetable."

@@ -71,7 +71,7 @@ def read_placements(school: School, rows: list[Fields]) -> list[Placement]:
 
 def refuse(faults: Faults) -> None:
     if faults:
-        raise overnight.BadInput.of(sorted(faults, key=lambda fault: bool(fault[0])))
+        raise overnight.BadInput.of(sorted(dict.fromkeys(faults), key=lambda fault: bool(fault[0])))
 
 
 def _room(fields: Fields, ids: dict[str, str]) -> Room:

@@ -6,6 +6,9 @@ from dataclasses import dataclass
 from datetime import datetime, time
 from itertools import groupby, pairwise
 
+from overnight.models.timetable.bells import (
+    DAY,
+)
 from overnight.models.timetable.reading import limits
 from overnight.models.timetable.reading.fields import Fields
 from overnight.models.timetable.school import Id, Timeslot
@@ -61,7 +64,7 @@ def _row(fields: Fields, ids: dict[str, str], days: list[str], numbers: dict[str
         fields.unknown("dayOfWeek", "day", name.title(), days)
     start, end = _time(fields, "startTime"), _time(fields, "endTime")
     if end == 0 and start:
-        end = 24 * 3600
+        end = DAY
     if start is not None and end is not None and end <= start:
         fields.fault("endTime", f"{clock(end)} is not after the start, {clock(start)}")
     return _Row(fields, own_id, day or 0, start or 0, end or 0)

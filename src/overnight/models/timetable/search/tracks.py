@@ -149,7 +149,7 @@ def _gather(school: School) -> list[_Track]:
 
 
 def _fits_in_masks(school: School, track: _Track, exclusive: list[list[int]]) -> bool:
-    """Whether its lessons can never share a slot, and are all single if following counts."""
+    """Whether its lessons can never share a timeslot, and are all single if following counts."""
     if track.follow and any(school.lessons[lesson].periods > 1 for lesson in track.members):
         return False
     if track.clash >= HARD or len(track.members) == 1:

@@ -12,6 +12,11 @@ from overnight.models.timetable.sheets.values import keyword
 
 HOME_ROOM_WEIGHT = 5
 PREFERRED_ROOM_WEIGHT = 3
+# Under 'Needs room', it says that the row's Room is only where the lesson is now.
+ANY_ROOM = "any"
+# Two columns of a CSV file, which has no other sheets.
+BELL_TIMES = "Bell times"
+LEFT_OUT = "Not in this file"
 
 
 @dataclass(frozen=True)
@@ -49,6 +54,7 @@ class Form:
 
 _TEACHER = "teachers, teacher 1, teacher name, staff, lecturer, instructor, tutor"
 _GROUP = "groups, class, classes, student group, student groups, form, cohort"
+_GROUP += ", group name, class name"
 _WEIGHT = Column(
     "Weight", "'hard' (or empty) must hold. A number makes it a wish. 'off' ignores it."
 )
@@ -70,7 +76,11 @@ LESSONS = Form(
     "lesson, activities, timetable, courses",
     "What is taught. Only the first four columns are needed. Your own columns are kept.",
     (
-        Column("Subject", "The subject's name.", "subjects, course, lesson, activity, module"),
+        Column(
+            "Subject",
+            "The subject's name.",
+            "subjects, subject name, course, lesson, activity, module",
+        ),
         Column("Teacher", "One name, several as 'Ms Okafor; Mr Lind', or '-'.", _TEACHER),
         Column("Group", "One class or subgroup, several as '7A; 7B', or '-'.", _GROUP),
         Column(
@@ -78,7 +88,8 @@ LESSONS = Form(
             "4 is four single periods. 2+1+1 is a double and two singles. 1x2 is one double.",
             "periods per week, lessons per week, hours per week, times per week, periods a week, "
             "lessons a week, hours a week, periods/week, lessons/week, hours/week, weekly, "
-            "weekly periods, weekly hours, periods, hours, lessons",
+            "sessions per week, number of periods, number of lessons, no of periods, hrs/wk, "
+            "no of lessons, weekly periods, weekly hours, frequency, periods, hours, lessons",
         ),
         Column("Day", "Beside 'Per week', it fixes the day.", "days, weekday, day of week"),
         Column("Start", "Beside 'Per week', it fixes the time.", "start time, time, from, starts"),
@@ -88,6 +99,7 @@ LESSONS = Form(
         ),
         Column("Length", "The number of periods of one lesson."),
         Column("Pinned", "'yes' keeps the lesson in its time and room.", "pin, fixed, locked"),
+        Column("Allowed starts", "The lesson must start in these times: 'Mon; Thu-Fri morning'."),
         Column("Allowed rooms", "The lesson must be in one of these.", "allowed room"),
         Column("Preferred rooms", "The lesson should be in one of these.", "preferred room"),
         Column("Needs room", "'yes', 'no' or 'optional'. It is 'yes' if there is a Rooms sheet."),
@@ -97,6 +109,8 @@ LESSONS = Form(
         Column("Subgroup", "", "subgroups"),
         Column("Co-teacher", "", "teacher 2, second teacher, co-teachers"),
         Column("Period", "", "period number"),
+        Column(BELL_TIMES),
+        Column(LEFT_OUT),
     ),
 )
 TIMESLOTS = Form(

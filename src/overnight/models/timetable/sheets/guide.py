@@ -29,8 +29,8 @@ _TAKES = {
 _STEPS = (
     "Fill in the Lessons sheet. Every other sheet may be emptied or deleted.",
     "Run  overnight solve school.xlsx --out solved/  or drop the file on Overnight's web page.",
-    "The answer is a workbook like this one, with a row for each lesson and grids to print.",
-    "To change it, edit its blue sheets and solve it again. The green ones are then drawn afresh.",
+    "The result is a workbook like this one, with a row for each lesson and grids to print.",
+    "To change it, edit its blue sheets and solve it with another --out. Green ones are redrawn.",
     "Write 'yes' under Pinned to hold a lesson. Add  --param keep=true  to move as few as can be.",
 )
 

@@ -15,7 +15,7 @@ from overnight.models.timetable.sheets.values import shown
 
 
 class Kept(pydantic.BaseModel):
-    format: Literal["csv", "xlsx", "ods", ""] = ""
+    format: Literal["csv", "tsv", "xlsx", "ods", ""] = ""
     separator: Literal[",", ";", "\t", "|"] = ","
     # The lessons whose IDs the user typed. None, for a school from elsewhere, means all of them.
     labelled: list[str] | None = None

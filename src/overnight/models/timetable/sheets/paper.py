@@ -11,7 +11,7 @@ import overnight
 from overnight.models.timetable.sheets.book import Cell, column_letters
 from overnight.models.timetable.sheets.values import shown
 
-INK, MUTED, LINE, ACCENT = "#1B2230", "#5B6577", "#D5DAE3", "#3B44B8"
+MUTED, LINE, ACCENT = "#5B6577", "#D5DAE3", "#3B44B8"
 DANGER, DANGER_SOFT = "#C0261D", "#FDECEB"
 MAX_TEXT = 32_767
 A4 = 9

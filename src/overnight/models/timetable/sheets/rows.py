@@ -7,22 +7,28 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from overnight.models.timetable.bells import (
+    DAY,
+    SMALL_HOURS,
+)
 from overnight.models.timetable.pages.grids import natural_order
 from overnight.models.timetable.reading import dialect_of, unwrap
 from overnight.models.timetable.school import School, Timetable
 from overnight.models.timetable.sheets import forms
+from overnight.models.timetable.sheets.bell_times import write_bell_times
 from overnight.models.timetable.sheets.book import Cell
 from overnight.models.timetable.sheets.forms import Form
 from overnight.models.timetable.sheets.kept import Kept, from_json
 from overnight.models.timetable.sheets.names import joined
+from overnight.models.timetable.sheets.one_sheet import left_out, need_to_state
 from overnight.models.timetable.sheets.rule_rows import Record, RuleRows
 from overnight.models.timetable.sheets.spelling import Spelling
-from overnight.models.timetable.sheets.values import DAY, clock_text
+from overnight.models.timetable.sheets.values import unmistakable
 
 # A row's cells by heading, and then the user's own cells.
 Line = tuple[Record, Sequence[object]]
 
-_TIMETABLE = ("Subject", "Teacher", "Group", "Day", "Start", "End", "Room")
+_TIMETABLE = ("Subject", "Teacher", "Group", "Day", "Start", "End", "Room", "Length", "Pinned")
 _DEMAND = ("Subject", "Teacher", "Group", "Per week", "Room")
 
 
@@ -44,13 +50,19 @@ class Rows:
         typed = self.spelling.lessons if self.kept.labelled is None else self.kept.labelled
         self._labelled = {*self._rules.named, *typed}
 
-    def lessons(self, *, alone: bool = False) -> Filled:
-        """A row for each lesson. `alone`, as in CSV, it has no Rooms sheet to go with."""
-        lines = [self._lesson(index) for index in range(len(self._school.lessons))]
-        if alone:
-            for record, _ in lines:
-                record.pop("Needs room", None)
-        return self._fill(forms.LESSONS, lines, (*_TIMETABLE, "Length", "Pinned"))
+    def lessons(self) -> Filled:
+        """A row for each lesson."""
+        return self._fill(forms.LESSONS, self._lessons(), _TIMETABLE)
+
+    def lessons_alone(self) -> Filled:
+        """For CSV. The first row also has the week, and names what there is no place for."""
+        lines = self._lessons()
+        for (record, _), lesson in zip(lines, self._school.lessons, strict=True):
+            record["Needs room"] = need_to_state(record, lesson)
+        for record, _ in lines[:1]:
+            record[forms.BELL_TIMES] = write_bell_times(self.spelling)
+            record[forms.LEFT_OUT] = left_out(self._school, self._rules)
+        return self._fill(forms.LESSONS, lines, _TIMETABLE)
 
     def demands(self) -> Filled:
         """As `lessons`, but unplaced lessons that differ only in length share a row."""
@@ -92,6 +104,9 @@ class Rows:
         ):
             headings = [column.heading for column in form.columns if column.meaning]
             yield self._fill(form, [(record, ()) for record in records], headings)
+
+    def _lessons(self) -> list[Line]:
+        return [self._lesson(index) for index in range(len(self._school.lessons))]
 
     def _lesson(self, index: int) -> Line:
         school, spelling = self._school, self.spelling
@@ -184,9 +199,12 @@ class Rows:
 
 
 def _hours(start: int, end: int) -> Record:
-    # Spreadsheets have no time 24:00.
-    last = dt.timedelta(seconds=end) if end < DAY else clock_text(end)
-    return {"Start": dt.timedelta(seconds=start), "End": last}
+    def cell(seconds: int) -> Cell:
+        # Spreadsheets have no time 24:00, and a time cell of 1:00 would read as 13:00.
+        is_plain = seconds < DAY and seconds not in SMALL_HOURS
+        return dt.timedelta(seconds=seconds) if is_plain else unmistakable(seconds)
+
+    return {"Start": cell(start), "End": cell(end)}
 
 
 def _sum_of(lengths: list[str]) -> str:

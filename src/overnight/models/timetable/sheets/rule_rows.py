@@ -33,11 +33,16 @@ class RuleRows:
         self.beside: dict[tuple[str, str], Record] = {}
         # The lessons that need an ID, since the Rules sheet names them.
         self.named: set[str] = set()
+        # The kinds of the school's own rules that the rows of lessons do not hold.
+        self.beyond_lessons: list[str] = []
         given = [rule | {"rule": BY_KEYWORD[keyword(rule["rule"])].name} for rule in rules]
         for rule in given:
             kind = NAMEABLE[rule["rule"]]
             keys = {key for key in LISTS.values() if rule.get(key) is not None}
-            if not (self._to_unavailable(kind, rule, keys) or self._to_columns(kind, rule, keys)):
+            in_columns = self._to_columns(kind, rule, keys)
+            if not (in_columns and "lessons" in keys) and not _goes_without_saying(kind, rule):
+                self.beyond_lessons.append(kind.name)
+            if not (in_columns or self._to_unavailable(kind, rule, keys)):
                 self.rules.append(self._record(kind, rule))
                 self.named.update(spelling.names(rule, "lessons"))
         self.rules += [self._record(NAMEABLE[r["rule"]], r) for r in self._implied(given)]
@@ -87,6 +92,10 @@ class RuleRows:
         cell: Cell = joined(rooms)
         if kind.name == "Allowed rooms" and key == "lessons" and rooms and weight in _ROOM_COLUMNS:
             heading = _ROOM_COLUMNS[weight]
+        elif kind.name == "Allowed starts" and key == "lessons" and weight == "hard":
+            if not rule["timeslots"]:
+                return False
+            heading, cell = kind.name, self._spelling.times(rule)
         elif len(names) != 1:
             return False
         elif kind.name == "Home rooms" and rooms and weight == forms.HOME_ROOM_WEIGHT:
@@ -101,6 +110,14 @@ class RuleRows:
         for record in records:
             record[heading] = cell
         return True
+
+
+def _goes_without_saying(kind: Kind, rule: dict[str, Any]) -> bool:
+    """Whether a rule is only one of the defaults, of a spreadsheet or of JSON."""
+    weight = _weight(kind, rule)
+    if kind.about == "school":
+        return weight == _weight(kind, {}) or (weight == "off" and kind.weight is not None)
+    return weight == "off" or any(rule == default.rule for default in defaults.DEFAULTS)
 
 
 def _weight(kind: Kind, rule: dict[str, Any]) -> str | int:

@@ -86,8 +86,11 @@ class Table:
             self.fault(f"there is no column '{heading}'" + (f", only {found}" if found else ""))
         return not missing
 
+    def place(self, column: int | None = None) -> str:
+        return self.sheet.place(self._top, column)
+
     def fault(self, cause: str, column: int | None = None) -> None:
-        self.notes.fault(self.sheet.place(self._top, column), cause)
+        self.notes.fault(self.place(column), cause)
 
     def _find_columns(self) -> dict[str, int]:
         positions: dict[str, list[int]] = {}
@@ -171,11 +174,20 @@ class Entries:
         self.values: list[dict[str, Any]] = []
         self.rows: list[Row | None] = []
         self._names = 0
+        self._lessons_under: dict[str, list[str]] = {}
 
     def add(self, row: Row | None, value: dict[str, Any]) -> None:
         self.count(row, sum(len(field) for field in value.values() if isinstance(field, list)))
         self.values.append(value)
         self.rows.append(row)
+
+    def add_for_lessons(self, row: Row, rule: dict[str, Any], ids: list[str]) -> None:
+        """Rows that ask the same of their lessons share one rule."""
+        if not ids:
+            return
+        if (key := repr(rule)) not in self._lessons_under:
+            self.add(row, rule | {"lessons": self._lessons_under.setdefault(key, [])})
+        self._lessons_under[key] += ids
 
     def count(self, row: Row | None, names: int) -> None:
         """A short cell, such as "all except Ada", can stand for a long list."""

@@ -5,12 +5,17 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable
 
+from overnight.models.timetable.bells import (
+    DAY,
+    HOUR,
+    NOON,
+)
 from overnight.models.timetable.sheets import values
 from overnight.models.timetable.sheets.book import Cell
 from overnight.models.timetable.sheets.days import RANGE, weekdays
 from overnight.models.timetable.sheets.names import Names
 from overnight.models.timetable.sheets.values import Unreadable, clock_text, folded, quoted, tidy
-from overnight.models.timetable.sheets.week import NOON, Period, Week
+from overnight.models.timetable.sheets.week import Period, Week
 from overnight.models.timetable.words import listed
 
 _PERIODS = re.compile(r"(?:p|periods?)(\d{1,2})(?:-p?(\d{1,2}))?")
@@ -61,15 +66,17 @@ class Times:
     def clock(self, day: str, cell: Cell) -> int:
         """Where the day runs from 8:00 to 16:00, 2:30 is in the afternoon."""
         time, today = values.clock(cell), self.week.slots[day]
-        early = bool(today) and time < min(today[0].start, 7 * 3600)
-        return time + NOON if early and "a" not in tidy(cell).lower() and time else time
+        if not today or not 0 < time < today[0].start or values.half(cell):
+            return time
+        is_a_bell = any(time + NOON in (period.start, period.end) for period in today)
+        return time + NOON if time < 7 * HOUR or (is_a_bell and today[0].start >= NOON) else time
 
     def between(self, day: str, first: Cell, last: Cell, *, whole: bool) -> list[Period]:
         """The timeslots wholly within two times, or else those that touch the span."""
         if not tidy(last) or tidy(last).isdecimal():
             _refuse_period_number(tidy(first) or tidy(last))
         start = self.clock(day, first) if tidy(first) else 0
-        end = (self.clock(day, last) if tidy(last) else 0) or values.DAY
+        end = (self.clock(day, last) if tidy(last) else 0) or DAY
         if end <= start:
             raise Unreadable(f"{clock_text(end)} is not after {clock_text(start)}")
         if whole:

@@ -11,10 +11,13 @@ from difflib import get_close_matches
 from functools import lru_cache
 
 from overnight.models.timetable import words
+from overnight.models.timetable.bells import (
+    DAY,
+    SMALL_HOURS,
+)
 from overnight.models.timetable.reading.week import WEEKDAYS
 from overnight.models.timetable.sheets.book import Cell
 
-DAY = 24 * 3600
 # What stands in a cell for "nobody" or "nothing", where an empty one might be an oversight.
 NOTHING = "-"
 
@@ -65,7 +68,7 @@ def keyword(cell: Cell) -> str:
 
 
 def is_nothing(cell: Cell) -> bool:
-    return folded(cell) in (NOTHING, "\N{EN DASH}", "\N{EM DASH}", "none")
+    return folded(cell) in (NOTHING, "\N{EN DASH}", "\N{EM DASH}", "none", "n/a")
 
 
 def nearest(word: str, known: Iterable[str]) -> str:
@@ -131,6 +134,7 @@ def clock(cell: Cell) -> int:
     if isinstance(cell, dt.timedelta) and 0 <= (seconds := round(cell.total_seconds())) <= DAY:
         return seconds
     text = unicodedata.normalize("NFKC", tidy(cell)).lower().replace(" ", "")
+    text = re.sub(r"^(12(:00)?)?noon$", "12:00", text)
     # A spreadsheet drops the last zero of 8.30, in its cells and in the CSV that it saves.
     if match := _CLOCK.fullmatch(f"{text}0" if re.fullmatch(r"\d+[.,]\d", text) else text):
         hour, minute, second = (int(part or 0) for part in match.groups()[:3])
@@ -139,6 +143,17 @@ def clock(cell: Cell) -> int:
         if minute < 60 and second < 60 and (seconds := hour * 3600 + minute * 60 + second) <= DAY:
             return seconds
     raise Unreadable(f"{quoted(cell)} is not a time: write it as 8:30 or 14:05")
+
+
+def half(cell: Cell) -> str:
+    """Whether a time says "am" or "pm"."""
+    found = re.search(r"\d ?([ap])[. m]*$", tidy(cell).lower())
+    return f"{found[1]}m" if found else ""
+
+
+def unmistakable(seconds: int) -> str:
+    """A time that `clock` and the twelve-hour reading leave as it is."""
+    return clock_text(seconds) + " am" * (seconds in SMALL_HOURS)
 
 
 def clock_text(seconds: int) -> str:

@@ -8,6 +8,14 @@ from dataclasses import dataclass, field, replace
 from itertools import pairwise
 from typing import Any
 
+from overnight.models.timetable.bells import (
+    DAY,
+    HOUR,
+    NOON,
+    Typed,
+    in_order,
+    on_the_clock,
+)
 from overnight.models.timetable.reading import limits
 from overnight.models.timetable.reading.week import WEEKDAYS
 from overnight.models.timetable.sheets import values
@@ -22,7 +30,6 @@ DEFAULT_MINUTES = 45
 DEFAULT_WEEK = (
     "Monday to Friday, with 8 periods of 45 minutes from 08:30 to 16:00 and lunch after the fourth"
 )
-NOON = 12 * 3600
 
 _BREAK = re.compile(r"\b(break|lunch|lunchtime|recess|interval)\b", re.IGNORECASE)
 _BESIDE = re.compile(r"\b(before|after|pre|post)\b", re.IGNORECASE)
@@ -56,7 +63,7 @@ class Week:
                 "id": slot.id,
                 "dayOfWeek": slot.day,
                 "startTime": clock_text(slot.start),
-                "endTime": clock_text(slot.end % values.DAY),
+                "endTime": clock_text(slot.end % DAY),
             }
             if slot.name:
                 value["name"] = slot.name
@@ -74,42 +81,49 @@ def default_week() -> Week:
     return Week(days, [Period(day, at, at + DEFAULT_MINUTES * 60) for day in days for at in starts])
 
 
-def hours_of(row: Row) -> tuple[int, int] | None:
+def _typed_hours(row: Row) -> Typed | None:
     """From Start and End, or from one cell such as `8:30-9:15`."""
 
-    def both(cell: Cell) -> tuple[int, int] | None:
+    def both(cell: Cell) -> Typed | None:
         if len(ends := RANGE.split(tidy(cell))) == 2:
-            return values.clock(ends[0]), values.clock(ends[1])
-        start = values.clock(cell)
-        end = row.read("End", values.clock, None) if row.require("End") else None
-        return None if end is None else (start, end)
+            first, last = ends
+            start, end = values.clock(first), values.clock(last)
+        else:
+            first, last, start = tidy(cell), tidy(row.cell("End")), values.clock(cell)
+            end = row.read("End", values.clock, -1) if row.require("End") else -1
+        half = values.half(first) or "am" * (values.half(last) == "am" and start < end)
+        return None if end < 0 else Typed(start, end, half)
 
     return row.read("Start", both, None) if row.require("Start") else None
 
 
 def read_timeslots(rows: Sequence[Row]) -> Week:
     days, days_by_row = days_of(rows)
-    slots: dict[str, list[Period]] = {day: [] for day in days}
+    typed: dict[str, list[tuple[Row, Typed]]] = {day: [] for day in days}
     for row, its_days in zip(rows, days_by_row, strict=True):
-        hours, name = hours_of(row), row.text("Name")
-        is_break = _is_break(row)
-        break_after = row.read("Break after", values.yes, None)
-        for day in its_days if hours else ():
-            today = slots[day]
-            start, end = _after_noon(*hours or (0, 0), today[-1].start if today else 0)
-            if not is_break:
-                today.append(Period(day, start, end, name, break_after, row))
-            elif today and today[-1].start < start:
-                today[-1] = replace(today[-1], break_after=True)
-            if len(today) > limits.PERIODS_PER_DAY:
-                row.fault("", f"{day} has more than the limit of {limits.PERIODS_PER_DAY} periods")
-    week = Week(days, [slot for today in slots.values() for slot in today])
+        if hours := _typed_hours(row):
+            for day in its_days:
+                typed[day].append((row, hours))
+    week = Week(days, [period for day in days for period in _periods(day, typed[day])])
     for today in week.slots.values():
         for earlier, later in pairwise(today):
             if later.start < earlier.end and later.row and earlier.row:
                 cause = f"{_hours(later)} overlaps {_hours(earlier)} in row {earlier.row.index + 1}"
                 later.row.fault("Start", cause)
     return week
+
+
+def _periods(day: str, typed: list[tuple[Row, Typed]]) -> list[Period]:
+    today: list[Period] = []
+    for (row, _), (start, end) in zip(typed, on_the_clock([t for _, t in typed]), strict=True):
+        if not _is_break(row):
+            break_after = row.read("Break after", values.yes, None)
+            today.append(Period(day, start, end, row.text("Name"), break_after, row))
+        elif today and today[-1].start < start:
+            today[-1] = replace(today[-1], break_after=True)
+        if len(today) > limits.PERIODS_PER_DAY:
+            row.fault("", f"{day} has more than the limit of {limits.PERIODS_PER_DAY} periods")
+    return today
 
 
 def _is_break(row: Row) -> bool:
@@ -127,9 +141,9 @@ def week_of_lessons(rows: Sequence[Row], notes: Notes) -> Week:
     if 2 * len(ended) > len(rows):
         days, days_by_row = days_of(ended)
         uses = {
-            (day, *_after_noon(*hours, 0))
-            for row, its_days in zip(ended, days_by_row, strict=True)
-            if (hours := hours_of(row))
+            (day, *hours)
+            for hours, its_days in zip(_hours_of_lessons(ended), days_by_row, strict=True)
+            if hours
             for day in its_days
         }
         starts = {(slot.day, slot.start) for today in week.slots.values() for slot in today}
@@ -138,7 +152,7 @@ def week_of_lessons(rows: Sequence[Row], notes: Notes) -> Week:
             2 * sum(end in {slot.end for slot in week.slots[day]} for day, _, end in uses)
             >= len(uses)
         ):
-            week = Week(days, _slots_used(days, uses, ended))
+            week = Week(days, _periods_used(days, uses, ended))
             periods = counted(sum(map(len, week.slots.values())), "period")
             notes.remarks.append(f"No timeslots were given, so the week is the rows' {periods}.")
             return week
@@ -146,7 +160,22 @@ def week_of_lessons(rows: Sequence[Row], notes: Notes) -> Week:
     return week
 
 
-def _slots_used(days: list[str], uses: set[tuple[str, int, int]], rows: list[Row]) -> list[Period]:
+def _hours_of_lessons(rows: Sequence[Row]) -> list[tuple[int, int] | None]:
+    typed = [_typed_hours(row) for row in rows]
+    bells = in_order({hours for hours in typed if hours})
+    meant = dict(zip(bells, on_the_clock(bells), strict=True))
+    # Rows come in no order, so a day with a morning and an evening may have either at 6:20.
+    dusk = max((end for hours, (start, end) in meant.items() if start != hours.start), default=0)
+    for row, hours in zip(rows, typed, strict=True):
+        if hours and not hours.half and 0 <= meant[hours][0] + NOON - dusk <= HOUR // 2:
+            morning, evening = clock_text(hours.start), clock_text(hours.start + NOON)
+            row.fault("Start", f"this may be morning or evening: write {morning} am or {evening}")
+    return [meant[hours] if hours else None for hours in typed]
+
+
+def _periods_used(
+    days: list[str], uses: set[tuple[str, int, int]], rows: list[Row]
+) -> list[Period]:
     """One set of bells for every day if the hours allow it, and else each day's own."""
 
     def bells(hours: set[tuple[int, int]]) -> list[tuple[int, int]]:
@@ -172,15 +201,6 @@ def _slots_used(days: list[str], uses: set[tuple[str, int, int]], rows: list[Row
         for day in days
         for start, end in bells({(start, end) for its_day, start, end in uses if its_day == day})
     ]
-
-
-def _after_noon(start: int, end: int, previous: int) -> tuple[int, int]:
-    """After 12:15, a period at 1:05 is in the afternoon."""
-    if start < NOON // 2 and start < previous <= start + NOON and previous >= 10 * 3600:
-        start += NOON
-    if end == 0:
-        return start, values.DAY
-    return start, end + NOON if end <= start < end + NOON and end < NOON // 2 else end
 
 
 def _hours(slot: Period) -> str:

@@ -22,6 +22,7 @@ from overnight.models.timetable.sheets.values import shown
 # Formatted as text, so that a spreadsheet leaves 07, 7-1 and 2+1+1 as they are typed.
 _TEXT_COLUMNS = {"Subject", "Teacher", "Group", "Room", "Subgroups", "Lesson ID", "Times"}
 _TEXT_COLUMNS |= {"Teachers", "Groups", "Rooms", "Lessons", "Home room", "Allowed rooms"}
+_TEXT_COLUMNS |= {"Allowed starts"}
 _SPARE_ROWS = 500
 
 
@@ -53,7 +54,7 @@ def template(school: School) -> bytes:
 
 def timetable_csv(school: School, timetable: Timetable) -> str:
     rows = Rows(school, timetable)
-    return _csv(rows.lessons(alone=True), rows.kept.separator)
+    return _csv(rows.lessons_alone(), rows.kept.separator)
 
 
 def template_csv(school: School) -> str:

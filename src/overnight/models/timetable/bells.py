@@ -1,0 +1,61 @@
+"""Bell times typed on a twelve-hour clock, where 1:00 is in the afternoon."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from itertools import pairwise
+from typing import NamedTuple
+
+HOUR = 3600
+NOON = 12 * HOUR
+DAY = 24 * HOUR
+# Without "am", a period that starts in these hours is in the afternoon.
+SMALL_HOURS = range(HOUR, 6 * HOUR)
+
+
+class Typed(NamedTuple):
+    """A period's times as they were written, in seconds since midnight."""
+
+    start: int
+    end: int
+    # "am" or "pm", if the start came with one.
+    half: str = ""
+
+
+def on_the_clock(day: Sequence[Typed]) -> list[tuple[int, int]]:
+    """The true start and end of each of a day's periods, which come in the order typed."""
+    found: list[tuple[int, int]] = []
+    early, after_noon = _periods_before_dawn(day), False
+    for number, (start, end, half) in enumerate(day):
+        last_start, last_end = found[-1] if found else (DAY, DAY)
+        goes_on_at_night = last_start < start in SMALL_HOURS
+        goes_on_at_dusk = after_noon and last_start < start + NOON <= last_end + HOUR // 2
+        ends_after_noon = start + NOON < end < start + NOON + 4 * HOUR
+        after_noon = half == "pm"
+        certain = half or number < early or goes_on_at_night or start >= NOON
+        if not certain and (start in SMALL_HOURS or goes_on_at_dusk or ends_after_noon):
+            start, after_noon = start + NOON, True
+        if 0 < end <= start < end + NOON < min(DAY, max(start + 6 * HOUR, 18 * HOUR)):
+            end += NOON
+        found.append((start, end or DAY))
+    return found
+
+
+def in_order(periods: Iterable[Typed]) -> list[Typed]:
+    """The order in which a bell schedule would list them."""
+    ordered = sorted(periods)
+    if _periods_before_dawn(ordered):
+        return ordered
+    if any(9 * HOUR <= period.start < NOON for period in ordered):
+        return sorted(ordered, key=lambda period: period.start in SMALL_HOURS)
+    return sorted(ordered, key=lambda period: period.start % NOON)
+
+
+def _periods_before_dawn(day: Sequence[Typed]) -> int:
+    """A day that runs from 5:30 to 11:00 with no long pause does begin in the small hours."""
+    for number, (earlier, later) in enumerate(pairwise(day), 1):
+        if not earlier.start < later.start <= earlier.end + HOUR:
+            break
+        if later.start >= 11 * HOUR:
+            return number if day[0].start in SMALL_HOURS else 0
+    return 0

@@ -1,0 +1,98 @@
+"""The time that a row's lessons have, or the starts that they may have."""
+
+from __future__ import annotations
+
+from functools import partial
+from typing import Any
+
+from overnight.models.timetable.bells import (
+    DAY,
+)
+from overnight.models.timetable.sheets.book import Cell
+from overnight.models.timetable.sheets.days import RANGE
+from overnight.models.timetable.sheets.table import Entries, Row
+from overnight.models.timetable.sheets.times import Times
+from overnight.models.timetable.sheets.values import tidy
+from overnight.models.timetable.sheets.week import Period
+
+
+class LessonTimes:
+    def __init__(self, times: Times, rules: Entries) -> None:
+        self._times, self._rules = times, rules
+        # The numbers of the rows whose End disagrees with their Length.
+        self.stale_ends: list[str] = []
+
+    def read(self, row: Row, ids: list[str], lengths: list[int]) -> dict[str, Any]:
+        listed = row.read_list("Allowed starts", partial(self._times.read, whole=False))
+        found, demanded = self._time(row, ids, lengths)
+        allowed = (
+            [s for s in demanded if s in listed] if listed and demanded else listed or demanded
+        )
+        if demanded and not allowed:
+            row.fault("Allowed starts", "none of these is on the row's Day and Start")
+        if allowed:
+            rule = {"rule": "Allowed starts", "timeslots": [period.id for period in allowed]}
+            self._rules.add_for_lessons(row, rule, ids)
+        return found
+
+    def _time(
+        self, row: Row, ids: list[str], lengths: list[int]
+    ) -> tuple[dict[str, Any], list[Period]]:
+        """The lessons' fields, and the starts that a demand may choose among."""
+        times, demand = self._times, row.has("Per week")
+        days = row.read_list("Day", times.days)
+        heading = "Start" if row.has("Start") else "Period"
+        if not days and not row.has(heading):
+            return {}, []
+
+        def starts(cell: Cell) -> list[Period]:
+            if heading == "Period":
+                return times.periods(days or times.week.days, cell)
+            if days:
+                return [times.start(day, cell) for day in days]
+            return times.on(times.week.days, RANGE.split(tidy(cell))[0], whole=False)
+
+        whole_days = [] if row.has(heading) else [s for d in days for s in times.week.slots[d]]
+        if not (slots := row.read(heading, starts, whole_days)):
+            return {}, []
+        if not demand and len(days) > 1 and row.has(heading):
+            row.fault("Day", "a row without 'Per week' is one lesson: give each day a row")
+        # Periods 1-2 are a double lesson, unless a demand of another length chooses among them.
+        fills = len(slots) == 1 or not demand or lengths == [len(slots)]
+        if len(days) == 1 and row.has(heading) and fills:
+            if len(ids) > 1:
+                row.fault(heading, f"{len(ids)} lessons cannot have one start: give each a row")
+            found: dict[str, Any] = {"timeslot": slots[0].id}
+            if demand and not row.has("Pinned"):
+                found["pinned"] = True
+            length = lengths[0] if lengths else 1
+            if len(slots) > 1:
+                return found | self._length_by_periods(row, slots, length), []
+            return found | self._length_by_end(row, slots[0], length), []
+        return {}, slots if demand else []
+
+    def _length_by_periods(self, row: Row, slots: list[Period], length: int) -> dict[str, int]:
+        today = self._times.week.slots[slots[0].day]
+        if slots != today[today.index(slots[0]) :][: length or len(slots)]:
+            row.fault("Period", "these are not the periods of one lesson: give each lesson a row")
+        return {"periods": length or len(slots)}
+
+    def _length_by_end(self, row: Row, first: Period, length: int) -> dict[str, int]:
+        today = self._times.week.slots[first.day]
+        later, ends = today[today.index(first) :], RANGE.split(tidy(row.cell("Start")))
+
+        def periods_until(cell: Cell) -> int:
+            end = self._times.clock(first.day, cell) or DAY
+            return next((n for n, slot in enumerate(later, 1) if slot.end == end), 0)
+
+        if len(ends) == 2:
+            periods = row.read("Start", lambda _: periods_until(ends[1]), None)
+        else:
+            periods = row.read("End", periods_until, None)
+        if periods is None or periods == min(length, len(later)):
+            return {}
+        if length:
+            self.stale_ends.append(str(row.index + 1))
+        elif not periods:
+            row.fault("End", f"no period after {first.id} ends then")
+        return {} if length else {"periods": periods or 1}
