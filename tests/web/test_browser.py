@@ -70,12 +70,26 @@ def test_upload_three_files_one_of_them_bad_and_read_the_message(page, web):
 
     button(page, "Remove south.txt").click()
     form.get_by_text("More options").click()
-    form.get_by_label("Model settings").fill("limit = 7")
+    form.get_by_label("Params").fill("limit = 7")
     button(page, "Submit 2 files").click()
     expect(page.locator("#jobs tbody th")).to_have_text(["north", "west"])
     expect(page.locator(".facts")).to_contain_text("limit=7")
     [batch] = web.get("/api/batches").json()["batches"]
     assert datetime.fromtimestamp(batch["deadline"] + 1, ZoneInfo("Asia/Tokyo")).hour == 6
+
+
+def test_trying_again_after_a_503_makes_no_second_batch(page, web):
+    def lose_the_answer(route):
+        route.fetch()
+        route.fulfill(status=503, json={"error": "the ledger is away", "faults": []})
+
+    page.goto(web.address)
+    page.route("**/api/demos", lose_the_answer, times=1)
+    button(page, "Generate and submit").click()
+    expect(page.locator("#generate .faults")).to_have_text("The ledger is away")
+    button(page, "Generate and submit").click()
+    page.wait_for_url("**/batches/*")
+    assert len(web.get("/api/batches").json()["batches"]) == 1
 
 
 def test_stop_a_job_and_download_its_best(page, site):

@@ -66,6 +66,15 @@ def test_an_id_from_another_ledger_does_not_silence_the_stream(web):
         assert next(found)[2]["batch_id"] == batch
 
 
+def test_a_stream_that_arrives_late_gets_what_the_shared_reader_has_passed(web, monkeypatch):
+    batch = web.submit()
+    with stream(web):
+        # Its request read the ledger just before the job was submitted.
+        monkeypatch.setattr(queries, "last_event", lambda tx: 0)
+        with stream(web) as found:
+            assert next(found)[2]["batch_id"] == batch
+
+
 def test_many_streams_share_one_reader(web, monkeypatch):
     reads, read = [], queries.events_after
 

@@ -118,6 +118,24 @@ def test_a_batch_says_when_it_should_finish_or_why_it_cannot(any_web):
     assert "0hard/3soft" not in text_of(any_web, f"/batches/{batch}?show=done")
 
 
+def test_cancelled_jobs_do_not_read_as_finished(web):
+    batch = web.submit(*"abc")
+    web.solve([3])
+    web.post(f"/api/batches/{batch}/cancel")
+    assert "Finished 1 of 3; 2 cancelled" in text_of(web, f"/batches/{batch}")
+    assert "Partly done 1 of 3" in text_of(web, "/batches")
+    assert "Score No solution" in text_of(web, f"/jobs/{batch}-2")
+
+
+def test_a_time_beyond_the_calendar_breaks_no_page(web):
+    endless = web.submit(*map(str, range(100)), time="36500d")
+    web.claim()
+    distant = web.submit(by="9999-12-31T23:00-12:00")
+    assert "Not known yet" in text_of(web, "/batches")
+    assert "Not known yet" in text_of(web, f"/batches/{endless}")
+    assert "Deadline" in text_of(web, f"/batches/{distant}")
+
+
 def test_a_race_shows_its_leader_and_a_composite_its_parts(any_web):
     race = any_web.submit(race=2)
     first, second = any_web.claim(), any_web.claim()

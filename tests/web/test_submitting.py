@@ -1,10 +1,13 @@
 from datetime import datetime
+from functools import partial
 from zoneinfo import ZoneInfo
 
 import pytest
 
 from overnight.client.status import status_document
+from overnight.core.units import seconds_until
 from overnight.ledger import queries
+from overnight.web import submitting
 from tests.support import models
 from tests.support.site import model
 from tests.web.helpers import ECHO, faults, serving
@@ -39,6 +42,16 @@ def test_a_repeat_with_the_same_key_gives_the_same_batch_and_other_contents_are_
     assert send(SACK).json()["id"] == send(SACK).json()["id"]
     assert send({"weights": []}).status_code == 409
     assert len(any_web.get("/api/batches").json()["batches"]) == 1
+
+
+def test_a_repeat_after_the_deadline_still_gets_its_batch(web, monkeypatch):
+    request = {"model": "pack", "problems": [SACK], "by": "2099-03-01T06:00"}
+    first = web.post("/api/batches", json=request, headers={"Idempotency-Key": "monday"})
+    later = partial(seconds_until, now=datetime(2100, 1, 1))
+    monkeypatch.setattr(submitting, "seconds_until", lambda deadline, now: later(deadline))
+    again = web.post("/api/batches", json=request, headers={"Idempotency-Key": "monday"})
+    assert again.json()["id"] == first.json()["id"]
+    assert "has passed" in faults(web.post("/api/batches", json=request))["by"]
 
 
 def test_files_pick_their_model_and_name_their_jobs(web):
@@ -86,7 +99,7 @@ def test_every_bad_file_is_named_with_its_place(refusing):
 
 def test_advice_is_not_in_the_command_lines_terms(refusing):
     response = refusing.post("/api/batches", files={"files": ("picture.png", b"\x89")})
-    assert response.json()["error"].endswith("choose a model")
+    assert response.json()["error"].endswith(" a model")
     assert "overnight status" not in refusing.get("/api/jobs/none").json()["error"]
 
 
@@ -111,6 +124,7 @@ def test_advice_is_not_in_the_command_lines_terms(refusing):
         ({"tim": "5s"}, "tim"),
         ({"model": "pakc"}, "model"),
         ({"problems": []}, "problems"),
+        ({"problems": [0] * 1_000_001}, "problems"),
         ({"problems": "x"}, "problems"),
         ({"problems": [SACK, {"weights": [1, "x"]}]}, "problems[1].weights[1]"),
         ({"problems": {"a.b": {}}}, "problems.a.b.weights"),

@@ -78,7 +78,7 @@ def bad_input(error: pydantic.ValidationError) -> BadInput:
             faults.append(_syntax_fault(context["error"]))
         elif isinstance(raised := context.get("error"), BadInput):
             faults += [
-                Fault(fault.cause, ".".join(filter(None, (place, fault.place))))
+                dataclasses.replace(fault, place=".".join(filter(None, (place, fault.place))))
                 for fault in raised.faults
             ]
         elif isinstance(raised, Exception):

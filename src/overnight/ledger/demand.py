@@ -16,6 +16,7 @@ from typing import Any
 from sqlalchemy import (
     ColumnElement,
     Double,
+    Executable,
     Integer,
     Select,
     Subquery,
@@ -103,7 +104,7 @@ def _prepared(models: frozenset[str] | None, replies: bool) -> Select[Any]:
 
 
 @cache
-def _of_each_model() -> Select[Any]:
+def _of_each_model() -> Executable:
     """One pass over the queue, however many models there are."""
     work = _with_terms(None, _NOW).cte("terms").c
     named = union_all(

@@ -69,7 +69,7 @@ _SOLUTION = (
 
 
 def unknown_id(target: str) -> NotFound:
-    return NotFound(f"no batch or job has the id '{target}': `overnight status` lists the batches")
+    return NotFound(f"no batch or job has the id '{target}'")
 
 
 def ledger_id(tx: Transaction) -> str:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from importlib.metadata import version
-from pathlib import Path
 
 from fastapi import FastAPI, Request
 from fastapi.exceptions import RequestValidationError
@@ -16,7 +15,7 @@ from overnight.core.errors import OvernightError
 from overnight.web import api, pages
 from overnight.web.api.describing import describe
 from overnight.web.guard import Guard
-from overnight.web.pages.rendering import error_page
+from overnight.web.pages.rendering import STATIC, error_page
 from overnight.web.refusals import Refusal, is_for_program
 from overnight.web.service import Service
 
@@ -37,7 +36,7 @@ def create_app(service: Service) -> FastAPI:
         app.include_router(router)
     for router in pages.ROUTERS:
         app.include_router(router, include_in_schema=False)
-    app.mount("/static", StaticFiles(directory=Path(__file__).with_name("static")))
+    app.mount("/static", StaticFiles(directory=STATIC))
     for kind in (OvernightError, HTTPException, RequestValidationError):
         app.add_exception_handler(kind, _refuse)
     app.add_exception_handler(Exception, _apologise)

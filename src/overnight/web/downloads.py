@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-import io
 import mimetypes
-import zipfile
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from urllib.parse import quote
@@ -15,10 +13,11 @@ from overnight.client.batch import Batch
 from overnight.client.client import Client
 from overnight.client.export import Export, answer_of
 from overnight.client.formats import output_format
-from overnight.client.outputs import OutputFolder, file_name
+from overnight.client.outputs import file_name
 from overnight.core.job import State
 from overnight.core.model import Written
 from overnight.ledger.records import JobRecord
+from overnight.web.archive import Archive
 from overnight.web.refusals import Refusal, blaming
 from overnight.web.service import AnyModel
 
@@ -46,7 +45,7 @@ def solution_file(client: Client, job: JobRecord, wanted: str | None) -> Respons
 def attachment(stem: str, format: str, content: Written) -> Response:
     """A format of several files comes as an archive."""
     if isinstance(content, Mapping):
-        archive = _Archive()
+        archive = Archive()
         archive.write(Path(), content)
         content, format = archive.finish(), "zip"
     name = f"{file_name(stem)}.{format}"
@@ -60,12 +59,12 @@ def results_archive(client: Client, batch: Batch, wanted: str | None) -> Respons
         output_format(client.known_model(batch.model), "json", wanted)
 
     def chunks() -> Iterator[bytes]:
-        archive, jobs = _Archive(), []
+        archive, jobs = Archive(), []
         export = Export(client, archive, wanted)
         for job in batch:
             jobs.append(job.record)
             export.write(job.record)
-            if archive.sink.tell() >= CHUNK_BYTES:
+            if archive.waiting >= CHUNK_BYTES:
                 yield archive.take()
         export.write_summary(jobs)
         if notes := "".join(f"{note}\n" for note in _notes(export, jobs)):
@@ -89,43 +88,3 @@ def _saved_as(name: str) -> dict[str, str]:
     plain = "".join(c if c.isascii() and (c.isalnum() or c in " ._-()") else "_" for c in name)
     names = f"filename=\"{plain}\"; filename*=UTF-8''{quote(name, safe='')}"
     return {"content-disposition": f"attachment; {names}"}
-
-
-class _Archive(OutputFolder):
-    """A folder of results in a zip file, whose bytes can be taken as they come."""
-
-    def __init__(self) -> None:
-        super().__init__(Path(), ())
-        self.sink = io.BytesIO()
-        # With nowhere to seek, zipfile never goes back to a header that has been sent.
-        self._zip = zipfile.ZipFile(_Unseekable(self.sink), "w", zipfile.ZIP_DEFLATED)
-
-    def write(self, path: Path, content: Written) -> None:
-        if isinstance(content, Mapping):
-            super().write(path, content)
-        else:
-            self._zip.writestr(path.as_posix(), content)
-
-    def take(self) -> bytes:
-        data = self.sink.getvalue()
-        self.sink.seek(0)
-        self.sink.truncate()
-        return data
-
-    def finish(self) -> bytes:
-        self._zip.close()
-        return self.take()
-
-
-class _Unseekable:
-    def __init__(self, sink: io.BytesIO) -> None:
-        self._sink = sink
-
-    def write(self, data: bytes, /) -> int:
-        return self._sink.write(data)
-
-    def flush(self) -> None:
-        pass
-
-    def close(self) -> None:
-        pass

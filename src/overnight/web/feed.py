@@ -59,6 +59,8 @@ class Feed:
         self._ledger = ledger
         self._rounds: deque[Round] = deque(maxlen=ROUNDS_KEPT)
         self._count = 0
+        # The last event that the shared reader has passed.
+        self._reached = 0
         self._scores: dict[str, str | None] = {}
         self._news = asyncio.Event()
         self._reader: asyncio.Task[None] | None = None
@@ -73,10 +75,11 @@ class Feed:
         """Every event after `cursor`, once and in order. `last` is the ledger's latest."""
         self.streams += 1
         if self._reader is None or self._reader.done():
-            self._reader = asyncio.create_task(self._read(last))
+            self._reached = last
+            self._reader = asyncio.create_task(self._read())
         seen, spoke = self._count, time.monotonic()
         # A stream that is behind the shared reader catches up by itself.
-        behind_until = max(last, self._rounds[-1].last if self._rounds else 0)
+        behind_until = max(last, self._reached)
         try:
             yield b"retry: 1000\n" + _encode("ready", {}, cursor)
             while not self._closed:
@@ -104,17 +107,17 @@ class Feed:
         text = b"".join(_frame(event).text for event in events)
         return text, reached if len(events) == queries.PAGE else max(reached, until)
 
-    async def _read(self, last: int) -> None:
+    async def _read(self) -> None:
         loop, rung = asyncio.get_running_loop(), asyncio.Event()
         with self._ledger.news.ringing(lambda: loop.call_soon_threadsafe(rung.set)):
             while self.streams and not self._closed:
                 rung.clear()
                 frames: list[Frame] = []
-                after = last
+                last = self._reached
                 # The streams stay open through an outage, and miss nothing.
                 with suppress(LedgerError):
-                    frames, last = await asyncio.to_thread(self._ledger.read, self._look, after)
-                self._publish(after, last, frames)
+                    frames, last = await asyncio.to_thread(self._ledger.read, self._look, last)
+                self._publish(last, frames)
                 if len(frames) < queries.PAGE:
                     await asyncio.sleep(max(LEAST_REST_SECONDS, self.streams / WRITES_PER_SECOND))
                     with suppress(TimeoutError):
@@ -132,10 +135,11 @@ class Feed:
         self._scores = {job.id: job.score for job in running}
         return frames, events[-1].seq if events else after
 
-    def _publish(self, after: int, last: int, frames: list[Frame]) -> None:
+    def _publish(self, last: int, frames: list[Frame]) -> None:
         if frames:
             self._count += 1
-            self._rounds.append(Round(self._count, after, last, frames))
+            self._rounds.append(Round(self._count, self._reached, last, frames))
+        self._reached = last
         self._news.set()
         self._news.clear()
 

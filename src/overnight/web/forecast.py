@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from overnight.core.job import State
+from overnight.core.units import LONGEST_SECONDS
 from overnight.ledger import statistics, workers
 from overnight.ledger.records import BatchRecord, JobRecord
 from overnight.ledger.statistics import Standing
@@ -44,7 +45,7 @@ def progress(tx: Transaction, batch: BatchRecord, all_running: Sequence[JobRecor
         # Without a time limit, a deadline's jobs share out all the time there is.
         shares_all = batch.limits.time is None and standing.states.get(State.QUEUED)
         finish = batch.deadline if shares_all else min(finish, batch.deadline)
-    return Progress(batch, standing, finish if finish < math.inf else None, running)
+    return Progress(batch, standing, finish if finish - tx.now < LONGEST_SECONDS else None, running)
 
 
 def seconds_to_finish(running: Sequence[float], queued: int, each: float) -> float:

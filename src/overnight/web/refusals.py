@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 
@@ -15,6 +14,7 @@ from overnight.client.formats import WriterFailed
 from overnight.core.errors import (
     BadInput,
     Conflict,
+    Fault,
     LedgerError,
     NotFound,
     OvernightError,
@@ -24,14 +24,6 @@ from overnight.core.errors import (
 
 MOST_FAULTS = 500
 _STATUSES = ((NotFound, 404), (Conflict, 409), (UsageError, 422), (WriterFailed, 422))
-# The client's messages give their advice in the command line's terms.
-_REWORDINGS = (
-    (r": `overnight status` lists the batches", ""),
-    (r"add --model (.*)", lambda m: f"choose the model {m[1].replace('--model ', '')}"),
-    (r"name one with --model", "choose a model"),
-    (r"--param (?=\w+=)", "the model setting "),
-    (r"give [\w ]+ with --solution", "send one"),
-)
 
 
 class FaultDocument(pydantic.BaseModel):
@@ -43,6 +35,11 @@ class FaultDocument(pydantic.BaseModel):
         default=None, description="Where in that file", examples=["row 7"]
     )
     cause: str
+
+    @classmethod
+    def within(cls, field: str, fault: Fault) -> FaultDocument:
+        path = ".".join(filter(None, (field, fault.place))).replace(".[", "[")
+        return cls(field=path or None, cause=fault.cause)
 
     def __str__(self) -> str:
         return ": ".join(filter(None, (self.file or self.field, self.place, self.cause)))
@@ -63,10 +60,10 @@ class Refusal(OvernightError):
     ) -> None:
         self.status, self.headers = status, headers
         self.faults = [
-            fault.model_copy(update={"cause": _reworded(fault.cause)})
+            fault.model_copy(update={"cause": printable(fault.cause)})
             for fault in faults[:MOST_FAULTS]
         ]
-        lines = [_reworded(message), *map(str, self.faults)]
+        lines = [printable(message), *map(str, self.faults)]
         if (more := len(faults) - MOST_FAULTS) > 0:
             lines.append(f"and {more:,} more")
         super().__init__("\n".join(filter(None, lines)))
@@ -74,6 +71,10 @@ class Refusal(OvernightError):
     @classmethod
     def of_field(cls, field: str, cause: str, status: int = 422) -> Refusal:
         return cls(status, faults=[FaultDocument(field=field, cause=cause)])
+
+    @classmethod
+    def within(cls, field: str, error: BadInput) -> Refusal:
+        return cls(422, faults=[FaultDocument.within(field, fault) for fault in error.faults])
 
     @classmethod
     def of(cls, error: Exception) -> Refusal:
@@ -91,11 +92,7 @@ class Refusal(OvernightError):
                 ]
                 return cls(422, faults=faults)
             case BadInput():
-                faults = [
-                    FaultDocument(field=fault.place or None, cause=fault.cause)
-                    for fault in error.faults
-                ]
-                return cls(422, faults=faults)
+                return cls.within("", error)
             case LedgerError():
                 return cls(503, str(error), headers={"retry-after": "2"})
         status = next((status for kind, status in _STATUSES if isinstance(error, kind)), 503)
@@ -112,18 +109,10 @@ def blaming(field: str) -> Iterator[None]:
     try:
         yield
     except BadInput as error:
-        places = ((".".join(filter(None, (field, f.place))), f.cause) for f in error.faults)
-        faults = [FaultDocument(field=at.replace(".[", "["), cause=cause) for at, cause in places]
-        raise Refusal(422, faults=faults) from None
+        raise Refusal.within(field, error) from None
     except UsageError as error:
         raise Refusal.of_field(field, str(error)) from None
 
 
 def is_for_program(path: str) -> bool:
     return path.startswith("/api/") or path in ("/metrics", "/healthz", "/openapi.json")
-
-
-def _reworded(message: str) -> str:
-    for pattern, replacement in _REWORDINGS:
-        message = re.sub(pattern, replacement, message)
-    return printable(message)

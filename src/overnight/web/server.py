@@ -26,6 +26,8 @@ def listen(host: str, port: int) -> socket.socket:
         listener = socket.create_server(address, family=family, backlog=1024)
     except socket.gaierror as error:
         raise UsageError(f"cannot listen on {host}: {error.strerror}") from None
+    except UnicodeError:
+        raise UsageError(f"cannot listen on '{host}': it is no name or address") from None
     except OSError as error:
         advice = ". Choose another with --port" if error.errno == errno.EADDRINUSE else ""
         cause = os.strerror(error.errno or 0).lower()

@@ -15,7 +15,8 @@ import pydantic_core
 from overnight.client.batch import Batch
 from overnight.client.inputs import choose_model
 from overnight.client.options import BatchOptions, Terms
-from overnight.core.errors import BadInput, Fault, NotFound, UsageError
+from overnight.client.spool import MAX_JOBS
+from overnight.core.errors import BadInput, DeadlinePassed, Fault, NotFound, UsageError
 from overnight.core.source import Source
 from overnight.core.units import seconds_until
 from overnight.web import demos
@@ -29,13 +30,13 @@ MAX_DEMO_TOTAL = 1_000_000
 
 def submit_problems(service: Service, request: NewBatch, key: str | None) -> Batch:
     service.offered(request.model)
+    if not 0 < len(request.problems) <= MAX_JOBS:
+        raise Refusal.of_field("problems", f"a batch has 1 to {MAX_JOBS:,} problems")
     if isinstance(request.problems, dict):
         named = [(name, f"problems.{name}", body) for name, body in request.problems.items()]
     else:
         named = [(str(at + 1), f"problems[{at}]", body) for at, body in enumerate(request.problems)]
     sources = {n: Source(f"{at}.json", pydantic_core.to_json(body)) for n, at, body in named}
-    if not sources:
-        raise Refusal.of_field("problems", "a batch needs at least one problem")
     try:
         return _submit(service, request.model, sources, request, key)
     except BadInput as error:
@@ -82,6 +83,8 @@ def _submit(
     try:
         return service.client.submit_terms(model or name, problems, terms)
     except UsageError as error:
+        if str(error) == terms.refusal:
+            raise Refusal.of_field("by", str(error)) from None
         if terms.start_from and type(error) in (UsageError, NotFound):
             raise Refusal.of_field("start_from", str(error)) from None
         raise
@@ -121,10 +124,16 @@ def _terms(model: AnyModel | None, options: Options, key: str | None) -> Terms:
     if key is not None:
         with blaming(KEY_HEADER):
             terms = replace(terms, key=Terms.read({"key": key}).key)
-    if options.by is not None:
-        left = _seconds_left(options.by, options.timezone)
-        terms = replace(terms, by=str(options.by), deadline=time.time() + left)
-    return terms
+    if options.by is None:
+        return terms
+    terms = replace(terms, by=str(options.by))
+    try:
+        return replace(terms, deadline=time.time() + _seconds_left(options.by, options.timezone))
+    except DeadlinePassed as error:
+        # A repeat of a request that came in time still gets its batch.
+        return replace(terms, refusal=str(error))
+    except (ValueError, OverflowError) as error:
+        raise Refusal.of_field("by", str(error)) from None
 
 
 def _seconds_left(by: str | float, zone_name: str | None) -> float:
@@ -138,12 +147,8 @@ def _seconds_left(by: str | float, zone_name: str | None) -> float:
         with suppress(ValueError):
             moment = datetime.fromisoformat(by)
             deadline = moment if moment.tzinfo else moment.replace(tzinfo=zone)
-    try:
-        return seconds_until(deadline, datetime.now(zone))
-    except (ValueError, OverflowError) as error:
-        raise Refusal.of_field("by", str(error)) from None
+    return seconds_until(deadline, datetime.now(zone))
 
 
 def _in_problem(fault: Fault) -> FaultDocument:
-    field = ".".join(filter(None, (fault.file.removesuffix(".json"), fault.place)))
-    return FaultDocument(field=field.replace(".[", "[") or "problems", cause=fault.cause)
+    return FaultDocument.within(fault.file.removesuffix(".json") or "problems", fault)

@@ -13,8 +13,9 @@ from overnight.ledger import Ledger, listings
 from overnight.ledger.records import JobRecord
 from overnight.ledger.transaction import Transaction
 from overnight.web import downloads, forecast, submitting
-from overnight.web.api.describing import FILE, After, Format, Key, Limit, router_for, takes
+from overnight.web.api.describing import FILE, Format, Key, router_for, takes
 from overnight.web.api.documents import Affected, BatchPage, BatchStatus, BatchSummary, JobPage
+from overnight.web.paging import After, Limit, after_batches, after_jobs
 from overnight.web.requests import NewBatch, NewDemos, NewUpload
 from overnight.web.service import LargeBody, Served, SmallBody
 
@@ -50,7 +51,7 @@ def list_batches(
         found, running = listings.batches_after(tx, after, limit + 1), listings.running(tx)
         return BatchPage(
             batches=[_summary(forecast.progress(tx, batch, running)) for batch in found[:limit]],
-            next=found[limit - 1].id if len(found) > limit else None,
+            next=after_batches(found, limit),
         )
 
     return service.ledger.read(read)
@@ -97,9 +98,8 @@ def retry_batch(service: Served, id: str) -> Affected:
 
 
 def job_page(ledger: Ledger, found: Sequence[JobRecord], limit: int) -> Response:
-    """`found` has one job more than the limit if there is another page."""
     jobs = [job_document(ledger, job) for job in found[:limit]]
-    return JSONResponse({"jobs": jobs, "next": found[limit - 1].seq if found[limit:] else None})
+    return JSONResponse({"jobs": jobs, "next": after_jobs(found, limit)})
 
 
 def _status(ledger: Ledger, batch: Batch) -> dict[str, Any]:

@@ -10,11 +10,6 @@ from pydantic import BaseModel
 from overnight.web.refusals import ErrorDocument
 from overnight.web.requests import NewUpload
 
-MAX_PAGE = 1000
-LARGEST_SEQ = 2**63 - 1
-
-Limit = Annotated[int, Query(ge=1, le=MAX_PAGE, description="The most items in the page")]
-After = Annotated[int, Query(ge=0, le=LARGEST_SEQ, description="The last page's `next`")]
 Format = Annotated[
     str | None, Query(max_length=50, description="Such as `json`. Default: the input's own")
 ]

@@ -8,7 +8,7 @@ from overnight.client.inputs import faults_of
 from overnight.client.status import job_document
 from overnight.ledger import listings, queries
 from overnight.web import downloads
-from overnight.web.api.describing import FILE, MAX_PAGE, Format, router_for
+from overnight.web.api.describing import FILE, Format, router_for
 from overnight.web.api.documents import (
     Affected,
     AttemptLog,
@@ -18,6 +18,7 @@ from overnight.web.api.documents import (
     SavedScore,
     ScoreExplanation,
 )
+from overnight.web.paging import MAX_PAGE
 from overnight.web.refusals import Refusal
 from overnight.web.service import Served
 

@@ -10,10 +10,10 @@ from overnight.core.job import State
 from overnight.ledger import listings, queries
 from overnight.ledger.transaction import Transaction
 from overnight.web import forecast
-from overnight.web.api.describing import After
 from overnight.web.downloads import formats_of
 from overnight.web.pages.rendering import page
 from overnight.web.pages.timeline import timeline
+from overnight.web.paging import After, after_batches, after_jobs
 from overnight.web.service import Served
 
 BATCHES_SHOWN = 20
@@ -30,7 +30,7 @@ def batches(service: Served, after: str | None = None) -> Response:
         return {
             "batches": [forecast.progress(tx, batch, running) for batch in shown],
             "names": listings.first_names(tx, [batch.id for batch in shown]),
-            "next": shown[-1].id if found[BATCHES_SHOWN:] else None,
+            "next": after_batches(found, BATCHES_SHOWN),
         }
 
     return page(service, "batches.html", after=after, **service.ledger.read(read))
@@ -59,7 +59,7 @@ def batch(
             "progress": progress,
             "name": listings.first_names(tx, [record.id]).get(record.id, record.id),
             "jobs": found[:JOBS_SHOWN],
-            "next": found[JOBS_SHOWN - 1].seq if found[JOBS_SHOWN:] else None,
+            "next": after_jobs(found, JOBS_SHOWN),
             "timeline": timeline(tx, record.id, progress.running),
         }
 

@@ -10,12 +10,12 @@ from overnight.core.job import State
 from overnight.ledger import listings, queries, workers
 from overnight.ledger.records import BatchRecord, JobRecord
 from overnight.ledger.transaction import Transaction
-from overnight.web.api.describing import After
 from overnight.web.downloads import formats_of
 from overnight.web.pages.attempts import attempts_in
 from overnight.web.pages.chart import MOST_POINTS, chart
 from overnight.web.pages.rendering import page
 from overnight.web.pages.views import View, view_of
+from overnight.web.paging import After, after_jobs
 from overnight.web.service import Served, Service
 
 CHILDREN_SHOWN = 50
@@ -67,7 +67,7 @@ def _read(tx: Transaction, id: str, after: int) -> dict[str, Any]:
         "batch": queries.batch(tx, job.batch_id),
         "parent": job.parent_id and queries.job(tx, job.parent_id),
         "children": children[:CHILDREN_SHOWN],
-        "next": children[CHILDREN_SHOWN - 1].seq if children[CHILDREN_SHOWN:] else None,
+        "next": after_jobs(children, CHILDREN_SHOWN),
         "chart": chart(bests, leader.spent, leader.time_left),
         "attempts": attempts_in(queries.history(tx, job.id))[-ATTEMPTS_SHOWN:],
         "logs": [*queries.job_logs(tx, job.id).items()][-ATTEMPTS_SHOWN:],

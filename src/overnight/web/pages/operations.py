@@ -7,8 +7,8 @@ from starlette.responses import Response
 
 from overnight.ledger import demand, listings, queries, workers
 from overnight.ledger.transaction import Transaction
-from overnight.web.api.describing import After
 from overnight.web.pages.rendering import page
+from overnight.web.paging import After, after_jobs
 from overnight.web.service import Served
 
 DEAD_SHOWN = 50
@@ -35,7 +35,7 @@ def live_workers(service: Served) -> Response:
 @router.get("/dead")
 def dead_letters(service: Served, after: After = 0) -> Response:
     found = service.ledger.read(queries.dead_page, after, DEAD_SHOWN + 1)
-    next = found[DEAD_SHOWN - 1].seq if found[DEAD_SHOWN:] else None
+    next = after_jobs(found, DEAD_SHOWN)
     return page(service, "dead.html", jobs=found[:DEAD_SHOWN], after=after, next=next)
 
 

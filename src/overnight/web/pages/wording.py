@@ -10,6 +10,8 @@ from overnight.core.units import plural
 from overnight.ledger.records import JobRecord
 from overnight.web.forecast import Progress
 
+# Python has no later date, and a deadline or a long queue of long jobs can lie beyond it.
+_LAST_MOMENT = datetime(9999, 12, 31, tzinfo=UTC).timestamp()
 _STOPPED_BY = {
     "returned": "The model finished",
     "time": "Used its time",
@@ -79,4 +81,4 @@ def ago(seconds: float) -> str:
 
 
 def iso(moment: float) -> str:
-    return datetime.fromtimestamp(moment, UTC).isoformat(timespec="seconds")
+    return datetime.fromtimestamp(min(moment, _LAST_MOMENT), UTC).isoformat(timespec="seconds")

@@ -22,7 +22,7 @@ async function post(url, options) {
     if (response.status === 401) location.reload();
     return await response.json();
   } catch {
-    return { error: "The server cannot be reached. Try again.", faults: [], unanswered: true };
+    return { error: "The server cannot be reached. Try again.", faults: [] };
   }
 }
 

@@ -4,8 +4,9 @@
 const FAULTS_SHOWN_PER_FILE = 5;
 const upload = document.getElementById("upload");
 let files = [];
-// Kept while a submission's fate is unknown, so that trying again cannot make a second batch.
-let key = null;
+// A form keeps its key until it succeeds or is changed. After a lost answer or a 503 the batch may
+// exist, and trying again must not make a second one.
+const keys = new Map();
 
 function make(tag, className, text) {
   return Object.assign(document.createElement(tag), { className, textContent: text });
@@ -21,7 +22,8 @@ function fileRow(file) {
   remove.type = "button";
   remove.ariaLabel = `Remove ${file.name}`;
   remove.onclick = () => {
-    [files, key] = [files.filter((other) => other !== file), null];
+    files = files.filter((other) => other !== file);
+    keys.delete(upload);
     row.remove();
     if (!upload.querySelector(".fault")) upload.querySelector(".faults").textContent = "";
     labelUpload().focus();
@@ -42,7 +44,7 @@ function labelUpload() {
 function addFiles(added) {
   const names = new Set(added.map((file) => file.name));
   files = [...files.filter((file) => !names.has(file.name)), ...added];
-  key = null;
+  keys.delete(upload);
   upload.querySelector(".files").replaceChildren(...files.map(fileRow));
   clearFaults(upload);
   labelUpload();
@@ -131,14 +133,12 @@ async function send(form) {
     body.delete("files");
     files.forEach((file) => body.append("files", file));
   }
-  key ??= crypto.getRandomValues(new Uint32Array(4)).join("-");
-  const answer = await post(form.dataset.submit, { body, headers: { "Idempotency-Key": key } });
-  if (!answer.unanswered) key = null;
-  return answer;
+  if (!keys.has(form)) keys.set(form, crypto.getRandomValues(new Uint32Array(4)).join("-"));
+  return post(form.dataset.submit, { body, headers: { "Idempotency-Key": keys.get(form) } });
 }
 
 for (const form of document.querySelectorAll("form[data-submit]")) {
-  form.addEventListener("input", () => (key = null));
+  form.addEventListener("input", () => keys.delete(form));
   form.addEventListener("submit", async (event) => {
     event.preventDefault();
     const button = form.querySelector("button:not([type])");
@@ -148,6 +148,7 @@ for (const form of document.querySelectorAll("form[data-submit]")) {
     const answer = await send(form);
     button.ariaDisabled = null;
     if (answer.faults) return showFaults(form, answer);
+    keys.delete(form);
     location.assign(answer.jobs.length === 1 ? `/jobs/${answer.jobs[0].id}` : `/batches/${answer.id}`);
   });
 }
