@@ -26,6 +26,8 @@ def programs():
 
 
 class Postgres:
+    name = "postgres"
+
     def __init__(self, *settings):
         self.port = free_port()
         self._programs, self._settings = programs(), settings
@@ -80,6 +82,11 @@ class Postgres:
             options = [f"--{setting}" for setting in settings]
             self._server = subprocess.Popen([*command, *options], stderr=log, **self._owner)
         wait_until(self._answers, what="PostgreSQL to start")
+
+    def stop(self):
+        """An orderly shutdown, which ends every session."""
+        self._server.send_signal(signal.SIGINT)
+        self._server.wait()
 
     def kill(self):
         """A crash: every one of its processes gets SIGKILL."""

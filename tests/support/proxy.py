@@ -23,7 +23,7 @@ class Proxy:
         if certificate:
             self._tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
             self._tls.load_cert_chain(certificate)
-        self._sockets = []
+        self._sockets, self._listing = [], threading.Lock()
         self._trap = self._after = None
         self.trapped = threading.Event()
         self.refusing = False
@@ -34,8 +34,10 @@ class Proxy:
         self._trap, self._after = (direction, pattern), after
 
     def cut(self):
-        """End every open connection."""
-        sockets, self._sockets = self._sockets, []
+        """End every open connection, and disarm the trap."""
+        self._trap = None
+        with self._listing:
+            sockets, self._sockets = self._sockets, []
         _end(*sockets)
 
     def _accept(self):
@@ -53,7 +55,8 @@ class Proxy:
             server = socket.create_connection(self._target)
         except OSError:
             return _end(client)
-        self._sockets += [client, server]
+        with self._listing:
+            self._sockets += [client, server]
         threading.Thread(target=self._pump, args=["down", server, client], daemon=True).start()
         return self._pump("up", client, server)
 
