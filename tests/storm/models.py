@@ -1,29 +1,53 @@
-"""The storm's jobs. A solution says which attempt made it, so that a stale write can be seen."""
+"""The storm's models. A solution says who made it and from what, so that a stale write shows."""
 
 import os
 import signal
+import subprocess
 import time
+from contextlib import contextmanager
 from pathlib import Path
 
 import overnight
 
 STEP_SECONDS = 0.05
+POINTS_PER_STEP = 1000
 
 
-@overnight.model(maximize=lambda problem, walk: 1000 * walk["steps"] + walk["attempt"], time="1h")
+def points(problem, walk):
+    return POINTS_PER_STEP * walk["steps"] + walk["attempt"]
+
+
+@overnight.model(maximize=points, time="1h")
 def walk(problem: dict, run) -> dict:
-    """Takes `steps` steps. With `gate`, each attempt first waits for a file of its own."""
-    if problem.get("fate") == "poison":
+    """Takes `steps` steps. With `gate`, it then waits for a file of that name."""
+    if problem.get("fate") == "crash":
         os.kill(os.getpid(), signal.SIGKILL)
     if problem.get("fate") == "raise":
         raise ValueError("this job always raises")
-    while "gate" in problem and not Path(problem["gate"], f"{run.attempt}.go").exists():
-        time.sleep(STEP_SECONDS)
-    steps = run.resume_from["steps"] if run.resume_from else 0
-    while steps < problem["steps"] and not run.should_stop():
-        time.sleep(STEP_SECONDS)
-        run.report({"steps": (steps := steps + 1), "attempt": run.attempt})
-    return {"steps": steps, "attempt": run.attempt}
+    start = run.resume_from["steps"] if run.resume_from else 0
+    best = {"name": problem["name"], "attempt": run.attempt, "start": start, "steps": start}
+    gate = Path(problem.get("gate", ".").format(attempt=run.attempt))
+    with _in_hand(problem):
+        while not (run.should_stop() or (best["steps"] == problem["steps"] and gate.exists())):
+            time.sleep(STEP_SECONDS)
+            if best["steps"] < problem["steps"]:
+                run.report(best := best | {"steps": best["steps"] + 1})
+    return best
+
+
+@contextmanager
+def _in_hand(problem):
+    """Tell the storm which job this slot has, and start a process that only a kill will end."""
+    mark = Path(f"{os.getpid()}.slot")
+    with subprocess.Popen(["sleep", "3600"], start_new_session=True) as helper:
+        mark.write_text(problem["name"])
+        if "gate" in problem:
+            Path(f"{problem['name']}.begun").touch()
+        try:
+            yield
+        finally:
+            mark.unlink()
+            helper.kill()
 
 
 def split(problem: dict) -> list[dict]:
@@ -31,7 +55,7 @@ def split(problem: dict) -> list[dict]:
 
 
 def merge(problem: dict, walks: list[dict]) -> dict:
-    return {"steps": [walk["steps"] for walk in walks]}
+    return {"name": problem["name"], "parts": walks}
 
 
-relay = overnight.partitioned("relay", split=split, solve=walk, merge=merge)
+hike = overnight.partitioned("hike", split=split, solve=walk, merge=merge)

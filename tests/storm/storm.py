@@ -1,164 +1,205 @@
 """Jobs on real workers and servers, through random faults."""
 
+import json
 import random
-import signal
-import threading
 import time
 from collections import Counter
-from contextlib import ExitStack, suppress
-from pathlib import Path
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
+from dataclasses import dataclass
 
-import psutil
+from sqlalchemy import func, select
 
 import overnight
-from tests.storm.checker import faults_in
+from overnight.brokers import open_broker
+from overnight.core.job import UNFINISHED
+from overnight.ledger import schema
+from tests.storm import checker, plan
+from tests.storm.application import Application
+from tests.storm.crew import Crew
+from tests.storm.faults import Faults, Service
+from tests.storm.history import stories_in
 from tests.support.artemis import Artemis
 from tests.support.postgres import Postgres
 from tests.support.proxy import Proxy
 from tests.support.site import Site
 from tests.support.sqs import Sqs
 
-MODEL = f"{Path(__file__).with_name('models.py')}:relay"
-# Whether each has PostgreSQL, and its broker.
+# The ledger and the broker of each.
 SET_UPS = {
-    "sqlite": (False, None),
-    "postgresql": (True, None),
-    "postgresql-artemis": (True, Artemis),
-    "postgresql-sqs": (True, Sqs),
-    "stateless-artemis": (False, Artemis),
+    "sqlite": ("sqlite", None),
+    "postgresql": ("postgresql", None),
+    "postgresql-artemis": ("postgresql", Artemis),
+    "postgresql-sqs": ("postgresql", Sqs),
+    "stateless-artemis": (None, Artemis),
 }
-WORKERS, SLOTS, LEASE_SECONDS = 3, 2, 2
-CALM_SECONDS = 240
+# With a broker: the share of jobs that another application sends, and of waves with a bad message.
+INLINE_SHARE, WAVES_PER_UNREADABLE = 0.4, 5
+# When nothing has moved for this long, what is left counts as stuck.
+PATIENCE_SECONDS = 120
+
+
+@dataclass(frozen=True)
+class Report:
+    wrong: list[str]
+    states: Counter
+    faults: Counter
+    # Of the ledger's events.
+    reasons: Counter
+    replies: int
+    dead_letters: int
 
 
 class Storm:
-    def __init__(self, set_up, folder, seed):
-        self._set_up, self._folder, self._dice = set_up, folder, random.Random(seed)
-        self._servers, self._proxies, self._pauses = {}, [], []
-        self.faults = Counter()
+    def __init__(self, set_up, folder, seed, *, break_tokens=False):
+        self._ledger_kind, self._broker_kind = SET_UPS[set_up]
+        self._folder, self._break_tokens = folder, break_tokens
+        # One for each thread.
+        self._dice, self._feeders_dice = random.Random(seed), random.Random(seed)
+        self._services, self._application, self._accepted = {}, None, []
 
     def run(self, jobs, faults):
-        """Gives what the checker found wrong, and the jobs by final state."""
         with ExitStack() as stack:
-            client = self._build(stack)
-            self._workers = [self._start_worker() for _ in range(WORKERS)]
-            accepted, batches = {}, []
-            # Jobs come in waves, so that every fault finds work in hand.
-            for wave in range(faults):
-                problems = [self._problem() for _ in range(wave, jobs, faults)]
-                for model, is_composite in (("models.walk", False), ("relay", True)):
-                    own = [p for p in problems if ("parts" in p) == is_composite]
-                    batches.append(batch := client.submit(model, own))
-                    accepted |= {job.id: problem for job, problem in zip(batch, own, strict=True)}
-                self._tend(self._dice.uniform(0.3, 1.5))
-                self._strike()
-            calm_until = time.monotonic() + CALM_SECONDS
-            for batch in batches:
-                while time.monotonic() < calm_until and not all(j.state.finished for j in batch):
-                    self._tend(0.5)
-            wrong = faults_in(client.ledger, accepted)
-            states = Counter(str(job.record.state) for batch in batches for job in batch)
-            return wrong + self._stop_workers(), states
+            self._build(stack)
+            waves = plan.waves(jobs, faults, self._faults.kinds, self._dice)
+            wrong = self._rage(waves)
+            for wave in waves:
+                (self._folder / wave.anchor["gate"]).touch()
+            self._wait_for_calm()
+            wrong += [f"{count} {what} at the end" for what, count in self._left().items() if count]
+            return self._judge(wrong + self._crew.stop())
 
     def _build(self, stack):
-        has_postgres, broker_kind = SET_UPS[self._set_up]
-        self._site = site = stack.enter_context(Site(self._folder))
-        db, broker = (None if broker_kind else site.db), None
-        if has_postgres:
-            db = self._serve(stack, "database", Postgres(), "OVERNIGHT_DB", lambda pg: pg.url())
-        elif broker_kind:
-            del site.environment["OVERNIGHT_DB"]
-        if broker_kind:
-            server = broker_kind(self._folder / "broker")
-            broker = self._serve(stack, "broker", server, "OVERNIGHT_BROKER", lambda b: b.url)
-        return stack.enter_context(overnight.connect(db, broker=broker))
+        site = stack.enter_context(Site(self._folder))
+        db, broker, file = None, None, None
+        if self._ledger_kind == "sqlite":
+            db, file = site.db, self._folder / "ledger.db"
+        elif self._ledger_kind:
+            server = self._serve(stack, "database", Postgres())
+            db = server.url(port=self._services["database"].proxy.port)
+        if self._broker_kind:
+            server = self._serve(stack, "broker", self._broker_kind(self._folder / "broker"))
+            service = self._services["broker"]
+            url = server.url + ("&visibility=4s" if self._broker_kind is Sqs else "")
+            broker = url.replace(f":{server.port}", f":{service.proxy.port}")
+            self._application = Application(stack.enter_context(open_broker(url)), service)
+            if self._broker_kind is Sqs:
+                service.before_restart = self._application.collect_before_wipe
+                service.after_restart = self._application.repeat_unanswered
+        del site.environment["OVERNIGHT_DB"]
+        settings = {"OVERNIGHT_DB": db, "OVERNIGHT_BROKER": broker, "TMPDIR": str(self._folder)}
+        site.environment |= {name: value for name, value in settings.items() if value}
+        self._client = stack.enter_context(overnight.connect(db, broker=broker))
+        self._crew = Crew(site, self._break_tokens)
+        self._faults = Faults(self._crew, self._services, file, self._dice)
+        stack.callback(self._faults.wait)
 
-    def _serve(self, stack, name, server, variable, url_of):
-        """Start a server, which the workers reach through a proxy. Gives its direct URL."""
-        self._servers[name] = stack.enter_context(server)
-        self._proxies.append(proxy := stack.enter_context(Proxy(server.port)))
-        self._site.environment[variable] = url_of(server).replace(
-            f":{server.port}", f":{proxy.port}"
-        )
-        return url_of(server)
+    def _serve(self, stack, name, server):
+        stack.enter_context(server)
+        self._services[name] = Service(server, stack.enter_context(Proxy(server.port)))
+        return server
 
-    def _start_worker(self):
-        return self._site.start(
-            "worker", "--model", MODEL, "--slots", SLOTS, "--lease", LEASE_SECONDS
-        )
+    def _rage(self, waves):
+        """Each fault waits for its own wave, while the next is on its way or in the queue."""
+        self._feed(0, waves[0])
+        with ThreadPoolExecutor(1) as feeder:
+            feeding = []
+            for number, wave in enumerate(waves, 1):
+                feeding += [
+                    feeder.submit(self._feed, number, w) for w in waves[number : number + 1]
+                ]
+                if not self._meet(wave):
+                    break
+        for submission in feeding:
+            submission.result()
+        self._faults.wait()
+        struck = self._faults.struck.total()
+        return [] if struck == len(waves) else [f"work came to a halt after {struck} faults"]
 
-    def _problem(self, may_split=True):
-        luck = self._dice.random()
-        if may_split and luck < 0.05:
-            return {"parts": [self._problem(False) for _ in range(self._dice.randrange(5))]}
-        if luck > 0.97:
-            return {"fate": self._dice.choice(["poison", "raise", "raise"])}
-        return {"steps": 80 if self._dice.random() < 0.05 else self._dice.randrange(1, 6)}
+    def _feed(self, number, wave):
+        own = {plan.PLAIN: {}, plan.PARTITIONED: {}}
+        for problem in wave.problems:
+            if self._application and self._feeders_dice.random() < INLINE_SHARE:
+                self._application.ask(problem)
+            else:
+                own[plan.model_of(problem)][problem["name"]] = problem
+        for model, problems in own.items():
+            self._client.submit(model, problems)
+            self._accepted += problems
+        if self._application and number % WAVES_PER_UNREADABLE == 0:
+            self._application.send_unreadable()
 
-    def _tend(self, seconds):
-        """Let time pass, and replace the workers that have gone, as a cluster would."""
-        time.sleep(seconds)
-        self._workers = [w if w.poll() is None else self._start_worker() for w in self._workers]
-
-    def _strike(self):
-        kinds = [
-            f"{act} {victim}"
-            for act in ("kill", "terminate", "pause")
-            for victim in ("worker", "slot")
-        ]
-        kinds = kinds * 4 + [f"restart {name}" for name in self._servers]
-        kinds += ["cut connections"] * 3 * bool(self._proxies)
-        while not self._try(kind := self._dice.choice(kinds)):
-            self._tend(0.3)
-        self.faults[kind] += 1
-
-    def _try(self, kind):
-        act, victim = kind.split()
-        if act == "restart":
-            self._servers[victim].kill()
-            self._tend(self._dice.uniform(0, 2 * LEASE_SECONDS))
-            self._servers[victim].start()
-        elif act == "cut":
-            self._dice.choice(self._proxies).cut()
-        else:
-            # One that is still starting has nothing to lose.
-            worker = self._dice.choice(self._workers)
-            if " has " not in worker.output():
+    def _meet(self, wave):
+        begun = self._folder / f"{wave.anchor['name']}.begun"
+        give_up = time.monotonic() + PATIENCE_SECONDS
+        self._tend(self._dice.uniform(0, 0.8))
+        while not (begun.exists() and self._faults.strike(wave.fault)):
+            if time.monotonic() > give_up:
                 return False
-            try:
-                process = psutil.Process(worker.pid)
-                if victim == "slot":
-                    process = self._dice.choice(process.children(recursive=True))
-                number = {
-                    "kill": signal.SIGKILL,
-                    "terminate": signal.SIGTERM,
-                    "pause": signal.SIGSTOP,
-                }
-                process.send_signal(number[act])
-            except (psutil.Error, IndexError):
-                return False
-            if act == "pause":
-                # On a timer, since a paused worker may hold a lock that this thread waits for.
-                seconds = self._dice.uniform(0.5, 2.5) * LEASE_SECONDS
-                self._pauses.append(threading.Timer(seconds, _resume, [process]))
-                self._pauses[-1].start()
+            self._tend(0.1)
+        (self._folder / wave.anchor["gate"]).touch()
         return True
 
-    def _stop_workers(self):
-        for pause in self._pauses:
-            pause.join()
-        for worker in self._workers:
-            worker.terminate()
-        _, left = psutil.wait_procs(self._site.processes(), timeout=60)
-        wrong = [
-            f"a process is left: {process.cmdline()}"
-            for process in left
-            if process.status() != "zombie"
-        ]
-        logs = [log for log in self._folder.glob("process-*.log") if "Traceback" in log.read_text()]
-        return wrong + [f"a worker printed a traceback: {log.read_text()[-1500:]}" for log in logs]
+    def _tend(self, seconds):
+        # A worker that starts during an outage would only say so, and exit.
+        if self._faults.servers_are_up:
+            self._crew.replace()
+        time.sleep(seconds)
 
+    def _wait_for_calm(self):
+        before, moved_at = None, time.monotonic()
+        while any((left := self._left()).values()):
+            if left != before:
+                before, moved_at = left, time.monotonic()
+            elif time.monotonic() > moved_at + PATIENCE_SECONDS:
+                return
+            self._tend(0.5)
 
-def _resume(process):
-    with suppress(psutil.Error):
-        process.resume()
+    def _left(self):
+        """Counted in the order in which work passes, so that nothing slips between the counts."""
+        requests = self._application.waiting_requests() if self._application else 0
+        unfinished = select(func.count()).where(schema.in_state(*UNFINISHED))
+        unsent = select(func.count()).select_from(schema.outbox)
+        return {
+            "requests were in the queues": requests,
+            "jobs were unfinished": self._client.ledger.read(lambda tx: tx.value(unfinished)),
+            "messages were in the outbox": self._client.ledger.read(lambda tx: tx.value(unsent)),
+            "requests had come since": self._application and self._application.waiting_requests(),
+        }
+
+    def _judge(self, wrong):
+        stories, crashes = self._client.ledger.read(stories_in), self._faults.crashes
+        endings = {story.name: story.events[-1].state for story in stories if not story.is_part}
+        application, is_shared = self._application, self._ledger_kind is not None
+        if is_shared:
+            asked = application.requests if application else ()
+            wrong += checker.check_ledger(stories, [*self._accepted, *asked], crashes)
+        else:
+            wrong += checker.check_mirror(stories, self._accepted, crashes)
+        if application:
+            application.collect()
+            wrong += self._judge_messages(stories if is_shared else None, endings)
+        return Report(
+            wrong,
+            Counter(endings.values()),
+            self._faults.struck,
+            Counter(event.reason for story in stories for event in story.events if is_shared),
+            len(application.replies) if application else 0,
+            len(application.dead_letters) if application else 0,
+        )
+
+    def _judge_messages(self, stories, endings):
+        """Adds to `endings` the jobs that only their replies tell of."""
+        sender = self._application
+        yield from checker.check_replies(
+            sender.requests, sender.replies, self._faults.crashes, stories
+        )
+        expected, tolerated = list(sender.unreadable.values()), []
+        if stories is None:
+            # A client repeats requests whose confirmation it missed, so theirs are not counted.
+            tolerated = [name for name, state in endings.items() if state == "dead"]
+            endings |= {r.correlation_id: json.loads(r.body)["state"] for r in sender.replies}
+            expected += [m for name, m in sender.requests.items() if endings.get(name) == "dead"]
+        yield from checker.check_dead_letters(
+            sender.dead_letters, expected, tolerated, exactly_once=self._broker_kind is Artemis
+        )
