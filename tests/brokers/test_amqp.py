@@ -9,7 +9,7 @@ import proton
 import pytest
 from proton.utils import BlockingConnection
 
-from overnight.brokers import BrokerAway, BrokerError, DeliveryLost, Message, Undeliverable
+from overnight.brokers import BrokerAway, BrokerError, DeliveryLost, Message, NoSuchQueue
 from tests.support.amqp_server import PASSWORD
 from tests.support.basics import free_port, wait_until
 from tests.support.jms import ask_over_jms
@@ -182,11 +182,28 @@ def test_a_private_queue_is_deleted_on_artemis(servers, connect, queue):
     assert broker.depth(queue) == 0
 
 
+@pytest.mark.parametrize("kind", ["artemis"])
+def test_a_queue_that_is_deleted_under_a_receiver_is_no_fatal_error(broker, connect, queue):
+    with ThreadPoolExecutor() as pool:
+        waiting = pool.submit(broker.receive, [queue], SOON)
+        other = connect()
+        wait_until(lambda: other.delete(queue) or waiting.done())
+    assert isinstance(waiting.exception(), BrokerAway), waiting.exception()
+    assert broker.receive([queue], 0) is None
+
+
+@pytest.mark.parametrize("kind", ["artemis"])
+def test_a_drain_that_the_broker_missed_is_repeated(broker, queue, monkeypatch):
+    """One in some hundreds was, on a busy machine. The connection went, with all that it held."""
+    monkeypatch.setattr(proton.Receiver, "drain", lambda *_: monkeypatch.undo())
+    assert broker.receive([queue], 0) is None
+
+
 def test_a_refused_reply_leaves_the_request_held(servers, connect, queue):
     broker = connect(servers("classic").url)
     broker.send(Message(queue, b"x"))
     held = broker.receive([queue], SOON)
-    with pytest.raises(Undeliverable):
+    with pytest.raises(NoSuchQueue):
         broker.settle(held, Message(f"{queue}r", b"y"), Message("temp-queue://ID:gone:1:1", b"y"))
     assert (broker.depth(queue), broker.depth(f"{queue}r")) == (1, 0)
     broker.settle(held)

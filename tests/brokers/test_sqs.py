@@ -7,7 +7,8 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 import boto3
 import pytest
 
-from overnight.brokers import BrokerAway, BrokerError, Message, Undeliverable, open_broker
+from overnight.brokers import BrokerAway, BrokerError, Delivery, Message, Undeliverable, open_broker
+from overnight.brokers.sqs.renewal import Receipt
 
 pytestmark = pytest.mark.broker
 
@@ -97,6 +98,15 @@ def test_a_queue_that_may_not_be_created_is_named(refusing):
     with refusing(**answers) as broker, pytest.raises(Undeliverable) as raised:
         broker.declare("tour.tour_request")
     assert "Create the standard queue 'tour-tour_request'" in str(raised.value)
+
+
+def test_a_refused_delete_is_fatal_and_not_taken_for_a_refused_reply(refusing):
+    with refusing(DeleteMessage=(403, "AccessDenied")) as broker:
+        receipt = Receipt("http://127.0.0.1/0/q", {"ReceiptHandle": "h"})
+        broker._renewal.hold(delivery := Delivery(Message("q", b"x"), 1), receipt)
+        with pytest.raises(BrokerError, match="refused DeleteMessage") as raised:
+            broker.settle(delivery)
+    assert type(raised.value) is BrokerError
 
 
 @pytest.mark.parametrize(

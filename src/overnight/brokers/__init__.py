@@ -10,6 +10,7 @@ from overnight.brokers.contract import (
     Delivery,
     DeliveryLost,
     Message,
+    NoSuchQueue,
     Undeliverable,
 )
 from overnight.brokers.url import BrokerUrl
@@ -24,6 +25,7 @@ __all__ = [
     "Delivery",
     "DeliveryLost",
     "Message",
+    "NoSuchQueue",
     "Undeliverable",
     "open_broker",
 ]

@@ -38,6 +38,10 @@ class Undeliverable(BrokerError):
     """The broker will not take this message, or has no such queue. It may take others."""
 
 
+class NoSuchQueue(Undeliverable):
+    """The queue does not exist, and the broker will not make it."""
+
+
 def new_id() -> str:
     return uuid.uuid4().hex
 
@@ -92,6 +96,7 @@ class Broker(ABC):
     # The largest body in bytes, and how many seconds a delivery can be held.
     max_body: float = math.inf
     max_hold: float = math.inf
+    has_transactions = False
 
     def __init__(self, url: BrokerUrl) -> None:
         self.url = url
@@ -122,7 +127,10 @@ class Broker(ABC):
 
     @abstractmethod
     def release(self, delivery: Delivery) -> None:
-        """Hand a message back, without counting this delivery against it."""
+        """Hand a message back, without counting this delivery against it.
+
+        Even if this raises, the message is no longer held, and comes again.
+        """
 
     @abstractmethod
     def dead_letter(self, delivery: Delivery, reason: str, *replies: Message) -> None:

@@ -23,6 +23,8 @@ F = TypeVar("F", bound=pydantic.BaseModel)
 
 # The part of the longest hold that a job may use: all but ten minutes of SQS's twelve hours.
 USABLE_HOLD = 0.986
+# Replies repeat a request's headers, and a broker refuses those that are too long.
+MAX_HEADER_BYTES = 1024
 
 
 @dataclass(frozen=True)
@@ -108,6 +110,13 @@ def read_request(body: bytes) -> Ticket | Request:
         envelope.seed or 0,
         parse_json(_checked_text(envelope.params or {})),
     )
+
+
+def refuse_long_headers(message: Message) -> None:
+    headers = {"id": message.id, "reply-to": message.reply_to}
+    for name, text in (headers | {"correlation id": message.correlation_id}).items():
+        if len(text.encode()) > MAX_HEADER_BYTES:
+            raise BadInput(f"its {name} is longer than {MAX_HEADER_BYTES:,} bytes")
 
 
 def overlong(limits: Limits, max_hold: float) -> str | None:

@@ -5,6 +5,7 @@ No message here quotes a URL as it was typed, because a mistyped one may have it
 
 from __future__ import annotations
 
+import hashlib
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -15,6 +16,7 @@ from overnight.core.errors import UsageError, suggest
 
 PRIVATE_QUEUE_PREFIX = "overnight.replies."
 
+_LONGEST_SQS_NAME = 80
 _PORTS = {"amqp": 5672, "amqps": 5671}
 _OPTIONS = {
     "amqp": (),
@@ -91,6 +93,18 @@ def is_private_queue(queue: str) -> bool:
     """Whether a queue goes when its client does. In SQS, the prefix has dashes."""
     name = queue.rpartition("/")[2].replace("-", ".")
     return name.startswith(PRIVATE_QUEUE_PREFIX) or queue.startswith("temp-queue://")
+
+
+def sqs_name(queue: str, *, fifo: bool) -> str:
+    """A queue's name in SQS, which allows 80 letters, digits, dashes and underscores."""
+    if "://" in queue:
+        return queue.rpartition("/")[2]
+    suffix = ".fifo" if fifo or queue.endswith(".fifo") else ""
+    name = queue.removesuffix(".fifo").replace(".", "-")
+    if len(name + suffix) > _LONGEST_SQS_NAME or re.search(r"[^\w-]", name, re.ASCII):
+        digest = hashlib.sha256(queue.encode()).hexdigest()[:8]
+        name = re.sub(r"[^\w-]", "-", name[:66], flags=re.ASCII) + f"-{digest}"
+    return name + suffix
 
 
 def _read_host(typed: str, default_port: int) -> Host:

@@ -8,7 +8,8 @@ from overnight.brokers import Broker, BrokerAway
 from overnight.client.options import Terms
 from overnight.ledger import Ledger
 from overnight.ledger.submissions import NewJob
-from overnight.relay.post import Post, warn
+from overnight.relay.outage import warn
+from overnight.relay.post import Post
 
 
 class Dispatch:

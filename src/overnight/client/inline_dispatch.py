@@ -21,14 +21,16 @@ from overnight.core.errors import BadInput, Fault, JobError, LedgerAway, UsageEr
 from overnight.core.job import State
 from overnight.core.names import MAX_NAME_LENGTH
 from overnight.core.source import MAX_DOCUMENT_BYTES
+from overnight.core.units import plural
 from overnight.ledger import Ledger, mirror, outbox, queries
 from overnight.ledger.outbox import Unsent
 from overnight.ledger.submissions import NewJob
 from overnight.ledger.transaction import Transaction
-from overnight.relay.post import Outage
+from overnight.relay.outage import Outage, warn
 
 RECEIVE_SECONDS = 5.0
 PAUSE_SECONDS = 0.5
+REQUESTS_AT_ONCE = 10
 # A race's lanes have other names and seeds than the job that is measured.
 _SPARE_BYTES = 64
 
@@ -91,6 +93,12 @@ class InlineDispatch(Dispatch):
         self._wake.set()
         with self._busy:
             keep = self._ledger.read(mirror.can_be_continued)
+        if abandoned := self._ledger.read(mirror.count_abandoned):
+            jobs = plural(abandoned, "job")
+            warn(
+                "stop.unheard",
+                f"workers do not hear of a stop or a cancel: they will still solve {jobs}",
+            )
         if not keep and self._replies in self._declared:
             with suppress(BrokerError):
                 self.broker.delete(self._replies)
@@ -101,9 +109,12 @@ class InlineDispatch(Dispatch):
 
     def _send_requests(self) -> None:
         with self._busy:
-            # All at once, so that a broker with transactions takes a whole batch or none of it.
+            # A transaction takes a whole batch or none of it. Without, a fault repeats only a few.
+            count = MAX_JOBS if self.broker.has_transactions else REQUESTS_AT_ONCE
             while self._ledger.read(outbox.has_due):
-                unsent = self._ledger.write(outbox.take, MAX_JOBS, 0)
+                # An outage may have kept this from being made, and a worker would drop the reply.
+                self.broker.declare(self._replies)
+                unsent = self._ledger.write(outbox.take, count, 0)
                 self.broker.send(*self._ledger.read(self._requests, unsent))
                 self._ledger.write(outbox.remove, unsent)
 
@@ -116,9 +127,8 @@ class InlineDispatch(Dispatch):
                 problem, name = queries.problem(tx, job.id), job.name[:MAX_NAME_LENGTH]
                 request = Request(problem, job.model, name, batch.limits, job.seed, batch.params)
                 queue = self.broker.url.queues_of(job.model).requests
-                messages.append(
-                    Message(queue, request.body(), each.message_id, self._replies, job.id, job.id)
-                )
+                headers = each.message_id, self._replies, mirror.correlation_id(job), job.id
+                messages.append(Message(queue, request.body(), *headers))
         return messages
 
     def _collect(self) -> None:

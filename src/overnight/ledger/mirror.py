@@ -4,12 +4,13 @@ from __future__ import annotations
 
 from typing import Any
 
-from sqlalchemy import select
+from sqlalchemy import func, select
 
 from overnight.core.job import State
 from overnight.ledger import families
+from overnight.ledger.records import JobRecord
 from overnight.ledger.schema import batches, in_state, jobs, solutions
-from overnight.ledger.transaction import Transaction, Upsert
+from overnight.ledger.transaction import Row, Transaction, Upsert
 from overnight.ledger.transitions import Reason, lock, move
 
 _SAVE_SOLUTION = Upsert(solutions)
@@ -21,12 +22,17 @@ _REASONS = {
 }
 
 
+def correlation_id(job: JobRecord | Row) -> str:
+    """It changes with each retry, which a repeated reply to an earlier request must not end."""
+    return f"{job.id} {job.queued_at!r}"
+
+
 def conclude(
-    tx: Transaction, job_id: str, state: State, solution: bytes | None, /, **values: Any
+    tx: Transaction, answers: str, state: State, solution: bytes | None, /, **values: Any
 ) -> None:
-    """End a job as its reply says. The first reply wins, and any other changes nothing."""
-    job = lock(tx, job_id)
-    if job is None or job.state != State.QUEUED:
+    """End the job whose correlation id a reply `answers`. Only the first reply changes it."""
+    job = lock(tx, answers.partition(" ")[0])
+    if job is None or job.state != State.QUEUED or answers != correlation_id(job):
         return
     job = move(tx, job, State.RUNNING, Reason.CLAIMED, token="reply", lease_until=tx.now)
     if solution is None:
@@ -40,6 +46,12 @@ def conclude(
 
 def awaits_replies(tx: Transaction) -> bool:
     return tx.row(select(jobs.c.seq).where(in_state(State.QUEUED)).limit(1)) is not None
+
+
+def count_abandoned(tx: Transaction) -> int:
+    """Jobs that were stopped or cancelled here, before any reply."""
+    abandoned = in_state(State.CANCELLED), jobs.c.attempts == 0, jobs.c.parent_id.is_(None)
+    return int(tx.value(select(func.count()).where(*abandoned)))
 
 
 def can_be_continued(tx: Transaction) -> bool:

@@ -44,7 +44,7 @@ class Unsent:
 
 
 def fill(tx: Transaction) -> None:
-    """Write what this transaction's transitions call for."""
+    """Write what this transaction's transitions have called for since the last call."""
     unsent: list[tuple[str, object]] = [(job_id, None) for job_id in tx.tickets]
     unsent += [(job_id, _reply(tx, job_id)) for job_id in tx.replies]
     rows = [
@@ -52,6 +52,8 @@ def fill(tx: Transaction) -> None:
         for job_id, reply in unsent
     ]
     tx.run_for_each(_ADD, rows)
+    tx.tickets.clear()
+    tx.replies.clear()
 
 
 def has_due(tx: Transaction) -> bool:

@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-import logging
 import time
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 from itertools import groupby
 
-from overnight.brokers import Broker, BrokerError, Message, Undeliverable
+from overnight.brokers import Broker, Message, NoSuchQueue, Undeliverable
 from overnight.brokers.replies import Reply, ReplyAddress
 from overnight.brokers.requests import Ticket
 from overnight.brokers.url import is_private_queue
@@ -17,8 +16,7 @@ from overnight.core.job import State
 from overnight.core.limits import LEASE_SECONDS
 from overnight.ledger import Ledger, outbox, queries
 from overnight.ledger.outbox import Unsent
-
-log = logging.getLogger("overnight.broker")
+from overnight.relay.outage import warn
 
 MESSAGES_AT_ONCE = 200
 
@@ -80,7 +78,7 @@ class Post:
 
 def give_up_on(broker: Broker, reply: Message, error: Undeliverable) -> None:
     """A refused reply must not hold up the rest, nor be lost while somebody may still want it."""
-    if is_private_queue(reply.queue):
+    if isinstance(error, NoSuchQueue) and is_private_queue(reply.queue):
         warn("reply.dropped", f"a reply was not sent, for its client has gone: {error}")
     else:
         broker.set_aside(reply, f"this reply could not be sent: {error}")
@@ -101,24 +99,3 @@ def reply_message(ledger: Ledger, unsent: Unsent, max_body: float) -> Message:
     if fields["state"] == State.DONE and (best := ledger.read(queries.solution, unsent.job_id)):
         fields["solution"] = best.body
     return Reply(**fields).message(ReplyAddress(**unsent.reply_to), max_body, unsent.message_id)
-
-
-def warn(event: str, message: str) -> None:
-    log.warning("%s", message, extra={"event": event, "job": None})
-
-
-class Outage:
-    """Tells of each outage once, and of its end."""
-
-    def __init__(self) -> None:
-        self.is_on = False
-
-    def began(self, error: BrokerError) -> None:
-        if not self.is_on:
-            self.is_on = True
-            warn("broker.away", f"{error}. Waiting for it; solving goes on meanwhile.")
-
-    def ended(self) -> None:
-        if self.is_on:
-            self.is_on = False
-            warn("broker.back", "the broker is back")

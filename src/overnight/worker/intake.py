@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 
 from overnight.brokers import Broker, BrokerAway, BrokerError, Delivery, Message, Undeliverable
 from overnight.brokers.replies import Reply, ReplyAddress
-from overnight.brokers.requests import Request, Ticket, read_request
+from overnight.brokers.requests import Request, Ticket, read_request, refuse_long_headers
 from overnight.brokers.url import PRIVATE_QUEUE_PREFIX
 from overnight.core.errors import BadInput, JobError, LedgerAway, LedgerFull
 from overnight.core.job import LAPSES_UNTIL_DEAD, State
@@ -22,7 +22,7 @@ from overnight.ledger.rounds import Answer
 from overnight.ledger.submissions import NewBatch, NewJob
 from overnight.ledger.transaction import Transaction
 from overnight.ledger.workers import Worker
-from overnight.relay.post import Outage, warn
+from overnight.relay.outage import Outage, warn
 from overnight.worker.clerk import Clerk
 from overnight.worker.settings import Settings
 
@@ -164,6 +164,7 @@ class Intake(ABC):
         if await self._recognizes(delivery):
             return True
         try:
+            refuse_long_headers(delivery.message)
             request = await self._receiver.do(read_request, delivery.message.body)
         except BadInput as error:
             await self._set_aside(delivery, f"cannot be read: {error}", *_apology(delivery, error))
@@ -212,7 +213,13 @@ class Intake(ABC):
                 await asyncio.sleep(RETRY_SECONDS)
 
     async def _set_aside(self, delivery: Delivery, reason: str, *replies: Message) -> None:
-        await self._sender.do(self._dead_letter, delivery, reason, *replies)
+        try:
+            await self._sender.do(self._dead_letter, delivery, reason, *replies)
+        except BrokerAway:
+            # Nothing here comes back to it, so it would stay held for as long as the worker lives.
+            with suppress(BrokerAway):
+                await self._sender.do(self._broker.release, delivery)
+            raise
 
     def _dead_letter(self, delivery: Delivery, reason: str, *replies: Message) -> None:
         try:

@@ -36,6 +36,8 @@ class AmqpBroker(Broker):
     soon as it is acknowledged. Only closing the link makes sure that nothing waits for us.
     """
 
+    has_transactions = True
+
     def __init__(self, url: BrokerUrl) -> None:
         super().__init__(url)
         self._tls = tls_context(url)
@@ -77,7 +79,10 @@ class AmqpBroker(Broker):
                 return None
             self._turns.served(arrival.link.queue)
             delivery = Delivery(*conversion.decode(arrival.data, arrival.link.queue))
-            self._held[delivery] = arrival
+            # Its connection may have failed and been replaced since, and a commit on the new one
+            # would send the reply without settling the request.
+            if connection is self._connection:
+                self._held[delivery] = arrival
             return delivery
 
         return self._run(receive)

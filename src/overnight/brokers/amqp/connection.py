@@ -16,7 +16,7 @@ from typing import Any, cast
 
 import proton
 
-from overnight.brokers.contract import BrokerAway, BrokerError, Undeliverable, new_id
+from overnight.brokers.contract import BrokerAway, BrokerError, NoSuchQueue, Undeliverable, new_id
 from overnight.brokers.url import BrokerUrl, Host
 
 CONNECT_SECONDS = 10
@@ -28,7 +28,13 @@ FRAME_BYTES = 2**17
 
 _CHECK_THE_PORT = "check the port, and whether it wants amqp:// or amqps://"
 _NOT_ALLOWED = "amqp:unauthorized-access"
-_PASSING = ("amqp:resource-limit-exceeded", "amqp:link:detach-forced", "amqp:connection:forced")
+_PASSING = (
+    "amqp:resource-limit-exceeded",
+    # The next link makes the queue again, or is told that it may not.
+    "amqp:resource-deleted",
+    "amqp:link:detach-forced",
+    "amqp:connection:forced",
+)
 _DESTINATION_KINDS = {"queue": "queue", "topic": "topic", "temp-queue": "temporary-queue"}
 
 
@@ -100,8 +106,11 @@ class Connection(asyncio.Protocol):
     async def expect(self, condition: Callable[[], object], *links: Any) -> None:
         """Like `until`, for what a working broker does at once."""
         if not await self.until(condition, *links, timeout=ANSWER_SECONDS):
-            self._fail(BrokerAway, f"the broker at {self._url} has stopped answering")
-            self._check(())
+            self.give_up()
+
+    def give_up(self) -> None:
+        self._fail(BrokerAway, f"the broker at {self._url} has stopped answering")
+        self._check(())
 
     async def sender(self, address: str | None) -> Any:
         """A link that sends to an address or, without one, to the transaction coordinator."""
@@ -157,8 +166,9 @@ class Connection(asyncio.Protocol):
         name, detail = (condition.name, condition.description) if condition else ("", "")
         if not name or name in _PASSING:
             return BrokerAway(f"the broker at {self._url} broke off: {detail or 'no reason given'}")
-        if name == "amqp:not-found":
-            return Undeliverable(
+        # Classic has no error name for a temporary queue that went with its client.
+        if name == "amqp:not-found" or (queue or "").startswith("temp-queue://"):
+            return NoSuchQueue(
                 f"the broker at {self._url} has no queue '{queue}' and will not create it: "
                 "create a durable anycast queue, on an address of the same name"
             )

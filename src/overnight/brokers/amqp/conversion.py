@@ -78,7 +78,10 @@ def moved(data: bytes, queue: str, headers: Mapping[str, str] = {}) -> bytes | N
     stale = (ORIGIN_HEADER, REASON_HEADER, _BROKER_REASON_HEADER, "_AMQ_")
     amqp.properties = _without(amqp.properties, stale) | dict(headers)
     amqp.annotations = _without(amqp.annotations, ("x-opt-ORIG",)) or None
-    return bytes(amqp.encode())
+    try:
+        return bytes(amqp.encode())
+    except proton.ProtonException:
+        return None
 
 
 def _without(headers: Mapping[Any, Any] | None, prefixes: tuple[str, ...]) -> dict[Any, Any]:

@@ -50,11 +50,13 @@ async def take_one(connection: Connection, queues: Sequence[str], timeout: float
     arrivals: list[Arrival] = []
     try:
         # Credit on several queues at once can bring several messages, so ask each in turn first.
+        in_turn = len(queues) > 1 or timeout <= 0
         for queue in queues:
             links.append(await connection.receiver(queue))
-            if len(queues) > 1 and (arrivals := await _take(connection, links[-1:], 0)):
+            if in_turn and (arrivals := await _take(connection, links[-1:], 0)):
                 break
-        arrivals = arrivals or await _take(connection, links, timeout)
+        if not arrivals and timeout > 0:
+            arrivals = await _take(connection, links, timeout)
         if not arrivals:
             return None
         for extra in arrivals[1:]:
@@ -77,12 +79,23 @@ async def _take(connection: Connection, links: Sequence[Any], timeout: float) ->
         link.flow(1)
     if timeout > 0:
         await connection.until(lambda: any(k.queued for k in links), *links, timeout=timeout)
-    for link in links:
-        if link.credit > link.queued:
-            link.drain(0)
-    await connection.expect(lambda: all(k.credit <= k.queued for k in links), *links)
+    await _drain(connection, links)
     await connection.until(lambda: all(has_arrived(k) for k in links if k.queued), *links)
     return [read(link) for link in links if link.queued]
+
+
+async def _drain(connection: Connection, links: Sequence[Any]) -> None:
+    """Artemis ignores a drain that comes just as it answers the one before, so keep asking."""
+
+    def with_credit() -> list[Any]:
+        return [link for link in links if link.credit > link.queued]
+
+    for _ in range(ANSWER_SECONDS):
+        for link in with_credit():
+            link.drain(0)
+        if await connection.until(lambda: not with_credit(), *links, timeout=1):
+            return
+    connection.give_up()
 
 
 async def send(

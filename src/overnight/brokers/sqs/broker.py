@@ -10,33 +10,26 @@ from itertools import groupby
 from typing import Any
 
 from overnight.brokers.contract import (
-    ORIGIN_HEADER,
-    REASON_HEADER,
-    REASON_LIMIT,
-    TOO_MANY_DELIVERIES,
     Broker,
     BrokerError,
     DeadLetter,
     Delivery,
     DeliveryLost,
     Message,
+    NoSuchQueue,
     Turns,
     Undeliverable,
     new_id,
 )
+from overnight.brokers.sqs import conversion
+from overnight.brokers.sqs.conversion import ATTRIBUTE_BYTES, MESSAGE_BYTES
 from overnight.brokers.sqs.renewal import Receipt, Renewal
-from overnight.brokers.sqs.service import LONG_POLL_SECONDS, NoSuchQueue, Service
+from overnight.brokers.sqs.service import LONG_POLL_SECONDS, Service
 from overnight.brokers.url import BrokerUrl
 from overnight.core.errors import UsageError
 from overnight.core.units import seconds
 
-# Body and attributes together.
-MESSAGE_BYTES = 2**20
-# Room for ours, a dead letter's included.
-ATTRIBUTE_BYTES = 2**13
-MAX_ATTRIBUTES = 10
 LONGEST_HOLD_SECONDS = 12 * 3600
-ID, REPLY_TO, CORRELATION_ID = "message_id", "reply_to", "correlation_id"
 # How long the dead letters already seen stay hidden while the rest are read.
 _SWEEP_SECONDS = 120
 
@@ -72,7 +65,9 @@ class SqsBroker(Broker):
                 )
         for parcel in _parcels(messages):
             entries = [
-                self._entry(each.queue, each.body.decode(), _headers_of(each), each.group)
+                self._entry(
+                    each.queue, each.body.decode(), conversion.attributes_of(each), each.group
+                )
                 for each in parcel
             ]
             self._service.send(parcel[0].queue, entries)
@@ -87,7 +82,7 @@ class SqsBroker(Broker):
             for fields in self._receive(queue, 1, wait, self._visibility):
                 self._turns.served(queue)
                 count = int(fields["Attributes"]["ApproximateReceiveCount"])
-                delivery = Delivery(_message(queue, fields), count)
+                delivery = Delivery(conversion.decode(fields, queue), count)
                 self._renewal.hold(delivery, Receipt(queue, fields))
                 return delivery
         return None
@@ -108,35 +103,35 @@ class SqsBroker(Broker):
         # SQS counts every receive, so a message that is only made visible again would be
         # dead-lettered after enough scaling in. A copy starts afresh, under the same id.
         receipt = self._renewal.receipt(delivery)
+        self._renewal.drop(delivery)
         try:
             self._copy(receipt, receipt.queue, {}, delivery.message.group)
         except Undeliverable:
-            self._renewal.drop(delivery)
             self._renewal.hide(receipt, 0)
         else:
-            self.settle(delivery)
+            self._delete(receipt)
 
     def dead_letter(self, delivery: Delivery, reason: str, *replies: Message) -> None:
         receipt = self._renewal.receipt(delivery)
         self.send(*replies)
         self.declare(self._service.dead_letters)
-        self._copy(receipt, self._service.dead_letters, _epitaph(receipt.queue, reason))
+        self._copy(receipt, self._service.dead_letters, conversion.epitaph(receipt.queue, reason))
         self.settle(delivery)
 
     def set_aside(self, message: Message, reason: str) -> None:
         self.declare(queue := self._service.dead_letters)
-        attributes = _headers_of(message) | _attributes(_epitaph(message.queue, reason))
+        attributes = conversion.attributes_of(message, conversion.epitaph(message.queue, reason))
         self._service.send(queue, [self._entry(queue, message.body.decode(), attributes, "")])
 
     def dead_letters(self) -> list[DeadLetter]:
         with self._sweep() as found:
-            return [_dead_letter(receipt.fields) for receipt in found]
+            return [conversion.decode_dead_letter(receipt.fields) for receipt in found]
 
     def requeue(self, ids: Collection[str]) -> list[DeadLetter]:
         requeued = []
         with self._sweep() as found:
             for receipt in found.copy():
-                letter = _dead_letter(receipt.fields)
+                letter = conversion.decode_dead_letter(receipt.fields)
                 if letter.id in ids and letter.message.queue:
                     self._copy(receipt, letter.message.queue, {})
                     self._delete(receipt)
@@ -191,21 +186,8 @@ class SqsBroker(Broker):
     def _copy(
         self, receipt: Receipt, queue: str, headers: Mapping[str, str], group: str = ""
     ) -> None:
-        """Send a message again, with as many added headers as SQS has room for."""
-        body = receipt.fields["Body"]
-        attributes = {
-            name: {
-                key: value[key] for key in ("DataType", "StringValue", "BinaryValue") & value.keys()
-            }
-            for name, value in receipt.fields.get("MessageAttributes", {}).items()
-            if name not in (ORIGIN_HEADER, REASON_HEADER)
-        }
-        room = MESSAGE_BYTES - len(body.encode()) - len(str(attributes).encode())
-        for name, value in _attributes({ID: _id_of(receipt.fields), **headers}).items():
-            room -= len(f"{name}{value}".encode())
-            if room >= 0 and len(attributes) < MAX_ATTRIBUTES:
-                attributes[name] = value
-        self._service.send(queue, [self._entry(queue, body, attributes, group)])
+        attributes = conversion.copied_attributes(receipt.fields, headers)
+        self._service.send(queue, [self._entry(queue, receipt.fields["Body"], attributes, group)])
 
     def _entry(
         self, queue: str, body: str, attributes: Mapping[str, Any], group: str
@@ -242,44 +224,3 @@ def _parcels(messages: Sequence[Message]) -> Iterator[list[Message]]:
         run = list(group)
         count = min(10, MESSAGE_BYTES // (ATTRIBUTE_BYTES + max(len(each.body) for each in run)))
         yield from (run[start : start + count] for start in range(0, len(run), count))
-
-
-def _headers_of(message: Message) -> dict[str, Any]:
-    headers = {ID: message.id, REPLY_TO: message.reply_to, CORRELATION_ID: message.correlation_id}
-    return _attributes(headers)
-
-
-def _epitaph(origin: str, reason: str) -> dict[str, str]:
-    plain = "".join(c if c.isprintable() else " " for c in reason[:REASON_LIMIT])
-    return {ORIGIN_HEADER: origin, REASON_HEADER: plain}
-
-
-def _attributes(headers: Mapping[str, str]) -> dict[str, Any]:
-    # SQS refuses an empty value.
-    return {name: {"DataType": "String", "StringValue": v} for name, v in headers.items() if v}
-
-
-def _header(fields: Mapping[str, Any], name: str) -> str:
-    return str(fields.get("MessageAttributes", {}).get(name, {}).get("StringValue", ""))
-
-
-def _id_of(fields: Mapping[str, Any]) -> str:
-    return _header(fields, ID) or fields["MessageId"]
-
-
-def _message(queue: str, fields: Mapping[str, Any]) -> Message:
-    return Message(
-        queue,
-        fields["Body"].encode(),
-        _id_of(fields),
-        _header(fields, REPLY_TO),
-        _header(fields, CORRELATION_ID),
-        fields["Attributes"].get("MessageGroupId", ""),
-    )
-
-
-def _dead_letter(fields: Mapping[str, Any]) -> DeadLetter:
-    redriven_from = fields["Attributes"].get("DeadLetterQueueSourceArn", "").rpartition(":")[2]
-    origin = _header(fields, ORIGIN_HEADER) or redriven_from
-    reason = _header(fields, REASON_HEADER)
-    return DeadLetter(_message(origin, fields), reason or TOO_MANY_DELIVERIES, bool(reason))

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import hashlib
 import json
 import re
 import time
@@ -12,25 +11,28 @@ import boto3
 import botocore.config
 import botocore.exceptions as aws
 
-from overnight.brokers.contract import BrokerAway, BrokerError, DeliveryLost, Undeliverable
-from overnight.brokers.url import PRIVATE_QUEUE_PREFIX, BrokerUrl
+from overnight.brokers.contract import (
+    BrokerAway,
+    BrokerError,
+    DeliveryLost,
+    NoSuchQueue,
+    Undeliverable,
+)
+from overnight.brokers.url import PRIVATE_QUEUE_PREFIX, BrokerUrl, sqs_name
 from overnight.core.errors import UsageError
 
 LONG_POLL_SECONDS = 20
-_LONGEST_NAME = 80
 _NEW_QUEUE_SECONDS = 1.5
 _LONGEST_RETENTION_SECONDS = 14 * 86400
 # Workers give up after 10 deliveries, and tell the sender. This limit stands behind theirs.
 _MAX_RECEIVE_COUNT = 20
+# Each client has a reply queue of its own, and a worker may serve any number of them.
+_REMEMBERED_QUEUES = 1000
 
 _PASSING = re.compile(r"Throttl|OverLimit|QueueDeletedRecently|RequestExpired|ExpiredToken")
 _NO_QUEUE = re.compile(r"QueueDoesNotExist|NonExistentQueue")
 _STALE_HANDLE = re.compile(r"ReceiptHandleIsInvalid|MessageNotInflight")
 _BAD_LOGIN = re.compile(r"InvalidClientTokenId|UnrecognizedClient|Signature|InvalidSecurity")
-
-
-class NoSuchQueue(Undeliverable):
-    pass
 
 
 class Service:
@@ -71,15 +73,7 @@ class Service:
         return self.name_of(queue).endswith(".fifo")
 
     def name_of(self, queue: str) -> str:
-        """The queue's name in SQS, which allows 80 letters, digits, dashes and underscores."""
-        if "://" in queue:
-            return queue.rpartition("/")[2]
-        suffix = ".fifo" if self._fifo or queue.endswith(".fifo") else ""
-        name = queue.removesuffix(".fifo").replace(".", "-")
-        if len(name + suffix) > _LONGEST_NAME or re.search(r"[^\w-]", name, re.ASCII):
-            digest = hashlib.sha256(queue.encode()).hexdigest()[:8]
-            name = re.sub(r"[^\w-]", "-", name[:66], flags=re.ASCII) + f"-{digest}"
-        return name + suffix
+        return sqs_name(queue, fifo=self._fifo)
 
     def call(self, operation: str, queue: str, **arguments: Any) -> Any:
         def attempt() -> Any:
@@ -118,6 +112,8 @@ class Service:
                 if queue not in self._declared:
                     raise
                 answer = self._create(queue)
+            if len(self._queue_urls) >= _REMEMBERED_QUEUES:
+                self._queue_urls.clear()
             found = self._queue_urls[queue] = answer["QueueUrl"]
         return found
 
@@ -167,6 +163,6 @@ class Service:
         if _STALE_HANDLE.search(code) or "ReceiptHandle is invalid" in detail:
             return DeliveryLost(f"{self._url} has taken a message in '{name}' back")
         verb = operation.title().replace("_", "")
-        return Undeliverable(
-            f"{self._url} refused {verb} on '{name}': {detail.rstrip('.') or code}"
-        )
+        # A worker that may not delete would answer each request again and again.
+        kind = BrokerError if operation == "delete_message" else Undeliverable
+        return kind(f"{self._url} refused {verb} on '{name}': {detail.rstrip('.') or code}")

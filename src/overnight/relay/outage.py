@@ -1,0 +1,30 @@
+"""Telling of trouble with a broker, under stable event names."""
+
+from __future__ import annotations
+
+import logging
+
+from overnight.brokers import BrokerError
+
+log = logging.getLogger("overnight.broker")
+
+
+def warn(event: str, message: str) -> None:
+    log.warning("%s", message, extra={"event": event, "job": None})
+
+
+class Outage:
+    """Tells of each outage once, and of its end."""
+
+    def __init__(self) -> None:
+        self.is_on = False
+
+    def began(self, error: BrokerError) -> None:
+        if not self.is_on:
+            self.is_on = True
+            warn("broker.away", f"{error}. Waiting for it; solving goes on meanwhile.")
+
+    def ended(self) -> None:
+        if self.is_on:
+            self.is_on = False
+            warn("broker.back", "the broker is back")
