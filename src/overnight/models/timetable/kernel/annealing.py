@@ -5,7 +5,7 @@ import math
 from overnight.models.timetable.kernel.chains import begin_move, extend_move
 from overnight.models.timetable.kernel.chance import below
 from overnight.models.timetable.kernel.compiler import entry
-from overnight.models.timetable.kernel.moves import add_step, attempt
+from overnight.models.timetable.kernel.moves import add_step, try_move
 from overnight.models.timetable.kernel.state import HARD, LONGEST_MOVE, NONE, State
 
 _ANYTHING = 1 << 62
@@ -33,7 +33,7 @@ def anneal(s: State, tries: int, temperature: float, hard_price: int, roam: bool
             longest = 1
         if extend_move(s, longest) or not strict:
             allowance = -temperature * math.log((below(s, _GRAIN) + 1) / _GRAIN)
-            attempt(s, int(allowance), HARD if strict else hard_price)
+            try_move(s, int(allowance), HARD if strict else hard_price)
 
 
 @entry
@@ -44,7 +44,7 @@ def put(s: State, steps: int) -> None:
         s.now.stamp += 1
         s.now.steps = 0
         add_step(s, step.lesson, step.start, step.room)
-        attempt(s, _ANYTHING, HARD - 1)
+        try_move(s, _ANYTHING, HARD - 1)
 
 
 @entry
@@ -65,4 +65,4 @@ def complete(s: State) -> None:
             now.stamp += 1
             now.steps = 0
             add_step(s, index, start, room)
-            attempt(s, _ANYTHING if lesson.start == NONE else -1, HARD - 1)
+            try_move(s, _ANYTHING if lesson.start == NONE else -1, HARD - 1)

@@ -59,7 +59,7 @@ def enter(s: State, index: int, start: int, room: int, sign: int, room_only: boo
 
 
 @compiled
-def attempt(s: State, allowance: int, hard_price: int) -> bool:
+def try_move(s: State, allowance: int, hard_price: int) -> bool:
     """Make the move if it costs at most `allowance`, counting a broken hard rule as `hard_price`.
 
     A price of `HARD` promises that no hard rule is broken now, so that a move can be turned down

@@ -23,9 +23,9 @@ def rough_bound(s: State) -> int:
 
 @inlined
 def close_bound(s: State) -> int:
-    """The delta itself, for the usual move: `simple` lessons that trade two slots.
+    """The delta itself, for the usual move: `simple` lessons that trade two timeslots.
 
-    In such a move a track either has a lesson in both slots, and stays as it is, or one bit moves.
+    In such a move a track either has a lesson in both, and stays as it is, or one bit moves.
     """
     one, other = s.steps[0].old_start, s.steps[0].start
     delta = 0

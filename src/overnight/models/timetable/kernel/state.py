@@ -29,15 +29,15 @@ class Table(Protocol[Row_co]):
     def __getitem__(self, index: int, /) -> Row_co: ...
 
 
-class Slot:
+class Timeslot:
     day: Int
     period: Int
     day_to: Int
     break_after: Int
-    # The slots from `before_from` up to this one lead into it, and it leads into those up to here.
+    # The timeslots from `before_from` on lead into it, and it leads into those up to `after_to`.
     before_from: Int
     after_to: Int
-    # Its own bit in its day's mask, and the bits of those slots.
+    # Its own bit in its day's mask, and the bits of those timeslots.
     bit: Long
     near: Long
 
@@ -106,7 +106,7 @@ class Track:
 
 
 class Cell:
-    """One track in one slot."""
+    """One track in one timeslot."""
 
     count: Int
     # The exclusive or of the lessons here, which is the lesson itself when `count` is 1.
@@ -138,7 +138,7 @@ class Link:
 
 class Room:
     capacity: Int
-    # Where its cost for each slot begins in `costs`.
+    # Where its cost for each timeslot begins in `costs`.
     slot_costs: Int
 
 
@@ -219,7 +219,6 @@ class Now:
     lessons: Int
     slots: Int
     days: Int
-    rooms: Int
     movable: Int
     seat_weight: Long
     cost: Long
@@ -241,7 +240,7 @@ class Now:
 
 
 class State:
-    slots: Table[Slot]
+    slots: Table[Timeslot]
     lessons: Table[Lesson]
     tracks: Table[Track]
     cells: Table[Cell]

@@ -1,4 +1,4 @@
-"""Finds the lessons that must be ejected for a bundle to start in a given slot."""
+"""Finds the lessons that must be ejected for a bundle to start in a given timeslot."""
 
 from overnight.models.timetable.kernel.chance import below
 from overnight.models.timetable.kernel.compiler import compiled, count_bits, inlined

@@ -29,9 +29,9 @@ def lay_out(school: School, seed: int) -> State:
         tables.blank(name, count)
     tables.blank("prices", len(school.timeslots))
     tables.blank("sketch", len(school.days))
-    sizes = (count, len(school.timeslots), len(school.days), len(school.rooms), choice.sum())
+    sizes = (count, len(school.timeslots), len(school.days), choice.sum())
     random = (seed + 1) * 0x9E3779B97F4A7C15 % 2**64
-    tables.columns("now", "lessons slots days rooms movable random", [(*sizes, random)])
+    tables.columns("now", "lessons slots days movable random", [(*sizes, random)])
     return tables.state()
 
 
