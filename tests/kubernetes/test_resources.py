@@ -110,7 +110,7 @@ def test_a_queue_that_two_models_share_counts_once():
 
 
 @pytest.mark.parametrize("fifo", [False, True])
-@pytest.mark.parametrize("queue", [{}, {"requests": "in.fifo"}, {"requests": "a.b-c"}])
+@pytest.mark.parametrize("queue", [{}, {"requests": "in.fifo"}, {"requests": "a.b c"}])
 def test_keda_watches_the_sqs_queue_that_the_workers_read(fifo, queue):
     sqs = SQS | {"fifo": fifo, "endpoint": "http://127.0.0.1:9"}
     terms = {"ledger": None, "sqs": sqs, "models": [{"name": "tour.tour", **queue}]}
@@ -207,8 +207,8 @@ def test_a_mistaken_solver_is_refused(document, words):
             "overnight.planning/v1alpha1",
         ),
         (
-            json.dumps(solver(sqs=SQS, models=[{"name": "a b"}], scaling=DYNAMIC)).encode(),
-            "SQS has",
+            json.dumps(solver(sqs=SQS, models=[{"name": "a", "replies": "a_request"}])).encode(),
+            "spec.models: requests and replies cannot share",
         ),
     ],
     ids=range(8),

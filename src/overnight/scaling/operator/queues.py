@@ -2,11 +2,9 @@
 
 from __future__ import annotations
 
-import re
 from urllib.parse import urlencode
 
-from overnight.brokers.url import BrokerUrl, Queues
-from overnight.core.errors import BadInput
+from overnight.brokers.url import BrokerUrl, Queues, sqs_name
 from overnight.scaling.operator.spec import Spec, Sqs
 
 
@@ -40,10 +38,5 @@ def queues(spec: Spec) -> dict[str, Queues]:
 def sqs_queue_url(sqs: Sqs, queue: str) -> str:
     if "://" in queue:
         return queue
-    name = queue.removesuffix(".fifo").replace(".", "-")
-    suffix = ".fifo" if sqs.fifo or queue.endswith(".fifo") else ""
-    if not re.fullmatch(r"[\w-]+", name, re.ASCII) or len(name + suffix) > 80:
-        cause = f"SQS has no queue name like '{queue}': set this model's `requests`"
-        raise BadInput(cause, place="spec.models")
     endpoint = sqs.endpoint or f"https://sqs.{sqs.region}.amazonaws.com"
-    return f"{endpoint.rstrip('/')}/{sqs.account_id}/{name}{suffix}"
+    return f"{endpoint.rstrip('/')}/{sqs.account_id}/{sqs_name(queue, fifo=sqs.fifo)}"
