@@ -78,6 +78,14 @@ def test_upload_three_files_one_of_them_bad_and_read_the_message(page, web):
     assert datetime.fromtimestamp(batch["deadline"] + 1, ZoneInfo("Asia/Tokyo")).hour == 6
 
 
+def test_advice_leads_to_its_field(page, web):
+    page.goto(web.address)
+    page.evaluate(DROP, {"notes.docx": "x"})
+    button(page, "Submit 1 file").click()
+    expect(page.locator(".files .fault")).to_contain_text("a model under “Model”")
+    expect(page.locator("#upload-model")).to_be_visible()
+
+
 def test_trying_again_after_a_503_makes_no_second_batch(page, web):
     def lose_the_answer(route):
         route.fetch()

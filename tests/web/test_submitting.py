@@ -100,6 +100,7 @@ def test_every_bad_file_is_named_with_its_place(refusing):
 def test_advice_is_not_in_the_command_lines_terms(refusing):
     response = refusing.post("/api/batches", files={"files": ("picture.png", b"\x89")})
     assert response.json()["error"].endswith(" a model")
+    assert response.json()["faults"][0]["advised_field"] == "model"
     assert "overnight status" not in refusing.get("/api/jobs/none").json()["error"]
 
 

@@ -24,6 +24,7 @@ from overnight.core.errors import (
 
 MOST_FAULTS = 500
 _STATUSES = ((NotFound, 404), (Conflict, 409), (UsageError, 422), (WriterFailed, 422))
+_FIELDS = {"--model": "model", "--param": "params", "--solution": "solution"}
 
 
 class FaultDocument(pydantic.BaseModel):
@@ -35,11 +36,19 @@ class FaultDocument(pydantic.BaseModel):
         default=None, description="Where in that file", examples=["row 7"]
     )
     cause: str
+    advised_field: str | None = pydantic.Field(
+        default=None, description="Where to follow the cause's advice", examples=["params"]
+    )
+
+    @classmethod
+    def in_file(cls, fault: Fault) -> FaultDocument:
+        where = {"field": "files", "file": fault.file or None, "place": fault.place or None}
+        return cls.within("", fault).model_copy(update=where)
 
     @classmethod
     def within(cls, field: str, fault: Fault) -> FaultDocument:
         path = ".".join(filter(None, (field, fault.place))).replace(".[", "[")
-        return cls(field=path or None, cause=fault.cause)
+        return cls(field=path or None, cause=fault.cause, advised_field=_FIELDS.get(fault.option))
 
     def __str__(self) -> str:
         return ": ".join(filter(None, (self.file or self.field, self.place, self.cause)))

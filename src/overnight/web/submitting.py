@@ -51,11 +51,7 @@ def submit_files(
     try:
         return _submit(service, request.model or _model_for(service, files), files, request, key)
     except BadInput as error:
-        faults = [
-            FaultDocument(field="files", file=f.file or None, place=f.place or None, cause=f.cause)
-            for f in error.faults
-        ]
-        raise Refusal(422, faults=faults) from None
+        raise Refusal(422, faults=[*map(FaultDocument.in_file, error.faults)]) from None
 
 
 def submit_demos(service: Service, request: NewDemos, key: str | None) -> Batch:

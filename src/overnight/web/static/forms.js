@@ -77,10 +77,10 @@ function showFaults(form, { error, faults }) {
   if (!box) return toast(sentence(error));
   const loose = faults.length ? [] : [sentence(error)];
   const byRow = new Map();
-  for (const { field, file, place, cause } of faults) {
+  for (const { field, file, place, cause, advised_field } of faults) {
     const row = form.querySelector(".files")?.children[files.findIndex((f) => f.name === file)];
     const input = field && form.querySelector(`.field [name="${CSS.escape(field)}"]`);
-    const text = [place, cause].filter(Boolean).join(": ");
+    const text = [place, cause].filter(Boolean).join(": ") + pointTo(form.elements[advised_field]);
     if (row) byRow.set(row, [...(byRow.get(row) ?? []), text]);
     else if (input) markField(input, text);
     else loose.push(file ? `${file}: ${text}` : sentence(text));
@@ -98,6 +98,12 @@ function showFaults(form, { error, faults }) {
   box.textContent = loose.join("\n");
   form.querySelector(".files .fault")?.parentElement.scrollIntoView({ block: "nearest" });
   form.querySelector("[aria-invalid]")?.focus();
+}
+
+// Brings the field that a fault's advice is about into view, and gives the words that lead to it.
+function pointTo(input) {
+  input?.closest("details")?.setAttribute("open", "");
+  return input?.labels?.length ? ` under “${input.labels[0].textContent}”` : "";
 }
 
 function markField(input, text) {
