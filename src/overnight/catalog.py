@@ -10,6 +10,7 @@ import importlib.util
 import sys
 import traceback
 from collections.abc import Mapping
+from contextlib import suppress
 from contextvars import ContextVar
 from dataclasses import dataclass
 from functools import cache
@@ -20,7 +21,7 @@ from typing import TYPE_CHECKING, Any
 from overnight.core.errors import OvernightError, UsageError, suggest
 
 if TYPE_CHECKING:
-    from overnight.core.model import Model
+    from overnight.core.model import AnyModel
 
 ENTRY_POINTS = "overnight.models"
 
@@ -48,6 +49,15 @@ def installed() -> Mapping[str, Location]:
     }
 
 
+def installed_models() -> list[AnyModel]:
+    """Those that can be imported here. One broken plug-in must not hide the others."""
+    models = []
+    for location in installed().values():
+        with suppress(OvernightError):
+            models.append(load(location))
+    return models
+
+
 def is_name(reference: str) -> bool:
     return ":" not in reference and not reference.endswith(".py")
 
@@ -61,9 +71,8 @@ def locate(reference: str) -> Location:
             f"no installed model is named '{reference}': {suggest(reference, known)} "
             "(name your own as file.py:function or module:function)"
         )
-    where, _, attribute = (f"{reference}:" if reference.endswith(".py") else reference).rpartition(
-        ":"
-    )
+    whole = f"{reference}:" if reference.endswith(".py") else reference
+    where, _, attribute = whole.rpartition(":")
     if not where.endswith(".py"):
         return Location(where, attribute)
     if not (file := Path(where)).is_file():
@@ -71,7 +80,7 @@ def locate(reference: str) -> Location:
     return Location(file.stem, attribute, str(file.absolute()))
 
 
-def locate_model(model: Model[Any, Any]) -> Location:
+def locate_model(model: AnyModel) -> Location:
     """Where another process can import a model that this one holds."""
     likely = [model.function.__module__, "__main__"]
     for name in [*likely, *sys.modules]:
@@ -88,7 +97,7 @@ def locate_model(model: Model[Any, Any]) -> Location:
     )
 
 
-def load(location: Location) -> Model[Any, Any]:
+def load(location: Location) -> AnyModel:
     from overnight.core.model import Model
 
     token = importing.set(location.file or location.module)
@@ -110,7 +119,15 @@ def load(location: Location) -> Model[Any, Any]:
     raise UsageError(f"{location} names no model: {suggest(location.attribute, models)}")
 
 
-def with_parts(model: Model[Any, Any]) -> dict[str, Model[Any, Any]]:
+def code_at(location: Location) -> bytes:
+    """The file of a model that has been loaded. Empty if there is none to read."""
+    if file := location.file or getattr(sys.modules.get(location.module), "__file__", None):
+        with suppress(OSError):
+            return Path(file).read_bytes()
+    return b""
+
+
+def with_parts(model: AnyModel) -> dict[str, AnyModel]:
     """A model and all that it hands work to, by name."""
     family = {model.name: model}
     for part in model.parts:

@@ -10,7 +10,7 @@ from typing import Any, Generic, TypeVar
 
 from overnight.core.execution import Execution
 from overnight.core.limits import Limits
-from overnight.core.model import Model
+from overnight.core.model import AnyModel, Model
 from overnight.core.outcomes import Delegated, Solved, Task
 from overnight.core.run import Best, RunControl
 from overnight.core.units import Duration, seconds
@@ -71,7 +71,7 @@ def run_inline(
 
 
 def _solve(
-    model: Model[Any, Any], task: Task, clock: Callable[[], float] | None
+    model: AnyModel, task: Task, clock: Callable[[], float] | None
 ) -> tuple[Solved, list[Best]]:
     reports: list[Best] = []
     execution = Execution(model, task, reports.append)

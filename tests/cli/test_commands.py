@@ -7,7 +7,7 @@ import textwrap
 import typer
 
 from overnight.cli.app import app
-from tests.support.basics import ROOT, wait_until
+from tests.support.basics import ROOT, free_port, wait_until
 from tests.support.site import model
 
 
@@ -20,7 +20,7 @@ def test_submit_work_wait_and_fetch(site):
     assert re.fullmatch(r"\w+", batch)
     assert "No live worker has the model models.double" in site.run("status", batch).stdout
     waited = site.run("wait", batch, "--timeout", "0.1s", status=124)
-    assert "No live worker" in waited.stderr
+    assert "Start one with `overnight worker --model FILE.py:FUNCTION`" in waited.stderr
     work(site, "double")
     site.run("wait", batch, status=1)
     site.run("wait", f"{batch}-1")
@@ -101,6 +101,13 @@ def test_looking_creates_no_ledger(site):
     assert list(site.folder.iterdir()) == []
 
 
+def test_with_a_broker_alone_steering_says_that_the_workers_cannot_hear_it(site):
+    del site.environment["OVERNIGHT_DB"]
+    site.environment["OVERNIGHT_BROKER"] = f"amqp://127.0.0.1:{free_port()}"
+    for command, status in [(["stop", "x"], 2), (["cancel", "x"], 2), (["status"], 0)]:
+        assert "every request that was sent will be" in site.run(*command, status=status).stderr
+
+
 def test_status_loads_neither_models_nor_migrations(site):
     batch = site.submit("double", a=1)
     imports = site.run("status", batch, program=("-X", "importtime", "-m", "overnight")).stderr
@@ -120,7 +127,7 @@ def test_a_models_own_formats_and_a_summary_that_gives_way(site):
             readers={"csv": lambda source: [int(cell) for cell in source.text().split(",")]},
             writers={"csv": as_csv},
             generate=lambda size, seed: [seed] * size,
-            explain=lambda problem, solution: [overnight.Rule("Total", solution, ["all of it"])],
+            explain=lambda problem, solution: [overnight.Rule("Total", solution, ["all"] * 2)],
         )
         def total(problem: list[int]) -> int:
             return sum(problem)
@@ -143,8 +150,12 @@ def test_a_models_own_formats_and_a_summary_that_gives_way(site):
 
     site.files(answer=3)
     scored = json.loads(run("score", "summary.csv", "--solution", "answer.json", "--json").stdout)
-    rule = {"name": "Total", "score": "3", "violations": ["all of it"]}
+    rule = {"name": "Total", "score": "3", "violations": ["all"] * 2}
     assert scored == {"score": "3", "feasible": True, "rules": [rule]}
+    assert "all (2 times)" in run("score", "summary.csv", "--solution", "answer.json").stdout
+    batch = said.split()[2].rstrip(":")
+    plain = site.run("results", batch, "--out", "plain", program=program)
+    assert "For the model's own formats, name it with --model" in plain.stderr
     assert "give one with --solution" in run("score", "summary.csv", status=2).stderr
     demo = site.run("generate", "queue.py:total", "--size", 2, "--seed", 4, program=program)
     assert json.loads(demo.stdout) == [4, 4]

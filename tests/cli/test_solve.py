@@ -15,7 +15,7 @@ import psutil
 import pytest
 
 import overnight
-from overnight.ledger import queries
+from overnight.ledger import listings
 from tests.support.basics import wait_until
 from tests.support.models import attempts
 from tests.support.site import MODELS, model
@@ -31,7 +31,9 @@ def result(site, name):
 
 def batches(site):
     with overnight.connect(site.db) as client:
-        return [client.batch(b.id).jobs for b in client.ledger.read(queries.recent_batches, 9)]
+        return [
+            client.batch(b.id).jobs for b in client.ledger.read(listings.batches_after, None, 9)
+        ]
 
 
 def test_every_file_gets_an_answer_or_a_clear_error(any_site):
@@ -50,6 +52,19 @@ def test_every_file_gets_an_answer_or_a_clear_error(any_site):
         ("'=c.v2", "done", "'=c.v2.json"),
     ]
     site.assert_no_process_left()
+
+
+def test_a_large_batch_is_summed_up_in_a_few_lines(site):
+    files = site.files(**{f"good{n}": n for n in range(30)}, **{f"bad{n}": -1 for n in range(21)})
+    said = site.run(*solve("double", *files, "--workers", 1), status=1).stdout
+    closing = said.split("[51/51]")[1]
+    assert "good" not in closing
+    assert "bad0, bad1, bad2 and 18 more failed: ValueError: -1 is negative" in closing
+    assert "lists all 51 jobs" in closing
+    batch = said.split()[2].rstrip(":")
+    assert "[1/51]" not in site.run("wait", batch, status=1).stdout
+    refusal = "good0.json, good1.json, good2.json and 48 more: no installed model recognizes"
+    assert site.run("submit", *files, status=2).stderr.startswith(f"error: {refusal}")
 
 
 def test_a_result_that_breaks_a_hard_rule_is_named_and_exits_3(site):

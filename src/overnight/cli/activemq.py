@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 import os
-import signal
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
+from overnight.cli import options as o
+from overnight.cli.services import until_stopped
+from overnight.cli.terminal import print_json, say
 from overnight.core.errors import OvernightError, UsageError, suggest
 
 app = typer.Typer(
@@ -85,9 +87,9 @@ def start(
         amqp_port=None if no_amqp else amqp_port,
         peers=read_peers(peer or [], port),
         account=Account.of(user, os.environ.get(PASSWORD_VARIABLE)),
-        say=_say,
+        say=say,
     )
-    with _volume_errors(), _until_stopped():
+    with _volume_errors(), until_stopped():
         broker.run(Installation.find(home))
 
 
@@ -118,23 +120,19 @@ def drain(
 
     target = Target.read(to, user, os.environ.get(PASSWORD_VARIABLE))
     with _volume_errors():
-        drainer = Drainer(volume, target, Installation.find(home), seconds(grace), _say)
+        drainer = Drainer(volume, target, Installation.find(home), seconds(grace), say)
         if not once:
-            with _until_stopped():
+            with until_stopped():
                 drainer.watch()
             return
-        with _until_stopped():
+        with until_stopped():
             raise typer.Exit(1 if drainer.once() else 0)
         raise OvernightError("stopped before the end. The same command continues the drain")
 
 
 @app.command()
-def status(
-    volume: Volume,
-    as_json: Annotated[bool, typer.Option("--json", help="Print a JSON document.")] = False,
-) -> None:
+def status(volume: Volume, as_json: o.AsJson = False) -> None:
     """List each store as live, orphaned, draining or drained, disturbing none."""
-    import json
     from dataclasses import asdict
 
     from overnight.activemq.status import status
@@ -142,27 +140,13 @@ def status(
     with _volume_errors():
         stores = status(volume)
     if as_json:
-        print(json.dumps({"stores": [asdict(store) for store in stores]}, indent=2))
+        print_json({"stores": [asdict(store) for store in stores]})
     elif not stores:
-        print(f"{volume} has no split-N stores")
+        say(f"{volume} has no split-N stores")
     else:
         width = max(len(store.name) for store in stores)
         for store in stores:
-            print(f"{store.name:{width}}  {store.state:8}  {store.detail}".rstrip())
-
-
-def _say(line: str) -> None:
-    print(line, flush=True)
-
-
-@contextmanager
-def _until_stopped() -> Iterator[None]:
-    before = signal.signal(signal.SIGTERM, signal.default_int_handler)
-    try:
-        with suppress(KeyboardInterrupt):
-            yield
-    finally:
-        signal.signal(signal.SIGTERM, before)
+            say(f"{store.name:{width}}  {store.state:8}  {store.detail}".rstrip())
 
 
 @contextmanager

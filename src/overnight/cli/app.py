@@ -11,11 +11,13 @@ from overnight.cli import (
     activemq,
     controlling,
     dead,
-    looking,
+    logs,
     modelling,
+    results,
     scaling,
     serving,
     solving,
+    status,
     working,
 )
 
@@ -35,7 +37,7 @@ def _add(panel: str, *commands: Callable[..., None]) -> None:
 
 
 _add("Solve", solving.solve, solving.submit, working.worker)
-_add("Look", looking.status, looking.wait, looking.logs, looking.results, looking.compare)
+_add("Look", status.status, status.wait, logs.logs, results.results, results.compare)
 _add("Steer", controlling.stop, controlling.cancel, controlling.retry, controlling.prune)
 _add("Models", modelling.score, modelling.generate)
 _add("Serve", serving.serve, scaling.scale)

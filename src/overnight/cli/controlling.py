@@ -7,38 +7,40 @@ from typing import Annotated
 import typer
 
 from overnight.cli import options as o
+from overnight.cli.finding import existing, find
 from overnight.cli.terminal import say
+from overnight.core.errors import UsageError
 from overnight.core.units import plural, seconds
 
 
 def stop(id: o.Id, db: o.Db = None, broker: o.UnusedBroker = None) -> None:
     """Finish now and keep the best. A job that has not started is cancelled."""
-    with o.existing(db) as client:
-        count = client.find(id).stop()
+    with existing(db, broker) as client:
+        count = find(client, id).stop()
     say(f"Told {plural(count, 'job')} to stop." if count else f"{id} has already finished.")
 
 
 def cancel(id: o.Id, db: o.Db = None, broker: o.UnusedBroker = None) -> None:
     """Abandon what is unfinished."""
-    with o.existing(db) as client:
-        count = client.find(id).cancel()
+    with existing(db, broker) as client:
+        count = find(client, id).cancel()
     say(f"Cancelled {plural(count, 'job')}." if count else f"{id} has already finished.")
 
 
 def retry(id: o.Id, db: o.Db = None, broker: o.UnusedBroker = None) -> None:
     """Run again only what failed or died, each job from its best."""
+    from overnight.cli.notices import missing_workers
     from overnight.client.batch import Batch
-    from overnight.client.status import missing_workers
 
-    with o.existing(db) as client:
-        found = client.find(id)
+    with existing(db, broker) as client:
+        found = find(client, id)
         if not (count := found.retry()):
             say(f"Nothing in {id} can be retried: only jobs that failed or died can.")
             return
         say(f"Queued {plural(count, 'job')} again.")
         batch_id = found.id if isinstance(found, Batch) else found.record.batch_id
         if missing := missing_workers(client.ledger, batch_id):
-            say(f"{missing} Start one with `overnight worker`.", "yellow")
+            say(missing, "yellow")
 
 
 def prune(
@@ -49,14 +51,13 @@ def prune(
     broker: o.UnusedBroker = None,
 ) -> None:
     """Delete old finished batches, with their solutions and logs."""
-    from overnight.core.errors import UsageError
     from overnight.ledger import controls
 
     # Elsewhere a bare number is seconds. Here that guess would delete nearly everything.
     if older_than.replace(".", "", 1).strip(" 0").isdigit():
         raise UsageError(f"--older-than needs a unit, as in {older_than}d")
     age = seconds(older_than)
-    with o.existing(db) as client:
+    with existing(db) as client:
         ledger = client.ledger
         old = ledger.read(controls.prunable, age)
         # One transaction each, so that workers are never locked out for long.

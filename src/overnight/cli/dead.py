@@ -10,6 +10,8 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from overnight.cli import options as o
+from overnight.cli.finding import existing
+from overnight.cli.logs import print_log
 from overnight.cli.terminal import aside, print_json, print_table, say
 from overnight.core.errors import NotFound, UsageError
 from overnight.core.job import State
@@ -59,8 +61,6 @@ def show(
     id: Annotated[str, typer.Argument(metavar="ID")], db: o.Db = None, broker: o.BrokerUrl = None
 ) -> None:
     """Show why a job died and what it printed, or why a message was set aside and its body."""
-    from overnight.cli.looking import print_log
-
     with _places(db, broker) as (client, queues):
         if not client or _MESSAGE_ID.fullmatch(id):
             [letter] = _letters(queues, [id])
@@ -119,7 +119,7 @@ def _places(db: str | None, url: str | None) -> Iterator[tuple[Client | None, Br
             from overnight.brokers import open_broker
 
             broker = stack.enter_context(open_broker(url))
-        yield stack.enter_context(o.existing(db)) if db or not url else None, broker
+        yield stack.enter_context(existing(db)) if db or not url else None, broker
 
 
 def _letters(broker: Broker | None, ids: list[str]) -> list[DeadLetter]:

@@ -3,15 +3,17 @@
 from __future__ import annotations
 
 import sys
+from collections import Counter
 from contextlib import redirect_stdout
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
+from overnight.cli import exits
 from overnight.cli import options as o
 from overnight.cli.terminal import is_terminal, print_json, print_table, say
-from overnight.core.errors import UsageError, suggest
+from overnight.core.errors import UsageError
 
 VIOLATIONS_SHOWN = 20
 
@@ -31,9 +33,9 @@ def score(
 ) -> None:
     """Score a solution and explain it, rule by rule, without solving."""
     from overnight import catalog
+    from overnight.client.choosing import choose_model
     from overnight.client.explanation import explain_files
-    from overnight.client.inputs import choose_model, installed_models, open_source
-    from overnight.client.status import ALL_WELL, NOT_FEASIBLE
+    from overnight.client.inputs import open_source
 
     params = o.read_params(param)
     source = open_source(file, params)
@@ -41,28 +43,34 @@ def score(
         if model:
             loaded = catalog.load(catalog.locate(model))
         else:
-            loaded = choose_model([source], installed_models())
+            loaded = choose_model([source], catalog.installed_models())
         explanation = explain_files(
             loaded, source, open_source(solution, params) if solution else None
         )
-    document, feasible = explanation.document(), explanation.grade.feasible
+    document = explanation.document()
     if as_json:
         print_json(document)
-        raise typer.Exit(ALL_WELL if feasible else NOT_FEASIBLE)
-    verdict, style = ("feasible", "bold green") if feasible else ("NOT FEASIBLE", "bold red")
-    say(f"{document['score']}: {verdict}", style)
+    else:
+        _print_explanation(document, None if everything else VIOLATIONS_SHOWN)
+    raise typer.Exit(exits.ALL_WELL if document["feasible"] else exits.NOT_FEASIBLE)
+
+
+def _print_explanation(document: dict[str, Any], most: int | None) -> None:
+    if document["feasible"]:
+        say(f"{document['score']}: feasible", "bold green")
+    else:
+        say(f"{document['score']}: NOT FEASIBLE", "bold red")
     if rules := document["rules"]:
         say()
         rows = ([rule["name"], rule["score"], str(len(rule["violations"]))] for rule in rules)
         print_table(["rule", "score", "cases"], rows, {"score", "cases"})
     for rule in rules:
-        if cases := rule["violations"]:
+        if cases := list(Counter(rule["violations"]).items()):
             say(f"\n{rule['name']} ({rule['score']})", "bold")
-            shown = cases if everything else cases[:VIOLATIONS_SHOWN]
-            say("\n".join(f"  {case}" for case in shown))
-            if more := len(cases) - len(shown):
+            for case, count in cases[:most]:
+                say(f"  {case}" + (f" ({count:,} times)" if count > 1 else ""))
+            if most and (more := sum(count for _, count in cases[most:])):
                 say(f"  and {more:,} more: see them with --all", "dim")
-    raise typer.Exit(ALL_WELL if feasible else NOT_FEASIBLE)
 
 
 def generate(
@@ -75,18 +83,14 @@ def generate(
 ) -> None:
     """Print a demo problem."""
     from overnight import catalog
-    from overnight.client.formats import indented_json
+    from overnight.client.formats import demo_format, problem_written_as
 
     with redirect_stdout(sys.stderr):
         loaded = catalog.load(catalog.locate(model))
         if (generator := loaded.options.get("generate")) is None:
             raise UsageError(f"model {loaded.name} has no demo data")
-        writers = loaded.options.get("problem_writers", {})
-        if (format := format.lower()) not in (formats := {"json", *writers}):
-            raise UsageError(f"{loaded.name} has no '{format}' demo: {suggest(format, formats)}")
-        body = loaded.problems.dump(generator(size, seed))
-        writer = writers.get(format)
-        content = writer(loaded.load_problem(body, {})) if writer else indented_json(body)
+        format = demo_format(loaded, format)
+        content = problem_written_as(loaded, loaded.problems.dump(generator(size, seed)), format)
     data = content.encode() if isinstance(content, str) else content
     if is_terminal() and b"\0" in data:
         raise UsageError(f"{format} is not text: send it to a file, as in > demo.{format}")

@@ -5,14 +5,11 @@ from __future__ import annotations
 import json
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, NoReturn
+from typing import Annotated, Any, NoReturn
 
 from typer import Argument, Option
 
 from overnight.core.errors import UsageError
-
-if TYPE_CHECKING:
-    from overnight.client.client import Client
 
 
 def _text(flag: str, metavar: str, help: str, panel: str | None = None, **more: Any) -> Any:
@@ -40,8 +37,9 @@ BrokerUrl = Annotated[
         envvar="OVERNIGHT_BROKER",
     ),
 ]
-# So that one set of options serves every command. A retry's tickets leave through the workers.
-UnusedBroker = Annotated[str | None, Option("--broker", hidden=True)]
+# So that one set of options serves every command. It is never contacted: a retry's tickets leave
+# through the workers.
+UnusedBroker = Annotated[str | None, Option("--broker", envvar="OVERNIGHT_BROKER", hidden=True)]
 ModelName = Annotated[
     str | None,
     _text(
@@ -110,11 +108,3 @@ def read_params(pairs: Sequence[str] | None) -> dict[str, Any]:
 
 def _refuse(constant: str) -> NoReturn:
     raise ValueError(constant)
-
-
-def existing(db: str | None) -> Client:
-    """A client for commands that only look or steer, which must not create a ledger."""
-    from overnight.client.client import Client
-    from overnight.ledger import open_ledger
-
-    return Client(open_ledger(db, create=False))

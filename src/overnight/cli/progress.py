@@ -8,21 +8,19 @@ from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING
 
 from overnight.cli import tables
-from overnight.cli.terminal import aside, is_terminal, live_table, say
+from overnight.cli.notices import Notices
+from overnight.cli.terminal import is_terminal, live_table, say
 from overnight.client import status
 from overnight.client.batch import Batch
 from overnight.core.errors import LedgerAway
 from overnight.core.units import show_duration
-from overnight.ledger import Ledger, queries
+from overnight.ledger import Ledger, queries, statistics
 from overnight.ledger.records import JobRecord
 
 if TYPE_CHECKING:
     from rich.console import RenderableType
 
 REDRAW_SECONDS = 0.25
-# A worker that was started a moment ago has not yet said that it is there.
-WORKER_START_SECONDS = 2.0
-WORKER_CHECK_SECONDS = 5.0
 BAR_WIDTH = 30
 
 
@@ -32,49 +30,29 @@ def follow(
     give_up: float,
     on_end: Callable[[JobRecord], None] | None = None,
     *,
-    has_own_workers: bool = False,
+    needs_workers: bool = True,
 ) -> None:
     """Raises TimeoutError at `give_up`."""
     completions, began = batch.as_completed(), time.monotonic()
-    notice = WorkerNotice(ledger, batch.id)
+    notices = Notices(ledger, batch.id, needs_workers=needs_workers)
+    earlier = 0 if batch.is_new else ledger.read(statistics.standing, batch.record).finished
+    if 0 < earlier < len(batch) and not is_terminal():
+        say(f"[{earlier}/{len(batch)}] ended earlier")
     with _display(ledger, batch, began) as redraw:
         while completions.left:
             try:
                 job = completions.next_by(min(give_up, time.monotonic() + REDRAW_SECONDS)).record
             except TimeoutError:
-                if not has_own_workers:
-                    notice.check(last_chance=time.monotonic() >= give_up)
-                if time.monotonic() >= give_up:
+                is_over = time.monotonic() >= give_up
+                notices.check(give_up)
+                if is_over:
                     raise
             else:
                 if on_end:
                     on_end(job)
-                if not is_terminal():
-                    say(f"[{len(batch) - completions.left}/{len(batch)}] {tables.ending(job)}")
+                if (ended := len(batch) - completions.left) > earlier and not is_terminal():
+                    say(f"[{ended}/{len(batch)}] {tables.ending(job)}")
             redraw()
-
-
-class WorkerNotice:
-    """Says so, once each time it happens, when queued jobs have no live worker."""
-
-    def __init__(self, ledger: Ledger, batch_id: str) -> None:
-        self._ledger, self._batch_id = ledger, batch_id
-        self._next_check = time.monotonic() + WORKER_START_SECONDS
-        self._said: str | None = None
-
-    def check(self, *, last_chance: bool) -> None:
-        if time.monotonic() < self._next_check and not last_chance:
-            return
-        self._next_check = time.monotonic() + WORKER_CHECK_SECONDS
-        try:
-            with self._ledger.impatient():
-                notice = status.missing_workers(self._ledger, self._batch_id)
-            notice = notice and f"{notice} Start one with `overnight worker`."
-        except LedgerAway:
-            notice = f"The ledger {self._ledger.name} is away. Waiting for it."
-        if notice and notice != self._said:
-            aside(notice)
-        self._said = notice
 
 
 @contextmanager
@@ -105,14 +83,14 @@ def _picture(ledger: Ledger, batch: Batch, elapsed: float, height: int) -> Rende
     from rich.table import Table
     from rich.text import Text
 
-    tally = ledger.read(queries.tally, batch.id)
-    solved = tally.finished + tally.parked
+    standing = ledger.read(statistics.standing, batch.record)
+    solved = standing.finished + ledger.read(statistics.parked, batch.id)
     bar = Table.grid(padding=(0, 2))
     bar.add_row(
         ProgressBar(len(batch), solved, BAR_WIDTH),
         Text(f"{solved:,}/{len(batch):,}", "bold"),
         Text(show_duration(round(elapsed)), "dim"),
-        Text(tables.counts(tally.states), no_wrap=True),
+        Text(tables.counts(standing.states), no_wrap=True),
     )
     parts: list[RenderableType] = [bar]
     if outlook := status.deadline_outlook(ledger, batch.record):

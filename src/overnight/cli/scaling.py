@@ -2,18 +2,16 @@
 
 from __future__ import annotations
 
-import logging
-import signal
 import sys
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, nullcontext, suppress
+from contextlib import ExitStack, contextmanager, nullcontext
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from overnight.cli import options as o
-from overnight.cli.terminal import show_log
+from overnight.cli import services
 from overnight.core.errors import BadInput, MissingExtra, UsageError
 from overnight.core.limits import Limits
 from overnight.core.units import seconds
@@ -43,7 +41,6 @@ def scale(
 
     With --broker and no --db they are stateless. Limits are for inline requests that carry none.
     """
-    from overnight import catalog
     from overnight.ledger import open_ledger
     from overnight.scaling.autoscaler import Autoscaler
     from overnight.worker import hosting
@@ -51,24 +48,16 @@ def scale(
     from overnight.worker.settings import Settings
 
     patience = seconds(cooldown)
-    locations = [catalog.locate(reference) for reference in model] if model else None
-    limits = Limits.read(time, unimproved, target, memory)
-    if limits != Limits() and not broker:
-        raise UsageError(
-            "these limits are for requests from a --broker: give jobs theirs at `submit`"
-        )
+    locations = services.locations(model)
+    limits = services.default_limits(Limits.read(time, unimproved, target, memory), broker)
     broker = hosting.with_login(broker)
     template = Settings(models=locations, slots=slots, broker=broker, default_limits=limits)
-    _show_log()
+    services.start_log()
     with ExitStack() as stack:
         stateless = broker and not db
         ledger = None if stateless else stack.enter_context(open_ledger(db, connections=1))
         scaler = Autoscaler(ledger, template, most, cooldown=patience)
-        for number in LEAVING_SIGNALS:
-            # Under nohup, a hang-up stays ignored.
-            if number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN:
-                signal.signal(number, signal.default_int_handler)
-        with suppress(KeyboardInterrupt):
+        with services.until_stopped(*LEAVING_SIGNALS):
             scaler.run()
 
 
@@ -96,7 +85,7 @@ def operator(
         raise UsageError("--liveness must be a URL such as http://0.0.0.0:8081/healthz")
     with _kubernetes_extra():
         from overnight.scaling.operator.controller import run_operator
-    _show_log()
+    services.start_log()
     run_operator(namespace or [], interval, liveness)
 
 
@@ -123,10 +112,3 @@ def _kubernetes_extra() -> Iterator[None]:
         yield
     except ModuleNotFoundError:
         raise MissingExtra("kubernetes", "The operator") from None
-
-
-def _show_log() -> None:
-    from overnight.worker import hosting
-
-    if not hosting.configure_logging():
-        show_log(logging.INFO, "%(asctime)s %(message)s")

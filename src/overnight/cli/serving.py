@@ -4,21 +4,21 @@ from __future__ import annotations
 
 import logging
 import os
-import signal
-from contextlib import ExitStack, suppress
-from typing import TYPE_CHECKING, Annotated, Any
+from contextlib import ExitStack
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from overnight.cli import options as o
-from overnight.cli.terminal import say, show_log
+from overnight.cli import services
+from overnight.cli.terminal import say
 from overnight.core.errors import UsageError
 from overnight.core.units import byte_count, plural, seconds
 
 if TYPE_CHECKING:
     from overnight.client.client import Client
     from overnight.client.dispatch import Dispatch
-    from overnight.core.model import Model
+    from overnight.core.model import AnyModel
     from overnight.ledger import Ledger
 
 # A request waits this long for a ledger that is away, and then gets 503.
@@ -80,7 +80,6 @@ def serve(
     os.environ.pop("OVERNIGHT_TOKEN", None)
     body_limit, patience = byte_count(max_body), seconds(cooldown)
 
-    from overnight import catalog
     from overnight.client.client import Client
     from overnight.ledger import open_ledger
     from overnight.scaling.autoscaler import Autoscaler
@@ -91,10 +90,9 @@ def serve(
 
     slots = core_count() if workers is None else workers
     # Without local workers, a name may be of a model that only other machines have.
-    locations = [catalog.locate(reference) for reference in model] if model and slots else None
-    _show_log()
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
-    with suppress(KeyboardInterrupt), ExitStack() as stack:
+    locations = services.locations(model) if slots else None
+    services.start_log("uvicorn")
+    with services.until_stopped(), ExitStack() as stack:
         listener = stack.enter_context(listen(host, port))
         ledger = stack.enter_context(open_ledger(db, connections=CONNECTIONS))
         ledger.patience = PATIENCE_SECONDS
@@ -124,7 +122,7 @@ def _dispatch(ledger: Ledger, url: str) -> Dispatch:
     return Dispatch(ledger, open_broker(url))
 
 
-def _models(client: Client, references: list[str] | None) -> dict[str, Model[Any, Any] | None]:
+def _models(client: Client, references: list[str] | None) -> dict[str, AnyModel | None]:
     from overnight import catalog
 
     if references:
@@ -137,10 +135,3 @@ def _models(client: Client, references: list[str] | None) -> dict[str, Model[Any
         except UsageError as error:
             logging.getLogger("overnight.web").warning("model %s is left out: %s", name, error)
     return models
-
-
-def _show_log() -> None:
-    from overnight.worker import hosting
-
-    if not hosting.configure_logging():
-        logging.getLogger("uvicorn").addHandler(show_log(logging.INFO, "%(asctime)s %(message)s"))

@@ -5,22 +5,35 @@ from __future__ import annotations
 import logging
 import math
 import signal
+import sys
 import zlib
-from contextlib import redirect_stdout, suppress
+from collections.abc import Iterable
+from contextlib import redirect_stdout
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from overnight import catalog
+from overnight.cli import exits
 from overnight.cli import options as o
 from overnight.cli.terminal import aside, say, show_log
+from overnight.core.errors import UsageError, suggest
 from overnight.core.units import plural
 
 if TYPE_CHECKING:
+    from overnight.client.batch import Batch
+    from overnight.client.choosing import File
+    from overnight.client.dispatch import Dispatch
     from overnight.client.options import Terms
-    from overnight.core.model import Model
+    from overnight.core.model import AnyModel
 
-INTERRUPTED = 130
+
+PROGRESS_SAVED = "Progress is saved: run the same command to continue."
+WORKERS_GO_ON = (
+    "The broker's workers do not hear of it, and will solve every request that was sent: "
+    "run the same command to continue, and collect their replies."
+)
 
 
 def solve(
@@ -65,11 +78,12 @@ def solve(
     from overnight.ledger.records import JobRecord
     from overnight.worker.settings import core_count
 
-    reference, loaded = _model_for(files, model)
+    reference, loaded, problems = _model_for(files, model)
     folder = OutputFolder(out, files)
     folder.plan((f, output_format(loaded, f.suffix.lower()[1:], format)) for f in files)
     folder.check_writable()
     slots = workers if workers is not None else 0 if broker else core_count()
+    stateless = bool(broker and not db)
     show_log(logging.WARNING)
     # SIGINT too, since a script's background jobs start with it ignored.
     for number in (signal.SIGINT, signal.SIGTERM):
@@ -78,14 +92,12 @@ def solve(
     try:
         ledger, dispatch = open_route(db, broker, _mirror_for(files, out, broker))
         with Client(ledger, slots, dispatch) as client:
-            code = _model_file(reference, loaded)
-            batch = client.submit_terms(reference, files, terms, resume_with=code)
-            verb = "Solving" if batch.is_new else "Continuing"
-            where = f" on {plural(slots, 'worker')}" if slots else ""
-            if dispatch:
-                url = dispatch.broker.url
-                where += f" through {url.queues_of(batch.model).requests} at {url}"
-            say(f"{verb} batch {batch.id}: {plural(len(batch), 'job')} of {batch.model}{where}")
+            # A batch is not continued by a model that has changed.
+            code = catalog.code_at(catalog.locate(reference)) if loaded else b""
+            batch = client.submit_terms(reference, problems, terms, resume_with=code)
+            say(_opening(batch, slots, dispatch))
+            if stateless and not slots:
+                aside("Waiting for the broker's workers. To solve here too, add --workers N.")
             export = Export(client, folder, format)
 
             def write(job: JobRecord) -> None:
@@ -93,21 +105,20 @@ def solve(
                     export.write(job)
 
             # Stateless workers are in no ledger, so their absence from one says nothing.
-            follow(
-                ledger, batch, math.inf, write, has_own_workers=bool(slots or (broker and not db))
-            )
+            follow(ledger, batch, math.inf, write, needs_workers=not (slots or stateless))
             # A job that failed may have been retried from another terminal meanwhile.
             batch.wait()
             jobs = [job.record for job in batch]
             for job in jobs:
                 write(job)
-            status = conclude(export, jobs)
+            say()
+            status = conclude(export, jobs, in_ledger=not stateless)
             if not export.failures:
                 client.ledger.write(submissions.release_resume_key, batch.id)
     except KeyboardInterrupt:
-        saved = "Progress is saved: run the same command to continue."
-        aside(f"Interrupted. {saved}" if batch is not None else "Interrupted.")
-        raise typer.Exit(INTERRUPTED) from None
+        outlook = WORKERS_GO_ON if stateless else PROGRESS_SAVED
+        aside(f"Interrupted. {outlook}" if batch is not None else "Interrupted.")
+        raise typer.Exit(exits.INTERRUPTED) from None
     raise typer.Exit(status)
 
 
@@ -131,11 +142,7 @@ def submit(
 ) -> None:
     """Queue files for workers to solve, all or none, and print the batch's id."""
     terms = _terms(context.params)
-    import sys
-
-    from overnight import catalog
     from overnight.client.client import connect
-    from overnight.core.errors import UsageError, suggest
 
     if broker and not db:
         raise UsageError(
@@ -145,14 +152,23 @@ def submit(
     show_log(logging.WARNING)
     # Only the id is printed, whatever the model prints as it is imported or reads a file.
     with redirect_stdout(sys.stderr):
-        reference, loaded = _model_for(files, model)
+        reference, loaded, problems = _model_for(files, model)
         with connect(db, broker=broker) as client:
-            batch = client.submit_terms(reference, files, terms)
+            batch = client.submit_terms(reference, problems, terms)
     print(batch.id)
     if loaded is None:
+        aside(f"The model {batch.model} is not installed here, so a worker must bring it.")
         hint = suggest(batch.model, catalog.installed())
-        hint = f" Or {hint}" if hint.endswith("?") else ""
-        aside(f"The model {batch.model} is not installed here, so a worker must bring it.{hint}")
+        aside(f"Or {hint}" if hint.endswith("?") else "Or name its file: --model FILE.py:FUNCTION.")
+
+
+def _opening(batch: Batch, slots: int, dispatch: Dispatch | None) -> str:
+    verb = "Solving" if batch.is_new else "Continuing"
+    where = f" on {plural(slots, 'worker')}" if slots else ""
+    if dispatch:
+        url = dispatch.broker.url
+        where += f" through {url.queues_of(batch.model).requests} at {url}"
+    return f"{verb} batch {batch.id}: {plural(len(batch), 'job')} of {batch.model}{where}"
 
 
 def _mirror_for(files: list[Path], out: Path, broker: str | None) -> Path:
@@ -168,27 +184,13 @@ def _terms(given: dict[str, Any]) -> Terms:
     return Terms.read(options | {"params": o.read_params(given["param"])})
 
 
-def _model_for(files: list[Path], named: str | None) -> tuple[str, Model[Any, Any] | None]:
-    """How to name the model to a client, and the model itself unless only workers have it."""
-    from overnight import catalog
-    from overnight.client.inputs import choose_model, installed_models
+def _model_for(files: list[Path], named: str | None) -> tuple[str, AnyModel | None, Iterable[File]]:
+    """How to name the model to a client, the model unless only workers have it, and its files."""
+    from overnight.client.choosing import choose_while_reading
 
     if named is None:
-        chosen = choose_model(files, installed_models())
-        return chosen.name, chosen
+        chosen, read = choose_while_reading(files, catalog.installed_models())
+        return chosen.name, chosen, read
     if catalog.is_name(named) and named not in catalog.installed():
-        return named, None
-    return named, catalog.load(catalog.locate(named))
-
-
-def _model_file(reference: str, model: Model[Any, Any] | None) -> bytes:
-    """The model's code, since a batch is not continued by a model that has changed."""
-    import sys
-
-    from overnight import catalog
-
-    if model is not None:
-        location = catalog.locate(reference)
-        with suppress(OSError, TypeError):
-            return Path(location.file or sys.modules[location.module].__file__).read_bytes()  # type: ignore[arg-type]
-    return b""
+        return named, None, files
+    return named, catalog.load(catalog.locate(named)), files

@@ -6,7 +6,8 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import islice
 
-from overnight.cli.terminal import Cell, print_table, say
+from overnight.cli.exits import is_lost
+from overnight.cli.terminal import Cell, folded, print_table, say
 from overnight.client.paging import pages
 from overnight.core.job import State
 from overnight.core.units import plural, show_duration
@@ -21,6 +22,13 @@ STATE_STYLES = {
     State.DEAD: "red",
     State.CANCELLED: "yellow",
 }
+STOP_NOTES = {
+    "stop": "stopped",
+    "target": "met the target",
+    "unimproved": "stopped improving",
+    "overrun": "killed for overrunning",
+}
+JOBS_SHOWN = 40
 CHILDREN_SHOWN = 12
 NAMES_SHOWN = 10
 
@@ -32,7 +40,7 @@ def state_cell(job: JobRecord) -> Cell:
 def ending(job: JobRecord) -> str:
     """One line on how a job ended."""
     if job.state is not State.DONE:
-        return f"{job.name} {job.state.verb}" + (f": {job.error}" if job.error else "")
+        return f"{job.name} {_loss(job)}"
     facts = [job.score, "NOT FEASIBLE" if job.feasible is False else None, *_notes(job)]
     return f"{job.name} done: " + ", ".join(filter(None, [*facts, show_duration(job.spent)]))
 
@@ -49,12 +57,23 @@ def print_jobs(jobs: Sequence[JobRecord], tree: Ledger | None = None) -> None:
     )
 
 
-def print_verdict(jobs: Sequence[JobRecord]) -> None:
-    """What went wrong, if anything did, in plain sentences."""
-    lost = [job for job in jobs if job.state.finished and job.state is not State.DONE]
-    for job in lost:
-        if job.error and job.state is not State.CANCELLED:
-            say(ending(job), "red")
+def print_ended(jobs: Sequence[JobRecord], *, in_ledger: bool = True) -> None:
+    """A closing table. Of many jobs, only the first of those that need attention."""
+    shown = jobs
+    if len(jobs) > JOBS_SHOWN:
+        shown = [j for j in jobs if j.state is not State.DONE or j.feasible is False][:JOBS_SHOWN]
+    if shown:
+        print_jobs(shown)
+    if len(shown) < len(jobs) and in_ledger:
+        say(f"`overnight status {jobs[0].batch_id}` lists all {len(jobs):,} jobs.", "dim")
+    say()
+
+
+def print_verdict(jobs: Sequence[JobRecord], *, in_ledger: bool = True) -> None:
+    """What went wrong, if anything did. Other commands can help only with jobs `in_ledger`."""
+    retryable = [job for job in jobs if is_lost(job) and job.state is not State.CANCELLED]
+    for names, loss in folded((job.name, _loss(job)) for job in retryable if job.error):
+        say(f"{names} {loss}", "red")
     total = f"{plural(len(jobs), 'job')}: {counts(Counter(job.state for job in jobs))}."
     if broken := [job.name for job in jobs if job.feasible is False and job.state is State.DONE]:
         names = ", ".join(broken[:NAMES_SHOWN]) + (", …" if len(broken) > NAMES_SHOWN else "")
@@ -67,12 +86,16 @@ def print_verdict(jobs: Sequence[JobRecord]) -> None:
         say(f"{total} Every result is feasible.", "bold green")
     else:
         say(total, "bold")
-    if retryable := [job for job in lost if job.state is not State.CANCELLED]:
+    if retryable and in_ledger:
         job = retryable[0]
         say(
             f"See why with `overnight logs {job.id}`; "
             f"run again with `overnight retry {job.batch_id}`."
         )
+
+
+def _loss(job: JobRecord) -> str:
+    return f"{job.state.verb}: {job.error}" if job.error else job.state.verb
 
 
 def _rows(job: JobRecord, tree: Ledger | None, branch: str, stem: str) -> Iterator[list[Cell]]:
@@ -110,9 +133,8 @@ def _rows(job: JobRecord, tree: Ledger | None, branch: str, stem: str) -> Iterat
 
 
 def _notes(job: JobRecord) -> list[str]:
-    reasons = {"stop": "stopped", "target": "met the target", "overrun": "killed for overrunning"}
     notes = [
-        (reasons | {"unimproved": "stopped improving"}).get(job.stopped_by or ""),
+        STOP_NOTES.get(job.stopped_by or ""),
         f"{job.attempts} attempts" if job.attempts > 1 and not job.is_parent else None,
         "preparing" if job.state is State.RUNNING and not job.has_started else None,
         "late" if job.late else None,

@@ -6,16 +6,25 @@ import json
 import logging
 import re
 import sys
-from collections.abc import Collection, Iterable, Sequence
-from typing import TYPE_CHECKING
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from dataclasses import replace
+from itertools import islice
+from typing import TYPE_CHECKING, TypeVar
 
-from overnight.core.errors import printable
+from overnight.core.errors import BadInput, printable
 
 if TYPE_CHECKING:
     from rich.table import Table
 
+T = TypeVar("T")
+
 # Text, with a style that only a terminal shows.
 Cell = str | tuple[str, str]
+
+# More files or jobs than this, with the same thing to be said of each, share one line.
+REPEATS_SHOWN = 20
+NAMES_SHOWN = 3
 
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
@@ -44,8 +53,26 @@ def aside(text: str) -> None:
 
 
 def complain(error: Exception) -> None:
+    if isinstance(error, BadInput):
+        faults = folded((fault.file, replace(fault, file="")) for fault in error.faults)
+        error = BadInput(faults=[replace(fault, file=files) for files, fault in faults])
     lines = str(error).splitlines()
     aside("\n  ".join(["error:", *lines]) if len(lines) > 1 else f"error: {error}")
+
+
+def folded(said: Iterable[tuple[str, T]]) -> Iterator[tuple[str, T]]:
+    """Names and what is said of them, in order. What is said of many comes once, naming a few."""
+    pairs, names = list(said), defaultdict[T, dict[str, None]](dict)
+    for name, fact in pairs:
+        names[fact][name] = None
+    told = set()
+    for name, fact in pairs:
+        if (count := len(names[fact])) <= REPEATS_SHOWN:
+            yield name, fact
+        elif fact not in told:
+            told.add(fact)
+            first = ", ".join(islice(names[fact], NAMES_SHOWN))
+            yield f"{first} and {count - NAMES_SHOWN:,} more", fact
 
 
 def print_json(document: object) -> None:

@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-import logging
 from typing import Annotated
 
 import typer
 
 from overnight.cli import options as o
-from overnight.cli.terminal import show_log
+from overnight.cli import services
 from overnight.core.errors import UsageError
 from overnight.core.limits import GRACE_SECONDS, LEASE_SECONDS, Limits
 from overnight.core.units import seconds
@@ -42,22 +41,16 @@ def worker(
 
     With --broker and no --db it is stateless. Its limits are for inline requests that carry none.
     """
-    from overnight import catalog
     from overnight.worker import hosting
     from overnight.worker.main import run_worker
     from overnight.worker.settings import Settings, core_count
 
     if seconds(lease) < LEAST_LEASE_SECONDS:
         raise UsageError(f"--lease must be at least {LEAST_LEASE_SECONDS:g}s")
-    limits = Limits.read(time, unimproved, target, memory)
-    if limits != Limits() and not broker:
-        raise UsageError(
-            "a worker's limits are for requests from a --broker: "
-            "give other jobs theirs at `submit` or `solve`"
-        )
+    limits = services.default_limits(Limits.read(time, unimproved, target, memory), broker)
     settings = Settings(
         db,
-        [catalog.locate(reference) for reference in model] if model else None,
+        services.locations(model),
         slots or core_count(),
         lease=seconds(lease),
         grace=seconds(grace),
@@ -65,6 +58,5 @@ def worker(
         broker=hosting.with_login(broker),
         default_limits=limits,
     )
-    if not hosting.configure_logging():
-        show_log(logging.INFO, "%(asctime)s %(message)s")
+    services.start_log()
     run_worker(settings, hosting.attach)

@@ -8,7 +8,7 @@ from typing import Any
 
 from overnight.client.inputs import faults_of, read_problem
 from overnight.core.errors import BadInput, UsageError
-from overnight.core.model import Model
+from overnight.core.model import AnyModel
 from overnight.core.score import Grade, Rule, score_text
 from overnight.core.source import Source
 
@@ -19,7 +19,7 @@ class Explanation:
     rules: Sequence[Rule]
 
     @classmethod
-    def of(cls, model: Model[Any, Any], problem: object, solution: object) -> Explanation:
+    def of(cls, model: AnyModel, problem: object, solution: object) -> Explanation:
         if (grade := model.grade(problem, solution)) is None:
             raise UsageError(f"model {model.name} has no objective, so there is nothing to score")
         explain = model.options.get("explain")
@@ -33,9 +33,7 @@ class Explanation:
         return {"score": self.grade.text, "feasible": self.grade.feasible, "rules": rules}
 
 
-def explain_files(
-    model: Model[Any, Any], file: Source, solution_file: Source | None
-) -> Explanation:
+def explain_files(model: AnyModel, file: Source, solution_file: Source | None) -> Explanation:
     """Without a solution's file, the problem's own must hold the solution."""
     model.read_params(file.params)
     problem = model.load_problem(read_problem(model, file), file.params)
@@ -49,5 +47,5 @@ def explain_files(
             except BadInput:
                 if solution_file:
                     raise
-                raise BadInput("it holds no solution: give one with --solution") from None
+                raise BadInput("it holds no solution: give one", option="--solution") from None
         return Explanation.of(model, problem, solution)

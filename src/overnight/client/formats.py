@@ -1,4 +1,4 @@
-"""A solution in the format that the user wants."""
+"""A solution or a problem in the format that the user wants."""
 
 from __future__ import annotations
 
@@ -11,24 +11,59 @@ from typing import Any
 import pydantic_core
 
 from overnight.core.errors import OvernightError, UsageError, suggest
-from overnight.core.model import Model, Written
+from overnight.core.model import AnyModel, Written
 
 
 class WriterFailed(OvernightError):
     """A model's own writer raised. The solution is still in the ledger."""
 
 
-def output_format(model: Model[Any, Any] | None, input_format: str, wanted: str | None) -> str:
+def output_formats(model: AnyModel | None, input_format: str | None = None) -> list[str]:
+    """What a model writes: for a problem that came in `input_format`, or else for any."""
+    options = model.options if model else {}
+    formats = dict.fromkeys([*options.get("writers", {}), "json"])
+    if input_format is None:
+        return list(formats)
+    own = _answer_to(model, input_format)
+    return [f for f in formats if f == own or f not in options.get("write_back_only", ())]
+
+
+def output_format(model: AnyModel | None, input_format: str | None, wanted: str | None) -> str:
     """The format asked for, or else the input's own where that can be written."""
-    writers = {"json", *(model.options.get("writers", {}) if model else ())}
+    formats = output_formats(model, input_format)
     if wanted is None:
-        answer = model.options.get("answers_in", {}).get(input_format) if model else None
-        return answer or (input_format if input_format in writers else "json")
-    if (wanted := wanted.lower().removeprefix(".")) in writers:
+        return own if (own := _answer_to(model, input_format or "")) in formats else "json"
+    if (wanted := _spelt(wanted)) in formats:
         return wanted
     if model is None:
         raise UsageError(f"only the job's model can write {wanted}: name it with --model")
-    raise UsageError(f"model {model.name} does not write '{wanted}': {suggest(wanted, writers)}")
+    if wanted in output_formats(model):
+        raise UsageError(
+            f"model {model.name} writes {wanted} only for a problem that came in that format: "
+            f"choose from {', '.join(sorted(formats))}"
+        )
+    raise UsageError(f"model {model.name} does not write '{wanted}': {suggest(wanted, formats)}")
+
+
+def demo_format(model: AnyModel, wanted: str) -> str:
+    formats = {"json", *model.options.get("problem_writers", {})}
+    if (wanted := _spelt(wanted)) in formats:
+        return wanted
+    raise UsageError(f"{model.name} has no '{wanted}' demo: {suggest(wanted, formats)}")
+
+
+def problem_written_as(model: AnyModel, problem: bytes, format: str) -> str | bytes:
+    writer = model.options.get("problem_writers", {}).get(format)
+    return writer(model.load_problem(problem, {})) if writer else indented_json(problem)
+
+
+def _answer_to(model: AnyModel | None, input_format: str) -> str:
+    answers = model.options.get("answers_in", {}) if model else {}
+    return answers.get(input_format, input_format)
+
+
+def _spelt(format: str) -> str:
+    return format.lower().removeprefix(".")
 
 
 def indented_json(body: bytes) -> bytes:
@@ -39,7 +74,7 @@ def indented_json(body: bytes) -> bytes:
 class Answer:
     """A job's documents, parsed only if the model has something to do with them."""
 
-    model: Model[Any, Any] | None
+    model: AnyModel | None
     problem: bytes
     solution: bytes
     params: Mapping[str, Any]

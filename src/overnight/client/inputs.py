@@ -3,26 +3,29 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import pydantic
 
-from overnight import catalog
 from overnight.core.documents import Codec, bad_input, parse_json
 from overnight.core.errors import BadInput, Fault, OvernightError, UsageError, printable
-from overnight.core.model import Model
+from overnight.core.model import AnyModel
 from overnight.core.source import MAX_DOCUMENT_BYTES, Source, refuse_oversized
 from overnight.ledger.submissions import NewJob
 
-AnyModel = Model[Any, Any]
 MAX_JOB_NAME_LENGTH = 255
 _ANY_JSON: Codec[Any] = Codec(Any)
 
 
-def open_source(path: os.PathLike[str], params: Mapping[str, Any]) -> Source:
+class LocalSource(Source):
+    """One whose name is a path on this machine, which no result may overwrite."""
+
+
+def open_source(path: os.PathLike[str], params: Mapping[str, Any]) -> LocalSource:
     with faults_of(os.fspath(path)):
         try:
             with Path(path).open("rb") as file:
@@ -37,7 +40,7 @@ def open_source(path: os.PathLike[str], params: Mapping[str, Any]) -> Source:
             ) from None
         except OSError as error:
             raise BadInput(f"cannot be read: {error.strerror}") from None
-    return Source(os.fspath(path), data, params)
+    return LocalSource(os.fspath(path), data, params)
 
 
 @contextmanager
@@ -109,11 +112,12 @@ def _new_job(
     problem: object,
     params: Mapping[str, Any],
 ) -> NewJob:
-    path = None
     if isinstance(problem, os.PathLike):
-        path, problem = printable(str(Path(problem).absolute())), open_source(problem, params)
+        problem = open_source(problem, params)
     if isinstance(problem, Source):
-        body = read_problem(model, Source(problem.name, problem.data, params))
+        body = read_problem(model, replace(problem, params=params))
+        is_local = isinstance(problem, LocalSource)
+        path = printable(str(Path(problem.name).absolute())) if is_local else None
         return NewJob(_job_name(name or problem.stem), body, _job_name(problem.format), path)
     with faults_of(f"problem {name or number}"):
         body = _checked(model, (model.problems if model else _ANY_JSON).dump(problem), params)
@@ -124,54 +128,7 @@ def _job_name(text: str) -> str:
     return printable(text)[:MAX_JOB_NAME_LENGTH]
 
 
-def installed_models() -> list[AnyModel]:
-    """Those that can be imported here. One broken plug-in must not hide the others."""
-    models = []
-    for location in catalog.installed().values():
-        with suppress(OvernightError):
-            models.append(catalog.load(location))
-    return models
+def choose_model(files: Sequence[Source], models: Sequence[AnyModel]) -> AnyModel:
+    from overnight.client import choosing
 
-
-def choose_model(files: Sequence[Path | Source], models: Sequence[AnyModel]) -> AnyModel:
-    """The one model that these files are for, going by their kind."""
-    chosen: dict[AnyModel, str] = {}
-    faults: list[Fault] = []
-    for file in files:
-        # A pipe can be read only once, and that once is the reader's.
-        if isinstance(file, Path) and file.exists() and not (file.is_file() or file.is_dir()):
-            faults.append(Fault("a pipe has no kind: name a model with --model", file=str(file)))
-            continue
-        try:
-            source = file if isinstance(file, Source) else open_source(file, {})
-            chosen.setdefault(_model_for(source, models), source.name)
-        except BadInput as error:
-            faults += error.faults
-    if len(chosen) > 1:
-        kinds = ", ".join(f"{file} is for {model.name}" for model, file in chosen.items())
-        raise UsageError(f"a batch has one model, but {kinds}: submit them separately")
-    if not chosen:
-        raise BadInput(faults=faults)
-    # Files of no known kind fail again in this model's reader, beside every other fault.
-    return next(iter(chosen))
-
-
-def _model_for(source: Source, models: Sequence[AnyModel]) -> AnyModel:
-    recognizing = [m for m in models if _says_yes(m.options.get("recognize"), source)]
-    reading = [m for m in models if source.format in m.options.get("readers", {})]
-    # A composite that reads what a plain model reads is chosen only by name.
-    candidates = recognizing or [model for model in reading if not model.parts] or reading
-    if len(candidates) == 1:
-        return candidates[0]
-    if candidates:
-        options = " or ".join(f"--model {model.name}" for model in candidates)
-        raise BadInput(f"cannot tell which model it is for: add {options}").in_file(source.name)
-    formats = sorted({f for model in models for f in model.options.get("readers", {})})
-    cause = f"no installed model reads this kind of file (they read {', '.join(formats)})"
-    raise BadInput(f"{cause}: name one with --model").in_file(source.name)
-
-
-def _says_yes(recognize: Callable[[Source], bool] | None, source: Source) -> bool:
-    with suppress(Exception):
-        return bool(recognize and recognize(source))
-    return False
+    return choosing.choose_model(files, models)

@@ -1,4 +1,4 @@
-"""The status of a batch or a job as JSON, and what a set of jobs comes to."""
+"""The status of a batch or a job as JSON, and a deadline's outlook in words."""
 
 from __future__ import annotations
 
@@ -7,12 +7,9 @@ from dataclasses import asdict
 from typing import Any
 
 from overnight.client.paging import pages
-from overnight.core.job import State
 from overnight.core.units import plural, show_duration
 from overnight.ledger import Ledger, deadlines, queries
 from overnight.ledger.records import BatchRecord, JobRecord
-
-ALL_WELL, SOME_LOST, NOT_FEASIBLE = 0, 1, 3
 
 
 def job_document(ledger: Ledger, job: JobRecord) -> dict[str, Any]:
@@ -45,12 +42,6 @@ def status_document(ledger: Ledger, target: str, jobs: Iterable[JobRecord]) -> d
     return document
 
 
-def missing_workers(ledger: Ledger, batch_id: str) -> str | None:
-    if models := ledger.read(queries.unserved_models, batch_id):
-        return f"No live worker has the model {' or '.join(models)}."
-    return None
-
-
 def deadline_outlook(ledger: Ledger, batch: BatchRecord) -> str | None:
     """Whether a batch with a deadline and unfinished jobs is on course, in a sentence."""
     outlook = ledger.read(deadlines.outlook, batch)
@@ -66,13 +57,3 @@ def deadline_outlook(ledger: Ledger, batch: BatchRecord) -> str | None:
         return f"Not on course: {plan}. Add workers."
     share = min(outlook.share, batch.limits.time or outlook.share)
     return f"On course: {plan}, about {show_duration(share)} each."
-
-
-def exit_status(jobs: Iterable[JobRecord]) -> int:
-    status = ALL_WELL
-    for job in jobs:
-        if job.state.finished and job.state is not State.DONE:
-            return SOME_LOST
-        if job.feasible is False:
-            status = NOT_FEASIBLE
-    return status

@@ -7,7 +7,7 @@ import math
 import re
 import types
 import typing
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import PurePath
@@ -48,6 +48,8 @@ class Options(TypedDict, total=False):
     writers: Mapping[str, Callable[[Any, Any], Written]]
     # The default output format for each input format that cannot be written back.
     answers_in: Mapping[str, str]
+    # Formats that are written only in answer to their own kind of file.
+    write_back_only: Collection[str]
     # Whether a file is for this model, asked when no model is named.
     recognize: Callable[[Source], bool]
     # Reads the solution that `overnight score` is given; without one, the problem's own file.
@@ -199,6 +201,9 @@ class Model(Generic[P, S]):
                 f"the '{key}' annotation of model {self.name} is not a JSON type ({cause}). "
                 "Use lists, dicts, numbers, text, dataclasses or pydantic models."
             ) from None
+
+
+AnyModel = Model[Any, Any]
 
 
 def first_parameter(function: Callable[..., Any]) -> str:

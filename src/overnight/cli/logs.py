@@ -1,0 +1,44 @@
+"""`logs`."""
+
+from __future__ import annotations
+
+from datetime import datetime
+from typing import TYPE_CHECKING
+
+from overnight.cli import options as o
+from overnight.cli.finding import existing, jobs_of
+from overnight.cli.terminal import say
+
+if TYPE_CHECKING:
+    from overnight.client.client import Client
+    from overnight.ledger.records import JobRecord
+
+
+def logs(id: o.Id, db: o.Db = None, broker: o.UnusedBroker = None) -> None:
+    """Show what happened to a job, what its model printed, and its error."""
+    with existing(db, broker) as client:
+        for job in jobs_of(client, id):
+            print_log(client, job)
+
+
+def print_log(client: Client, job: JobRecord) -> None:
+    from overnight.client.paging import pages
+    from overnight.ledger import queries
+
+    say(f"== {job.name} ({job.id})", "bold")
+    printed = client.ledger.read(queries.job_logs, job.id)
+    for event in client.ledger.read(queries.history, job.id):
+        at = f"-- {datetime.fromtimestamp(event.at):%H:%M:%S}"
+        if event.reason == "claimed":
+            say(f"{at} attempt {event.attempt} on {event.worker_id}", "dim")
+            if text := printed.get(event.attempt):
+                # A progress bar's carriage returns would otherwise hide what came before them.
+                say("\n".join(text.splitlines()))
+        else:
+            facts = ", ".join(filter(None, (event.reason, event.score, event.detail)))
+            say(f"{at} {event.state}: {facts}", "dim")
+    # A crash's traceback is the end of the log, which is shown above.
+    if job.error and job.error.traceback and job.state == "failed" and not job.is_parent:
+        say(job.error.traceback.rstrip(), "red")
+    for child in pages(client.ledger, queries.children_page, job.id) if job.is_parent else ():
+        print_log(client, child)

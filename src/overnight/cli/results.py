@@ -1,0 +1,86 @@
+"""`results` and `compare`."""
+
+from __future__ import annotations
+
+from collections import Counter
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from overnight.cli import options as o
+from overnight.cli.finding import existing, jobs_of
+from overnight.cli.terminal import Cell, aside, print_json, print_table, say
+from overnight.core.units import plural
+
+if TYPE_CHECKING:
+    from overnight.ledger.records import JobRecord
+
+
+def results(
+    id: o.Id,
+    out: o.Out,
+    format: o.Format = None,
+    model: Annotated[
+        str | None,
+        typer.Option(
+            "--model", metavar="MODEL", help="Your own model, for the formats that it writes."
+        ),
+    ] = None,
+    db: o.Db = None,
+    broker: o.UnusedBroker = None,
+) -> None:
+    """Write the solutions to a folder. An unfinished job gives its best so far."""
+    from overnight.cli.reporting import conclude
+    from overnight.client.export import Export
+    from overnight.client.outputs import OutputFolder
+
+    with existing(db, broker) as client:
+        jobs = jobs_of(client, id)
+        if model:
+            client.learn(model)
+        folder = OutputFolder(out, (Path(job.path) for job in jobs if job.path))
+        export = Export(client, folder, format)
+        # A refusal comes before anything is written.
+        for job in jobs:
+            export.path_for(job)
+        for job in jobs:
+            export.write(job)
+        status = conclude(export, jobs)
+        came_as_json = all(job.format in ("", "json") for job in jobs)
+        if not (came_as_json or format or client.known_model(jobs[0].model)):
+            aside("They are in JSON. For the model's own formats, name it with --model.")
+    raise typer.Exit(status)
+
+
+def compare(
+    a: Annotated[str, typer.Argument(metavar="A", help="A batch's id.")],
+    b: Annotated[str, typer.Argument(metavar="B", help="Another's.")],
+    as_json: o.AsJson = False,
+    db: o.Db = None,
+    broker: o.UnusedBroker = None,
+) -> None:
+    """Show two batches' scores side by side, by job name."""
+    from overnight.client.comparison import pair_up
+
+    with existing(db, broker) as client:
+        pairs = pair_up(jobs_of(client, a), jobs_of(client, b))
+    if as_json:
+        print_json({"a": a, "b": b, "jobs": [pair.document() for pair in pairs]})
+        return
+    winners = {"a": a, "b": b, "same": "same", None: ""}
+    rows = ([p.name, _score_cell(p.a), _score_cell(p.b), winners[p.better]] for p in pairs)
+    print_table(["job", a, b, "better"], rows, {a, b})
+    won = Counter(pair.better for pair in pairs)
+    uncompared = f"; {won[None]:,} cannot be compared" if won[None] else ""
+    say(
+        f"\n{a} is better in {plural(won['a'], 'job')}, {b} in {won['b']:,}, "
+        f"and they are the same in {won['same']:,}{uncompared}."
+    )
+
+
+def _score_cell(job: JobRecord | None) -> Cell:
+    if job is None:
+        return "absent", "dim"
+    state = None if job.state == "done" and job.score else f"({job.state})"
+    return " ".join(filter(None, (job.score, state))), "red" if job.feasible is False else ""

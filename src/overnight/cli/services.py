@@ -1,0 +1,58 @@
+"""What the commands share that run until they are stopped."""
+
+from __future__ import annotations
+
+import logging
+import signal
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from typing import TYPE_CHECKING
+
+from overnight.cli.terminal import show_log
+from overnight.core.errors import UsageError
+from overnight.core.limits import Limits
+
+if TYPE_CHECKING:
+    from overnight.catalog import Location
+
+
+def locations(references: Sequence[str] | None) -> list[Location] | None:
+    """None stands for every installed model."""
+    from overnight import catalog
+
+    return [catalog.locate(reference) for reference in references] if references else None
+
+
+def default_limits(limits: Limits, broker: str | None) -> Limits:
+    if limits != Limits() and not broker:
+        raise UsageError(
+            "a worker's limits are for requests from a --broker: "
+            "give other jobs theirs at `submit` or `solve`"
+        )
+    return limits
+
+
+def start_log(*libraries: str) -> None:
+    """As text with times, unless JSON is asked for. `libraries` names other loggers to show."""
+    from overnight.worker import hosting
+
+    if not hosting.configure_logging():
+        handler = show_log(logging.INFO, "%(asctime)s %(message)s")
+        for name in libraries:
+            logging.getLogger(name).addHandler(handler)
+
+
+@contextmanager
+def until_stopped(*signals: signal.Signals) -> Iterator[None]:
+    """Ends the block quietly on Ctrl-C, SIGTERM or one of `signals`."""
+    before = {}
+    for number in {signal.SIGTERM, *signals}:
+        # Under nohup, a hang-up stays ignored.
+        if number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN:
+            before[number] = signal.signal(number, signal.default_int_handler)
+    try:
+        with suppress(KeyboardInterrupt):
+            yield
+    finally:
+        for number, handler in before.items():
+            signal.signal(number, handler)
