@@ -2,14 +2,15 @@ import pytest
 
 from overnight.core.limits import Limits
 from overnight.core.run import StoppedBy
-from overnight.ledger import controls, deadlines, queries
+from overnight.ledger import controls, deadlines, queries, statistics
 from overnight.ledger.leases import Progress
 
 
 def simulate(desk, batch, workers, *, needs=lambda name: 1e9, improving=False, killed=()):
     """Play a batch out in steps of 0.25 s. Gives the seconds to its end, and those of slot time."""
     start, busy, held, killed = desk.now, 0.0, {}, dict(killed)
-    while desk.read(queries.tally, batch).unfinished:
+    record = desk.read(queries.batch, batch)
+    while desk.read(statistics.standing, record).ended_at is None:
         assert desk.now - start < 500
         alive = [name for name in workers if desk.now - start < killed.get(name, 1e9)]
         for name in alive if (desk.now - start) % 2 == 0 else ():

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections import Counter
 from collections.abc import Sequence
 
 from sqlalchemy import Executable, and_, bindparam, func, or_, select
@@ -11,7 +10,7 @@ from overnight.core.errors import NotFound, printable
 from overnight.core.job import UNFINISHED, State
 from overnight.core.run import Best
 from overnight.ledger import workers
-from overnight.ledger.records import BatchRecord, EventRecord, JobRecord, Tally, grade_of
+from overnight.ledger.records import BatchRecord, EventRecord, JobRecord, grade_of
 from overnight.ledger.schema import (
     batches,
     events,
@@ -24,7 +23,6 @@ from overnight.ledger.schema import (
     solutions,
 )
 from overnight.ledger.transaction import Row, Transaction
-from overnight.ledger.transitions import Turn
 
 PAGE = 1000
 
@@ -39,12 +37,6 @@ _PAGE = (
 )
 _JOBS = _PAGE.where(_IN_BATCH, jobs.c.parent_id.is_(None))
 _CHILDREN = _PAGE.where(jobs.c.parent_id == bindparam("parent"))
-_PARKED = (jobs.c.turn >= int(Turn.PARKED)).label("parked")
-_TALLY = (
-    select(jobs.c.state, _PARKED, func.count())
-    .where(_IN_BATCH, jobs.c.parent_id.is_(None))
-    .group_by(jobs.c.state, jobs.c.turn)
-)
 _ENDINGS = (
     select(jobs, events.c.seq.label("event"))
     .join_from(events, jobs, jobs.c.id == events.c.job_id)
@@ -117,15 +109,6 @@ def running(tx: Transaction, batch_id: str) -> list[JobRecord]:
     """Children too. The filter is here because the planner would scan the whole batch for it."""
     found = _records(tx, select(jobs).where(in_state(State.RUNNING)))
     return sorted((job for job in found if job.batch_id == batch_id), key=lambda job: job.seq)
-
-
-def tally(tx: Transaction, batch_id: str) -> Tally:
-    states: Counter[State] = Counter()
-    parked = 0
-    for state, is_parked, count in tx.rows(_TALLY, batch=batch_id):
-        states[State(state)] += count
-        parked += count if is_parked and state in UNFINISHED else 0
-    return Tally(states, parked)
 
 
 def endings(tx: Transaction, batch_id: str, after: int) -> tuple[list[JobRecord], int]:

@@ -111,22 +111,6 @@ class BatchRecord:
 
 
 @dataclass(frozen=True)
-class Tally:
-    """A batch's own jobs by state. Children are not counted."""
-
-    states: Mapping[State, int]
-    parked: int = 0
-
-    @property
-    def finished(self) -> int:
-        return sum(count for state, count in self.states.items() if state.finished)
-
-    @property
-    def unfinished(self) -> int:
-        return sum(self.states.values()) - self.finished
-
-
-@dataclass(frozen=True)
 class EventRecord:
     seq: int
     at: float
