@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
@@ -126,9 +126,3 @@ def _new_job(
 
 def _job_name(text: str) -> str:
     return printable(text)[:MAX_JOB_NAME_LENGTH]
-
-
-def choose_model(files: Sequence[Source], models: Sequence[AnyModel]) -> AnyModel:
-    from overnight.client import choosing
-
-    return choosing.choose_model(files, models)

@@ -58,6 +58,11 @@ def jobs_after(
     return [JobRecord.of(row, tx.now) for row in tx.rows(query.order_by(jobs.c.seq).limit(count))]
 
 
+def input_formats(tx: Transaction, batch_id: str) -> list[str]:
+    own = jobs.c.batch_id == batch_id, jobs.c.parent_id.is_(None)
+    return [format for (format,) in tx.rows(select(jobs.c.format).where(*own).distinct())]
+
+
 def running(tx: Transaction) -> list[JobRecord]:
     return sorted((JobRecord.of(row, tx.now) for row in tx.rows(_RUNNING)), key=lambda j: j.seq)
 

@@ -9,7 +9,7 @@ from typing import Any
 
 from sqlalchemy import or_, select, update
 
-from overnight.core.errors import Conflict, UsageError
+from overnight.core.errors import Conflict, DeadlinePassed
 from overnight.core.job import State
 from overnight.core.limits import Limits
 from overnight.ledger.insertion import Inserter
@@ -79,7 +79,7 @@ def submit(tx: Transaction, batch: NewBatch) -> str:
         deadline=deadline,
     )
     if added and batch.refusal:
-        raise UsageError(batch.refusal)
+        raise DeadlinePassed(batch.refusal)
     if added:
         _add_jobs(tx, batch, deadline)
     batch_id = batch.id if added else _earlier_batch(tx, batch)

@@ -6,8 +6,8 @@ import json
 from dataclasses import dataclass
 
 from overnight.client.inputs import faults_of
+from overnight.core.model import AnyModel
 from overnight.web.refusals import Refusal, blaming
-from overnight.web.service import AnyModel
 
 # Large enough that the score is seen to climb, and small enough to take in at a glance.
 SHOWCASE_SIZE = 120

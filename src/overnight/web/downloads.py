@@ -16,18 +16,14 @@ from overnight.client.formats import output_format
 from overnight.client.outputs import file_name
 from overnight.core.job import State
 from overnight.core.model import Written
+from overnight.ledger import listings
 from overnight.ledger.records import JobRecord
 from overnight.web.archive import Archive
 from overnight.web.refusals import Refusal, blaming
-from overnight.web.service import AnyModel
 
 CHUNK_BYTES = 256 * 1024
 # The standard library knows these only where the machine has a mime.types file.
 _MEDIA_TYPES = {"xlsx": "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"}
-
-
-def formats_of(model: AnyModel | None) -> list[str]:
-    return list(dict.fromkeys([*(model.options.get("writers", {}) if model else ()), "json"]))
 
 
 def solution_file(client: Client, job: JobRecord, wanted: str | None) -> Response:
@@ -55,8 +51,10 @@ def attachment(stem: str, format: str, content: Written) -> Response:
 
 def results_archive(client: Client, batch: Batch, wanted: str | None) -> Response:
     """What `overnight results` writes, sent as it is made."""
-    with blaming("format"):
-        output_format(client.known_model(batch.model), "json", wanted)
+    # Once the first bytes have left, it is too late to refuse.
+    for input_format in client.ledger.read(listings.input_formats, batch.id):
+        with blaming("format"):
+            output_format(client.known_model(batch.model), input_format, wanted)
 
     def chunks() -> Iterator[bytes]:
         archive, jobs = Archive(), []

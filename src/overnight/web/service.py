@@ -5,14 +5,14 @@ from __future__ import annotations
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 from fastapi import Depends, Request
 
 from overnight import catalog
 from overnight.client.client import Client
 from overnight.core.errors import suggest
-from overnight.core.model import Model
+from overnight.core.model import AnyModel
 from overnight.ledger import Ledger
 from overnight.web.access import Access
 from overnight.web.bodies import MAX_BODY_BYTES, SMALL_BODY_BYTES, Body, receive_body
@@ -22,8 +22,6 @@ from overnight.web.refusals import Refusal
 if TYPE_CHECKING:
     from overnight.brokers import Broker
     from overnight.scaling.autoscaler import Autoscaler
-
-AnyModel = Model[Any, Any]
 
 
 @dataclass

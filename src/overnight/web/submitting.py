@@ -13,16 +13,17 @@ from zoneinfo import ZoneInfo
 import pydantic_core
 
 from overnight.client.batch import Batch
-from overnight.client.inputs import choose_model
+from overnight.client.choosing import choose_model
 from overnight.client.options import BatchOptions, Terms
 from overnight.client.spool import MAX_JOBS
 from overnight.core.errors import BadInput, DeadlinePassed, Fault, NotFound, UsageError
+from overnight.core.model import AnyModel
 from overnight.core.source import Source
 from overnight.core.units import seconds_until
 from overnight.web import demos
 from overnight.web.refusals import FaultDocument, Refusal, blaming
 from overnight.web.requests import NewBatch, NewDemos, NewUpload, Options
-from overnight.web.service import AnyModel, Service
+from overnight.web.service import Service
 
 KEY_HEADER = "Idempotency-Key"
 MAX_DEMO_TOTAL = 1_000_000
@@ -78,9 +79,9 @@ def _submit(
     terms = _terms(model, options, key)
     try:
         return service.client.submit_terms(model or name, problems, terms)
+    except DeadlinePassed as error:
+        raise Refusal.of_field("by", str(error)) from None
     except UsageError as error:
-        if str(error) == terms.refusal:
-            raise Refusal.of_field("by", str(error)) from None
         if terms.start_from and type(error) in (UsageError, NotFound):
             raise Refusal.of_field("start_from", str(error)) from None
         raise

@@ -7,17 +7,17 @@ from fastapi import Query
 from starlette.responses import Response
 
 from overnight.client.explanation import explain_files
-from overnight.client.formats import indented_json
+from overnight.client.formats import demo_format, output_formats, problem_written_as
 from overnight.client.inputs import read_problem
 from overnight.client.options import MAX_SEED
-from overnight.core.errors import suggest
+from overnight.core.model import AnyModel
 from overnight.core.source import Source
 from overnight.web import demos, downloads
 from overnight.web.api.describing import FILE, router_for, takes
 from overnight.web.api.documents import ModelList, ModelSummary, ScoreExplanation
 from overnight.web.refusals import Refusal, blaming
 from overnight.web.requests import MAX_DEMO_SIZE, Scoring
-from overnight.web.service import AnyModel, LargeBody, Served
+from overnight.web.service import LargeBody, Served
 
 router = router_for("Models")
 
@@ -38,12 +38,9 @@ def download_demo(
 ) -> Response:
     """A demo problem, as `overnight generate` prints it."""
     found = service.runnable(model, 404)
-    writers = found.options.get("problem_writers", {})
-    if (format := format.lower()) not in (formats := {"json", *writers}):
-        cause = f"{found.name} has no '{format}' demo: {suggest(format, formats)}"
-        raise Refusal.of_field("format", cause)
-    body, writer = demos.generate(found, size, seed), writers.get(format)
-    content = writer(found.load_problem(body, {})) if writer else indented_json(body)
+    with blaming("format"):
+        format = demo_format(found, format)
+    content = problem_written_as(found, demos.generate(found, size, seed), format)
     return downloads.attachment(f"{found.name}-demo", format, content)
 
 
@@ -72,7 +69,7 @@ def _summary(name: str, model: AnyModel | None) -> ModelSummary:
     return ModelSummary(
         name=name,
         reads=list(dict.fromkeys([*options.get("readers", {}), "json"])),
-        writes=downloads.formats_of(model),
+        writes=output_formats(model),
         has_demo="generate" in options,
         params=params.model_json_schema() if params else None,
     )

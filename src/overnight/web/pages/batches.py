@@ -1,16 +1,19 @@
 """The list of batches, and one batch."""
 
+from collections.abc import Sequence
 from typing import Any, Literal
 
 from fastapi import APIRouter
 from starlette.responses import Response
 
+from overnight.client.formats import output_formats
 from overnight.client.status import deadline_outlook
 from overnight.core.job import State
+from overnight.core.model import AnyModel
 from overnight.ledger import listings, queries
+from overnight.ledger.records import JobRecord
 from overnight.ledger.transaction import Transaction
 from overnight.web import forecast
-from overnight.web.downloads import formats_of
 from overnight.web.pages.rendering import page
 from overnight.web.pages.timeline import timeline
 from overnight.web.paging import After, after_batches, after_jobs
@@ -63,6 +66,7 @@ def batch(
             "timeline": timeline(tx, record.id, progress.running),
         }
 
+    facts = service.ledger.read(read)
     return page(
         service,
         "batch.html",
@@ -70,6 +74,11 @@ def batch(
         show=show,
         after=after,
         outlook=deadline_outlook(service.ledger, record),
-        formats=formats_of(service.client.known_model(record.model)),
-        **service.ledger.read(read),
+        formats=_formats_for_all(service.client.known_model(record.model), facts["jobs"]),
+        **facts,
     )
+
+
+def _formats_for_all(model: AnyModel | None, jobs: Sequence[JobRecord]) -> list[str]:
+    each = [output_formats(model, kind) for kind in {job.format for job in jobs} or {"json"}]
+    return [format for format in each[0] if all(format in formats for formats in each)]

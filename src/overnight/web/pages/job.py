@@ -5,12 +5,11 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Header
 from starlette.responses import Response
 
-from overnight.client.formats import output_format
+from overnight.client.formats import output_format, output_formats
 from overnight.core.job import State
 from overnight.ledger import listings, queries, workers
 from overnight.ledger.records import BatchRecord, JobRecord
 from overnight.ledger.transaction import Transaction
-from overnight.web.downloads import formats_of
 from overnight.web.pages.attempts import attempts_in
 from overnight.web.pages.chart import MOST_POINTS, chart
 from overnight.web.pages.rendering import page
@@ -49,7 +48,7 @@ def job(
         after=after,
         view=view,
         version=version,
-        formats=formats_of(model),
+        formats=output_formats(model, record.format),
         own_format=output_format(model, record.format, None),
         **facts,
     )

@@ -6,10 +6,11 @@ from fastapi import APIRouter
 from starlette.responses import Response
 
 from overnight.core.errors import OvernightError
+from overnight.core.model import AnyModel
 from overnight.web.demos import SHOWCASE_SIZE, SHOWCASE_TIME, Showcase
 from overnight.web.pages.rendering import page
 from overnight.web.pages.views import View, view_of
-from overnight.web.service import AnyModel, Served, Service
+from overnight.web.service import Served, Service
 
 router = APIRouter()
 

@@ -12,8 +12,8 @@ from markupsafe import Markup
 
 from overnight.client.formats import indented_json
 from overnight.core.errors import printable
+from overnight.core.model import AnyModel
 from overnight.core.score import Rule, score_text
-from overnight.web.service import AnyModel
 
 log = logging.getLogger("overnight.web")
 
