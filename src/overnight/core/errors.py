@@ -51,6 +51,10 @@ class LedgerFull(LedgerAway):
     """The ledger's disk takes no more writes."""
 
 
+class NoSolution(OvernightError):
+    """A model returned None and had reported nothing, as a solver does that finds no solution."""
+
+
 class MissingExtra(UsageError):
     def __init__(self, extra: str, purpose: str) -> None:
         super().__init__(
@@ -119,6 +123,8 @@ class JobError:
 
     @classmethod
     def of(cls, error: BaseException) -> JobError:
+        if isinstance(error, NoSolution):
+            return cls(type(error).__name__, str(error))
         # The frames that led to the model are the same every time, and tell its author nothing.
         frames = error.__traceback__
         while frames and frames.tb_next and _is_platform(frames.tb_frame.f_globals):

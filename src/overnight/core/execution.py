@@ -10,7 +10,7 @@ from functools import partial
 from typing import Any
 
 from overnight.core.composites import Chain, Composite
-from overnight.core.errors import BadInput, UsageError
+from overnight.core.errors import BadInput, NoSolution
 from overnight.core.model import Model
 from overnight.core.outcomes import Delegated, HandedBack, Outcome, Solved, Task
 from overnight.core.run import Best, Run, RunControl, StoppedBy
@@ -95,7 +95,7 @@ class Execution:
         if interrupted:
             return HandedBack()
         if control.best is None:
-            raise UsageError(f"model {model.name} neither reported nor returned a solution")
+            raise NoSolution(f"model {model.name} neither reported nor returned a solution")
         if stopped_by in (None, StoppedBy.SHUTDOWN):
             met_target = control.stopped_by is StoppedBy.TARGET
             return Solved(StoppedBy.TARGET if met_target else StoppedBy.RETURNED)
