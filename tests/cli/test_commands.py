@@ -1,14 +1,23 @@
-"""Submitting, looking and steering, each in a process of its own."""
+"""Submitting, looking and steering."""
 
 import json
 import re
 import textwrap
 
+import pytest
 import typer
 
+import overnight
 from overnight.cli.app import app
 from tests.support.basics import ROOT, free_port, wait_until
+from tests.support.commands import QuickSite
 from tests.support.site import model
+
+
+@pytest.fixture
+def site(tmp_path):
+    with QuickSite(tmp_path) as place:
+        yield place
 
 
 def work(site, function):
@@ -69,6 +78,14 @@ def test_results_gives_the_best_so_far_and_says_so(site):
     assert "early is running: early.json is its best so far" in said
     assert "later is queued, and has no solution yet" in said
     assert json.loads((site.folder / "out" / "early.json").read_text()) == 3
+
+
+def test_finding_no_solution_is_a_failure_with_no_traceback(site):
+    code = "import overnight\n@overnight.model(minimize=max)\ndef none(problem): ..."
+    (site.folder / "none.py").write_text(code)
+    with overnight.connect(site.db, workers=1) as client:
+        [job] = client.submit(f"{site.folder}/none.py", [1])
+        assert (job.wait(), job.error.type, job.error.traceback) == ("failed", "NoSolution", "")
 
 
 def test_a_key_makes_a_repeat_harmless(site):
@@ -171,9 +188,8 @@ def test_a_model_that_cannot_be_found_is_explained(site):
         "plain.py:f": "add @overnight.model",
         model("dubble"): "did you mean 'double'?",
     }.items():
-        assert (
-            words in site.run("solve", *files, "--model", reference, "--out", "o", status=2).stderr
-        )
+        ran = site.run("solve", *files, "--model", reference, "--out", "o", status=2)
+        assert words in ran.stderr
 
 
 def test_the_tour_example_runs_as_a_script_and_as_a_model(site):

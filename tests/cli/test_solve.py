@@ -17,6 +17,7 @@ import pytest
 import overnight
 from overnight.ledger import listings
 from tests.support.basics import wait_until
+from tests.support.commands import run_here
 from tests.support.models import attempts
 from tests.support.site import MODELS, model
 
@@ -220,7 +221,8 @@ def test_all_bad_files_are_named_at_once_and_nothing_is_submitted(site):
     ],
 )
 def test_bad_options_exit_2(site, options, words):
-    assert words in site.run(*solve("double", *site.files(a=1), *options), status=2).stderr
+    ran = run_here(site, *solve("double", *site.files(a=1), *options))
+    assert (ran.returncode, words in ran.stderr) == (2, True), ran.stderr
 
 
 def test_no_output_may_overwrite_an_input_or_another_output(site):
