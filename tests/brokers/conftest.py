@@ -7,6 +7,7 @@ from overnight.brokers import open_broker
 from tests.support.artemis import Artemis
 from tests.support.classic import Classic
 from tests.support.deployment import Deployment
+from tests.support.proxy import Proxy
 from tests.support.sqs import Sqs
 
 SERVERS = {"artemis": Artemis, "classic": Classic, "sqs": Sqs, "fifo": Sqs}
@@ -51,6 +52,13 @@ def url(server, kind, queue):
     if kind in ("artemis", "classic"):
         return f"{server.url}?{options}"
     return f"{server.url}&{options}&visibility=4s&fifo={kind == 'fifo'}"
+
+
+@pytest.fixture
+def proxy(server, url):
+    with Proxy(server.port) as proxy:
+        proxy.url = url.replace(f":{server.port}", f":{proxy.port}")
+        yield proxy
 
 
 @pytest.fixture

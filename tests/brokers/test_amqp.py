@@ -26,12 +26,6 @@ def kind(request):
 
 
 @pytest.fixture
-def proxy(server):
-    with Proxy(server.port) as proxy:
-        yield proxy
-
-
-@pytest.fixture
 def foreign(server):
     """Another application's connection."""
     connection = BlockingConnection(server.url, timeout=SOON, allow_insecure_mechs=True)

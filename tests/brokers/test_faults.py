@@ -27,13 +27,6 @@ DELETE = b"AmazonSQS.DeleteMessage"
 SENT = b"MD5OfMessageBody"
 
 
-@pytest.fixture
-def proxy(server, url):
-    with Proxy(server.port) as proxy:
-        proxy.url = url.replace(f":{server.port}", f":{proxy.port}")
-        yield proxy
-
-
 def kill_when_trapped(process, proxy):
     assert proxy.trapped.wait(120), process.output()
     process.kill()

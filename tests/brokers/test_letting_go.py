@@ -10,7 +10,6 @@ from overnight.brokers import BrokerAway, Message, NoSuchQueue, Undeliverable
 from overnight.brokers.sqs.broker import SqsBroker
 from overnight.relay.post import give_up_on
 from tests.support.basics import wait_until
-from tests.support.proxy import Proxy
 from tests.support.site import model
 
 pytestmark = pytest.mark.broker
@@ -31,17 +30,16 @@ def next_request(broker):
 
 
 @sqs
-def test_a_message_whose_release_failed_is_not_kept_hidden(connect, url, server, queue):
-    with Proxy(server.port) as proxy:
-        holder = connect(url.replace(f":{server.port}", f":{proxy.port}"))
-        holder.declare(queue)
-        holder.send(Message(queue, b"x"))
-        delivery = holder.receive([queue], 30)
-        proxy.refusing = True
-        proxy.cut()
-        with pytest.raises(BrokerAway):
-            holder.release(delivery)
-        assert not holder.holds(delivery)
+def test_a_message_whose_release_failed_is_not_kept_hidden(connect, proxy, queue):
+    holder = connect(proxy.url)
+    holder.declare(queue)
+    holder.send(Message(queue, b"x"))
+    delivery = holder.receive([queue], 30)
+    proxy.refusing = True
+    proxy.cut()
+    with pytest.raises(BrokerAway):
+        holder.release(delivery)
+    assert not holder.holds(delivery)
 
 
 @sqs

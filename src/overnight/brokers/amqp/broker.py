@@ -22,8 +22,8 @@ from overnight.brokers.contract import (
     Delivery,
     DeliveryLost,
     Message,
-    Turns,
 )
+from overnight.brokers.turns import Turns
 from overnight.brokers.url import BrokerUrl
 
 T = TypeVar("T")

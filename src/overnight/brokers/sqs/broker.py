@@ -17,7 +17,6 @@ from overnight.brokers.contract import (
     DeliveryLost,
     Message,
     NoSuchQueue,
-    Turns,
     Undeliverable,
     new_id,
 )
@@ -25,6 +24,7 @@ from overnight.brokers.sqs import conversion
 from overnight.brokers.sqs.conversion import ATTRIBUTE_BYTES, MESSAGE_BYTES
 from overnight.brokers.sqs.renewal import Receipt, Renewal
 from overnight.brokers.sqs.service import LONG_POLL_SECONDS, Service
+from overnight.brokers.turns import Turns
 from overnight.brokers.url import BrokerUrl
 from overnight.core.errors import UsageError
 from overnight.core.units import seconds
