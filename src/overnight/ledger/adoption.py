@@ -32,7 +32,6 @@ def adopt(tx: Transaction, worker: Worker, request: NewBatch) -> Answer:
 
 
 def claim_one(tx: Transaction, worker: Worker, models: tuple[str, ...]) -> Answer:
-    deadlines.finish_parked(tx)
     ours = tuple(model for model in models if model in worker.models)
     claims = leases.claim(tx, replace(worker, models=ours), 1)
     timed = [claim.lease.job_id for claim in claims if claim.has_deadline]

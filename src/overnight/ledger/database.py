@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import threading
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable
 from enum import StrEnum
-from typing import Any, Protocol
+from typing import Protocol
 
 from sqlalchemy import Connection, Engine
 
 from overnight.core.errors import LedgerAway, LedgerError
+from overnight.ledger.transaction import Transaction
 
 
 class Topic(StrEnum):
@@ -28,12 +29,10 @@ class Database(Protocol):
     # Safe to show: it never holds a password.
     name: str
 
-    def begin(self, connection: Connection, *, write: bool) -> float:
-        """Start a transaction, and tell the database's time."""
+    def begin(self, connection: Connection, *, write: bool) -> Transaction:
+        """Start a transaction, at the database's time."""
 
-    def commit(
-        self, connection: Connection, events: Sequence[Mapping[str, Any]], *, wake_workers: bool
-    ) -> None:
+    def commit(self, tx: Transaction) -> None:
         """Write the events, so that their numbers follow the order of commits, and commit."""
 
     def table_names(self, connection: Connection) -> list[str]: ...

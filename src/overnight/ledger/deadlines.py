@@ -12,6 +12,7 @@ from overnight.core import shares
 from overnight.core.job import UNFINISHED, State
 from overnight.core.run import StoppedBy
 from overnight.ledger import workers
+from overnight.ledger.prepared import Prepared
 from overnight.ledger.records import BatchRecord
 from overnight.ledger.schema import batches, in_state, jobs
 from overnight.ledger.transaction import Row, Transaction
@@ -136,12 +137,19 @@ def parked_too_long(now: float | ColumnElement[float]) -> ColumnElement[bool]:
     return and_(_QUEUED, _PARKED, jobs.c.wait_until <= now)
 
 
+def is_parked_too_long(tx: Transaction, job: Row) -> bool:
+    is_parked = job.due is not None and job.turn >= Turn.PARKED
+    return is_parked and job.wait_until is not None and job.wait_until <= tx.now
+
+
 def release_time(tx: Transaction, job: Row) -> float:
     """When a parked job can no longer hope for spare time."""
     return float(job.due - _margin(tx, job) - shares.SHORT_RUN_SECONDS)
 
 
-_ANY_PARKED_TOO_LONG = select(jobs.c.seq).where(parked_too_long(bindparam("now"))).limit(1)
+_ANY_PARKED_TOO_LONG = Prepared(
+    select(jobs.c.seq).where(parked_too_long(bindparam("now"))).limit(1)
+)
 
 
 def finish_parked(tx: Transaction) -> None:

@@ -15,7 +15,8 @@ from overnight.core.errors import JobError
 from overnight.core.job import UNFINISHED, State
 from overnight.core.outcomes import Delegated
 from overnight.core.run import Best, StoppedBy
-from overnight.ledger.insertion import Inserter
+from overnight.ledger.insertion import Inserter, first_events
+from overnight.ledger.prepared import Prepared
 from overnight.ledger.records import grade_of
 from overnight.ledger.schema import in_state, jobs, solutions
 from overnight.ledger.transaction import Row, Transaction
@@ -26,7 +27,8 @@ MERGE_FRACTION = 0.05
 LONGEST_MERGE_SECONDS = 60.0
 
 _OF_STEP = and_(jobs.c.parent_id == bindparam("parent"), jobs.c.parent_step == bindparam("number"))
-_CHILDREN = select(jobs).where(_OF_STEP).order_by(jobs.c.seq)
+_CHILDREN = Prepared(select(jobs).where(_OF_STEP).order_by(jobs.c.seq))
+_FIRST_EVENTS = first_events(_OF_STEP)
 _SOLUTIONS = (
     select(solutions.c.body, jobs.c.score, jobs.c.rank)
     .join_from(jobs, solutions)
@@ -84,7 +86,7 @@ def delegate(tx: Transaction, job: Row, outcome: Delegated, **values: Any) -> No
             stop_requested=job.stop_requested,
             ticketed=job.ticketed,
         )
-    inserter.flush()
+    inserter.close(_FIRST_EVENTS, parent=job.id, number=step)
     values |= {"step": step, "children_left": len(outcome.children), "crashes": 0, "lapses": 0}
     values |= {"timeout": outcome.timeout, "wait_until": wait_until(tx, outcome.timeout)}
     move(tx, job, State.WAITING, Reason.DELEGATED, **values)

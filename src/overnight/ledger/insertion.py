@@ -2,18 +2,20 @@
 
 from __future__ import annotations
 
-from types import SimpleNamespace
 from typing import Any
 
+from sqlalchemy import ColumnElement, Double, bindparam, case, literal, select
+
 from overnight.core.job import State
-from overnight.ledger.schema import jobs, problems
+from overnight.ledger.prepared import Prepared
+from overnight.ledger.schema import events, jobs, problems
 from overnight.ledger.transaction import Transaction
-from overnight.ledger.transitions import Reason, record_event
+from overnight.ledger.transitions import Reason
 
-ROWS_PER_STATEMENT = 1000
-BYTES_PER_STATEMENT = 8 * 2**20
+ROWS_PER_FLUSH = 1000
+BYTES_PER_FLUSH = 8 * 2**20
 
-_ADD_JOBS, _ADD_PROBLEMS = jobs.insert(), problems.insert()
+_ADD_JOB, _ADD_PROBLEM = Prepared(jobs.insert().inline()), Prepared(problems.insert())
 _NO_FAMILY = {
     "parent_id": None,
     "root_id": None,
@@ -26,28 +28,35 @@ _NO_FAMILY = {
 }
 
 
+def first_events(which: ColumnElement[bool]) -> Prepared:
+    """It runs at the commit, by when a job may have been claimed, so it does not read the state."""
+    state = case((jobs.c.is_race, State.WAITING.value), else_=State.QUEUED.value)
+    facts = bindparam("now", type_=Double), jobs.c.batch_id, jobs.c.id, state
+    rows = select(*facts, literal(Reason.SUBMITTED.value), literal(0)).where(which)
+    names = ["at", "batch_id", "job_id", "state", "reason", "attempt"]
+    return Prepared(events.insert().from_select(names, rows.order_by(jobs.c.seq)))
+
+
 class Inserter:
-    """Gathers jobs into few statements, holding little in memory. End with `flush`."""
+    """Sends jobs in few round trips, holding little in memory. End with `close`."""
 
     def __init__(self, tx: Transaction) -> None:
         self._tx = tx
-        self._jobs: list[dict[str, Any]] = []
-        self._problems: list[dict[str, Any]] = []
-        self._bytes = 0
+        self._rows = self._bytes = 0
 
     def add(self, problem: bytes, warm_start: bytes | None, **columns: Any) -> None:
-        job: dict[str, Any] = (
-            _NO_FAMILY | {"state": State.QUEUED.value, "queued_at": self._tx.now} | columns
-        )
-        self._jobs.append(job)
-        self._problems.append({"job_id": job["id"], "body": problem, "warm_start": warm_start})
-        unstarted = SimpleNamespace(attempts=0, worker_id=None, score=None, error=None, **job)
-        record_event(self._tx, unstarted, Reason.SUBMITTED)
+        tx = self._tx
+        job = _NO_FAMILY | {"state": State.QUEUED.value, "queued_at": tx.now} | columns
+        tx.defer(_ADD_JOB, **job)
+        tx.defer(_ADD_PROBLEM, job_id=job["id"], body=problem, warm_start=warm_start)
+        if job["ticketed"] and job["state"] == State.QUEUED:
+            tx.tickets.append(columns["id"])
+        self._rows += 1
         self._bytes += len(problem) + len(warm_start or b"")
-        if len(self._jobs) >= ROWS_PER_STATEMENT or self._bytes >= BYTES_PER_STATEMENT:
-            self.flush()
+        if self._rows >= ROWS_PER_FLUSH or self._bytes >= BYTES_PER_FLUSH:
+            tx.flush()
+            self._rows = self._bytes = 0
 
-    def flush(self) -> None:
-        self._tx.run_for_each(_ADD_JOBS, self._jobs)
-        self._tx.run_for_each(_ADD_PROBLEMS, self._problems)
-        self._jobs, self._problems, self._bytes = [], [], 0
+    def close(self, their_first_events: Prepared, **values: Any) -> None:
+        self._tx.first_events.append((their_first_events, {"now": self._tx.now, **values}))
+        self._tx.wake_workers = True

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
 
-from sqlalchemy import Executable, bindparam, select, union_all
+from sqlalchemy import bindparam, literal_column, select, union_all
 
 from overnight.core.errors import JobError
 from overnight.core.job import CRASHES_UNTIL_DEAD, LAPSES_UNTIL_DEAD, State
@@ -15,14 +15,16 @@ from overnight.core.limits import Limits
 from overnight.core.outcomes import Crashed, Delegated, Failed, HandedBack, Outcome, Solved, Task
 from overnight.core.run import Best, StoppedBy
 from overnight.ledger import deadlines, families
+from overnight.ledger.prepared import Prepared
 from overnight.ledger.records import grade_of
 from overnight.ledger.schema import batches, in_state, jobs, logs, problems, scores, solutions
-from overnight.ledger.transaction import Row, Transaction, Upsert
+from overnight.ledger.transaction import Row, Transaction, upsert
 from overnight.ledger.transitions import Reason, change, lock, move
 from overnight.ledger.workers import Worker, in_pool
 
-_SAVE_SOLUTION, _SAVE_LOG, _ADD_SCORE = Upsert(solutions), Upsert(logs), scores.insert()
-_DOCUMENTS = (
+_SAVE_SOLUTION, _SAVE_LOG = upsert(solutions), upsert(logs)
+_ADD_SCORE = Prepared(scores.insert().inline())
+_DOCUMENTS = Prepared(
     select(
         problems.c.body,
         problems.c.warm_start,
@@ -67,7 +69,10 @@ class Progress:
 def claim(tx: Transaction, worker: Worker, count: int) -> list[Claim]:
     if not (count and worker.models):
         return []
-    found = tx.rows(_next_in_line(worker.models, worker.pool), count=count)
+    found = tx.rows(line := _next_in_line(worker.models, worker.pool, count))
+    if any(deadlines.is_parked_too_long(tx, job) for job in found):
+        deadlines.finish_parked(tx)
+        found = tx.rows(line)
     return [take(tx, worker, job) for job in found]
 
 
@@ -121,7 +126,7 @@ def save(tx: Transaction, worker: Worker, progress: Progress) -> Row | None:
             "time_limit": progress.time_limit,
         }
     if progress.log is not None:
-        _SAVE_LOG(tx, job_id=job.id, attempt=job.attempts, text=progress.log)
+        tx.defer(_SAVE_LOG, job_id=job.id, attempt=job.attempts, text=progress.log)
     if progress.best:
         values |= _save_best(tx, job, progress.best, final=isinstance(progress.outcome, Solved))
     if progress.outcome is None:
@@ -148,10 +153,10 @@ def _save_best(tx: Transaction, job: Row, best: Best, *, final: bool) -> dict[st
     is_better = grade is not None and grade.beats(grade_of(job))
     if grade and not (is_better or best.rescored):
         return {}
-    _SAVE_SOLUTION(tx, job_id=job.id, body=best.body)
+    tx.defer(_SAVE_SOLUTION, job_id=job.id, body=best.body)
     graded = {"score": grade and grade.text, "rank": grade and list(grade.rank)}
     if grade and not final:
-        tx.run(_ADD_SCORE, job_id=job.id, at=tx.now, spent=best.found_at, **graded)
+        tx.defer(_ADD_SCORE, job_id=job.id, at=tx.now, spent=best.found_at, **graded)
     return graded | {"found_at": best.found_at} | ({"crashes": 0, "lapses": 0} if is_better else {})
 
 
@@ -198,13 +203,14 @@ def _bury(
     )
 
 
-@lru_cache(maxsize=32)
-def _next_in_line(models: tuple[str, ...], pool: str | None) -> Executable:
+@lru_cache(maxsize=256)
+def _next_in_line(models: tuple[str, ...], pool: str | None, count: int) -> Prepared:
     """One short index scan for each model, since `model IN (...)` would sort the whole queue."""
 
     def in_order(query: Any, table: Any) -> Any:
         order = table.c.priority.desc(), table.c.turn, table.c.deadline, table.c.seq
-        return query.order_by(*order).limit(bindparam("count"))
+        # Spelt out, or PostgreSQL would plan for a tenth of the queue.
+        return query.order_by(*order).limit(literal_column(str(count)))
 
     lines = [
         in_order(
@@ -215,5 +221,4 @@ def _next_in_line(models: tuple[str, ...], pool: str | None) -> Executable:
     if len(lines) > 1:
         heads = union_all(*(select(line.subquery()) for line in lines)).subquery()
         lines = [in_order(select(heads), heads)]
-    statement: Executable = lines[0]
-    return statement
+    return Prepared(lines[0])

@@ -14,7 +14,7 @@ from typing import Concatenate, ParamSpec, Self, TypeVar
 
 from sqlalchemy import Connection
 
-from overnight.core.errors import LedgerAway, LedgerFull, MissingExtra, UsageError
+from overnight.core.errors import LedgerAway, LedgerFull, MissingExtra, OvernightError, UsageError
 from overnight.ledger import outbox, versions
 from overnight.ledger.bell import Bell
 from overnight.ledger.database import Database, Deadlock, Topic
@@ -89,13 +89,20 @@ class Ledger:
         self._connected(self._database.reclaim_space)
 
     def _transact(self, write: bool, work: Callable[[Transaction], T], connection: Connection) -> T:
-        now = self._database.begin(connection, write=write)
-        tx = Transaction(connection, self._clock() if self._clock else now)
-        result = work(tx)
-        if tx.tickets or tx.replies:
-            outbox.fill(tx)
-        if write:
-            self._database.commit(connection, tx.events, wake_workers=tx.wake_workers)
+        try:
+            tx = self._database.begin(connection, write=write)
+            if self._clock:
+                tx.now = self._clock()
+            result = work(tx)
+            if tx.tickets or tx.replies:
+                outbox.fill(tx)
+            if write:
+                self._database.commit(tx)
+        except BaseException as error:
+            # psycopg would drop the session's prepared statements as it rolled back.
+            if write or not isinstance(error, OvernightError):
+                connection.invalidate()
+            raise
         return result
 
     def _connected(self, work: Callable[[Connection], T]) -> T:

@@ -10,10 +10,10 @@ from overnight.core.job import State
 from overnight.ledger import families
 from overnight.ledger.records import JobRecord
 from overnight.ledger.schema import batches, in_state, jobs, solutions
-from overnight.ledger.transaction import Row, Transaction, Upsert
+from overnight.ledger.transaction import Row, Transaction, upsert
 from overnight.ledger.transitions import Reason, lock, move
 
-_SAVE_SOLUTION = Upsert(solutions)
+_SAVE_SOLUTION = upsert(solutions)
 _REASONS = {
     State.DONE: Reason.SOLVED,
     State.FAILED: Reason.RAISED,
@@ -39,7 +39,7 @@ def conclude(
         # A job that has no result may have had a best, but that did not travel.
         values |= {"score": None, "rank": None}
     else:
-        _SAVE_SOLUTION(tx, job_id=job.id, body=solution)
+        tx.defer(_SAVE_SOLUTION, job_id=job.id, body=solution)
         values["found_at"] = values["spent"]
     families.end(tx, job, state, _REASONS[state], **values)
 

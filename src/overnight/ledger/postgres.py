@@ -4,15 +4,18 @@ from __future__ import annotations
 
 import json
 import threading
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable
 from typing import Any
 
 import psycopg
 from psycopg.conninfo import conninfo_to_dict
-from sqlalchemy import Connection, create_engine
+from sqlalchemy import Connection, create_engine, literal_column, select, text
 
 from overnight.core.errors import LedgerAway, LedgerError, LedgerFull, UsageError
 from overnight.ledger.database import Deadlock, Topic
+from overnight.ledger.pipeline import Pipeline
+from overnight.ledger.prepared import Prepared
+from overnight.ledger.transaction import Transaction
 
 SCHEMA = "overnight"
 _SCHEMA_LOCK, _EVENT_LOCK = 0x6F76_6E74_0001, 0x6F76_6E74_0002
@@ -26,26 +29,36 @@ _CONNECTION_DEFAULTS = {
     "keepalives_count": 3,
     "tcp_user_timeout": 10_000,
 }
+# The server, too, gives up on a lost peer, and so frees its locks.
 _SESSION = f"""
+SET tcp_keepalives_idle = 4;
+SET tcp_keepalives_interval = 2;
+SET tcp_keepalives_count = 3;
 SET search_path = {SCHEMA};
 SET default_transaction_isolation = 'read committed';
 SET idle_in_transaction_session_timeout = '10s';
 SELECT set_config('synchronous_commit', 'on', false)
 WHERE current_setting('synchronous_commit') = 'off'
 """
-_NOW = "SELECT extract(epoch FROM clock_timestamp())::float8"
-_EVENT_COLUMNS = "at, batch_id, job_id, state, reason, attempt, worker_id, score, detail"
+_BEGIN, _COMMIT = Prepared(text("BEGIN")), Prepared(text("COMMIT"))
+_NOW = Prepared(select(literal_column("date_part('epoch', clock_timestamp())")))
+_WAKE_WORKERS = Prepared(text(f"NOTIFY {Topic.WORK}"))
 # The lock is held from here to the commit, so events are numbered in the order of commits.
 # A process paused in between would hold up every other, hence the short timeout.
-_ADD_EVENTS = f"""
-WITH gate AS MATERIALIZED (
-    SELECT pg_advisory_xact_lock({_EVENT_LOCK}),
-        set_config('idle_in_transaction_session_timeout', '2s', true),
-        pg_notify('{Topic.NEWS}', '')
+_JOIN_LINE = Prepared(
+    text(f"""
+    SELECT FROM pg_advisory_xact_lock({_EVENT_LOCK}) AS lock,
+        set_config('idle_in_transaction_session_timeout', '2s', true) AS timeout,
+        pg_notify('{Topic.NEWS}', '') AS news
+    """)
 )
-INSERT INTO events ({_EVENT_COLUMNS})
-SELECT {_EVENT_COLUMNS} FROM gate, json_populate_recordset(NULL::events, %s::json)
-"""
+_EVENT_COLUMNS = "at, batch_id, job_id, state, reason, attempt, worker_id, score, detail"
+_ADD_EVENTS = Prepared(
+    text(f"""
+    INSERT INTO events ({_EVENT_COLUMNS})
+    SELECT {_EVENT_COLUMNS} FROM json_populate_recordset(NULL::events, :events)
+    """)
+)
 # libpq gives no error code for a refused connection, only these words.
 _REFUSALS = (
     "authentication failed",
@@ -84,17 +97,23 @@ class Postgres:
         self._has_connected = True
         return connection
 
-    def begin(self, connection: Connection, *, write: bool) -> float:
-        cursor = _driver(connection).execute(f"{_NOW}; BEGIN" if write else _NOW)
-        return float(cursor.fetchall()[0][0])
+    def begin(self, connection: Connection, *, write: bool) -> Transaction:
+        if (pipeline := connection.info.get(Pipeline)) is None:
+            pipeline = connection.info[Pipeline] = Pipeline(_driver(connection))
+        ((now,),) = pipeline.run([(_BEGIN, {}), (_NOW, {})] if write else [(_NOW, {})])
+        return Transaction(connection, pipeline.run, now)
 
-    def commit(
-        self, connection: Connection, events: Sequence[Mapping[str, Any]], *, wake_workers: bool
-    ) -> None:
-        driver = _driver(connection)
-        if events:
-            driver.execute(_ADD_EVENTS, [json.dumps(events)])
-        driver.execute(f"NOTIFY {Topic.WORK}; COMMIT" if wake_workers else "COMMIT")
+    def commit(self, tx: Transaction) -> None:
+        if tx.events or tx.first_events:
+            tx.defer(_JOIN_LINE)
+        for statement, values in tx.first_events:
+            tx.defer(statement, **values)
+        if tx.events:
+            tx.defer(_ADD_EVENTS, events=json.dumps(tx.events))
+        if tx.wake_workers:
+            tx.defer(_WAKE_WORKERS)
+        tx.defer(_COMMIT)
+        tx.flush()
 
     def table_names(self, connection: Connection) -> list[str]:
         query = f"SELECT tablename FROM pg_tables WHERE schemaname = '{SCHEMA}'"

@@ -74,8 +74,6 @@ def exchange(
     if beat:
         answer.trusted_from = workers.beat(tx, worker)
         _tidy(tx, rescue=tx.now >= answer.trusted_from)
-    if free and not beat:
-        deadlines.finish_parked(tx)
     answer.claims = leases.claim(tx, worker, free)
     timed += [claim.lease.job_id for claim in answer.claims if claim.has_deadline]
     answer.allowances = deadlines.allowances(tx, worker, timed)

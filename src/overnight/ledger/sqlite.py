@@ -5,16 +5,18 @@ from __future__ import annotations
 import sqlite3
 import threading
 import time
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from contextlib import closing, suppress
+from functools import partial
 from pathlib import Path
-from typing import Any
 
 from sqlalchemy import Connection, QueuePool, create_engine
 
 from overnight.core.errors import LedgerAway, LedgerError, LedgerFull, NotFound
 from overnight.ledger.database import Topic
+from overnight.ledger.prepared import Call, Prepared, Row
 from overnight.ledger.schema import events
+from overnight.ledger.transaction import Transaction
 
 BUSY_SECONDS = 3
 POLL_SECONDS = 0.02
@@ -28,7 +30,7 @@ _REFUSED_WRITES = {
     sqlite3.SQLITE_IOERR_TRUNCATE,
     sqlite3.SQLITE_IOERR_FSYNC,
 }
-_ADD_EVENTS = events.insert()
+_ADD_EVENT = Prepared(events.insert().inline())
 
 
 class SQLite:
@@ -65,17 +67,23 @@ class SQLite:
         )
         return connection
 
-    def begin(self, connection: Connection, *, write: bool) -> float:
+    def begin(self, connection: Connection, *, write: bool) -> Transaction:
+        driver = _driver(connection)
         # A writer locks at once: SQLite does not wait for a lock that a reader asks for later.
-        _driver(connection).execute("BEGIN IMMEDIATE" if write else "BEGIN")
-        return time.time()
+        driver.execute("BEGIN IMMEDIATE" if write else "BEGIN")
+        return Transaction(connection, partial(self._send, driver), time.time())
 
-    def commit(
-        self, connection: Connection, events: Sequence[Mapping[str, Any]], *, wake_workers: bool
-    ) -> None:
-        if events:
-            connection.execute(_ADD_EVENTS, events)
-        _driver(connection).execute("COMMIT")
+    def commit(self, tx: Transaction) -> None:
+        tx.flush()
+        tx.send([*tx.first_events, *((_ADD_EVENT, event) for event in tx.events)])
+        _driver(tx.connection).execute("COMMIT")
+
+    def _send(self, driver: sqlite3.Connection, calls: Sequence[Call]) -> list[Row]:
+        rows = []
+        for statement, values in calls:
+            form = statement.form(self.engine.dialect, values)
+            rows = list(map(form.decoded_row, driver.execute(form.sql, form.parameters(values))))
+        return rows
 
     def table_names(self, connection: Connection) -> list[str]:
         query = "SELECT name FROM sqlite_master WHERE type = 'table'"

@@ -7,18 +7,18 @@ from collections.abc import Iterable, Mapping
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
-from sqlalchemy import or_, select, update
+from sqlalchemy import bindparam, or_, select, update
 
 from overnight.core.errors import Conflict, DeadlinePassed
 from overnight.core.job import State
 from overnight.core.limits import Limits
-from overnight.ledger.insertion import Inserter
-from overnight.ledger.schema import batches, pool_batches
-from overnight.ledger.transaction import Transaction, Upsert
+from overnight.ledger.insertion import Inserter, first_events
+from overnight.ledger.schema import batches, jobs, pool_batches
+from overnight.ledger.transaction import Transaction, insert_if_new
 from overnight.ledger.transitions import Turn
 
-_ADD_BATCH = Upsert(batches, keep=True)
-_ADD_TO_POOL = Upsert(pool_batches, keep=True)
+_ADD_BATCH, _ADD_TO_POOL = insert_if_new(batches), insert_if_new(pool_batches)
+_FIRST_EVENTS = first_events(jobs.c.batch_id == bindparam("batch"))
 
 
 def new_id() -> str:
@@ -65,8 +65,8 @@ class NewBatch:
 def submit(tx: Transaction, batch: NewBatch) -> str:
     """The new batch's id, or that of the batch which already has its key."""
     deadline = None if batch.seconds_to_deadline is None else tx.now + batch.seconds_to_deadline
-    added = _ADD_BATCH(
-        tx,
+    added = tx.row(
+        _ADD_BATCH,
         id=batch.id,
         model=batch.model,
         size=batch.size,
@@ -89,7 +89,7 @@ def submit(tx: Transaction, batch: NewBatch) -> str:
 
 
 def add_to_pool(tx: Transaction, pool: str, batch_id: str) -> None:
-    _ADD_TO_POOL(tx, pool=pool, batch_id=batch_id)
+    tx.defer(_ADD_TO_POOL, pool=pool, batch_id=batch_id)
     tx.wake_workers = True
 
 
@@ -139,4 +139,4 @@ def _add_jobs(tx: Transaction, batch: NewBatch, deadline: float | None) -> None:
             own = {"id": f"{job_id}.{lane + 1}", "name": f"seed {seed}", "seed": seed}
             family = {"position": lane, "parent_id": job_id, "root_id": job_id, "parent_step": 1}
             inserter.add(job.problem, job.warm_start, **(columns | own | family))
-    inserter.flush()
+    inserter.close(_FIRST_EVENTS, batch=batch.id)

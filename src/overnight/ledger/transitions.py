@@ -10,6 +10,7 @@ from sqlalchemy import ColumnElement, bindparam, select, update
 
 from overnight.core.errors import JobError
 from overnight.core.job import TRANSITIONS, State
+from overnight.ledger.prepared import Prepared
 from overnight.ledger.schema import in_state, jobs
 from overnight.ledger.transaction import Row, Transaction
 
@@ -43,10 +44,10 @@ class Turn(IntEnum):
 
 
 # Given other column names as values, SQLAlchemy sets those columns.
-_CHANGE = update(jobs).where(jobs.c.seq == bindparam("which"))
-_CHANGE_AND_READ = _CHANGE.returning(jobs)
-_LOCK = select(jobs).where(jobs.c.id == bindparam("id")).with_for_update(key_share=True)
-_LOCK_IF_FREE = _LOCK.with_for_update(key_share=True, skip_locked=True)
+_CHANGE = Prepared(update(jobs).where(jobs.c.seq == bindparam("which")))
+_JOB = select(jobs).where(jobs.c.id == bindparam("id"))
+_LOCK = Prepared(_JOB.with_for_update(key_share=True))
+_LOCK_IF_FREE = Prepared(_JOB.with_for_update(key_share=True, skip_locked=True))
 
 
 def lock(tx: Transaction, job_id: str) -> Row | None:
@@ -59,15 +60,17 @@ def lock_if_free(tx: Transaction, job_id: str) -> Row | None:
 
 def change(tx: Transaction, job: Row, **values: Any) -> None:
     """Write anything but the state to a locked job."""
-    tx.run(_CHANGE, which=job.seq, **values)
+    tx.defer(_CHANGE, which=job.seq, **values)
 
 
 def move(
     tx: Transaction, job: Row, state: State, reason: Reason, detail: str = "", /, **values: Any
 ) -> Row:
-    """Move a locked job, and give its new row."""
+    """Move a locked job, and give its new row. `job` must be its row as it stands."""
     assert state in TRANSITIONS[State(job.state)], f"{job.id} cannot go {job.state} to {state}"
-    moved = tx.row(_CHANGE_AND_READ, which=job.seq, **_values(tx, state, values))
+    values = _values(tx, state, values)
+    change(tx, job, **values)
+    moved = job._replace(**values)
     record_event(tx, moved, reason, detail)
     return moved
 

@@ -21,14 +21,16 @@ def upgrade(database: Database, connection: Connection) -> None:
     from alembic.config import Config
 
     database.prepare(connection)
-    database.begin(connection, write=True)
+    tx = database.begin(connection, write=True)
     database.lock_schema(connection)
     # Another process may have migrated while this one waited for the lock.
     if not _is_current(database, connection):
         config = Config(attributes={"connection": connection})
         config.set_main_option("script_location", str(MIGRATIONS).replace("%", "%%"))
         command.upgrade(config, REVISIONS[-1])
-    database.commit(connection, [], wake_workers=False)
+    database.commit(tx)
+    # After a change of schema, psycopg may drop the session's prepared statements.
+    connection.invalidate()
 
 
 def _is_current(database: Database, connection: Connection) -> bool:

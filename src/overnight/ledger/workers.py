@@ -7,9 +7,10 @@ from dataclasses import dataclass
 from sqlalchemy import ColumnElement, bindparam, delete, select, true
 
 from overnight.core.limits import LEASE_SECONDS
+from overnight.ledger.prepared import Prepared
 from overnight.ledger.records import WorkerRecord
 from overnight.ledger.schema import jobs, pool_batches, workers
-from overnight.ledger.transaction import Transaction, Upsert
+from overnight.ledger.transaction import Transaction, upsert
 
 BEATS_PER_LEASE = 5
 # As fractions of a lease. A worker that misses two beats is no longer counted on.
@@ -17,8 +18,8 @@ SILENCE = 0.5
 # A newcomer may have started just as an outage ended. The others renew well within this.
 NEWCOMER_WAIT = 0.3
 
-_SAVE = Upsert(workers)
-_LAST_BEAT = select(workers).where(workers.c.id == bindparam("id"))
+_SAVE = upsert(workers)
+_LAST_BEAT = Prepared(select(workers).where(workers.c.id == bindparam("id")))
 _LIVE = (
     select(workers)
     .where(workers.c.seen_at + SILENCE * workers.c.lease >= bindparam("now"))
@@ -49,8 +50,8 @@ def beat(tx: Transaction, worker: Worker) -> float:
         trusted_from = tx.now + worker.lease
     else:
         trusted_from = last.trusted_from
-    _SAVE(
-        tx,
+    tx.defer(
+        _SAVE,
         id=worker.id,
         slots=worker.slots,
         models=list(worker.models),
