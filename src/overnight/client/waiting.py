@@ -18,6 +18,7 @@ T = TypeVar("T")
 POLL_SECONDS = 1.0
 # A quick job is seen at once, without waiting for the bell.
 FIRST_POLL_SECONDS = 0.004
+BACK_OFF = 1.25
 # The bell rings for every job in the ledger. A long wait need not look each time.
 REST_SECONDS = 0.025
 
@@ -44,7 +45,7 @@ class Waiter:
                     time.sleep(min(REST_SECONDS, left))
                 rung.wait(min(pause, give_up - time.monotonic()))
                 rung.clear()
-                found, pause = self._try(look), min(2 * pause, POLL_SECONDS)
+                found, pause = self._try(look), min(BACK_OFF * pause, POLL_SECONDS)
         return found
 
     async def wait_async(self, look: Callable[[], T | None], give_up: float = math.inf) -> T:

@@ -26,7 +26,7 @@ def cancel(tx: Transaction, target: str) -> int:
     """End jobs at once. Their workers notice, and kill their slots."""
     job = _lock_target(tx, target)
     which = jobs.c.batch_id == target if job is None else families.descendants(job)
-    count = len(move_all(tx, which, State.CANCELLED, Reason.CANCELLED))
+    count = move_all(tx, which, State.CANCELLED, Reason.CANCELLED)
     if job is None:
         release_resume_key(tx, target)
     elif job.state in UNFINISHED:

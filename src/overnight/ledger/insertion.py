@@ -7,13 +7,13 @@ from typing import Any
 from sqlalchemy import ColumnElement, Double, bindparam, case, literal, select
 
 from overnight.core.job import State
+from overnight.ledger import outbox
 from overnight.ledger.prepared import Prepared
 from overnight.ledger.schema import events, jobs, problems
-from overnight.ledger.transaction import Transaction
+from overnight.ledger.transaction import ROWS_AT_ONCE, Transaction
 from overnight.ledger.transitions import Reason
 
-ROWS_PER_FLUSH = 1000
-BYTES_PER_FLUSH = 8 * 2**20
+BYTES_AT_ONCE = 8 * 2**20
 
 _ADD_JOB, _ADD_PROBLEM = Prepared(jobs.insert().inline()), Prepared(problems.insert())
 _NO_FAMILY = {
@@ -53,9 +53,11 @@ class Inserter:
             tx.tickets.append(columns["id"])
         self._rows += 1
         self._bytes += len(problem) + len(warm_start or b"")
-        if self._rows >= ROWS_PER_FLUSH or self._bytes >= BYTES_PER_FLUSH:
+        if self._rows >= ROWS_AT_ONCE or self._bytes >= BYTES_AT_ONCE:
             tx.flush()
             self._rows = self._bytes = 0
+        if len(tx.tickets) >= ROWS_AT_ONCE:
+            outbox.fill(tx)
 
     def close(self, their_first_events: Prepared, **values: Any) -> None:
         self._tx.first_events.append((their_first_events, {"now": self._tx.now, **values}))

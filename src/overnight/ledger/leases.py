@@ -24,19 +24,7 @@ from overnight.ledger.workers import Worker, in_pool
 
 _SAVE_SOLUTION, _SAVE_LOG = upsert(solutions), upsert(logs)
 _ADD_SCORE = Prepared(scores.insert().inline())
-_DOCUMENTS = Prepared(
-    select(
-        problems.c.body,
-        problems.c.warm_start,
-        solutions.c.body.label("best"),
-        batches.c.model,
-        batches.c.limits,
-        batches.c.params,
-    )
-    .select_from(problems.outerjoin(solutions, solutions.c.job_id == problems.c.job_id))
-    .join(batches, batches.c.id == bindparam("batch"))
-    .where(problems.c.job_id == bindparam("job"))
-)
+_BEST = Prepared(select(solutions.c.body).where(solutions.c.job_id == bindparam("job")))
 
 
 @dataclass(frozen=True)
@@ -73,11 +61,11 @@ def claim(tx: Transaction, worker: Worker, count: int) -> list[Claim]:
     if any(deadlines.is_parked_too_long(tx, job) for job in found):
         deadlines.finish_parked(tx)
         found = tx.rows(line)
-    return [take(tx, worker, job) for job in found]
+    return [_take(tx, worker, job) for job in found]
 
 
-def take(tx: Transaction, worker: Worker, job: Row) -> Claim:
-    """Start an attempt at a locked, queued job."""
+def _take(tx: Transaction, worker: Worker, job: Row) -> Claim:
+    """Start an attempt at a locked, queued job, whose row comes with its problem and terms."""
     job = move(
         tx,
         job,
@@ -90,21 +78,22 @@ def take(tx: Transaction, worker: Worker, job: Row) -> Claim:
         attempts=job.attempts + 1,
         late=job.late or (job.deadline is not None and tx.now > job.deadline and not job.attempts),
     )
-    stored = tx.rows(_DOCUMENTS, job=job.id, batch=job.batch_id)[0]
+    # Not read with the row, which may be newer than the snapshot of the statement that locked it.
+    best = None if job.found_at is None else tx.value(_BEST, job=job.id)
     task = Task(
         job.model,
-        stored.body,
-        Limits(**stored.limits),
+        job.problem,
+        Limits(**job.limits),
         job.seed,
-        stored.params,
+        job.params,
         job.attempts,
         job.spent,
-        None if stored.best is None else Best(stored.best, grade_of(job), job.found_at),
-        stored.warm_start,
+        None if best is None else Best(best, grade_of(job), job.found_at),
+        job.warm_start,
         job.step,
         families.child_solutions(tx, job) if job.step else (),
         job.stop_requested,
-        is_part=job.model != stored.model,
+        is_part=job.model != job.batch_model,
     )
     return Claim(
         Lease(job.id, job.root_id or job.id, job.token), job.name, task, job.due is not None
@@ -221,4 +210,14 @@ def _next_in_line(models: tuple[str, ...], pool: str | None, count: int) -> Prep
     if len(lines) > 1:
         heads = union_all(*(select(line.subquery()) for line in lines)).subquery()
         lines = [in_order(select(heads), heads)]
-    return Prepared(lines[0])
+    first = lines[0].subquery()
+    own_problem, own_batch = problems.c.job_id == first.c.id, batches.c.id == first.c.batch_id
+    # Subqueries, since a join that was planned while a table was small would read all of it.
+    documents = {
+        "problem": select(problems.c.body).where(own_problem),
+        "warm_start": select(problems.c.warm_start).where(own_problem),
+        "batch_model": select(batches.c.model).where(own_batch),
+        "limits": select(batches.c.limits).where(own_batch),
+        "params": select(batches.c.params).where(own_batch),
+    }
+    return Prepared(select(first, *(query.label(name) for name, query in documents.items())))

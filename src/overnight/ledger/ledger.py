@@ -29,6 +29,11 @@ PATIENCE_SECONDS = 60.0
 LONGEST_PAUSE_SECONDS = 1.0
 
 
+class _OfThread(threading.local):
+    impatient = keeps_connection = False
+    kept: Connection | None = None
+
+
 class Ledger:
     """`patience` is how long a call waits for a ledger that is away before it raises."""
 
@@ -39,7 +44,7 @@ class Ledger:
         self.work = Bell(database, Topic.WORK)
         self.news = Bell(database, Topic.NEWS)
         self._database, self._clock = database, clock
-        self._thread = threading.local()
+        self._thread = _OfThread()
 
     def __repr__(self) -> str:
         return f"<ledger {self.name}>"
@@ -73,14 +78,15 @@ class Ledger:
     @contextmanager
     def impatient(self) -> Iterator[None]:
         """In this block and this thread, an outage raises at once: the caller has its own loop."""
-        before, self._thread.impatient = self._is_impatient(), True
+        before, self._thread.impatient = self._thread.impatient, True
         try:
             yield
         finally:
             self._thread.impatient = before
 
-    def _is_impatient(self) -> bool:
-        return getattr(self._thread, "impatient", False)
+    def keep_connection(self) -> None:
+        """Let this thread keep its connection from one write to the next, sparing it the pool."""
+        self._thread.keeps_connection = True
 
     def upgrade(self) -> None:
         self._connected(partial(versions.upgrade, self._database))
@@ -89,20 +95,22 @@ class Ledger:
         self._connected(self._database.reclaim_space)
 
     def _transact(self, write: bool, work: Callable[[Transaction], T], connection: Connection) -> T:
+        tx = self._database.begin(connection, write=write)
+        if self._clock:
+            tx.now = self._clock()
+        if not write:
+            return work(tx)
         try:
-            tx = self._database.begin(connection, write=write)
-            if self._clock:
-                tx.now = self._clock()
             result = work(tx)
-            if tx.tickets or tx.replies:
-                outbox.fill(tx)
-            if write:
-                self._database.commit(tx)
-        except BaseException as error:
+        except OvernightError:
             # psycopg would drop the session's prepared statements as it rolled back.
-            if write or not isinstance(error, OvernightError):
-                connection.invalidate()
+            connection.invalidate()
             raise
+        if tx.tickets or tx.replies:
+            outbox.fill(tx)
+        self._database.commit(tx)
+        if self._thread.keeps_connection:
+            self._thread.kept = connection
         return result
 
     def _connected(self, work: Callable[[Connection], T]) -> T:
@@ -115,7 +123,7 @@ class Ledger:
             except LedgerAway as error:
                 if (
                     isinstance(error, LedgerFull)
-                    or self._is_impatient()
+                    or self._thread.impatient
                     or time.monotonic() >= give_up
                 ):
                     raise
@@ -123,15 +131,19 @@ class Ledger:
             pause = min(2 * pause, LONGEST_PAUSE_SECONDS)
 
     def _try(self, work: Callable[[Connection], T]) -> T:
+        thread = self._thread
         try:
-            with self._database.engine.connect() as connection:
-                try:
-                    return work(connection)
-                except BaseException as error:
-                    # A fresh connection is in a known state, whatever became of this one.
-                    if self._database.explain(getattr(error, "orig", error)):
-                        connection.invalidate()
-                    raise
+            connection, thread.kept = thread.kept or self._database.engine.connect(), None
+            try:
+                return work(connection)
+            except BaseException as error:
+                # A fresh connection is in a known state, whatever became of this one.
+                if not isinstance(error, OvernightError):
+                    connection.invalidate()
+                raise
+            finally:
+                if thread.kept is None:
+                    connection.close()
         except Exception as error:
             if explained := self._database.explain(getattr(error, "orig", error)):
                 raise explained from None

@@ -6,7 +6,7 @@ This is libpq's pipeline mode. psycopg's own wrapper of it costs four times as m
 from __future__ import annotations
 
 import select
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import psycopg
@@ -22,11 +22,8 @@ from overnight.ledger.prepared import Call, Form, Row
 PIECE_BYTES = 8000
 _STATEMENT_BYTES = 100
 _DIALECT = postgresql.psycopg.dialect(paramstyle="numeric_dollar")  # type: ignore[no-untyped-call]
-_ROWS, _ERROR, _SYNC = (
-    pq.ExecStatus.TUPLES_OK,
-    pq.ExecStatus.FATAL_ERROR,
-    pq.ExecStatus.PIPELINE_SYNC,
-)
+_BINARY = pq.Format.BINARY
+_ERROR, _SYNC = pq.ExecStatus.FATAL_ERROR, pq.ExecStatus.PIPELINE_SYNC
 
 
 class Pipeline:
@@ -34,73 +31,78 @@ class Pipeline:
 
     def __init__(self, connection: psycopg.Connection[Any]) -> None:
         self._connection, self._libpq = connection, connection.pgconn
-        self._statements: dict[Form, _Statement] = {}
+        self._statements: dict[tuple[object, ...], _Statement] = {}
+        self._readable = select.poll()
+        self._readable.register(self._libpq.socket, select.POLLIN)
 
-    def run(self, calls: Sequence[Call]) -> list[Row]:
-        """Gives the rows of the last."""
-        libpq, syncs, piece = self._libpq, 1, 0
+    def run(self, calls: Sequence[Call]) -> list[list[Row]]:
+        libpq, piece = self._libpq, 0
+        # For each result to come, its statement. None stands for one that is of no interest.
+        awaited: list[_Statement | None] = []
         libpq.enter_pipeline_mode()
         for prepared, values in calls:
-            form = prepared.form(_DIALECT, values)
-            if is_new := form not in self._statements:
-                name = b"overnight%d" % len(self._statements)
-                self._statements[form] = _Statement(name, form, self._connection)
-            statement = self._statements[form]
+            key = prepared, *values
+            if (statement := self._statements.get(key)) is None:
+                statement = self._statements[key] = self._prepare(prepared.form(_DIALECT, values))
+                awaited += None, None
+                piece = 0
             parameters = statement.dump(values)
-            size = _STATEMENT_BYTES + sum(map(len, filter(None, parameters)))
-            size += is_new * len(form.sql)
-            if piece and piece + size > PIECE_BYTES:
+            if (piece := piece + (size := _size(parameters))) > PIECE_BYTES:
                 libpq.pipeline_sync()
-                syncs, piece = syncs + 1, 0
-            piece += size
-            if is_new:
-                libpq.send_prepare(statement.name, form.sql.encode())
-            libpq.send_query_prepared(
-                statement.name, parameters, form.is_binary, result_format=pq.Format.BINARY
-            )
+                awaited.append(None)
+                piece = size
+            libpq.send_query_prepared(statement.name, parameters, statement.is_binary, _BINARY)
+            awaited.append(statement)
         libpq.pipeline_sync()
-        last = self._last_result(syncs)
+        awaited.append(None)
+        results = self._receive(awaited)
         libpq.exit_pipeline_mode()
-        return statement.load(last) if last.status == _ROWS else []
+        return results
 
-    def _last_result(self, syncs: int) -> pq.abc.PGresult:
-        libpq = self._libpq
+    def _prepare(self, form: Form) -> _Statement:
+        statement = _Statement(b"overnight%d" % len(self._statements), form, self._connection)
+        self._libpq.send_prepare(statement.name, form.sql.encode())
+        self._libpq.pipeline_sync()
+        return statement
+
+    def _receive(self, awaited: Sequence[_Statement | None]) -> list[list[Row]]:
+        libpq, results = self._libpq, []
         while libpq.flush():
-            self._wait(select.POLLIN | select.POLLOUT)
-        while syncs:
+            either = select.poll()
+            either.register(libpq.socket, select.POLLIN | select.POLLOUT)
+            either.poll()
+            libpq.consume_input()
+        for statement in awaited:
             while libpq.is_busy():
-                self._wait(select.POLLIN)
+                self._readable.poll()
+                libpq.consume_input()
             if (result := libpq.get_result()) is None:
-                if libpq.status == pq.ConnStatus.BAD:
-                    raise psycopg.OperationalError("the connection is lost")
-            elif (status := result.status) == _ERROR:
+                raise psycopg.OperationalError("the connection is lost")
+            if (status := result.status) == _ERROR:
                 raise error_from_result(result)
-            elif status == _SYNC:
-                syncs -= 1
-            else:
-                last = result
-        return last
+            if status != _SYNC:
+                # The None that follows each statement's result.
+                libpq.get_result()
+            if statement:
+                results.append(statement.load(result) if result.ntuples else [])
+        return results
 
-    def _wait(self, events: int) -> None:
-        poll = select.poll()
-        poll.register(self._libpq.socket, events)
-        poll.poll()
-        self._libpq.consume_input()
+
+def _size(parameters: Sequence[Any]) -> int:
+    return _STATEMENT_BYTES + sum(map(len, filter(None, parameters)))
 
 
 class _Statement:
     def __init__(self, name: bytes, form: Form, connection: psycopg.Connection[Any]) -> None:
-        self.name, self._form = name, form
+        self.name, self.is_binary, self._form = name, form.is_binary, form
         self._formats = [PyFormat.BINARY if binary else PyFormat.TEXT for binary in form.is_binary]
         self._transformer = Transformer(connection)
         self._knows_columns = False
 
-    def dump(self, values: Any) -> Sequence[Any]:
+    def dump(self, values: Mapping[str, Any]) -> Sequence[Any]:
         return self._transformer.dump_sequence(self._form.parameters(values), self._formats)
 
     def load(self, result: pq.abc.PGresult) -> list[Row]:
-        if not result.ntuples:
-            return []
         self._transformer.set_pgresult(result, set_loaders=not self._knows_columns)
         self._knows_columns = True
         rows = self._transformer.load_rows(0, result.ntuples, self._form.row)

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import json
 import threading
-from collections.abc import Callable
+import time
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import psycopg
@@ -12,12 +13,15 @@ from psycopg.conninfo import conninfo_to_dict
 from sqlalchemy import Connection, create_engine, literal_column, select, text
 
 from overnight.core.errors import LedgerAway, LedgerError, LedgerFull, UsageError
+from overnight.core.job import State
 from overnight.ledger.database import Deadlock, Topic
 from overnight.ledger.pipeline import Pipeline
-from overnight.ledger.prepared import Prepared
-from overnight.ledger.transaction import Transaction
+from overnight.ledger.prepared import Call, Prepared, Row
+from overnight.ledger.transaction import ROWS_AT_ONCE, Transaction
 
 SCHEMA = "overnight"
+# For this long after a NOTIFY, a commit that claims the next job sends none.
+QUIET_SECONDS = 0.025
 _SCHEMA_LOCK, _EVENT_LOCK = 0x6F76_6E74_0001, 0x6F76_6E74_0002
 # A connection whose peer is gone without a word fails within about ten seconds.
 _CONNECTION_DEFAULTS = {
@@ -29,11 +33,14 @@ _CONNECTION_DEFAULTS = {
     "keepalives_count": 3,
     "tcp_user_timeout": 10_000,
 }
-# The server, too, gives up on a lost peer, and so frees its locks.
+# The server, too, gives up on a lost peer, and so frees its locks. Until a new batch is analysed,
+# the planner would take a bitmap of all of it, and sort that, for each page of its jobs.
 _SESSION = f"""
 SET tcp_keepalives_idle = 4;
 SET tcp_keepalives_interval = 2;
 SET tcp_keepalives_count = 3;
+SET jit = off;
+SET enable_bitmapscan = off;
 SET search_path = {SCHEMA};
 SET default_transaction_isolation = 'read committed';
 SET idle_in_transaction_session_timeout = '10s';
@@ -41,15 +48,21 @@ SELECT set_config('synchronous_commit', 'on', false)
 WHERE current_setting('synchronous_commit') = 'off'
 """
 _BEGIN, _COMMIT = Prepared(text("BEGIN")), Prepared(text("COMMIT"))
-_NOW = Prepared(select(literal_column("date_part('epoch', clock_timestamp())")))
-_WAKE_WORKERS = Prepared(text(f"NOTIFY {Topic.WORK}"))
+# Plans are kept, those of foreign keys too. One made while a table was small would read the whole
+# of it for each job of a huge batch. Outside a transaction, the setting lasts for one round trip.
+_NOW_AND_BY_INDEX = Prepared(
+    select(
+        literal_column("date_part('epoch', clock_timestamp())"),
+        literal_column("set_config('enable_seqscan', 'off', true)"),
+    )
+)
+_NOTIFY = {topic: Prepared(text(f"NOTIFY {topic}")) for topic in Topic}
 # The lock is held from here to the commit, so events are numbered in the order of commits.
 # A process paused in between would hold up every other, hence the short timeout.
 _JOIN_LINE = Prepared(
     text(f"""
     SELECT FROM pg_advisory_xact_lock({_EVENT_LOCK}) AS lock,
-        set_config('idle_in_transaction_session_timeout', '2s', true) AS timeout,
-        pg_notify('{Topic.NEWS}', '') AS news
+        set_config('idle_in_transaction_session_timeout', '2s', true) AS timeout
     """)
 )
 _EVENT_COLUMNS = "at, batch_id, job_id, state, reason, attempt, worker_id, score, detail"
@@ -79,7 +92,7 @@ class Postgres:
         host, port = self._settings.get("host", ""), self._settings.get("port")
         self.name = f"postgresql://{host}{f':{port}' if port else ''}/"
         self.name += str(self._settings.get("dbname", ""))
-        self._has_connected = False
+        self._has_connected, self._told_at = False, 0.0
         self.engine = create_engine(
             "postgresql+psycopg://",
             creator=self._connect,
@@ -100,20 +113,37 @@ class Postgres:
     def begin(self, connection: Connection, *, write: bool) -> Transaction:
         if (pipeline := connection.info.get(Pipeline)) is None:
             pipeline = connection.info[Pipeline] = Pipeline(_driver(connection))
-        ((now,),) = pipeline.run([(_BEGIN, {}), (_NOW, {})] if write else [(_NOW, {})])
-        return Transaction(connection, pipeline.run, now)
+        now: Call = _NOW_AND_BY_INDEX, {}
+        if write:
+            return Transaction(connection, pipeline.run, [(_BEGIN, {}), now])
+
+        def send(calls: Sequence[Call]) -> list[list[Row]]:
+            return pipeline.run(calls) if calls[0] is now else pipeline.run([now, *calls])[1:]
+
+        return Transaction(connection, send, [now])
 
     def commit(self, tx: Transaction) -> None:
         if tx.events or tx.first_events:
             tx.defer(_JOIN_LINE)
         for statement, values in tx.first_events:
             tx.defer(statement, **values)
-        if tx.events:
-            tx.defer(_ADD_EVENTS, events=json.dumps(tx.events))
+        for first in range(0, len(tx.events), ROWS_AT_ONCE):
+            if first:
+                tx.flush()
+            tx.defer(_ADD_EVENTS, events=json.dumps(tx.events[first : first + ROWS_AT_ONCE]))
+        if self._has_news(tx):
+            self._told_at = time.monotonic()
+            tx.defer(_NOTIFY[Topic.NEWS])
         if tx.wake_workers:
-            tx.defer(_WAKE_WORKERS)
+            tx.defer(_NOTIFY[Topic.WORK])
         tx.defer(_COMMIT)
         tx.flush()
+
+    def _has_news(self, tx: Transaction) -> bool:
+        """Each NOTIFY wakes every listening backend, so a worker in full flow sends only some."""
+        if tx.events and tx.events[-1]["state"] == State.RUNNING:
+            return time.monotonic() - self._told_at > QUIET_SECONDS
+        return bool(tx.events or tx.first_events)
 
     def table_names(self, connection: Connection) -> list[str]:
         query = f"SELECT tablename FROM pg_tables WHERE schemaname = '{SCHEMA}'"
@@ -160,9 +190,14 @@ class Postgres:
         with self._connect() as connection:
             connection.execute(f"LISTEN {topic}")
             ring()
+            echo = False
             while not closed.is_set():
-                for _ in connection.notifies(timeout=1):
+                timeout = 2 * QUIET_SECONDS if echo else 1
+                heard = bool(list(connection.notifies(timeout=timeout, stop_after=1)))
+                if heard or echo:
                     ring()
+                # Once more after the last, for the commits that kept quiet.
+                echo = heard and topic is Topic.NEWS
 
 
 def _read_url(url: str) -> dict[str, Any]:

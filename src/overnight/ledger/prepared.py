@@ -51,7 +51,7 @@ class Form:
         self._json_places = [n for n, bind in enumerate(binds) if isinstance(bind.type, JSON)]
         columns = list(getattr(statement, "exported_columns", ()))
         fields = [column.key or "" for column in columns]
-        self.row: Callable[[Any], Row] = namedtuple("Row", fields, rename=True)._make  # type: ignore[misc]
+        self.row: Callable[[Any], Row] = namedtuple("Row", fields, rename=True)._make  # type: ignore[attr-defined]
         self._decoders: list[tuple[int, Callable[[Any], Any]]] = [
             (place, json.loads if isinstance(column.type, JSON) else bool)
             for place, column in enumerate(columns)
@@ -61,7 +61,7 @@ class Form:
     def parameters(self, values: Mapping[str, Any]) -> list[Any]:
         if self._constants:
             values = {**self._constants, **values}
-        parameters = [values[name] for name in self._names]
+        parameters = list(map(values.__getitem__, self._names))
         for place in self._json_places:
             if parameters[place] is not None:
                 parameters[place] = json.dumps(parameters[place])

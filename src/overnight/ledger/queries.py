@@ -10,6 +10,7 @@ from overnight.core.errors import NotFound, printable
 from overnight.core.job import UNFINISHED, State
 from overnight.core.run import Best
 from overnight.ledger import workers
+from overnight.ledger.prepared import Prepared
 from overnight.ledger.records import BatchRecord, EventRecord, JobRecord, grade_of
 from overnight.ledger.schema import (
     batches,
@@ -26,8 +27,8 @@ from overnight.ledger.transaction import Row, Transaction
 
 PAGE = 1000
 
-_BATCH = select(batches).where(batches.c.id == bindparam("id"))
-_JOB = select(jobs).where(jobs.c.id == bindparam("id"))
+_BATCH = Prepared(select(batches).where(batches.c.id == bindparam("id")))
+_JOB = Prepared(select(jobs).where(jobs.c.id == bindparam("id")))
 _IN_BATCH = jobs.c.batch_id == bindparam("batch")
 _PAGE = (
     select(jobs)
@@ -35,25 +36,25 @@ _PAGE = (
     .order_by(jobs.c.seq)
     .limit(bindparam("count"))
 )
-_JOBS = _PAGE.where(_IN_BATCH, jobs.c.parent_id.is_(None))
+_JOBS = Prepared(_PAGE.where(_IN_BATCH, jobs.c.parent_id.is_(None)))
 _CHILDREN = _PAGE.where(jobs.c.parent_id == bindparam("parent"))
-_ENDINGS = (
+_ENDINGS = Prepared(
     select(jobs, events.c.seq.label("event"))
     .join_from(events, jobs, jobs.c.id == events.c.job_id)
     .where(
         events.c.batch_id == bindparam("batch"),
         events.c.seq > bindparam("after"),
         events.c.seq <= bindparam("last"),
-        events.c.state.not_in([state.value for state in UNFINISHED]),
+        *(events.c.state != state.value for state in UNFINISHED),
         jobs.c.ended_at == events.c.at,
         jobs.c.parent_id.is_(None),
     )
     .order_by(events.c.seq)
     .limit(PAGE)
 )
-_LAST_EVENT = select(func.coalesce(func.max(events.c.seq), 0))
+_LAST_EVENT = Prepared(select(func.coalesce(func.max(events.c.seq), 0)))
 _PROBLEM = select(problems.c.body).where(problems.c.job_id == bindparam("id"))
-_SOLUTION = (
+_SOLUTION = Prepared(
     select(solutions.c.body, jobs.c.score, jobs.c.rank, jobs.c.found_at)
     .join_from(jobs, solutions)
     .where(jobs.c.id == bindparam("id"), or_(in_state(State.DONE), jobs.c.score.is_not(None)))
@@ -117,9 +118,8 @@ def endings(tx: Transaction, batch_id: str, after: int) -> tuple[list[JobRecord]
     rows = tx.rows(_ENDINGS, batch=batch_id, after=after, last=last)
     if not rows:
         batch(tx, batch_id)  # Nobody should wait for ever on a batch that was pruned.
-    return [JobRecord.of(row, tx.now) for row in rows], rows[-1].event if len(
-        rows
-    ) == PAGE else last
+    go_on_from = rows[-1].event if len(rows) == PAGE else last
+    return [JobRecord.of(row, tx.now) for row in rows], go_on_from
 
 
 def unserved_models(tx: Transaction, batch_id: str) -> list[str]:
@@ -187,5 +187,5 @@ def saved_scores(tx: Transaction, job_id: str) -> Sequence[Row]:
     return tx.rows(select(scores).where(scores.c.job_id == job_id).order_by(scores.c.seq))
 
 
-def _records(tx: Transaction, query: Executable, **values: object) -> list[JobRecord]:
+def _records(tx: Transaction, query: Executable | Prepared, **values: object) -> list[JobRecord]:
     return [JobRecord.of(row, tx.now) for row in tx.rows(query, **values)]

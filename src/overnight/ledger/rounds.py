@@ -7,11 +7,12 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
 
-from sqlalchemy import Executable, and_, bindparam, exists, or_, select, update
+from sqlalchemy import and_, bindparam, exists, false, or_, select, update
 
 from overnight.core.job import UNFINISHED, State
 from overnight.ledger import deadlines, families, leases, workers
 from overnight.ledger.leases import Claim, Lease, Progress
+from overnight.ledger.prepared import Prepared
 from overnight.ledger.schema import in_state, jobs
 from overnight.ledger.transaction import Row, Transaction
 from overnight.ledger.transitions import lock, lock_if_free
@@ -19,13 +20,16 @@ from overnight.ledger.workers import Worker
 
 _LAPSED = and_(in_state(State.RUNNING), jobs.c.lease_until < bindparam("now"))
 _TIMED_OUT = and_(in_state(State.WAITING), jobs.c.wait_until < bindparam("now"))
-_OVERDUE = (
+_PARKED_TOO_LONG = deadlines.parked_too_long(bindparam("now"))
+_OVERDUE = Prepared(
     select(jobs.c.id, jobs.c.root_id)
     .where(_LAPSED)
     .union_all(select(jobs.c.id, jobs.c.root_id).where(_TIMED_OUT))
 )
-_HELD = select(jobs.c.id, jobs.c.root_id, jobs.c.token, jobs.c.stop_requested).where(
-    in_state(State.RUNNING), jobs.c.worker_id == bindparam("worker")
+_HELD = Prepared(
+    select(jobs.c.id, jobs.c.root_id, jobs.c.token, jobs.c.stop_requested).where(
+        in_state(State.RUNNING), jobs.c.worker_id == bindparam("worker")
+    )
 )
 _EXTEND = (
     update(jobs)
@@ -140,11 +144,12 @@ def _tidy(tx: Transaction, *, rescue: bool) -> None:
 
 
 @lru_cache(maxsize=32)
-def _news(models: tuple[str, ...], pool: str | None) -> Executable:
-    return select(
-        exists().where(in_state(State.QUEUED), jobs.c.model.in_(models), workers.in_pool(pool)),
-        exists().where(_LAPSED),
-        or_(
-            exists().where(_TIMED_OUT), exists().where(deadlines.parked_too_long(bindparam("now")))
-        ),
+def _news(models: tuple[str, ...], pool: str | None) -> Prepared:
+    queued = in_state(State.QUEUED), workers.in_pool(pool)
+    return Prepared(
+        select(
+            or_(false(), *(exists().where(*queued, jobs.c.model == model) for model in models)),
+            exists().where(_LAPSED),
+            exists().where(_TIMED_OUT) | exists().where(_PARKED_TOO_LONG),
+        )
     )

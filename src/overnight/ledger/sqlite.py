@@ -10,7 +10,7 @@ from contextlib import closing, suppress
 from functools import partial
 from pathlib import Path
 
-from sqlalchemy import Connection, QueuePool, create_engine
+from sqlalchemy import Connection, QueuePool, create_engine, func, select, text
 
 from overnight.core.errors import LedgerAway, LedgerError, LedgerFull, NotFound
 from overnight.ledger.database import Topic
@@ -19,7 +19,8 @@ from overnight.ledger.schema import events
 from overnight.ledger.transaction import Transaction
 
 BUSY_SECONDS = 3
-POLL_SECONDS = 0.02
+# Each look wakes an idle worker, which must stay under 1% of a core.
+POLL_SECONDS = 0.04
 # Bounds the write-ahead log's file after one huge batch.
 KEPT_LOG_BYTES = 64 * 2**20
 _REFUSED_WRITES = {
@@ -30,6 +31,10 @@ _REFUSED_WRITES = {
     sqlite3.SQLITE_IOERR_TRUNCATE,
     sqlite3.SQLITE_IOERR_FSYNC,
 }
+_BEGIN, _COMMIT = Prepared(text("BEGIN")), Prepared(text("COMMIT"))
+# A writer locks at once: SQLite does not wait for a lock that a reader asks for later.
+_BEGIN_WRITING = Prepared(text("BEGIN IMMEDIATE"))
+_NOW = Prepared(select(func.clock()))
 _ADD_EVENT = Prepared(events.insert().inline())
 
 
@@ -65,25 +70,28 @@ class SQLite:
             "PRAGMA synchronous = FULL; PRAGMA fullfsync = ON; PRAGMA foreign_keys = ON;"
             f"PRAGMA journal_size_limit = {KEPT_LOG_BYTES}"
         )
+        connection.create_function("clock", 0, time.time)
         return connection
 
     def begin(self, connection: Connection, *, write: bool) -> Transaction:
-        driver = _driver(connection)
-        # A writer locks at once: SQLite does not wait for a lock that a reader asks for later.
-        driver.execute("BEGIN IMMEDIATE" if write else "BEGIN")
-        return Transaction(connection, partial(self._send, driver), time.time())
+        opening: list[Call] = [(_BEGIN_WRITING if write else _BEGIN, {}), (_NOW, {})]
+        return Transaction(connection, partial(self._send, _driver(connection)), opening)
 
     def commit(self, tx: Transaction) -> None:
+        for statement, values in tx.first_events:
+            tx.defer(statement, **values)
+        for event in tx.events:
+            tx.defer(_ADD_EVENT, **event)
+        tx.defer(_COMMIT)
         tx.flush()
-        tx.send([*tx.first_events, *((_ADD_EVENT, event) for event in tx.events)])
-        _driver(tx.connection).execute("COMMIT")
 
-    def _send(self, driver: sqlite3.Connection, calls: Sequence[Call]) -> list[Row]:
-        rows = []
+    def _send(self, driver: sqlite3.Connection, calls: Sequence[Call]) -> list[list[Row]]:
+        results = []
         for statement, values in calls:
             form = statement.form(self.engine.dialect, values)
-            rows = list(map(form.decoded_row, driver.execute(form.sql, form.parameters(values))))
-        return rows
+            rows = driver.execute(form.sql, form.parameters(values))
+            results.append(list(map(form.decoded_row, rows)))
+        return results
 
     def table_names(self, connection: Connection) -> list[str]:
         query = "SELECT name FROM sqlite_master WHERE type = 'table'"

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
 from importlib import import_module
 from typing import Any
 
@@ -12,29 +11,52 @@ from sqlalchemy import Connection, CursorResult, Executable, Table
 from overnight.ledger.prepared import Call, Prepared
 from overnight.ledger.prepared import Row as Row
 
+# Work on a huge batch goes in steps: PostgreSQL ends a transaction that is silent for long.
+ROWS_AT_ONCE = 1000
+# Runs prepared statements in order, and gives the rows of each.
+Send = Callable[[Sequence[Call]], list[list[Row]]]
 
-@dataclass
+
 class Transaction:
-    connection: Connection
-    # Runs prepared statements in order, and gives the rows of the last.
-    send: Callable[[Sequence[Call]], list[Row]]
-    now: float
-    events: list[dict[str, Any]] = field(default_factory=list)
-    # Statements that write the first events of new jobs, which may be too many to hold here.
-    first_events: list[Call] = field(default_factory=list)
-    wake_workers: bool = False
-    # The ids of jobs for which the outbox is to get a ticket, or a reply.
-    tickets: list[str] = field(default_factory=list)
-    replies: list[str] = field(default_factory=list)
-    _deferred: list[Call] = field(default_factory=list)
+    """`opening` travels with the first statement. Its last call tells the database's time."""
+
+    def __init__(self, connection: Connection, send: Send, opening: Sequence[Call]) -> None:
+        self.connection = connection
+        self.events: list[dict[str, Any]] = []
+        # Statements that write the first events of new jobs, which may be too many to hold here.
+        self.first_events: list[Call] = []
+        self.wake_workers = False
+        # The ids of jobs for which the outbox is to get a ticket, or a reply.
+        self.tickets: list[str] = []
+        self.replies: list[str] = []
+        self._send, self._deferred = send, list(opening)
+        self._clock_place = len(opening) - 1
+        self._now: float | None = None
+
+    @property
+    def now(self) -> float:
+        if self._now is None:
+            self.flush()
+        assert self._now is not None
+        return self._now
+
+    @now.setter
+    def now(self, moment: float) -> None:
+        self._now = moment
 
     def defer(self, statement: Prepared, /, **values: Any) -> None:
         """A write that travels with the next statement, or with the commit."""
         self._deferred.append((statement, values))
 
     def flush(self) -> list[Row]:
+        """Send what is deferred, and give the rows of the last statement."""
         calls, self._deferred = self._deferred, []
-        return self.send(calls) if calls else []
+        if not calls:
+            return []
+        results = self._send(calls)
+        if self._now is None:
+            self._now = results[self._clock_place][0][0]
+        return results[-1]
 
     def run(self, statement: Executable, /, **values: Any) -> CursorResult[Any]:
         self.flush()

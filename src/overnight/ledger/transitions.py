@@ -12,7 +12,7 @@ from overnight.core.errors import JobError
 from overnight.core.job import TRANSITIONS, State
 from overnight.ledger.prepared import Prepared
 from overnight.ledger.schema import in_state, jobs
-from overnight.ledger.transaction import Row, Transaction
+from overnight.ledger.transaction import ROWS_AT_ONCE, Row, Transaction
 
 
 class Reason(StrEnum):
@@ -48,6 +48,11 @@ _CHANGE = Prepared(update(jobs).where(jobs.c.seq == bindparam("which")))
 _JOB = select(jobs).where(jobs.c.id == bindparam("id"))
 _LOCK = Prepared(_JOB.with_for_update(key_share=True))
 _LOCK_IF_FREE = Prepared(_JOB.with_for_update(key_share=True, skip_locked=True))
+_EVENT_FACTS = (
+    *("id", "batch_id", "state", "attempts", "worker_id", "score", "error"),
+    *("ticketed", "reply_to"),
+)
+_LAST_SEQ = 2**63 - 1
 
 
 def lock(tx: Transaction, job_id: str) -> Row | None:
@@ -77,17 +82,25 @@ def move(
 
 def move_all(
     tx: Transaction, which: ColumnElement[bool], state: State, reason: Reason, /, **values: Any
-) -> list[Row]:
-    """Move each job that matches and that may go to `state`. The rows are cut short."""
+) -> int:
+    """Move each job that matches and that may go to `state`, and give their number."""
     origins = [origin for origin, targets in TRANSITIONS.items() if state in targets]
-    statement = update(jobs).where(which, in_state(*origins)).values(_values(tx, state, values))
-    names: tuple[str, ...]
-    names = "id", "batch_id", "parent_id", "state", "attempts", "worker_id", "score", "error"
-    names += "ticketed", "reply_to"
-    moved = list(tx.rows(statement.returning(*(jobs.c[name] for name in names))))
-    for job in moved:
-        record_event(tx, job, reason)
-    return moved
+    rest = which, in_state(*origins), jobs.c.seq > bindparam("after")
+    ahead = select(jobs.c.seq).where(*rest).order_by(jobs.c.seq).offset(ROWS_AT_ONCE - 1).limit(1)
+    statement = (
+        update(jobs)
+        .where(*rest, jobs.c.seq <= bindparam("last"))
+        .values(_values(tx, state, values))
+        .returning(*(jobs.c[name] for name in _EVENT_FACTS))
+    )
+    count = after = 0
+    while after < _LAST_SEQ:
+        last = tx.value(ahead, after=after) or _LAST_SEQ
+        for job in tx.rows(statement, after=after, last=last):
+            record_event(tx, job, reason)
+            count += 1
+        after = last
+    return count
 
 
 def record_event(tx: Transaction, job: Row, reason: Reason, detail: str = "") -> None:

@@ -22,6 +22,7 @@ def upgrade(database: Database, connection: Connection) -> None:
 
     database.prepare(connection)
     tx = database.begin(connection, write=True)
+    tx.flush()
     database.lock_schema(connection)
     # Another process may have migrated while this one waited for the lock.
     if not _is_current(database, connection):

@@ -13,7 +13,7 @@ from overnight.catalog import Location
 from overnight.core.errors import LedgerError
 from overnight.ledger import Ledger, rounds
 from overnight.worker import wire
-from overnight.worker.settings import REFUSED_STATUS, Settings
+from overnight.worker.settings import REFUSED_STATUS, RETIRE, Settings
 
 log = logging.getLogger("overnight.worker")
 
@@ -46,7 +46,7 @@ class LocalWorker:
 
     def retire(self) -> None:
         """It takes no more work, and leaves once its jobs have ended."""
-        self._send(None)
+        self._send(RETIRE)
 
     def dismiss(self) -> None:
         """It hands its jobs back, and is gone within five seconds."""

@@ -1,7 +1,7 @@
 """A local worker, started by another Overnight process and gone soon after it.
 
 Its settings come on standard input, which keeps passwords out of the process list. More models
-may follow there, or None to have it retire. When that input ends, the parent is gone, and the
+may follow there, or RETIRE to have it retire. When that input ends, the parent is gone, and the
 worker hands its jobs back.
 """
 
@@ -9,28 +9,27 @@ from __future__ import annotations
 
 import asyncio
 import logging
-import os
 import sys
 import threading
+from collections.abc import Iterator
 from contextlib import suppress
-from typing import IO
+from typing import Any
 
 from overnight.core.errors import OvernightError
 from overnight.worker import wire
 from overnight.worker.main import run_worker
-from overnight.worker.settings import REFUSED_STATUS
+from overnight.worker.settings import REFUSED_STATUS, RETIRE
 from overnight.worker.supervisor import Supervisor
 
 
-def _follow(parent: IO[bytes], supervisor: Supervisor, loop: asyncio.AbstractEventLoop) -> None:
+def _follow(parent: Iterator[Any], supervisor: Supervisor, loop: asyncio.AbstractEventLoop) -> None:
     # The loop may close at any moment, if the worker is leaving for another reason.
     with suppress(RuntimeError):
-        with suppress(EOFError):
-            while True:
-                if (models := wire.read(parent)) is None:
-                    loop.call_soon_threadsafe(supervisor.retire)
-                else:
-                    loop.call_soon_threadsafe(supervisor.serve, models)
+        for models in parent:
+            if models == RETIRE:
+                loop.call_soon_threadsafe(supervisor.retire)
+            else:
+                loop.call_soon_threadsafe(supervisor.serve, models)
         loop.call_soon_threadsafe(supervisor.leave)
 
 
@@ -49,7 +48,7 @@ class _BusyReport:
 
 def main() -> None:
     logging.basicConfig(level=logging.WARNING, format="%(message)s")
-    parent = os.fdopen(0, "rb", buffering=0)
+    parent = wire.messages(sys.stdin.fileno())
 
     def attach(supervisor: Supervisor) -> None:
         supervisor.observers.append(_BusyReport())
@@ -57,8 +56,8 @@ def main() -> None:
         threading.Thread(target=_follow, args=arguments, daemon=True).start()
 
     try:
-        with suppress(EOFError):
-            run_worker(wire.read(parent), attach)
+        if settings := next(parent, None):
+            run_worker(settings, attach)
     except OvernightError as error:
         print(" ".join(str(error).splitlines()), file=sys.stderr)
         sys.exit(REFUSED_STATUS)

@@ -40,7 +40,7 @@ class Attempt:
     ) -> None:
         self.claim, self.slot = claim, slot
         self.outcome: Outcome | None = None
-        self.stopping = False
+        self.stopping = self.announced = False
         self.load_error: str | None = None
         self._clock, self._grace, self._on_change = clock, grace, on_change
         self._best = self._saved_best = claim.task.best

@@ -6,7 +6,7 @@ import asyncio
 import queue
 import threading
 from collections.abc import Callable
-from concurrent.futures import Future
+from contextlib import suppress
 from functools import partial
 from typing import Any, ParamSpec, TypeVar
 
@@ -18,24 +18,28 @@ class Clerk:
     """Not a ThreadPoolExecutor: Python waits for those at exit, and a worker must leave in 5 s."""
 
     def __init__(self) -> None:
-        self._errands: queue.SimpleQueue[tuple[Callable[[], Any], Future[Any]]] = (
+        self._errands: queue.SimpleQueue[tuple[Callable[[], Any], asyncio.Future[Any]]] = (
             queue.SimpleQueue()
         )
         threading.Thread(target=self._work, name="clerk", daemon=True).start()
 
-    async def do(self, errand: Callable[A, T], *args: A.args, **kwargs: A.kwargs) -> T:
-        future: Future[T] = Future()
+    def do(self, errand: Callable[A, T], *args: A.args, **kwargs: A.kwargs) -> asyncio.Future[T]:
+        future = asyncio.get_running_loop().create_future()
         self._errands.put((partial(errand, *args, **kwargs), future))
-        return await asyncio.wrap_future(future)
+        return future
 
     def _work(self) -> None:
         while True:
             self._run(*self._errands.get())
 
     @staticmethod
-    def _run(errand: Callable[[], Any], future: Future[Any]) -> None:
-        if future.set_running_or_notify_cancel():
-            try:
-                future.set_result(errand())
-            except Exception as error:
-                future.set_exception(error)
+    def _run(errand: Callable[[], Any], future: asyncio.Future[Any]) -> None:
+        if future.cancelled():
+            return
+        try:
+            settle = partial(future.set_result, errand())
+        except Exception as error:
+            settle = partial(future.set_exception, error)
+        # The loop may have closed meanwhile.
+        with suppress(RuntimeError):
+            future.get_loop().call_soon_threadsafe(lambda: future.cancelled() or settle())

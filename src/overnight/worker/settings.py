@@ -13,6 +13,8 @@ from overnight.core.limits import GRACE_SECONDS, LEASE_SECONDS, Limits
 
 # A local worker's exit status when it cannot work as it was set up.
 REFUSED_STATUS = 78
+# Its parent's order to take no more work.
+RETIRE = "retire"
 
 
 def core_count() -> int:

@@ -5,13 +5,9 @@ from __future__ import annotations
 import ctypes
 import faulthandler
 import os
-import queue
 import resource
-import select
-import socket
 import sys
 import threading
-import traceback
 from contextlib import suppress
 from typing import Any
 
@@ -21,65 +17,12 @@ from overnight.core.errors import JobError, UsageError
 from overnight.core.execution import Execution
 from overnight.core.limits import memory_error
 from overnight.core.model import Model
-from overnight.core.outcomes import Failed, Outcome, Task
-from overnight.core.run import RunControl
+from overnight.core.outcomes import Failed, Outcome
 from overnight.worker import wire
 from overnight.worker.clock import AwakeClock
+from overnight.worker.inbox import Assignment, Channel, Inbox
 
-LIMIT_CHECK_SECONDS = 0.02
 _LIBC = ctypes.CDLL(None)
-
-
-class Channel:
-    def __init__(self, descriptor: int) -> None:
-        os.set_inheritable(descriptor, False)
-        self._socket = socket.socket(fileno=descriptor)
-        self._stream: Any = self._socket.makefile("rb", buffering=0)
-        self._sending = threading.Lock()
-
-    def send(self, message: object) -> None:
-        data = wire.encode(message)
-        with self._sending:
-            self._socket.sendall(data)
-
-    def receive(self, timeout: float | None = None) -> Any:
-        ready, _, _ = select.select([self._socket], [], [], timeout)
-        return wire.read(self._stream) if ready else None
-
-
-class Assignment:
-    """One task, with the orders that came for it. Once it has ended, it sends nothing more."""
-
-    def __init__(self, task: Task, channel: Channel) -> None:
-        self.task, self._channel = task, channel
-        self.control: RunControl | None = None
-        self.ended = False
-        self._orders: list[wire.Stop | wire.NewLimit] = []
-        self._told_of_stop = False
-        self._lock = threading.Lock()
-
-    def send(self, message: object) -> None:
-        # A thread that the model left running must not report into the next job.
-        with self._lock:
-            if not self.ended:
-                self._channel.send(message)
-                self.ended = isinstance(message, wire.Ended)
-
-    def attend(self, order: wire.Stop | wire.NewLimit | None) -> None:
-        """Pass orders on and check the limits, for a model that never asks. Runs `on_stop`."""
-        self._orders += [order] if order else []
-        if self.control is None or self.ended:
-            return
-        while self._orders:
-            match self._orders.pop(0):
-                case wire.Stop(reason):
-                    self.control.stop(reason)
-                case wire.NewLimit(seconds):
-                    self.control.set_time_limit(seconds)
-        self.control.check_limits()
-        if self.control.stopped_by and not self._told_of_stop:
-            self._told_of_stop = True
-            self.send(wire.Stop(self.control.stopped_by))
 
 
 def serve(descriptor: int, clock_descriptor: int) -> None:
@@ -96,33 +39,15 @@ def serve(descriptor: int, clock_descriptor: int) -> None:
         channel.send(wire.NotLoaded(str(error)))
         threading.Event().wait()
     channel.send(wire.Loaded({name: _origin(model) for name, model in models.items()}))
-    assignments: queue.SimpleQueue[Assignment] = queue.SimpleQueue()
-    threading.Thread(target=_listen, args=(channel, assignments), daemon=True).start()
+    inbox = Inbox(channel)
     # Models run in the main thread, where libraries expect to be able to set signal handlers.
     while True:
-        _run(assignments.get(), models, clock)
-
-
-def _listen(channel: Channel, assignments: queue.SimpleQueue[Assignment]) -> None:
-    current: Assignment | None = None
-    while True:
-        try:
-            message = channel.receive(LIMIT_CHECK_SECONDS if current else None)
-        except (EOFError, OSError):
-            os._exit(0)
-        if isinstance(message, Task):
-            assignments.put(current := Assignment(message, channel))
-        elif current and current.ended:
-            current = None
-        elif current:
-            try:
-                current.attend(message)
-            except Exception:
-                traceback.print_exc()
+        _run(inbox.next_assignment(), models, clock)
 
 
 def _run(assignment: Assignment, models: dict[str, Model[Any, Any]], clock: AwakeClock) -> None:
-    task, peak_before, spoilt = assignment.task, _peak_memory(), False
+    task, spoilt = assignment.task, False
+    peak_before = _peak_memory() if task.limits.memory else 0
     outcome: Outcome
     try:
         if (model := models.get(task.model)) is None:

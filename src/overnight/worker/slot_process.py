@@ -43,6 +43,24 @@ def _ignore(_: object) -> None:
     pass
 
 
+class _Listener(asyncio.BufferedProtocol):
+    def __init__(self, hear: Callable[[object], None]) -> None:
+        self.closed: asyncio.Future[None] = asyncio.Future()
+        self._hear = hear
+        self._landing, self._unread = memoryview(bytearray(wire.CHUNK_BYTES)), bytearray()
+
+    def get_buffer(self, sizehint: int) -> memoryview:
+        return self._landing
+
+    def buffer_updated(self, nbytes: int) -> None:
+        self._unread += self._landing[:nbytes]
+        while self._unread and (message := wire.take(self._unread)):
+            self._hear(message)
+
+    def connection_lost(self, exc: Exception | None) -> None:
+        self.closed.set_result(None)
+
+
 class SlotProcess:
     """Whoever uses the slot sets `on_message` and `on_output`."""
 
@@ -72,7 +90,7 @@ class SlotProcess:
         os.set_blocking(self._output, False)
         self._loop.add_reader(self._output, self._read_output)
         self._unsent = [wire.encode(load)]
-        self._writer: asyncio.StreamWriter | None = None
+        self._writer: asyncio.Transport | None = None
         self._force: asyncio.TimerHandle | None = None
         self.usable = True
         self.gone = asyncio.create_task(self._live(channel))
@@ -109,10 +127,11 @@ class SlotProcess:
         return used if used > limit else None
 
     async def _live(self, channel: socket.socket) -> None:
-        reader, self._writer = await asyncio.open_unix_connection(sock=channel, limit=2**20)
+        self._writer, listener = await self._loop.create_unix_connection(
+            lambda: _Listener(self._relay), sock=channel
+        )
         self._writer.writelines(self._unsent)
         self._unsent = []
-        relay = asyncio.create_task(self._relay(reader))
         report = b""
         with suppress(OSError):
             report = await self._loop.sock_recv(self._lifeline, 16)
@@ -123,23 +142,19 @@ class SlotProcess:
         if not report:
             sweep(self._scratch)
         # What the slot said before it died still counts.
-        await asyncio.wait([relay], timeout=GUARDIAN_SECONDS)
-        relay.cancel()
+        await asyncio.wait([listener.closed], timeout=GUARDIAN_SECONDS)
         self._drain_output()
         self._loop.remove_reader(self._output)
         os.close(self._output)
-        self._writer.transport.abort()
+        self._writer.abort()
         self._lifeline.close()
         status = self._process.wait()
         self.on_message(Exited(int(report) if report else status))
 
-    async def _relay(self, reader: asyncio.StreamReader) -> None:
-        with suppress(EOFError, OSError):
-            while True:
-                message = await wire.receive(reader)
-                if isinstance(message, wire.Ended):
-                    self._drain_output()
-                self.on_message(message)
+    def _relay(self, message: object) -> None:
+        if isinstance(message, wire.Ended):
+            self._drain_output()
+        self.on_message(message)
 
     def _read_output(self) -> bool:
         try:

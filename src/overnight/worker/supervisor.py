@@ -13,13 +13,16 @@ from typing import TYPE_CHECKING
 
 from overnight.catalog import Location
 from overnight.core.errors import LedgerAway, LedgerFull, UsageError
-from overnight.core.outcomes import Crashed, Delegated, Failed, HandedBack, Solved
-from overnight.core.units import plural, show_duration
+from overnight.core.outcomes import Delegated, HandedBack
+from overnight.core.units import plural
 from overnight.ledger import Ledger, rounds, workers
 from overnight.ledger.leases import Claim, Lease, Progress
 from overnight.ledger.rounds import Answer
 from overnight.ledger.transaction import Transaction
 from overnight.ledger.workers import BEATS_PER_LEASE, Worker
+from overnight.worker import announcements
+from overnight.worker.alarm import Alarm
+from overnight.worker.announcements import tell
 from overnight.worker.attempt import FIRST_SAVE_SECONDS, Attempt
 from overnight.worker.clerk import Clerk
 from overnight.worker.clock import TICK_SECONDS, AwakeClock
@@ -28,8 +31,6 @@ from overnight.worker.slots import Slots
 
 if TYPE_CHECKING:
     from overnight.worker.intake import Intake
-
-log = logging.getLogger("overnight.worker")
 
 POLL_SECONDS = 0.5
 # After SIGTERM: how long models have to return, and when the worker goes whatever is unsaved.
@@ -48,7 +49,7 @@ class Supervisor:
         # Each is told the number of busy slots on every turn of the loop, during an outage too.
         self.observers: list[Callable[[int], None]] = []
         self._attempts: dict[Lease, Attempt] = {}
-        self._wake = asyncio.Event()
+        self._alarm = Alarm()
         self._leaving = asyncio.Event()
         self._retiring = False
         # Held by whoever may be about to claim, so that no slot is promised twice.
@@ -67,12 +68,12 @@ class Supervisor:
         """Take jobs of these models too."""
         self.slots.locations.update(models)
         self._next_beat = 0.0
-        self._wake.set()
+        self._alarm.ring()
 
     def retire(self) -> None:
         """Take no more work, and leave once what is in hand has ended."""
         self._retiring = True
-        self._wake.set()
+        self._alarm.ring()
 
     def leave(self) -> None:
         """Hand every job back, with its best, and return from `run`."""
@@ -81,7 +82,7 @@ class Supervisor:
             for attempt in self._attempts.values():
                 attempt.ask_to_leave()
             asyncio.get_running_loop().call_later(RETURN_SECONDS, self._cut_all_short)
-            self._wake.set()
+            self._alarm.ring()
 
     async def run(self, discovery: Sequence[Location], *, required: bool) -> None:
         loop = asyncio.get_running_loop()
@@ -110,7 +111,7 @@ class Supervisor:
                 return None
             answer = await self._clerk.do(self._ledger.write, claim, self.worker)
             self._begin_claims(answer)
-            self._wake.set()
+            self._alarm.ring()
             return answer
 
     @property
@@ -119,14 +120,14 @@ class Supervisor:
         return Worker(settings.id, settings.slots, models, settings.pool, settings.lease)
 
     async def _work(self, discovery: Sequence[Location], required: bool) -> None:
+        await self._clerk.do(self._ledger.keep_connection)
         await self.slots.discover(discovery, required=required)
         if self._intake:
             await self._intake.open(self)
         slots, models = plural(self._settings.slots, "slot"), ", ".join(self.slots.locations)
-        _tell("worker.started", f"worker {self._settings.id} has {slots} for {models}")
+        tell("worker.started", f"worker {self._settings.id} has {slots} for {models}")
         self._busy_at = time.monotonic()
         while self._attempts or self._turn.locked() or not self._leaving.is_set():
-            self._wake.clear()
             try:
                 async with self._turn:
                     await self._step()
@@ -139,7 +140,7 @@ class Supervisor:
             await self._intake.close()
         with suppress(LedgerAway):
             await self._clerk.do(self._ledger.write, workers.remove, self._settings.id)
-        _tell("worker.stopped", f"worker {self._settings.id} has stopped")
+        tell("worker.stopped", f"worker {self._settings.id} has stopped")
 
     async def _step(self) -> None:
         now = time.monotonic()
@@ -185,14 +186,18 @@ class Supervisor:
         self._unstarted = []
         if self._away_since is not None:
             self._away_since = None
-            _tell("ledger.back", "the ledger is back", level=logging.WARNING)
+            tell("ledger.back", "the ledger is back", level=logging.WARNING)
         self._trusted_from = answer.trusted_from or self._trusted_from
         for attempt, (_, saved) in zip(attempts, reports, strict=True):
             saved()
             lease = attempt.claim.lease
             if lease in answer.lost or attempt in ending:
                 self._retire(attempt, lost=lease in answer.lost)
-            elif lease in answer.stop:
+                continue
+            if not attempt.announced:
+                attempt.announced = True
+                announcements.started(attempt.claim)
+            if lease in answer.stop:
                 attempt.stop()
             elif lease.job_id in answer.allowances:
                 attempt.allow(answer.allowances[lease.job_id])
@@ -211,22 +216,22 @@ class Supervisor:
         except OSError as error:
             self._unstarted.append(Progress(claim.lease, outcome=HandedBack()))
             self._paused_until = time.monotonic() + NO_SLOT_PAUSE_SECONDS
-            _tell(
+            tell(
                 "job.no_slot",
                 f"must wait, as no slot can be started: {error}",
                 claim,
                 logging.WARNING,
             )
             return
-        attempt = Attempt(claim, allowance, slot, self._clock, self._settings.grace, self._wake.set)
+        attempt = Attempt(
+            claim, allowance, slot, self._clock, self._settings.grace, self._alarm.ring
+        )
         self._attempts[claim.lease] = attempt
-        resumed = f", resuming after {show_duration(task.spent)}" if task.best else ""
-        _tell("job.started", f"started attempt {task.attempt}{resumed}", claim)
         if self._leaving.is_set():
             attempt.ask_to_leave()
 
     def _retire(self, attempt: Attempt, *, lost: bool) -> None:
-        claim = self._attempts.pop(attempt.claim.lease).claim
+        del self._attempts[attempt.claim.lease]
         attempt.cut_short(HandedBack())
         self.slots.give_back(attempt.slot)
         self._busy_at = time.monotonic()
@@ -234,20 +239,7 @@ class Supervisor:
             # The fault is this worker's. If it went on, it would fail every job in the queue.
             self._failure = UsageError(attempt.load_error)
             self.leave()
-        match attempt.outcome:
-            case _ if lost:
-                _tell("job.lost", "was cancelled or taken over: its writes were refused", claim)
-            case Solved(stopped_by):
-                score = f" with {attempt.score}" if attempt.score else ""
-                _tell("job.solved", f"ended{score} ({stopped_by})", claim)
-            case Failed(error):
-                _tell("job.failed", f"failed: {error}", claim)
-            case Crashed(error):
-                _tell("job.crashed", f"crashed: {error.message}", claim, logging.WARNING)
-            case Delegated(children):
-                _tell("job.waiting", f"waits for {plural(len(children), 'job')}", claim)
-            case HandedBack():
-                _tell("job.handed_back", "was handed back", claim)
+        announcements.ended(attempt, lost=lost)
 
     async def _rest(self) -> None:
         if self._leaving.is_set() and not self._attempts:
@@ -258,14 +250,12 @@ class Supervisor:
         for attempt in self._attempts.values():
             # Bounded, so that a slot need not wake the loop just to say that it has started.
             pause = min(pause, attempt.seconds_to_save(), FIRST_SAVE_SECONDS)
-        with suppress(TimeoutError):
-            async with asyncio.timeout(max(pause, 0)):
-                await self._wake.wait()
+        await self._alarm.sleep(pause)
 
     async def _wait_out(self, error: LedgerAway) -> None:
         if self._away_since is None:
             self._away_since = time.monotonic()
-            _tell("ledger.away", f"{error}. Solving goes on meanwhile.", level=logging.WARNING)
+            tell("ledger.away", f"{error}. Solving goes on meanwhile.", level=logging.WARNING)
         waited = time.monotonic() - self._away_since
         if isinstance(error, LedgerFull) and self._settings.pool and waited > FULL_DISK_SECONDS:
             raise error
@@ -298,7 +288,7 @@ class Supervisor:
         await asyncio.sleep(LEAVE_SECONDS)
         for attempt in self._attempts.values():
             message = "could not be handed back, and will return when its lease lapses"
-            _tell("job.abandoned", message, attempt.claim, logging.WARNING)
+            tell("job.abandoned", message, attempt.claim, logging.WARNING)
 
     def _cut_all_short(self) -> None:
         for attempt in self._attempts.values():
@@ -306,11 +296,4 @@ class Supervisor:
 
     def _on_bell(self) -> None:
         self._should_glance = True
-        self._wake.set()
-
-
-def _tell(event: str, message: str, claim: Claim | None = None, level: int = logging.INFO) -> None:
-    """Log under a stable event name, for whoever filters the logs."""
-    if claim:
-        message = f"{claim.name} ({claim.lease.job_id}) {message}"
-    log.log(level, "%s", message, extra={"event": event, "job": claim and claim.lease.job_id})
+        self._alarm.ring()

@@ -6,16 +6,17 @@ Overnight's own types: documents stay JSON bytes, so the supervisor never import
 
 from __future__ import annotations
 
-import asyncio
+import os
 import pickle
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import IO, Any
+from typing import Any
 
 from overnight.catalog import Location
 from overnight.core.outcomes import Outcome
 from overnight.core.run import StoppedBy
 
+CHUNK_BYTES = 2**16
 _LENGTH_BYTES = 8
 
 
@@ -71,21 +72,20 @@ def encode(message: object) -> bytes:
     return len(body).to_bytes(_LENGTH_BYTES) + body
 
 
-def read(stream: IO[bytes]) -> Any:
-    """The next message, or EOFError. It reads no further, so `select` stays true to the stream."""
-    length = int.from_bytes(_exactly(stream, _LENGTH_BYTES))
-    return pickle.loads(_exactly(stream, length))
+def take(unread: bytearray) -> Any:
+    """Remove the first message, if all of it has come. Otherwise None."""
+    end = _LENGTH_BYTES + int.from_bytes(unread[:_LENGTH_BYTES])
+    if len(unread) < end:
+        return None
+    message = pickle.loads(memoryview(unread)[_LENGTH_BYTES:end])
+    del unread[:end]
+    return message
 
 
-async def receive(stream: asyncio.StreamReader) -> Any:
-    length = int.from_bytes(await stream.readexactly(_LENGTH_BYTES))
-    return pickle.loads(await stream.readexactly(length))
-
-
-def _exactly(stream: IO[bytes], count: int) -> bytearray:
-    data = bytearray()
-    while len(data) < count:
-        if not (chunk := stream.read(min(count - len(data), 2**20))):
-            raise EOFError
-        data += chunk
-    return data
+def messages(descriptor: int) -> Iterator[Any]:
+    """Until the other end closes."""
+    unread = bytearray()
+    while chunk := os.read(descriptor, CHUNK_BYTES):
+        unread += chunk
+        while (message := take(unread)) is not None:
+            yield message

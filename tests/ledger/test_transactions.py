@@ -1,0 +1,95 @@
+"""Statements that are deferred, pipelined or cut into steps must act as plain ones would."""
+
+import threading
+
+import pytest
+from sqlalchemy import text
+
+from overnight.core.errors import Conflict, LedgerAway, NotFound
+from overnight.core.outcomes import Solved
+from overnight.core.run import Best, StoppedBy
+from overnight.ledger import controls, open_ledger, queries, rounds, submissions
+from overnight.ledger.leases import Progress
+from overnight.ledger.submissions import NewBatch, NewJob
+from overnight.ledger.transaction import ROWS_AT_ONCE
+from overnight.ledger.transitions import change, lock
+from overnight.ledger.workers import Worker
+from tests.support.basics import wait_until
+
+
+def test_values_come_back_as_they_went_in(desk):
+    body = bytes(range(256)) * 20_000
+    params = {"text": "naïve ' \" \\ $1 %s ?", "numbers": [2**70, 0.1, -1e-300], "none": None}
+    job = NewJob("名 '; --", body, warm_start=b"")
+    desk.write(submissions.submit, NewBatch("m", 1, [job], params=params, seed=2**63 - 1))
+    claim = desk.claim()
+    task = claim.task
+    assert (claim.name, task.problem, task.warm_start) == (job.name, body, b"")
+    assert (task.params, task.seed) == (params, 2**63 - 1)
+    assert task.stop_requested is False
+    desk.finish(claim, body=body[::-1], spent=0.1 + 0.2)
+    assert desk.solution(claim.lease.job_id) == body[::-1]
+    assert desk.job(claim.lease.job_id).spent == 0.1 + 0.2
+
+
+def test_a_deferred_write_that_is_refused_undoes_its_transaction(desk):
+    job_id = f"{desk.submit()}-1"
+
+    def rename_then_break_a_check(tx):
+        change(tx, job := lock(tx, job_id), name="x" * 100_000)
+        change(tx, job, state="done")
+
+    with pytest.raises(Exception, match="has_"):
+        desk.write(rename_then_break_a_check)
+    assert desk.job(job_id).name == "job 1"
+    assert desk.finish(desk.claim())
+
+
+def test_a_kept_connection_works_on_after_any_refusal(desk):
+    desk.ledger.keep_connection()
+    for _ in range(7):
+        batch = desk.submit(key="k", digest="one")
+        with pytest.raises(Conflict):
+            desk.submit(key="k", digest="another")
+        with pytest.raises(NotFound):
+            desk.job("nobody")
+    assert desk.finish(desk.claim())
+    assert desk.states(batch) == ["done"]
+
+
+def test_a_batch_of_several_steps_has_every_event_once_and_in_order(desk):
+    size = 2 * ROWS_AT_ONCE + 1
+    batch = desk.submit(size)
+    assert desk.write(controls.cancel, batch) == size
+    events = desk.read(queries.events_after, 0, count=3 * size)
+    ids = [f"{batch}-{number}" for number in range(1, size + 1)]
+    assert [(e.job_id, e.state) for e in events[:size]] == [(id, "queued") for id in ids]
+    assert sorted((e.job_id, e.state) for e in events[size:]) == [
+        (id, "cancelled") for id in sorted(ids)
+    ]
+
+
+def test_an_ending_that_sends_no_notice_is_still_rung(postgres, monkeypatch):
+    monkeypatch.setattr("overnight.ledger.postgres.QUIET_SECONDS", 0.5)
+    worker, seen, listening = Worker("a", 1, ("m",)), [], threading.Event()
+    with open_ledger(postgres.emptied()) as ledger, ledger.news.ringing(listening.set):
+        listening.wait()
+        with ledger.news.ringing(lambda: seen.append(ledger.read(queries.last_event))):
+            ledger.write(submissions.submit, NewBatch("m", 2, [NewJob("a", b"1")] * 2))
+            wait_until(lambda: seen)
+            (claim,) = ledger.write(rounds.exchange, worker, free=1).claims
+            end = Progress(claim.lease, best=Best(b"1", None), outcome=Solved(StoppedBy.RETURNED))
+            ledger.write(rounds.exchange, worker, [end], free=1)
+            wait_until(lambda: ledger.read(queries.last_event) in seen)
+
+
+def test_a_session_that_the_server_ends_halfway_is_an_outage(postgres):
+    def be_ended(tx):
+        pid = tx.value(text("SELECT pg_backend_pid()"))
+        postgres.query(f"SELECT pg_terminate_backend({pid}, 10000)")
+        lock(tx, "any")
+
+    with open_ledger(postgres.emptied()) as ledger:
+        with ledger.impatient(), pytest.raises(LedgerAway):
+            ledger.write(be_ended)
+        assert ledger.write(lock, "any") is None
