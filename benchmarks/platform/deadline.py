@@ -1,12 +1,11 @@
 """Twenty timetables of mixed sizes with `--by 60s` on two slots, with and without a killed worker.
 
-python benchmarks/platform/deadline.py
+python -m benchmarks.platform.deadline
 """
 
 import threading
 
-from harness import running_workers, scratch_client
-
+from benchmarks.platform.harness import running_workers, scratch_client
 from overnight.models.timetable import timetable
 
 SECONDS = 60

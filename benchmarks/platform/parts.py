@@ -1,12 +1,12 @@
 """What a partition of 10,000 empty parts costs, beside one of 1,000, on two workers.
 
-python benchmarks/platform/parts.py [LEDGER_URL]
+python -m benchmarks.platform.parts [LEDGER_URL]
 """
 
 import sys
 import time
 
-from harness import MODELS, running_workers, scratch_client
+from benchmarks.platform.harness import MODELS, running_workers, scratch_client
 
 if __name__ == "__main__":
     with (

@@ -1,13 +1,14 @@
 """After kill -9 of a worker: how soon another is solving its job, and how much search is repeated.
 
-python benchmarks/platform/recovery.py [TRIALS]
+python -m benchmarks.platform.recovery [TRIALS]
 """
 
 import sys
 import time
 
 import psutil
-from harness import MODELS, running_workers, scratch_client
+
+from benchmarks.platform.harness import MODELS, running_workers, scratch_client
 
 
 def trial(kill_after):

@@ -1,6 +1,6 @@
 """How long `overnight status` takes for 500 jobs, beside Python only importing its libraries.
 
-python benchmarks/platform/status.py
+python -m benchmarks.platform.status
 """
 
 import statistics
@@ -8,7 +8,7 @@ import subprocess
 import sys
 import time
 
-from harness import OVERNIGHT, scratch_client
+from benchmarks.platform.harness import OVERNIGHT, scratch_client
 
 
 def median_seconds(command):

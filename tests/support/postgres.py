@@ -52,6 +52,10 @@ class Postgres:
         self.kill()
         shutil.rmtree(self._folder)
 
+    @property
+    def pid(self):
+        return self._server.pid
+
     def url(self, database="postgres", port=None):
         return f"postgresql://overnight:{PASSWORD}@127.0.0.1:{port or self.port}/{database}"
 

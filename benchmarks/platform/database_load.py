@@ -1,0 +1,89 @@
+"""What a busy worker costs PostgreSQL: CPU and log for a heartbeat, a look and a checkpoint.
+
+python -m benchmarks.platform.database_load [WORKERS ...]
+"""
+
+import itertools
+import json
+import math
+import random
+import sys
+from contextlib import suppress
+
+import psutil
+from sqlalchemy import text
+
+from overnight.core.run import Best
+from overnight.core.score import Grade
+from overnight.ledger import open_ledger, rounds, submissions
+from overnight.ledger.leases import Progress
+from overnight.ledger.submissions import NewBatch, NewJob
+from overnight.ledger.workers import Worker
+from tests.support.postgres import Postgres
+
+TIMES = 2000
+
+
+def solution(size):
+    """JSON that compresses about as a timetable's does."""
+    dice = random.Random(0)
+    lessons = [
+        {"id": number, "timeslot": dice.randrange(40), "room": dice.randrange(60)}
+        for number in range(size // 40)
+    ]
+    return json.dumps(lessons).encode()[:size]
+
+
+def usage(server, ledger):
+    """Seconds of CPU in all of the server's processes, and bytes of log."""
+    logged = ledger.read(lambda tx: tx.value(text("SELECT pg_current_wal_lsn() - '0/0'")))
+    main = psutil.Process(server.pid)
+    # The last two are those of children that have ended.
+    seconds = sum(main.cpu_times()[:4])
+    for child in main.children():
+        with suppress(psutil.NoSuchProcess):
+            seconds += sum(child.cpu_times()[:2])
+    return seconds, int(logged)
+
+
+def measure(server, count):
+    # A lease that never lapses, since one process stands in for all the workers.
+    workers = [Worker(f"worker-{number}", 1, ("m",), lease=3600) for number in range(count)]
+    scores = itertools.count()
+
+    def beat(worker, lease):
+        ledger.write(rounds.exchange, worker, [Progress(lease, spent=1.0)], beat=True)
+
+    def look(worker, lease):
+        ledger.read(rounds.glance, worker, [lease], [], math.inf)
+
+    def checkpoint(body):
+        def save(worker, lease):
+            best = Best(body, Grade.of(next(scores), maximize=True))
+            ledger.write(rounds.exchange, worker, [Progress(lease, spent=1.0, best=best)])
+
+        return save
+
+    with open_ledger(server.emptied(), connections=1) as ledger:
+        ledger.write(submissions.submit, NewBatch("m", 10_000, [NewJob("job", b"{}")] * 10_000))
+        held = [(w, ledger.write(rounds.exchange, w, free=1).claims[0].lease) for w in workers]
+        ledger.write(lambda tx: tx.run(text("ANALYZE")))
+        errands = {"heartbeat": beat, "look": look}
+        errands |= {f"checkpoint of {kb} kB": checkpoint(solution(1000 * kb)) for kb in (1, 100)}
+        for name, errand in errands.items():
+            before = usage(server, ledger)
+            for worker, lease in itertools.islice(itertools.cycle(held), TIMES):
+                errand(worker, lease)
+            seconds, logged = (
+                now - then for now, then in zip(usage(server, ledger), before, strict=True)
+            )
+            print(
+                f"{count} busy workers, a {name}: "
+                f"{1000 * seconds / TIMES:.2f} ms of CPU, {logged / TIMES:,.0f} bytes of log"
+            )
+
+
+if __name__ == "__main__":
+    with Postgres() as server:
+        for count in map(int, sys.argv[1:] or (100, 1000)):
+            measure(server, count)
