@@ -137,3 +137,10 @@ def random_fet_file(chance):
         ),
     ]
     return fet_file(activities, chance.sample(options, chance.randint(3, 8)), days=3)
+
+
+def lesson_of_a_free_teacher(solved):
+    """No rule names its teacher, who thus has periods to spare if its own is blocked."""
+    named = {name for rule in solved["rules"] for name in rule.get("teachers", ())}
+    free = (x for x in solved["lessons"] if x["teachers"] and named.isdisjoint(x["teachers"]))
+    return next(lesson for lesson in free if not lesson.get("pinned"))

@@ -1,5 +1,6 @@
 """FET is the judge: it accepts what we call feasible, and we accept what it makes."""
 
+import itertools
 import random
 
 import pytest
@@ -18,6 +19,7 @@ from tests.timetable.fet_files import (
     activity,
     constraint,
     fet_file,
+    lesson_of_a_free_teacher,
     random_fet_file,
     times,
     together,
@@ -121,3 +123,35 @@ def test_example_files_of_every_mode_are_read_or_refused_clearly():
         except overnight.BadInput as error:
             outcomes.add(str(error).split(":")[0])
     assert outcomes == {"read", "not supported"}
+
+
+def test_one_blocked_period_moves_few_of_a_tight_schools_locks():
+    def read(data, **params):
+        return read_fet(overnight.Source("a.fet", data, params))
+
+    def solve(problem, **options):
+        clock = (tick / 2500 for tick in itertools.count()).__next__
+        return overnight.run_inline(timetable, problem, clock=clock, **options).solution
+
+    problem = read(min(EXAMPLES.rglob("Brazil.fet")).read_bytes())
+    school, solved = read_school(problem), solve(problem, time=60, target="feasible")
+    first = lesson_of_a_free_teacher(solved)
+    day, hour = map(int, first["timeslot"].split("."))
+    away = constraint(
+        "TeacherNotAvailableTimes",
+        Teacher=first["teachers"][0],
+        Number_of_Not_Available_Times=1,
+        Not_Available_Time={
+            "Day": school.origin["days"][day],
+            "Hour": school.origin["hours"][hour],
+        },
+    )
+    end = "</Time_Constraints_List>"
+    edited = read(write_fet(school, solved).replace(end, away + end).encode(), keep=True)
+    again = solve(edited, time=2, params={"keep": True}, target="0hard/-12000soft")
+    moved = sum(
+        a["timeslot"] != b["timeslot"]
+        for a, b in zip(solved["lessons"], again["lessons"], strict=True)
+    )
+    assert 0 < moved <= 12
+    assert run_fet(write_fet(read_school(edited), again).encode(), 20).locked

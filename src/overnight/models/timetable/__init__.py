@@ -36,6 +36,7 @@ def _prepare(school: School) -> None:
     writers=formats.WRITERS,
     problem_writers=formats.PROBLEM_WRITERS,
     answers_in=formats.ANSWERS_IN,
+    write_back_only=["fet"],
     read_solution=formats.read_solution,
     view=formats.view,
 )

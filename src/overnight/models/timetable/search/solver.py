@@ -6,11 +6,13 @@ import math
 
 import overnight
 from overnight.models.timetable.impossible import reasons
+from overnight.models.timetable.rules.times import moved_lessons
 from overnight.models.timetable.school import Document, Placement, School
 from overnight.models.timetable.search import cooling
 from overnight.models.timetable.search.annealer import Annealer
 from overnight.models.timetable.search.ejector import Ejector
 from overnight.models.timetable.search.layout import lay_out
+from overnight.models.timetable.search.mender import Mender
 from overnight.models.timetable.search.placing import Places, is_whole, places_from, timetable_from
 from overnight.models.timetable.search.stakes import Stakes
 from overnight.models.timetable.solutions import solution_of, timetable_of
@@ -26,6 +28,9 @@ SALVAGE_SHARE = 0.05
 TINY = 16
 # The slices of annealing in a cooling that does not go by the clock.
 QUICK_COOLING = 8
+# Replanning mends for half the time at most, and stops sooner after either of these.
+MENDING_SECONDS = 60.0
+FRUITLESS_CHAINS = 500
 _SEEDS_APART = 1_000_003
 
 
@@ -35,6 +40,8 @@ class Solver:
         self._began = run.time_spent
         self._hopeless = not run.params.get("persist") and bool(reasons(school))
         self._tiny = len(school.lessons) <= TINY
+        keeps = any(rule.kind == moved_lessons.name for rule in school.rules)
+        self._replanning = keeps and not (self._hopeless or self._tiny)
         # A job that crashed for its choices' sake should not make the same ones again.
         self._blank = lay_out(school, run.seed + _SEEDS_APART * (run.attempt - 1))
         self._stakes = Stakes.of(school, self._blank)
@@ -48,6 +55,8 @@ class Solver:
         if is_whole(places):
             annealer.load(places)
         if self._blank.now.movable:
+            if not annealer.feasible and self._replanning:
+                self._mend()
             if not annealer.feasible:
                 self._repair(places)
             self._report(due=True)
@@ -56,6 +65,22 @@ class Solver:
             else:
                 self._improve()
         return solution_of(school, timetable_from(annealer.best_places()))
+
+    def _mend(self) -> None:
+        run, annealer = self._run, self.annealer
+        mender = Mender(self._school, self._blank)
+        ends = run.time_spent + min(self._time_left() / 2, MENDING_SECONDS)
+
+        def over() -> bool:
+            return run.time_spent >= ends or self._done()
+
+        fruitless = 0
+        while fruitless < FRUITLESS_CHAINS and not over():
+            before = annealer.best_cost
+            if found := mender.chain(annealer.best_places() if annealer.feasible else None, over):
+                annealer.load(found)
+                self._report(due=run.report_due())
+            fruitless = 0 if annealer.best_cost < before else fruitless + 1
 
     def _repair(self, places: Places) -> None:
         run, annealer = self._run, self.annealer
