@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Collection
 from dataclasses import dataclass
 
-from sqlalchemy import and_, func, or_, select
+from sqlalchemy import and_, func, or_, select, union
 
 from overnight.core.job import State
 from overnight.core.score import Grade
@@ -67,13 +67,20 @@ def running(tx: Transaction) -> list[JobRecord]:
     return sorted((JobRecord.of(row, tx.now) for row in tx.rows(_RUNNING)), key=lambda j: j.seq)
 
 
-def job_names(tx: Transaction, job_ids: Collection[str]) -> dict[str, str]:
-    """A child's name follows its parent's, since `part 1` alone says little."""
+def job_names(tx: Transaction, batch_id: str, since: int) -> dict[str, str]:
+    """Of the jobs that are running, or have an event in this batch from the `seq` given on.
+
+    A child's name follows its parent's, since `part 1` alone says little.
+    """
+    ids = union(
+        select(events.c.job_id).where(events.c.batch_id == batch_id, events.c.seq >= since),
+        select(jobs.c.id).where(in_state(State.RUNNING)),
+    ).subquery()
+    # Row by row: for a join or a list of ids, PostgreSQL might read the whole table.
     parent = jobs.alias()
-    # For a join, PostgreSQL might read the whole table.
-    above = select(parent.c.name).where(parent.c.id == jobs.c.parent_id).scalar_subquery()
-    query = select(jobs.c.id, above, jobs.c.name).where(jobs.c.id.in_(job_ids))
-    return {id: " / ".join(filter(None, names)) for id, *names in tx.rows(query)}
+    above = select(parent.c.name + " / ").where(parent.c.id == jobs.c.parent_id).scalar_subquery()
+    name = select(func.coalesce(above, "") + jobs.c.name).where(jobs.c.id == ids.c.job_id)
+    return dict(tx.rows(select(ids.c.job_id, name.scalar_subquery())))
 
 
 def latest_events(tx: Transaction, batch_id: str, count: int) -> list[EventRecord]:

@@ -53,11 +53,11 @@ def timeline(tx: Transaction, batch_id: str, running: Sequence[JobRecord]) -> Ti
     ends = [attempt.ending.at if attempt.ending else tx.now for attempt in attempts]
     start = attempts[0].start
     span = max(max(ends) - start, 0.1)
-    names = listings.job_names(tx, {attempt.job_id for attempt in attempts})
+    names = listings.job_names(tx, batch_id, events[0].seq)
     bars = [
         Bar(
             attempt,
-            names.get(attempt.job_id, attempt.job_id),
+            names.get(attempt.job_id) or attempt.job_id,
             end - attempt.start,
             100 * (attempt.start - start) / span,
             100 * (end - attempt.start) / span,
