@@ -71,7 +71,7 @@ class Crew:
             with suppress(TimeoutExpired):
                 worker.wait(1)
             # One that has yet to reach its servers takes an outage for a wrong address.
-            strayed = " has " in output and worker.poll() != self._going.get(worker)
+            strayed = " slots for " in output and worker.poll() != self._going.get(worker)
             if strayed or "Traceback" in output:
                 wrong.append(f"a worker ended with status {worker.poll()}: {output[-1000:]}")
         return wrong
