@@ -6,7 +6,7 @@ import time
 import pytest
 
 from overnight.brokers import Message
-from overnight.ledger import queries
+from overnight.ledger import listings, queries
 from tests.support.basics import wait_until
 from tests.support.deployment import Deployment
 from tests.support.models import attempts
@@ -35,7 +35,7 @@ def kill_when_trapped(process, proxy):
 
 def batches(deployment):
     with deployment.connect() as client:
-        return client.ledger.read(queries.recent_batches, 10)
+        return client.ledger.read(listings.batches_after, None, 10)
 
 
 @activemq

@@ -4,7 +4,15 @@ import pytest
 
 from overnight.core.errors import JobError
 from overnight.core.outcomes import Failed, HandedBack
-from overnight.ledger import adoption, controls, open_ledger, outbox, queries, rounds, submissions
+from overnight.ledger import (
+    adoption,
+    controls,
+    listings,
+    open_ledger,
+    outbox,
+    rounds,
+    submissions,
+)
 from overnight.ledger.leases import Progress
 from overnight.ledger.submissions import NewBatch, NewJob
 from overnight.ledger.workers import Worker
@@ -62,7 +70,7 @@ def test_a_request_is_adopted_once_and_its_reply_outlasts_retry_and_prune(ledger
     [claim] = ledger.write(adoption.adopt, WORKER, batch(**request)).claims
     assert ledger.write(adoption.adopt, WORKER, batch(**request)).claims == []
     assert not ledger.read(outbox.has_due)
-    [adopted] = ledger.read(queries.recent_batches, 10)
+    [adopted] = ledger.read(listings.batches_after, None, 10)
 
     end(ledger, claim, Failed(JobError("ValueError", "no")))
     ledger.write(controls.retry, adopted.id)

@@ -11,7 +11,7 @@ from sqlalchemy import CheckConstraint, inspect, text, update
 from sqlalchemy.exc import IntegrityError
 
 from overnight.core.errors import LedgerError, UsageError
-from overnight.ledger import open_ledger, queries, schema, versions
+from overnight.ledger import listings, open_ledger, queries, schema, versions
 from tests.support.basics import free_port
 from tests.support.postgres import PASSWORD
 
@@ -104,7 +104,7 @@ def test_postgres_commits_are_synced_and_keep_clear_of_other_tables(postgres):
     postgres.query(f"ALTER DATABASE {url.rpartition('/')[2]} SET synchronous_commit = off")
     with open_ledger(url) as ledger:
         assert ledger.read(lambda tx: tx.value(text("SHOW synchronous_commit"))) == "on"
-        assert ledger.read(queries.recent_batches, 1) == []
+        assert ledger.read(listings.batches_after, None, 1) == []
 
 
 @pytest.mark.parametrize(

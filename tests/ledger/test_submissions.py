@@ -4,7 +4,7 @@ import pytest
 
 from overnight.core.errors import Conflict
 from overnight.core.limits import Limits
-from overnight.ledger import queries, submissions
+from overnight.ledger import listings, queries, submissions
 from overnight.ledger.submissions import NewBatch, NewJob
 
 
@@ -25,7 +25,7 @@ def test_a_submission_that_breaks_off_leaves_nothing(desk):
 
     with pytest.raises(KeyboardInterrupt):
         desk.write(submissions.submit, NewBatch("m", 2000, jobs()))
-    assert desk.read(queries.recent_batches, 10) == []
+    assert desk.read(listings.batches_after, None, 10) == []
     assert desk.claim() is None
     assert desk.read(queries.last_event) == 0
 

@@ -1,15 +1,18 @@
 """Statements that are deferred, pipelined or cut into steps must act as plain ones would."""
 
 import threading
+from functools import partial
 
+import psycopg
 import pytest
 from sqlalchemy import text
 
 from overnight.core.errors import Conflict, LedgerAway, NotFound
 from overnight.core.outcomes import Solved
 from overnight.core.run import Best, StoppedBy
-from overnight.ledger import controls, open_ledger, queries, rounds, submissions
+from overnight.ledger import controls, open_ledger, queries, rounds, submissions, workers
 from overnight.ledger.leases import Progress
+from overnight.ledger.postgres import _EVENT_LOCK
 from overnight.ledger.submissions import NewBatch, NewJob
 from overnight.ledger.transaction import ROWS_AT_ONCE
 from overnight.ledger.transitions import change, lock
@@ -70,17 +73,34 @@ def test_a_batch_of_several_steps_has_every_event_once_and_in_order(desk):
 
 
 def test_an_ending_that_sends_no_notice_is_still_rung(postgres, monkeypatch):
-    monkeypatch.setattr("overnight.ledger.postgres.QUIET_SECONDS", 0.5)
-    worker, seen, listening = Worker("a", 1, ("m",)), [], threading.Event()
-    with open_ledger(postgres.emptied()) as ledger, ledger.news.ringing(listening.set):
-        listening.wait()
-        with ledger.news.ringing(lambda: seen.append(ledger.read(queries.last_event))):
-            ledger.write(submissions.submit, NewBatch("m", 2, [NewJob("a", b"1")] * 2))
-            wait_until(lambda: seen)
-            (claim,) = ledger.write(rounds.exchange, worker, free=1).claims
-            end = Progress(claim.lease, best=Best(b"1", None), outcome=Solved(StoppedBy.RETURNED))
+    monkeypatch.setattr("overnight.ledger.postgres.QUIET_SECONDS", 3600)
+    worker, rings = Worker("a", 1, ("m",)), []
+    with open_ledger(postgres.emptied()) as ledger:
+        ledger.write(submissions.submit, NewBatch("m", 2, [NewJob("a", b"1")] * 2))
+        (claim,) = ledger.write(rounds.exchange, worker, free=1).claims
+        end = Progress(claim.lease, best=Best(b"1", None), outcome=Solved(StoppedBy.RETURNED))
+        with psycopg.connect(postgres.url(), autocommit=True) as ear:
+            ear.execute("LISTEN overnight_news")
             ledger.write(rounds.exchange, worker, [end], free=1)
-            wait_until(lambda: ledger.read(queries.last_event) in seen)
+            ear.execute("NOTIFY overnight_news, 'last'")
+            assert [notice.payload for notice in ear.notifies(stop_after=1)] == ["last"]
+        monkeypatch.undo()
+        with ledger.news.ringing(lambda: rings.append(1)):
+            wait_until(lambda: rings)
+            postgres.query("NOTIFY overnight_news")
+            # As it began to listen, for the notice, and for whatever kept quiet after that.
+            wait_until(lambda: len(rings) == 3)
+
+
+def test_a_heartbeat_waits_while_a_huge_batch_holds_up_every_event(postgres):
+    with open_ledger(postgres.emptied()) as ledger, psycopg.connect(postgres.url()) as huge:
+        huge.execute("SELECT pg_advisory_xact_lock(%s)", [_EVENT_LOCK])
+        beat = partial(ledger.write, rounds.exchange, Worker("a", 1, ("m",)), beat=True)
+        (beating := threading.Thread(target=beat)).start()
+        wait_until(lambda: postgres.query("SELECT 1 FROM pg_locks WHERE NOT granted"))
+        assert ledger.read(workers.live) == []
+        huge.commit()
+        beating.join()
 
 
 def test_a_session_that_the_server_ends_halfway_is_an_outage(postgres):

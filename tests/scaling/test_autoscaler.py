@@ -10,7 +10,7 @@ import pytest
 import overnight
 from overnight import catalog
 from overnight.core.errors import UsageError
-from overnight.ledger import open_ledger, queries, workers
+from overnight.ledger import listings, open_ledger, queries, workers
 from overnight.scaling.autoscaler import MOST_REFUSALS, Autoscaler
 from overnight.worker.settings import Settings
 from tests.support import models
@@ -69,7 +69,7 @@ def test_from_none_to_the_most_and_back_with_no_job_restarted(site, ledger, subm
         assert scaling.workers == 3
         release(site, "a", "b", "d")
         wait_until(lambda: scaling.workers == 1)
-        assert [job.state for job in ledger.read(queries.running, batch.id)] == ["running"]
+        assert [job.state for job in ledger.read(listings.running, batch.id)] == ["running"]
         release(site, "c")
         wait_until(lambda: scaling.workers == 0)
     assert reasons(ledger, batch) == [["submitted", "claimed", "solved"]] * 4

@@ -4,7 +4,10 @@ import json
 from collections import defaultdict
 from dataclasses import dataclass
 
+from sqlalchemy import select
+
 from overnight.ledger import queries
+from overnight.ledger.schema import scores
 
 
 @dataclass(frozen=True)
@@ -32,7 +35,8 @@ def stories_in(tx):
 
 def _story(tx, job, events):
     best = queries.solution(tx, job)
-    ranks = [tuple(saved.rank) for saved in queries.saved_scores(tx, job)]
+    saved = select(scores.c.rank).where(scores.c.job_id == job).order_by(scores.c.seq)
+    ranks = [tuple(rank) for (rank,) in tx.rows(saved)]
     return Story(
         json.loads(queries.problem(tx, job)),
         queries.job(tx, job).parent_id is not None,

@@ -100,3 +100,32 @@ def test_prints_become_a_bounded_log_of_their_own_job(site, client):
         assert line in loud.log()
     assert len(quiet.log().splitlines()) == 4
     assert "\x1b" not in site.run("logs", quiet.id).stdout
+
+
+@pytest.mark.parametrize("callback", ["sys.exit", "threading.Event().wait"])
+def test_a_callback_that_exits_or_hangs_does_not_deafen_the_slot(site, client, callback):
+    (site.folder / "deaf.py").write_text(
+        "import sys, threading, time, overnight\n"
+        "@overnight.model\n"
+        "def wait(first, run):\n"
+        "    run.on_stop((told := threading.Event()).set)\n"
+        f"    run.on_stop({callback} if first else int)\n"
+        "    return told.wait()\n"
+    )
+    batch = client.submit("deaf.wait", [True, False], time="0.1s")
+    site.start("worker", "--model", "deaf.py:wait", "--slots", 1)
+    assert batch.results() == [True, True]
+
+
+def test_a_slot_keeps_no_problem_of_a_job_that_has_ended(site, client):
+    (site.folder / "tidy.py").write_text(
+        "import gc, overnight\n"
+        "gc.disable()\n"
+        "@overnight.model(minimize=lambda problem, count: count)\n"
+        "def count(problem):\n"
+        "    return sum(type(each).__name__ == 'Task' for each in gc.get_objects())\n"
+    )
+    batch = client.submit("tidy.count", range(6))
+    site.start("worker", "--model", "tidy.py:count", "--slots", 1)
+    # The thread that passes on orders may still be looking at the job before.
+    assert max(batch.results()) <= 2

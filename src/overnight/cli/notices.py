@@ -7,7 +7,7 @@ import time
 from overnight import catalog
 from overnight.cli.terminal import aside
 from overnight.core.errors import LedgerAway
-from overnight.ledger import Ledger, queries
+from overnight.ledger import Ledger, listings, queries
 
 # A worker that was started a moment ago has not yet said that it is there.
 FIRST_CHECK_SECONDS = 2.0
@@ -49,6 +49,6 @@ class Notices:
     def _hold_up(self) -> str | None:
         if self._needs_workers and (missing := missing_workers(self._ledger, self._batch_id)):
             return missing
-        running = self._ledger.read(queries.running, self._batch_id)
+        running = self._ledger.read(listings.running, self._batch_id)
         before, self._preparing = self._preparing, {j.id for j in running if not j.has_started}
         return PREPARING if before & self._preparing else None

@@ -14,7 +14,7 @@ from overnight.client import status
 from overnight.client.batch import Batch
 from overnight.core.errors import LedgerAway
 from overnight.core.units import show_duration
-from overnight.ledger import Ledger, queries, statistics
+from overnight.ledger import Ledger, listings, statistics
 from overnight.ledger.records import JobRecord
 
 if TYPE_CHECKING:
@@ -95,7 +95,7 @@ def _picture(ledger: Ledger, batch: Batch, elapsed: float, height: int) -> Rende
     parts: list[RenderableType] = [bar]
     if outlook := status.deadline_outlook(ledger, batch.record):
         parts.append(Text(outlook))
-    if running := ledger.read(queries.running, batch.id)[: max(1, height - 5)]:
+    if running := ledger.read(listings.running, batch.id)[: max(1, height - 5)]:
         rows = [
             [
                 job.name if job.parent_id is None else f"{job.name} ({job.id})",

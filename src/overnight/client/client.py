@@ -6,7 +6,7 @@ import os
 import time
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any, Self, Unpack
+from typing import TYPE_CHECKING, Self, Unpack
 
 from overnight import catalog
 from overnight.catalog import Location
@@ -24,7 +24,7 @@ from overnight.ledger.submissions import NewBatch, NewJob
 
 if TYPE_CHECKING:
     from overnight.client.dispatch import Dispatch
-    from overnight.core.model import Model
+    from overnight.core.model import AnyModel
     from overnight.scaling.pool import Pool
 
 Problems = Iterable[object] | Mapping[str, object]
@@ -53,8 +53,8 @@ class Client:
 
     def __init__(self, ledger: Ledger, workers: int = 0, dispatch: Dispatch | None = None) -> None:
         self.ledger, self._dispatch = ledger, dispatch
-        self._models: dict[str, Model[Any, Any] | None] = {}
-        self._locations: dict[Model[Any, Any], Location] = {}
+        self._models: dict[str, AnyModel | None] = {}
+        self._locations: dict[AnyModel, Location] = {}
         self._pool: Pool | None = None
         if workers:
             from overnight.scaling import pool
@@ -84,7 +84,7 @@ class Client:
         self.ledger.close()
 
     def submit(
-        self, model: Model[Any, Any] | str, problems: Problems, **options: Unpack[BatchOptions]
+        self, model: AnyModel | str, problems: Problems, **options: Unpack[BatchOptions]
     ) -> Batch:
         """Queue a job for each problem, all or none, and return once that is durable.
 
@@ -95,7 +95,7 @@ class Client:
 
     def submit_terms(
         self,
-        model: Model[Any, Any] | str,
+        model: AnyModel | str,
         problems: Problems,
         terms: Terms,
         *,
@@ -141,7 +141,7 @@ class Client:
             self._pool.serve(served)
         return Batch(self, self.ledger.read(queries.batch, batch_id), is_new=batch_id == new.id)
 
-    def batch(self, batch_id: str, model: Model[Any, Any] | str | None = None) -> Batch:
+    def batch(self, batch_id: str, model: AnyModel | str | None = None) -> Batch:
         """An earlier batch. Typed results and local workers need its model, if not installed."""
         record = self.ledger.read(queries.batch, batch_id)
         if model is not None and self.learn(model)[0] != record.model:
@@ -170,7 +170,7 @@ class Client:
         record = self.ledger.read(queries.find_batch, target)
         return Batch(self, record) if record else self.job(target)
 
-    def known_model(self, name: str) -> Model[Any, Any] | None:
+    def known_model(self, name: str) -> AnyModel | None:
         """A model that was given to this client, or is installed. A name is never a path."""
         if name not in self._models:
             self._models[name] = None
@@ -178,7 +178,7 @@ class Client:
                 self._remember(catalog.load(location), location)
         return self._models[name]
 
-    def learn(self, model: Model[Any, Any] | str) -> tuple[str, Model[Any, Any] | None]:
+    def learn(self, model: AnyModel | str) -> tuple[str, AnyModel | None]:
         """Take note of a model, a name or a `file.py:function`. Gives the name, and the model."""
         from overnight.core.model import Model
 
@@ -198,7 +198,7 @@ class Client:
         if self._dispatch:
             self._dispatch.check()
 
-    def _remember(self, model: Model[Any, Any], location: Location | None) -> Model[Any, Any]:
+    def _remember(self, model: AnyModel, location: Location | None) -> AnyModel:
         family = catalog.with_parts(model)
         for name, member in family.items():
             if self._models.get(name) not in (None, member):
@@ -219,7 +219,7 @@ class Client:
         return dict.fromkeys(catalog.with_parts(model), self._locations[model])
 
     def _warmed(
-        self, jobs: Iterable[NewJob], model: Model[Any, Any] | None, earlier: str
+        self, jobs: Iterable[NewJob], model: AnyModel | None, earlier: str
     ) -> Iterator[NewJob]:
         if model and model.parts:
             raise UsageError(f"{model.name} is a composite, which cannot start from a solution")

@@ -7,10 +7,10 @@ from sqlalchemy import ColumnElement, and_, delete, exists, or_, select
 from overnight.core.job import UNFINISHED, State
 from overnight.ledger import families
 from overnight.ledger.queries import find_batch, unknown_id
-from overnight.ledger.schema import batches, events, in_state, jobs, outbox, workers
+from overnight.ledger.schema import Turn, batches, events, in_state, jobs, outbox, workers
 from overnight.ledger.submissions import release_resume_key
 from overnight.ledger.transaction import Row, Transaction
-from overnight.ledger.transitions import Reason, Turn, change, lock, move, move_all
+from overnight.ledger.transitions import Reason, change, lock, move, move_all
 
 _LOST = (State.FAILED, State.DEAD)
 FORGET_WORKERS_AFTER_SECONDS = 86400

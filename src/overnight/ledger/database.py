@@ -37,7 +37,7 @@ class Database(Protocol):
 
     def table_names(self, connection: Connection) -> list[str]: ...
 
-    def prepare(self, connection: Connection) -> None:
+    def before_migrating(self, connection: Connection) -> None:
         """Make the database ready for migrations, outside any transaction."""
 
     def lock_schema(self, connection: Connection) -> None:

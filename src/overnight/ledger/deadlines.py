@@ -14,9 +14,9 @@ from overnight.core.run import StoppedBy
 from overnight.ledger import workers
 from overnight.ledger.prepared import Prepared
 from overnight.ledger.records import BatchRecord
-from overnight.ledger.schema import batches, in_state, jobs
+from overnight.ledger.schema import Turn, batches, in_state, jobs
 from overnight.ledger.transaction import Row, Transaction
-from overnight.ledger.transitions import Reason, Turn, move_all
+from overnight.ledger.transitions import Reason, move_all
 from overnight.ledger.workers import Worker
 
 _QUEUED = and_(in_state(State.QUEUED), jobs.c.due.is_not(None))

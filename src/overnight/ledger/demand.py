@@ -35,9 +35,8 @@ from sqlalchemy import (
 from overnight.core import shares
 from overnight.core.job import State
 from overnight.core.units import LONGEST_SECONDS
-from overnight.ledger.schema import batches, in_state, jobs, outbox
+from overnight.ledger.schema import Turn, batches, in_state, jobs, outbox
 from overnight.ledger.transaction import Transaction
-from overnight.ledger.transitions import Turn
 
 Number = ColumnElement[Any]
 # None stands for every model.

@@ -15,12 +15,12 @@ from overnight.core.errors import JobError
 from overnight.core.job import UNFINISHED, State
 from overnight.core.outcomes import Delegated
 from overnight.core.run import Best, StoppedBy
-from overnight.ledger.insertion import Inserter, first_events
+from overnight.ledger.insertion import Inserter, announcement
 from overnight.ledger.prepared import Prepared
 from overnight.ledger.records import grade_of
-from overnight.ledger.schema import in_state, jobs, solutions
+from overnight.ledger.schema import Turn, in_state, jobs, solutions
 from overnight.ledger.transaction import Row, Transaction
-from overnight.ledger.transitions import Reason, Turn, change, lock, move, move_all
+from overnight.ledger.transitions import Reason, change, lock, move, move_all
 
 # Of the time to a deadline, what the children leave for their parent's next step.
 MERGE_FRACTION = 0.05
@@ -28,7 +28,7 @@ LONGEST_MERGE_SECONDS = 60.0
 
 _OF_STEP = and_(jobs.c.parent_id == bindparam("parent"), jobs.c.parent_step == bindparam("number"))
 _CHILDREN = Prepared(select(jobs).where(_OF_STEP).order_by(jobs.c.seq))
-_FIRST_EVENTS = first_events(_OF_STEP)
+_FIRST_EVENTS = announcement(_OF_STEP)
 _SOLUTIONS = (
     select(solutions.c.body, jobs.c.score, jobs.c.rank)
     .join_from(jobs, solutions)

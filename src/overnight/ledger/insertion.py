@@ -28,8 +28,8 @@ _NO_FAMILY = {
 }
 
 
-def first_events(which: ColumnElement[bool]) -> Prepared:
-    """It runs at the commit, by when a job may have been claimed, so it does not read the state."""
+def announcement(which: ColumnElement[bool]) -> Prepared:
+    """New jobs' first events. It runs at the commit, when one may already have been claimed."""
     state = case((jobs.c.is_race, State.WAITING.value), else_=State.QUEUED.value)
     facts = bindparam("now", type_=Double), jobs.c.batch_id, jobs.c.id, state
     rows = select(*facts, literal(Reason.SUBMITTED.value), literal(0)).where(which)

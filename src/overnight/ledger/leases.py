@@ -15,10 +15,10 @@ from overnight.core.limits import Limits
 from overnight.core.outcomes import Crashed, Delegated, Failed, HandedBack, Outcome, Solved, Task
 from overnight.core.run import Best, StoppedBy
 from overnight.ledger import deadlines, families
-from overnight.ledger.prepared import Prepared
+from overnight.ledger.prepared import Prepared, upsert
 from overnight.ledger.records import grade_of
 from overnight.ledger.schema import batches, in_state, jobs, logs, problems, scores, solutions
-from overnight.ledger.transaction import Row, Transaction, upsert
+from overnight.ledger.transaction import Row, Transaction
 from overnight.ledger.transitions import Reason, change, lock, move
 from overnight.ledger.workers import Worker, in_pool
 

@@ -103,8 +103,7 @@ class Ledger:
         try:
             result = work(tx)
         except OvernightError:
-            # psycopg would drop the session's prepared statements as it rolled back.
-            connection.invalidate()
+            tx.roll_back()
             raise
         if tx.tickets or tx.replies:
             outbox.fill(tx)

@@ -63,8 +63,10 @@ def input_formats(tx: Transaction, batch_id: str) -> list[str]:
     return [format for (format,) in tx.rows(select(jobs.c.format).where(*own).distinct())]
 
 
-def running(tx: Transaction) -> list[JobRecord]:
-    return sorted((JobRecord.of(row, tx.now) for row in tx.rows(_RUNNING)), key=lambda j: j.seq)
+def running(tx: Transaction, batch_id: str | None = None) -> list[JobRecord]:
+    """Children too. The filter is here because the planner would scan the whole batch for it."""
+    found = (row for row in tx.rows(_RUNNING) if batch_id in (None, row.batch_id))
+    return sorted((JobRecord.of(row, tx.now) for row in found), key=lambda job: job.seq)
 
 
 def job_names(tx: Transaction, batch_id: str, since: int) -> dict[str, str]:

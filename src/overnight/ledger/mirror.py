@@ -8,9 +8,10 @@ from sqlalchemy import func, select
 
 from overnight.core.job import State
 from overnight.ledger import families
+from overnight.ledger.prepared import upsert
 from overnight.ledger.records import JobRecord
 from overnight.ledger.schema import batches, in_state, jobs, solutions
-from overnight.ledger.transaction import Row, Transaction, upsert
+from overnight.ledger.transaction import Row, Transaction
 from overnight.ledger.transitions import Reason, lock, move
 
 _SAVE_SOLUTION = upsert(solutions)

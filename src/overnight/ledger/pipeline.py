@@ -15,7 +15,7 @@ from psycopg.adapt import PyFormat, Transformer
 from psycopg.errors import error_from_result
 from sqlalchemy.dialects import postgresql
 
-from overnight.ledger.prepared import Call, Form, Row
+from overnight.ledger.prepared import Call, Form, Prepared, Row
 
 # libpq sends this much in one piece. The server times a silent client out only after a sync, so
 # anything longer is cut by syncs, lest a process that is paused halfway keep its locks for ever.
@@ -40,12 +40,12 @@ class Pipeline:
         # For each result to come, its statement. None stands for one that is of no interest.
         awaited: list[_Statement | None] = []
         libpq.enter_pipeline_mode()
-        for prepared, values in calls:
-            key = prepared, *values
-            if (statement := self._statements.get(key)) is None:
-                statement = self._statements[key] = self._prepare(prepared.form(_DIALECT, values))
-                awaited += None, None
-                piece = 0
+        # All are prepared first, since a sync ends the settings of a read.
+        statements = [
+            self._statements.get((prepared, *values)) or self._prepare(prepared, values, awaited)
+            for prepared, values in calls
+        ]
+        for statement, (_, values) in zip(statements, calls, strict=True):
             parameters = statement.dump(values)
             if (piece := piece + (size := _size(parameters))) > PIECE_BYTES:
                 libpq.pipeline_sync()
@@ -59,10 +59,14 @@ class Pipeline:
         libpq.exit_pipeline_mode()
         return results
 
-    def _prepare(self, form: Form) -> _Statement:
-        statement = _Statement(b"overnight%d" % len(self._statements), form, self._connection)
-        self._libpq.send_prepare(statement.name, form.sql.encode())
+    def _prepare(
+        self, prepared: Prepared, values: Mapping[str, Any], awaited: list[_Statement | None]
+    ) -> _Statement:
+        form, name = prepared.form(_DIALECT, values), b"overnight%d" % len(self._statements)
+        statement = self._statements[prepared, *values] = _Statement(name, form, self._connection)
+        self._libpq.send_prepare(name, form.sql.encode())
         self._libpq.pipeline_sync()
+        awaited += None, None
         return statement
 
     def _receive(self, awaited: Sequence[_Statement | None]) -> list[list[Row]]:

@@ -17,7 +17,7 @@ from overnight.core.job import State
 from overnight.ledger.database import Deadlock, Topic
 from overnight.ledger.pipeline import Pipeline
 from overnight.ledger.prepared import Call, Prepared, Row
-from overnight.ledger.transaction import ROWS_AT_ONCE, Transaction
+from overnight.ledger.transaction import BEGIN, COMMIT, ROWS_AT_ONCE, Transaction
 
 SCHEMA = "overnight"
 # For this long after a NOTIFY, a commit that claims the next job sends none.
@@ -33,12 +33,13 @@ _CONNECTION_DEFAULTS = {
     "keepalives_count": 3,
     "tcp_user_timeout": 10_000,
 }
-# The server, too, gives up on a lost peer, and so frees its locks. Until a new batch is analysed,
-# the planner would take a bitmap of all of it, and sort that, for each page of its jobs.
+# The server, too, gives up on a peer that is lost or has stopped reading, and so frees its locks.
+# Until a new batch is analysed, the planner would sort a bitmap of all of it for each page of jobs.
 _SESSION = f"""
 SET tcp_keepalives_idle = 4;
 SET tcp_keepalives_interval = 2;
 SET tcp_keepalives_count = 3;
+SET tcp_user_timeout = 10000;
 SET jit = off;
 SET enable_bitmapscan = off;
 SET search_path = {SCHEMA};
@@ -47,7 +48,6 @@ SET idle_in_transaction_session_timeout = '10s';
 SELECT set_config('synchronous_commit', 'on', false)
 WHERE current_setting('synchronous_commit') = 'off'
 """
-_BEGIN, _COMMIT = Prepared(text("BEGIN")), Prepared(text("COMMIT"))
 # Plans are kept, those of foreign keys too. One made while a table was small would read the whole
 # of it for each job of a huge batch. Outside a transaction, the setting lasts for one round trip.
 _NOW_AND_BY_INDEX = Prepared(
@@ -65,6 +65,9 @@ _JOIN_LINE = Prepared(
         set_config('idle_in_transaction_session_timeout', '2s', true) AS timeout
     """)
 )
+# A huge batch holds that lock for longer than a lease. If a worker with no events beat on
+# meanwhile, it would see no outage, and would take the jobs of those that wait in line.
+_WAIT_FOR_LINE = Prepared(text(f"SELECT FROM pg_advisory_xact_lock_shared({_EVENT_LOCK})"))
 _EVENT_COLUMNS = "at, batch_id, job_id, state, reason, attempt, worker_id, score, detail"
 _ADD_EVENTS = Prepared(
     text(f"""
@@ -115,7 +118,7 @@ class Postgres:
             pipeline = connection.info[Pipeline] = Pipeline(_driver(connection))
         now: Call = _NOW_AND_BY_INDEX, {}
         if write:
-            return Transaction(connection, pipeline.run, [(_BEGIN, {}), now])
+            return Transaction(connection, pipeline.run, [(BEGIN, {}), now])
 
         def send(calls: Sequence[Call]) -> list[list[Row]]:
             return pipeline.run(calls) if calls[0] is now else pipeline.run([now, *calls])[1:]
@@ -123,8 +126,7 @@ class Postgres:
         return Transaction(connection, send, [now])
 
     def commit(self, tx: Transaction) -> None:
-        if tx.events or tx.first_events:
-            tx.defer(_JOIN_LINE)
+        tx.defer(_JOIN_LINE if tx.events or tx.first_events else _WAIT_FOR_LINE)
         for statement, values in tx.first_events:
             tx.defer(statement, **values)
         for first in range(0, len(tx.events), ROWS_AT_ONCE):
@@ -136,7 +138,7 @@ class Postgres:
             tx.defer(_NOTIFY[Topic.NEWS])
         if tx.wake_workers:
             tx.defer(_NOTIFY[Topic.WORK])
-        tx.defer(_COMMIT)
+        tx.defer(COMMIT)
         tx.flush()
 
     def _has_news(self, tx: Transaction) -> bool:
@@ -149,7 +151,7 @@ class Postgres:
         query = f"SELECT tablename FROM pg_tables WHERE schemaname = '{SCHEMA}'"
         return list(connection.exec_driver_sql(query).scalars())
 
-    def prepare(self, connection: Connection) -> None:
+    def before_migrating(self, connection: Connection) -> None:
         """Everything here can be done inside the transaction."""
 
     def lock_schema(self, connection: Connection) -> None:

@@ -8,9 +8,10 @@ from __future__ import annotations
 import json
 from collections import namedtuple
 from collections.abc import Callable, Mapping, Sequence
+from importlib import import_module
 from typing import Any
 
-from sqlalchemy import JSON, Boolean, Dialect, LargeBinary
+from sqlalchemy import JSON, Boolean, Dialect, LargeBinary, Table
 
 # A row of a query, read by column name.
 Row = Any
@@ -74,6 +75,28 @@ class Form:
             if values[place] is not None:
                 values[place] = decode(values[place])
         return self.row(values)
+
+
+def upsert(table: Table) -> Prepared:
+    """An insert that replaces the row with the same primary key."""
+
+    def build(dialect: str) -> Any:
+        insert = _insert(table, dialect)
+        rest = {c.name: insert.excluded[c.name] for c in table.c if not c.primary_key}
+        return insert.on_conflict_do_update(index_elements=list(table.primary_key), set_=rest)
+
+    return Prepared(build)
+
+
+def insert_if_new(table: Table) -> Prepared:
+    """An insert that gives a row only if it added one."""
+    return Prepared(
+        lambda dialect: _insert(table, dialect).on_conflict_do_nothing().returning(table.c[0])
+    )
+
+
+def _insert(table: Table, dialect: str) -> Any:
+    return import_module(f"sqlalchemy.dialects.{dialect}").insert(table)
 
 
 def _columns(statement: Any, names: list[str]) -> list[str]:

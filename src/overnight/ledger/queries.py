@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-
 from sqlalchemy import Executable, and_, bindparam, func, or_, select
 
 from overnight.core.errors import NotFound, printable
@@ -20,10 +18,9 @@ from overnight.ledger.schema import (
     jobs,
     logs,
     problems,
-    scores,
     solutions,
 )
-from overnight.ledger.transaction import Row, Transaction
+from overnight.ledger.transaction import Transaction
 
 PAGE = 1000
 
@@ -86,11 +83,6 @@ def job(tx: Transaction, job_id: str) -> JobRecord:
     raise unknown_id(job_id)
 
 
-def recent_batches(tx: Transaction, count: int, offset: int = 0) -> list[BatchRecord]:
-    newest = select(batches).order_by(batches.c.created_at.desc(), batches.c.id)
-    return [BatchRecord.of(row) for row in tx.rows(newest.limit(count).offset(offset))]
-
-
 def jobs_page(tx: Transaction, batch_id: str, after: int = 0, count: int = PAGE) -> list[JobRecord]:
     """A batch's own jobs in the order submitted, from the one after the `seq` given."""
     return _records(tx, _JOBS, batch=batch_id, after=after, count=count)
@@ -104,12 +96,6 @@ def children_page(
 
 def dead_page(tx: Transaction, after: int = 0, count: int = PAGE) -> list[JobRecord]:
     return _records(tx, _PAGE.where(in_state(State.DEAD)), after=after, count=count)
-
-
-def running(tx: Transaction, batch_id: str) -> list[JobRecord]:
-    """Children too. The filter is here because the planner would scan the whole batch for it."""
-    found = _records(tx, select(jobs).where(in_state(State.RUNNING)))
-    return sorted((job for job in found if job.batch_id == batch_id), key=lambda job: job.seq)
 
 
 def endings(tx: Transaction, batch_id: str, after: int) -> tuple[list[JobRecord], int]:
@@ -180,11 +166,6 @@ def events_after(
 
 def last_event(tx: Transaction) -> int:
     return int(tx.value(_LAST_EVENT))
-
-
-def saved_scores(tx: Transaction, job_id: str) -> Sequence[Row]:
-    """Rows of `at`, `spent`, `score` and `rank`, oldest first."""
-    return tx.rows(select(scores).where(scores.c.job_id == job_id).order_by(scores.c.seq))
 
 
 def _records(tx: Transaction, query: Executable | Prepared, **values: object) -> list[JobRecord]:

@@ -10,6 +10,7 @@ from functools import lru_cache
 from sqlalchemy import and_, bindparam, exists, false, or_, select, update
 
 from overnight.core.job import UNFINISHED, State
+from overnight.core.outcomes import Delegated
 from overnight.ledger import deadlines, families, leases, workers
 from overnight.ledger.leases import Claim, Lease, Progress
 from overnight.ledger.prepared import Prepared
@@ -37,6 +38,7 @@ _EXTEND = (
     .values(lease_until=bindparam("until"))
 )
 SLOW_SECONDS = 1.0
+HEAVY_BYTES = 2**20
 
 
 @dataclass
@@ -72,6 +74,8 @@ def exchange(
                 answer.stop.add(lease)
             if job.due is not None:
                 timed.append(job.id)
+    if any(map(_is_heavy, progress)):
+        tx.flush()
     if (took := time.monotonic() - began) > SLOW_SECONDS:
         # Making 100,000 parts may outlast a lease, which would then be lapsed as it is committed.
         tx.run(_EXTEND, worker=worker.id, until=tx.now + took + worker.lease)
@@ -126,6 +130,11 @@ def abandon(tx: Transaction, worker_id: str) -> None:
         if job.state == State.RUNNING and job.token == held.token:
             leases.lapse(tx, job)
     workers.remove(tx, worker_id)
+
+
+def _is_heavy(progress: Progress) -> bool:
+    size = len(progress.best.body) if progress.best else 0
+    return size > HEAVY_BYTES or isinstance(progress.outcome, Delegated)
 
 
 def _tidy(tx: Transaction, *, rescue: bool) -> None:

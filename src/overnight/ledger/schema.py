@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from enum import IntEnum
 from typing import Any
 
 from sqlalchemy import (
@@ -37,6 +38,15 @@ metadata = MetaData(
 # SQLite numbers rows only in a column that is declared INTEGER.
 Serial = BigInteger().with_variant(Integer(), "sqlite")
 Json = JSON(none_as_null=True)
+
+
+class Turn(IntEnum):
+    """The order within one priority. Each time a job is parked, it goes one further back."""
+
+    DEADLINE = -2
+    CHILD = -1
+    PLAIN = 0
+    PARKED = 1
 
 
 def _count(name: str) -> Column[int]:

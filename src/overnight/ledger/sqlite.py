@@ -16,7 +16,7 @@ from overnight.core.errors import LedgerAway, LedgerError, LedgerFull, NotFound
 from overnight.ledger.database import Topic
 from overnight.ledger.prepared import Call, Prepared, Row
 from overnight.ledger.schema import events
-from overnight.ledger.transaction import Transaction
+from overnight.ledger.transaction import BEGIN, COMMIT, Transaction
 
 BUSY_SECONDS = 3
 # Each look wakes an idle worker, which must stay under 1% of a core.
@@ -31,7 +31,6 @@ _REFUSED_WRITES = {
     sqlite3.SQLITE_IOERR_TRUNCATE,
     sqlite3.SQLITE_IOERR_FSYNC,
 }
-_BEGIN, _COMMIT = Prepared(text("BEGIN")), Prepared(text("COMMIT"))
 # A writer locks at once: SQLite does not wait for a lock that a reader asks for later.
 _BEGIN_WRITING = Prepared(text("BEGIN IMMEDIATE"))
 _NOW = Prepared(select(func.clock()))
@@ -74,7 +73,7 @@ class SQLite:
         return connection
 
     def begin(self, connection: Connection, *, write: bool) -> Transaction:
-        opening: list[Call] = [(_BEGIN_WRITING if write else _BEGIN, {}), (_NOW, {})]
+        opening: list[Call] = [(_BEGIN_WRITING if write else BEGIN, {}), (_NOW, {})]
         return Transaction(connection, partial(self._send, _driver(connection)), opening)
 
     def commit(self, tx: Transaction) -> None:
@@ -82,7 +81,7 @@ class SQLite:
             tx.defer(statement, **values)
         for event in tx.events:
             tx.defer(_ADD_EVENT, **event)
-        tx.defer(_COMMIT)
+        tx.defer(COMMIT)
         tx.flush()
 
     def _send(self, driver: sqlite3.Connection, calls: Sequence[Call]) -> list[list[Row]]:
@@ -97,7 +96,7 @@ class SQLite:
         query = "SELECT name FROM sqlite_master WHERE type = 'table'"
         return list(connection.exec_driver_sql(query).scalars())
 
-    def prepare(self, connection: Connection) -> None:
+    def before_migrating(self, connection: Connection) -> None:
         _driver(connection).executescript(
             "PRAGMA auto_vacuum = INCREMENTAL; PRAGMA journal_mode = WAL"
         )

@@ -10,9 +10,9 @@ from sqlalchemy import and_, bindparam, func, literal, literal_column, null, sel
 
 from overnight.core.job import State
 from overnight.ledger.records import BatchRecord
-from overnight.ledger.schema import events, in_state, jobs
+from overnight.ledger.schema import Turn, events, in_state, jobs
 from overnight.ledger.transaction import Transaction
-from overnight.ledger.transitions import Reason, Turn
+from overnight.ledger.transitions import Reason
 
 # The time that a batch's jobs take is judged by this many of its first.
 SAMPLE = 200

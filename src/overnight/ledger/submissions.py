@@ -12,13 +12,13 @@ from sqlalchemy import bindparam, or_, select, update
 from overnight.core.errors import Conflict, DeadlinePassed
 from overnight.core.job import State
 from overnight.core.limits import Limits
-from overnight.ledger.insertion import Inserter, first_events
-from overnight.ledger.schema import batches, jobs, pool_batches
-from overnight.ledger.transaction import Transaction, insert_if_new
-from overnight.ledger.transitions import Turn
+from overnight.ledger.insertion import Inserter, announcement
+from overnight.ledger.prepared import insert_if_new
+from overnight.ledger.schema import Turn, batches, jobs, pool_batches
+from overnight.ledger.transaction import Transaction
 
 _ADD_BATCH, _ADD_TO_POOL = insert_if_new(batches), insert_if_new(pool_batches)
-_FIRST_EVENTS = first_events(jobs.c.batch_id == bindparam("batch"))
+_FIRST_EVENTS = announcement(jobs.c.batch_id == bindparam("batch"))
 
 
 def new_id() -> str:

@@ -3,16 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
-from importlib import import_module
 from typing import Any
 
-from sqlalchemy import Connection, CursorResult, Executable, Table
+from sqlalchemy import Connection, CursorResult, Executable, text
 
 from overnight.ledger.prepared import Call, Prepared
 from overnight.ledger.prepared import Row as Row
 
 # Work on a huge batch goes in steps: PostgreSQL ends a transaction that is silent for long.
 ROWS_AT_ONCE = 1000
+BEGIN, COMMIT, _ROLLBACK = (Prepared(text(word)) for word in ("BEGIN", "COMMIT", "ROLLBACK"))
 # Runs prepared statements in order, and gives the rows of each.
 Send = Callable[[Sequence[Call]], list[list[Row]]]
 
@@ -32,6 +32,7 @@ class Transaction:
         self._send, self._deferred = send, list(opening)
         self._clock_place = len(opening) - 1
         self._now: float | None = None
+        self._has_begun = False
 
     @property
     def now(self) -> float:
@@ -53,10 +54,15 @@ class Transaction:
         calls, self._deferred = self._deferred, []
         if not calls:
             return []
-        results = self._send(calls)
+        results, self._has_begun = self._send(calls), True
         if self._now is None:
             self._now = results[self._clock_place][0][0]
         return results[-1]
+
+    def roll_back(self) -> None:
+        """Not left to psycopg, which would also drop the session's prepared statements."""
+        if self._has_begun:
+            self._send([(_ROLLBACK, {})])
 
     def run(self, statement: Executable, /, **values: Any) -> CursorResult[Any]:
         self.flush()
@@ -80,25 +86,3 @@ class Transaction:
         if rows:
             self.flush()
             self.connection.execute(statement, rows)
-
-
-def upsert(table: Table) -> Prepared:
-    """An insert that replaces the row with the same primary key."""
-
-    def build(dialect: str) -> Any:
-        insert = _insert(table, dialect)
-        rest = {c.name: insert.excluded[c.name] for c in table.c if not c.primary_key}
-        return insert.on_conflict_do_update(index_elements=list(table.primary_key), set_=rest)
-
-    return Prepared(build)
-
-
-def insert_if_new(table: Table) -> Prepared:
-    """An insert that gives a row only if it added one."""
-    return Prepared(
-        lambda dialect: _insert(table, dialect).on_conflict_do_nothing().returning(table.c[0])
-    )
-
-
-def _insert(table: Table, dialect: str) -> Any:
-    return import_module(f"sqlalchemy.dialects.{dialect}").insert(table)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import asdict
-from enum import IntEnum, StrEnum
+from enum import StrEnum
 from typing import Any
 
 from sqlalchemy import ColumnElement, bindparam, select, update
@@ -34,15 +34,6 @@ class Reason(StrEnum):
     RETRIED = "retried"
 
 
-class Turn(IntEnum):
-    """The order within one priority. Each time a job is parked, it goes one further back."""
-
-    DEADLINE = -2
-    CHILD = -1
-    PLAIN = 0
-    PARKED = 1
-
-
 # Given other column names as values, SQLAlchemy sets those columns.
 _CHANGE = Prepared(update(jobs).where(jobs.c.seq == bindparam("which")))
 _JOB = select(jobs).where(jobs.c.id == bindparam("id"))
@@ -52,7 +43,6 @@ _EVENT_FACTS = (
     *("id", "batch_id", "state", "attempts", "worker_id", "score", "error"),
     *("ticketed", "reply_to"),
 )
-_LAST_SEQ = 2**63 - 1
 
 
 def lock(tx: Transaction, job_id: str) -> Row | None:
@@ -85,22 +75,18 @@ def move_all(
 ) -> int:
     """Move each job that matches and that may go to `state`, and give their number."""
     origins = [origin for origin, targets in TRANSITIONS.items() if state in targets]
-    rest = which, in_state(*origins), jobs.c.seq > bindparam("after")
-    ahead = select(jobs.c.seq).where(*rest).order_by(jobs.c.seq).offset(ROWS_AT_ONCE - 1).limit(1)
+    matching = select(jobs.c.seq).where(which, in_state(*origins)).order_by(jobs.c.seq)
+    locked = tx.run(matching.with_for_update(key_share=True)).scalars().all()
     statement = (
         update(jobs)
-        .where(*rest, jobs.c.seq <= bindparam("last"))
+        .where(jobs.c.seq.in_(bindparam("these")))
         .values(_values(tx, state, values))
         .returning(*(jobs.c[name] for name in _EVENT_FACTS))
     )
-    count = after = 0
-    while after < _LAST_SEQ:
-        last = tx.value(ahead, after=after) or _LAST_SEQ
-        for job in tx.rows(statement, after=after, last=last):
+    for first in range(0, len(locked), ROWS_AT_ONCE):
+        for job in tx.rows(statement, these=locked[first : first + ROWS_AT_ONCE]):
             record_event(tx, job, reason)
-            count += 1
-        after = last
-    return count
+    return len(locked)
 
 
 def record_event(tx: Transaction, job: Row, reason: Reason, detail: str = "") -> None:

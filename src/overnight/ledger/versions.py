@@ -20,7 +20,7 @@ def upgrade(database: Database, connection: Connection) -> None:
     from alembic import command
     from alembic.config import Config
 
-    database.prepare(connection)
+    database.before_migrating(connection)
     tx = database.begin(connection, write=True)
     tx.flush()
     database.lock_schema(connection)

@@ -7,10 +7,10 @@ from dataclasses import dataclass
 from sqlalchemy import ColumnElement, bindparam, delete, select, true
 
 from overnight.core.limits import LEASE_SECONDS
-from overnight.ledger.prepared import Prepared
+from overnight.ledger.prepared import Prepared, upsert
 from overnight.ledger.records import WorkerRecord
 from overnight.ledger.schema import jobs, pool_batches, workers
-from overnight.ledger.transaction import Transaction, upsert
+from overnight.ledger.transaction import Transaction
 
 BEATS_PER_LEASE = 5
 # As fractions of a lease. A worker that misses two beats is no longer counted on.

@@ -1,48 +1,18 @@
-"""A slot's end of the channel to its supervisor: tasks, and the orders about them."""
+"""What comes to a slot from its supervisor: tasks, and the orders about them."""
 
 from __future__ import annotations
 
-import os
-import select
-import socket
 import threading
 import time
 import traceback
-from typing import Any
 
-from overnight.core.outcomes import Task
+from overnight.core.outcomes import Outcome, Task
 from overnight.core.run import RunControl
 from overnight.worker import wire
+from overnight.worker.channel import Channel
 
 LIMIT_CHECK_SECONDS = 0.02
-
-
-class Channel:
-    def __init__(self, descriptor: int) -> None:
-        os.set_inheritable(descriptor, False)
-        self._socket = socket.socket(fileno=descriptor)
-        self._unread = bytearray()
-        self._sending = threading.Lock()
-
-    def send(self, message: object) -> None:
-        data = wire.encode(message)
-        with self._sending:
-            self._socket.sendall(data)
-
-    def receive(self, timeout: float | None = None) -> Any:
-        """The next message, or None after the timeout. Without a supervisor, the slot exits."""
-        while (message := wire.take(self._unread)) is None:
-            # Asked even with no timeout, as a blocked `recv` wakes whenever the supervisor reads.
-            if not select.select([self._socket], [], [], timeout)[0]:
-                return None
-            try:
-                chunk = self._socket.recv(wire.CHUNK_BYTES)
-            except OSError:
-                chunk = b""
-            if not chunk:
-                os._exit(0)
-            self._unread += chunk
-        return message
+CALLBACK_SECONDS = 1.0
 
 
 class Assignment:
@@ -54,30 +24,39 @@ class Assignment:
         self.ended = False
         self._orders: list[wire.Stop | wire.NewLimit] = []
         self._told_of_stop = False
-        self._lock = threading.Lock()
+        self._sending, self._attending = threading.Lock(), threading.Lock()
 
     def send(self, message: object) -> None:
         # A thread that the model left running must not report into the next job.
-        with self._lock:
+        with self._sending:
             if not self.ended:
                 self._channel.send(message)
                 self.ended = isinstance(message, wire.Ended)
 
+    def end(self, outcome: Outcome, *, spoilt: bool) -> None:
+        # While an `on_stop` callback hangs, the next job's orders would go unheard.
+        if is_free := self._attending.acquire(timeout=CALLBACK_SECONDS):
+            # The run refers back to this, so its problem would stay until a collection.
+            self.control = None
+            self._attending.release()
+        self.send(wire.Ended(outcome, spoilt or not is_free))
+
     def attend(self, order: wire.Stop | wire.NewLimit | None) -> None:
         """Pass orders on and check the limits, for a model that never asks. Runs `on_stop`."""
         self._orders += [order] if order else []
-        if self.control is None or self.ended:
-            return
-        while self._orders:
-            match self._orders.pop(0):
-                case wire.Stop(reason):
-                    self.control.stop(reason)
-                case wire.NewLimit(seconds):
-                    self.control.set_time_limit(seconds)
-        self.control.check_limits()
-        if self.control.stopped_by and not self._told_of_stop:
-            self._told_of_stop = True
-            self.send(wire.Stop(self.control.stopped_by))
+        with self._attending:
+            if self.control is None:
+                return
+            while self._orders:
+                match self._orders.pop(0):
+                    case wire.Stop(reason):
+                        self.control.stop(reason)
+                    case wire.NewLimit(seconds):
+                        self.control.set_time_limit(seconds)
+            self.control.check_limits()
+            if self.control.stopped_by and not self._told_of_stop:
+                self._told_of_stop = True
+                self.send(wire.Stop(self.control.stopped_by))
 
 
 class Inbox:
@@ -130,6 +109,6 @@ class Inbox:
             self._reading.release()
         try:
             current.attend(order)
-        except Exception:
+        except BaseException:
             traceback.print_exc()
         return True

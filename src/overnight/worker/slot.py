@@ -19,8 +19,9 @@ from overnight.core.limits import memory_error
 from overnight.core.model import Model
 from overnight.core.outcomes import Failed, Outcome
 from overnight.worker import wire
+from overnight.worker.channel import Channel
 from overnight.worker.clock import AwakeClock
-from overnight.worker.inbox import Assignment, Channel, Inbox
+from overnight.worker.inbox import Assignment, Inbox
 
 _LIBC = ctypes.CDLL(None)
 
@@ -67,7 +68,7 @@ def _run(assignment: Assignment, models: dict[str, Model[Any, Any]], clock: Awak
         sys.stdout.flush()
         sys.stderr.flush()
     _LIBC.fflush(None)
-    assignment.send(wire.Ended(outcome, spoilt))
+    assignment.end(outcome, spoilt=spoilt)
 
 
 def _peak_memory() -> int:

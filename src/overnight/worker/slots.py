@@ -9,10 +9,9 @@ from collections.abc import Mapping, Sequence
 from overnight.catalog import Location
 from overnight.core.errors import UsageError
 from overnight.worker import wire
+from overnight.worker.announcements import tell
 from overnight.worker.clock import AwakeClock
 from overnight.worker.slot_process import Exited, SlotProcess
-
-log = logging.getLogger("overnight.worker")
 
 
 class Slots:
@@ -32,7 +31,11 @@ class Slots:
             if isinstance(result, str):
                 if required:
                     raise UsageError(result)
-                log.warning("model %s is left out: %s", location, result)
+                tell(
+                    "model.left_out",
+                    f"model {location} is left out: {result}",
+                    level=logging.WARNING,
+                )
                 continue
             for name, origin in result.items():
                 if origins.setdefault(name, origin) != origin:

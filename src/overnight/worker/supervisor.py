@@ -53,7 +53,7 @@ class Supervisor:
         self._leaving = asyncio.Event()
         self._retiring = False
         # Held by whoever may be about to claim, so that no slot is promised twice.
-        self._turn = asyncio.Lock()
+        self._claiming = asyncio.Lock()
         self._should_glance = True
         self._next_beat = self._next_poll = 0.0
         self._trusted_from = math.inf
@@ -106,7 +106,7 @@ class Supervisor:
 
     async def fill_slot(self, claim: Callable[[Transaction, Worker], Answer]) -> Answer | None:
         """Run a change that claims at most one job, and start that job. None if no slot is free."""
-        async with self._turn:
+        async with self._claiming:
             if not self.has_free_slot:
                 return None
             answer = await self._clerk.do(self._ledger.write, claim, self.worker)
@@ -127,9 +127,9 @@ class Supervisor:
         slots, models = plural(self._settings.slots, "slot"), ", ".join(self.slots.locations)
         tell("worker.started", f"worker {self._settings.id} has {slots} for {models}")
         self._busy_at = time.monotonic()
-        while self._attempts or self._turn.locked() or not self._leaving.is_set():
+        while self._attempts or self._claiming.locked() or not self._leaving.is_set():
             try:
-                async with self._turn:
+                async with self._claiming:
                     await self._step()
             except LedgerAway as error:
                 await self._wait_out(error)
@@ -192,7 +192,7 @@ class Supervisor:
             saved()
             lease = attempt.claim.lease
             if lease in answer.lost or attempt in ending:
-                self._retire(attempt, lost=lease in answer.lost)
+                self._drop(attempt, lost=lease in answer.lost)
                 continue
             if not attempt.announced:
                 attempt.announced = True
@@ -230,7 +230,7 @@ class Supervisor:
         if self._leaving.is_set():
             attempt.ask_to_leave()
 
-    def _retire(self, attempt: Attempt, *, lost: bool) -> None:
+    def _drop(self, attempt: Attempt, *, lost: bool) -> None:
         del self._attempts[attempt.claim.lease]
         attempt.cut_short(HandedBack())
         self.slots.give_back(attempt.slot)
