@@ -23,7 +23,8 @@ install: .venv/dev-installed
 
 constraints:
 	$(INSTALL) --upgrade --upgrade-strategy eager -e '.[dev]'
-	{ head -n 1 constraints.txt; $(BIN)/pip freeze --exclude-editable; } > constraints.new
+	grep '[#;]' constraints.txt > constraints.new
+	$(BIN)/pip freeze --exclude-editable --exclude numpy --exclude contourpy >> constraints.new
 	mv constraints.new constraints.txt
 
 $(BIN)/pip:
