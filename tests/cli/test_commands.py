@@ -2,6 +2,7 @@
 
 import json
 import re
+import sys
 import textwrap
 
 import pytest
@@ -201,6 +202,7 @@ def test_the_tour_example_runs_as_a_script_and_as_a_model(site):
     assert sorted(json.loads((site.folder / "out" / "coast.json").read_text())) == list(range(25))
 
 
+@pytest.mark.skipif(sys.version_info >= (3, 15), reason="OR-Tools has no build for Python 3.15")
 def test_the_cp_sat_example_finds_the_optimum_and_can_be_stopped(site):
     schedule = f"{ROOT / 'examples' / 'job_shop.py'}:schedule"
     steps = [{"machine": "saw", "minutes": 3}, {"machine": "drill", "minutes": 2}]
