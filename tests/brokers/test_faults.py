@@ -177,7 +177,7 @@ def test_a_killed_solve_has_sent_all_or_none_and_continues(deployment, proxy, tm
     wait_until(lambda: deployment.broker.depth(requests) == 0)
     assert "Continuing" in deployment.run(*solve).stdout
     results = [json.loads((tmp_path / "out" / file).read_text()) for file in files]
-    assert (results, worker.output().count("started")) == ([0, 2, 4, 6, 8], 5)
+    assert (results, worker.output().count(" ended")) == ([0, 2, 4, 6, 8], 5)
     assert not list((tmp_path / ".overnight").iterdir())
 
 
