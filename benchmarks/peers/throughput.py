@@ -1,6 +1,6 @@
 """Empty jobs a second, from a full queue.
 
-python -m benchmarks.peers.throughput [QUEUE ...] [--jobs 5000] [--rounds 3]
+python -m benchmarks.peers.throughput [QUEUE ...] [--jobs 3000] [--rounds 5]
 """
 
 import argparse
@@ -28,8 +28,8 @@ def rate(name, jobs):
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("queues", nargs="*", default=QUEUES, help=", ".join(QUEUES))
-    parser.add_argument("--jobs", type=int, default=5000)
-    parser.add_argument("--rounds", type=int, default=3)
+    parser.add_argument("--jobs", type=int, default=3000)
+    parser.add_argument("--rounds", type=int, default=5)
     options = parser.parse_args()
     # The queues take turns, so that a slow minute of the machine's falls on all of them.
     rounds = [[rate(name, options.jobs) for name in options.queues] for _ in range(options.rounds)]

@@ -2,8 +2,10 @@ from concurrent.futures import ThreadPoolExecutor
 from types import SimpleNamespace
 
 from overnight.core.errors import JobError
-from overnight.core.outcomes import Crashed, Failed, HandedBack
+from overnight.core.outcomes import Crashed, Failed, HandedBack, Solved
+from overnight.core.run import Best, StoppedBy
 from overnight.ledger import queries, rounds
+from overnight.ledger.leases import Progress
 
 CRASH = Crashed(JobError("SlotCrashed", "the slot was killed by SIGSEGV"))
 
@@ -214,3 +216,20 @@ def test_a_reader_of_events_misses_none_while_writers_race(desk):
             if over:
                 break
     assert sorted(seen) == list(range(150))
+
+
+def test_a_lapsed_job_that_ends_after_all_is_not_claimed_as_the_next(desk):
+    batch = desk.submit(2)
+    first = desk.claim()
+    desk.pass_time(14, "b")
+    assert desk.states(batch) == ["queued", "queued"]
+    ending = Progress(first.lease, best=Best(b"1", None), outcome=Solved(StoppedBy.RETURNED))
+    (second,) = desk.exchange("a", ending, free=1).claims
+    assert (second.name, desk.states(batch)) == ("job 2", ["done", "running"])
+
+
+def test_a_job_that_goes_back_keeps_its_place_ahead_of_the_next(desk):
+    desk.submit(2)
+    handed_back = Progress(desk.claim().lease, outcome=HandedBack())
+    (again,) = desk.exchange("a", handed_back, free=1).claims
+    assert (again.name, again.task.attempt) == ("job 1", 2)

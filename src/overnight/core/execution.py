@@ -74,7 +74,7 @@ class Execution:
             self._control.stop(StoppedBy.STOP)
         return self._control
 
-    def finish(self) -> Outcome:
+    def finish(self, on_return: Callable[[], object] = object) -> Outcome:
         """Run the model until it returns. What it raises is the job's error."""
         if isinstance(self._model, Composite):
             return self._take_step(self._model)
@@ -88,6 +88,7 @@ class Execution:
             if control.interrupted:
                 return HandedBack()
             raise
+        on_return()
         control.check_limits()
         stopped_by, interrupted = control.stopped_by, control.interrupted
         if returned is not None if model.objective else not interrupted:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import secrets
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
@@ -19,7 +20,7 @@ from overnight.ledger.prepared import Prepared, upsert
 from overnight.ledger.records import grade_of
 from overnight.ledger.schema import batches, in_state, jobs, logs, problems, scores, solutions
 from overnight.ledger.transaction import Row, Transaction
-from overnight.ledger.transitions import Reason, change, lock, move
+from overnight.ledger.transitions import Reason, change, move
 from overnight.ledger.workers import Worker, in_pool
 
 _SAVE_SOLUTION, _SAVE_LOG = upsert(solutions), upsert(logs)
@@ -54,10 +55,14 @@ class Progress:
     outcome: Outcome | None = None
 
 
-def claim(tx: Transaction, worker: Worker, count: int) -> list[Claim]:
+def claim(
+    tx: Transaction, worker: Worker, count: int, found: Sequence[Row] | None = None
+) -> list[Claim]:
+    """`found` is what `next_in_line` gave, if that has been run already."""
     if not (count and worker.models):
         return []
-    found = tx.rows(line := _next_in_line(worker.models, worker.pool, count))
+    line = next_in_line(worker.models, worker.pool, count)
+    found = tx.rows(line) if found is None else found
     if any(deadlines.is_parked_too_long(tx, job) for job in found):
         deadlines.finish_parked(tx)
         found = tx.rows(line)
@@ -100,9 +105,8 @@ def _take(tx: Transaction, worker: Worker, job: Row) -> Claim:
     )
 
 
-def save(tx: Transaction, worker: Worker, progress: Progress) -> Row | None:
-    """Renew the lease or end the attempt. Gives the job as it was, or None for a stale token."""
-    job = lock(tx, progress.lease.job_id)
+def save(tx: Transaction, worker: Worker, job: Row | None, progress: Progress) -> Row | None:
+    """Renew the lease on a locked job, or end the attempt. Gives None for a stale token."""
     if job is None or job.token != progress.lease.token:
         return None
     values: dict[str, Any] = {"lease_until": tx.now + worker.lease}
@@ -193,7 +197,7 @@ def _bury(
 
 
 @lru_cache(maxsize=256)
-def _next_in_line(models: tuple[str, ...], pool: str | None, count: int) -> Prepared:
+def next_in_line(models: tuple[str, ...], pool: str | None, count: int) -> Prepared:
     """One short index scan for each model, since `model IN (...)` would sort the whole queue."""
 
     def in_order(query: Any, table: Any) -> Any:

@@ -16,7 +16,7 @@ from overnight.ledger.leases import Claim, Lease, Progress
 from overnight.ledger.prepared import Prepared
 from overnight.ledger.schema import in_state, jobs
 from overnight.ledger.transaction import Row, Transaction
-from overnight.ledger.transitions import lock, lock_if_free
+from overnight.ledger.transitions import Reason, lock, lock_and_read, lock_if_free, lock_soon
 from overnight.ledger.workers import Worker
 
 _LAPSED = and_(in_state(State.RUNNING), jobs.c.lease_until < bindparam("now"))
@@ -63,11 +63,18 @@ def exchange(
 ) -> Answer:
     """Save and renew, then tidy up if this is a beat, then claim a job for each free slot."""
     answer, timed, began = Answer(), [], time.monotonic()
+    found: list[Row] | None = None
     for item in sorted(progress, key=lambda item: item.lease.root_id):
         lease = item.lease
         if lease.root_id != lease.job_id:
-            lock(tx, lease.root_id)
-        if (job := leases.save(tx, worker, item)) is None:
+            lock_soon(tx, lease.root_id)
+        if free and not beat and len(progress) == 1 and lease.root_id == lease.job_id:
+            # No other lock is to be waited for, so the next job can come in the same round trip.
+            line = leases.next_in_line(worker.models, worker.pool, free)
+            job, found = lock_and_read(tx, lease.job_id, line)
+        else:
+            job = lock(tx, lease.job_id)
+        if (job := leases.save(tx, worker, job, item)) is None:
             answer.lost.add(lease)
         elif item.outcome is None:
             if job.stop_requested:
@@ -82,7 +89,10 @@ def exchange(
     if beat:
         answer.trusted_from = workers.beat(tx, worker)
         _tidy(tx, rescue=tx.now >= answer.trusted_from)
-    answer.claims = leases.claim(tx, worker, free)
+    if tx.wake_workers or any(event["reason"] == Reason.RECOVERED for event in tx.events):
+        # This transaction has changed the queue since.
+        found = None
+    answer.claims = leases.claim(tx, worker, free, found)
     timed += [claim.lease.job_id for claim in answer.claims if claim.has_deadline]
     answer.allowances = deadlines.allowances(tx, worker, timed)
     return answer

@@ -49,15 +49,18 @@ class Transaction:
         """A write that travels with the next statement, or with the commit."""
         self._deferred.append((statement, values))
 
-    def flush(self) -> list[Row]:
-        """Send what is deferred, and give the rows of the last statement."""
-        calls, self._deferred = self._deferred, []
-        if not calls:
+    def flush(self) -> None:
+        self.rows_of_each()
+
+    def rows_of_each(self, *queries: Call) -> list[list[Row]]:
+        """Run what is deferred and then these, in one round trip."""
+        deferred, self._deferred = self._deferred, []
+        if not (deferred or queries):
             return []
-        results, self._has_begun = self._send(calls), True
+        results, self._has_begun = self._send([*deferred, *queries]), True
         if self._now is None:
             self._now = results[self._clock_place][0][0]
-        return results[-1]
+        return results[len(deferred) :]
 
     def roll_back(self) -> None:
         """Not left to psycopg, which would also drop the session's prepared statements."""
@@ -70,8 +73,7 @@ class Transaction:
 
     def rows(self, statement: Executable | Prepared, /, **values: Any) -> Sequence[Row]:
         if isinstance(statement, Prepared):
-            self._deferred.append((statement, values))
-            return self.flush()
+            return self.rows_of_each((statement, values))[0]
         return self.run(statement, **values).all()
 
     def row(self, statement: Executable | Prepared, /, **values: Any) -> Row | None:

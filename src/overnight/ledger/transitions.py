@@ -49,6 +49,16 @@ def lock(tx: Transaction, job_id: str) -> Row | None:
     return tx.row(_LOCK, id=job_id)
 
 
+def lock_and_read(tx: Transaction, job_id: str, query: Prepared) -> tuple[Row | None, list[Row]]:
+    locked, rows = tx.rows_of_each((_LOCK, {"id": job_id}), (query, {}))
+    return locked[0] if locked else None, rows
+
+
+def lock_soon(tx: Transaction, job_id: str) -> None:
+    """Before the next statement runs."""
+    tx.defer(_LOCK, id=job_id)
+
+
 def lock_if_free(tx: Transaction, job_id: str) -> Row | None:
     return tx.row(_LOCK_IF_FREE, id=job_id)
 

@@ -20,8 +20,8 @@ class Channel:
         self._readable.register(descriptor, select.POLLIN)
         self._sending = threading.Lock()
 
-    def send(self, message: object) -> None:
-        data = wire.encode(message)
+    def send(self, *messages: object) -> None:
+        data = b"".join(map(wire.encode, messages))
         with self._sending:
             self._socket.sendall(data)
 

@@ -7,7 +7,7 @@ import time
 import traceback
 
 from overnight.core.outcomes import Outcome, Task
-from overnight.core.run import RunControl
+from overnight.core.run import Best, RunControl
 from overnight.worker import wire
 from overnight.worker.channel import Channel
 
@@ -23,15 +23,23 @@ class Assignment:
         self.control: RunControl | None = None
         self.ended = False
         self._orders: list[wire.Stop | wire.NewLimit] = []
+        self._held: list[Best] | None = None
         self._told_of_stop = False
         self._sending, self._attending = threading.Lock(), threading.Lock()
 
     def send(self, message: object) -> None:
         # A thread that the model left running must not report into the next job.
         with self._sending:
-            if not self.ended:
-                self._channel.send(message)
+            if self._held is not None and isinstance(message, Best):
+                self._held = [message]
+            elif not self.ended:
+                self._channel.send(*self._held or (), message)
+                self._held = self._held and []
                 self.ended = isinstance(message, wire.Ended)
+
+    def hold_reports(self) -> None:
+        """The model has returned. Its solution can go with the ending, and save a wake-up."""
+        self._held = []
 
     def end(self, outcome: Outcome, *, spoilt: bool) -> None:
         # While an `on_stop` callback hangs, the next job's orders would go unheard.

@@ -58,7 +58,7 @@ def _run(assignment: Assignment, models: dict[str, Model[Any, Any]], clock: Awak
         limited = not isinstance(model, Composite)
         assignment.send(wire.Started(control.origin, execution.time_limit, limited))
         assignment.control = control
-        outcome = execution.finish()
+        outcome = execution.finish(on_return=assignment.hold_reports)
     except BaseException as error:
         outcome, spoilt = Failed(JobError.of(error)), isinstance(error, MemoryError)
     # The supervisor samples memory, and may have missed a short peak.
