@@ -11,7 +11,7 @@ from typing import Self
 from overnight.core.errors import UsageError
 from overnight.ledger.submissions import NewJob
 
-IN_MEMORY_BYTES = 32 * 2**20
+IN_MEMORY_BYTES = 2**20
 MAX_JOBS = 1_000_000
 
 
