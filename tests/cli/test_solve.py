@@ -245,15 +245,20 @@ def test_a_folder_that_cannot_be_written_is_named_before_any_solving(site):
     assert "cannot make the ledger's folder" in run.stderr
 
 
-def test_a_full_disk_gives_a_clear_error_and_leaves_the_ledger_whole(site):
+@pytest.mark.parametrize(
+    ("sizes", "room", "place"),
+    [([900_000], 500_000, "the ledger"), ([1_200_000, 1000], 1_200_500, "the batch")],
+)
+def test_a_full_disk_gives_a_clear_error_and_leaves_the_ledger_whole(site, sizes, room, place):
     earlier = site.submit("echo", a=1)
-    files = site.files(big="x" * 3_000_000)
+    files = site.files(**{f"big{size}": "x" * size for size in sizes})
 
     def nearly_full():
-        resource.setrlimit(resource.RLIMIT_FSIZE, (1_000_000, 1_000_000))
+        resource.setrlimit(resource.RLIMIT_FSIZE, (room, room))
 
     run = site.run(*solve("echo", *files), status=2, preexec_fn=nearly_full)
     assert "the disk is full" in run.stderr
+    assert place in run.stderr
     assert "Traceback" not in run.stderr
     assert [jobs[0].record.batch_id for jobs in batches(site)] == [earlier]
     site.run(*solve("echo", *files))

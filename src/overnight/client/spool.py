@@ -6,6 +6,7 @@ import hashlib
 import pickle
 import tempfile
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import Self
 
 from overnight.core.errors import UsageError
@@ -27,7 +28,9 @@ class Spool:
         return self
 
     def __exit__(self, *exception: object) -> None:
-        self._file.close()
+        # After a refused write, closing would try it again.
+        with suppress(OSError):
+            self._file.close()
 
     def add(self, job: NewJob) -> None:
         if self.size == MAX_JOBS:
@@ -36,9 +39,13 @@ class Spool:
         self.digest.update(repr((job.name, job.format, len(job.problem))).encode() + job.problem)
         try:
             pickle.dump(job, self._file)
+            self._file.flush()
         except OSError as error:
             folder = tempfile.gettempdir()
-            raise UsageError(f"cannot hold the batch in {folder}: {error.strerror}") from None
+            raise UsageError(
+                f"cannot hold the batch in {folder}: the disk is full or refuses writes "
+                f"({error.strerror}). Name another place with TMPDIR."
+            ) from None
 
     def __iter__(self) -> Iterator[NewJob]:
         self._file.seek(0)
