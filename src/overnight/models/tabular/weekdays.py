@@ -1,0 +1,82 @@
+"""Which day of the week a name stands for, in any language. Monday is 0."""
+
+from __future__ import annotations
+
+import pickle
+import unicodedata
+from collections.abc import Iterable
+from functools import cache
+from pathlib import Path
+
+ENGLISH = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
+
+
+def weekday(name: str) -> int | None:
+    """None for no weekday, and for one such as `Di`, which languages disagree about."""
+    found = weekdays([name])
+    return found[0] if found else None
+
+
+def weekdays(names: Iterable[str]) -> list[int] | None:
+    """The names read as one language, so that `Mo` and `Mi` settle what `Di` is."""
+    words = [_key(name) for name in names]
+    if all(word in _ENGLISH for word in words):
+        return [_ENGLISH[word] for word in words]
+    readings = {
+        tuple(days[word] for word in words)
+        for days in _languages()
+        if all(word in days for word in words)
+    }
+    return list(readings.pop()) if len(readings) == 1 else None
+
+
+def english_weekday(name: str) -> int | None:
+    """For `Mo`, `tues.`, `THURS` or `Mondays`. It loads no other language."""
+    return _ENGLISH.get(_key(name))
+
+
+def _key(name: str) -> str:
+    """Without case, accents and signs, since `Miércoles` is often typed `miercoles`."""
+    letters = unicodedata.normalize("NFKD", name[:100].casefold())
+    return "".join(c for c in letters if unicodedata.category(c)[0] in "LNM" and not _is_accent(c))
+
+
+def _is_accent(letter: str) -> bool:
+    return "\u0300" <= letter <= "\u036f"
+
+
+_ENGLISH = {
+    word: number
+    for number, day in enumerate(map(str.lower, ENGLISH))
+    for word in (*(f"{day}s"[:length] for length in range(2, 11)), f"{day[:3]}s")
+}
+
+
+@cache
+def _languages() -> list[dict[str, int]]:
+    """The names in each language that is official somewhere."""
+    from babel import localedata
+    from babel.core import get_global
+
+    official = {
+        code
+        for languages in get_global("territory_languages").values()
+        for code, use in languages.items()
+        if use["official_status"] and localedata.exists(code)
+    }
+    found = []
+    # Norwegian's names are under a code that is official nowhere.
+    for code in sorted(official | {"no", "zh"}):
+        # Babel's own loader would keep every locale whole, which takes 110 MB.
+        data = pickle.loads(Path(localedata.resolve_locale_filename(code)).read_bytes())
+        names: dict[str, set[int]] = {}
+        for widths in data.get("days", {}).values():
+            for width, days in widths.items():
+                for number, name in (
+                    days.items() if width != "narrow" and type(days) is dict else ()
+                ):
+                    # Portuguese drops the second half of 'segunda-feira'.
+                    for spelling in (name, name.removesuffix("-feira")):
+                        names.setdefault(_key(spelling), set()).add(number)
+        found.append({word: min(days) for word, days in names.items() if len(days) == 1})
+    return found
