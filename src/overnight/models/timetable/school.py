@@ -7,6 +7,8 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Literal, NamedTuple
 
+from overnight.models.timetable.cycle import Cycle
+
 # A problem or a solution as JSON holds it.
 Document = dict[str, Any]
 Id = int | str
@@ -111,6 +113,8 @@ class School:
     # The timetable that came with the problem.
     given: Timetable
     document: Document = field(repr=False)
+    # How the days repeat, if the document says. Its days are the school's, in the same order.
+    cycle: Cycle | None = None
 
     @property
     def origin(self) -> dict[str, Any]:
@@ -128,6 +132,11 @@ class School:
     def day_slots(self) -> list[list[int]]:
         """Each day's timeslots. A day may have none."""
         return _invert(([slot.day] for slot in self.timeslots), len(self.days))
+
+    @cached_property
+    def weeks(self) -> dict[str, list[int]]:
+        """The days of each week, by its name. Without a cycle of weeks, all days are one."""
+        return self.cycle.weeks if self.cycle else {"": list(range(len(self.days)))}
 
     @cached_property
     def teacher_lessons(self) -> list[list[int]]:

@@ -11,7 +11,7 @@ from overnight.models.timetable.reading import limits
 from overnight.models.timetable.reading.fields import Faults, Fields
 from overnight.models.timetable.reading.lessons import Roster, read_lesson
 from overnight.models.timetable.reading.rules import read_rules
-from overnight.models.timetable.reading.week import read_week
+from overnight.models.timetable.reading.week import read_cycle, read_week
 from overnight.models.timetable.school import Document, Placement, Room, School
 
 
@@ -41,7 +41,8 @@ def read_school(document: Document) -> School:
     faults: Faults = []
     top = Fields(unwrap(document), "", faults)
     dialect = dialect_of(top.values)
-    days, timeslots = read_week(top, dialect.timeslots)
+    cycle = read_cycle(top)
+    days, timeslots = read_week(top, dialect.timeslots, cycle)
     room_ids: dict[str, str] = {}
     rooms = [_room(fields, room_ids) for fields in top.objects(dialect.rooms, limits.ROOMS)]
     roster, lesson_ids = Roster(top), dict[str, str]()
@@ -50,7 +51,7 @@ def read_school(document: Document) -> School:
     name = top.text("name", "")
     teachers = list(roster.teachers)
     school = School(
-        name, days, timeslots, rooms, teachers, roster.groups, lessons, (), (), document
+        name, days, timeslots, rooms, teachers, roster.groups, lessons, (), (), document, cycle
     )
     school = replace(school, given=read_placements(school, rows), rules=read_rules(top, school))
     _check_whole(top, dialect, school)

@@ -9,12 +9,14 @@ from itertools import groupby, pairwise
 from overnight.models.timetable.bells import (
     DAY,
 )
+from overnight.models.timetable.cycle import WEEKDAYS, Cycle, Day
 from overnight.models.timetable.reading import limits
 from overnight.models.timetable.reading.fields import Fields
 from overnight.models.timetable.school import Id, Timeslot
 from overnight.models.timetable.words import clock
 
-WEEKDAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
+__all__ = ["WEEKDAYS", "read_cycle", "read_week"]
+
 # A shorter pause is only the change between two lessons.
 BREAK_SECONDS = 15 * 60
 
@@ -28,8 +30,46 @@ class _Row:
     end: int
 
 
-def read_week(document: Fields, key: str) -> tuple[list[str], list[Timeslot]]:
-    own_days = document.names("days")
+def read_cycle(document: Fields) -> Cycle | None:
+    given = document.values.get("cycle")
+    # A field of that name with other contents is the user's own, and comes back unchanged.
+    if not isinstance(given, dict) or not any(
+        isinstance(given.get(key), list) for key in ("weeks", "rotation")
+    ):
+        return None
+    fields = Fields(given, "cycle", document.faults)
+    if fields.has("weeks") and fields.has("rotation"):
+        fields.fault("", "has both weeks and a rotation: give one of them")
+    days = [Day(name) for name in fields.names("rotation")]
+    for number, week in enumerate(fields.objects("weeks", limits.DAYS, required=False), 1):
+        name = week.text("name", str(number))
+        if any(day.week == name for day in days):
+            week.fault("name", f"an earlier week is called '{name}' too")
+        days += _days_of_week(Fields(week.values, f"cycle.{week.place}", week.faults), name)
+    cycle = Cycle(tuple(days))
+    if not days or len(set(cycle.names)) < len(days):
+        fields.fault("", "should have days, each with a name of its own")
+    elif document.has("days") and document.names("days") != cycle.names:
+        document.fault("days", "differs from the days of the cycle: leave it out")
+    return cycle
+
+
+def _days_of_week(week: Fields, name: str) -> list[Day]:
+    days = []
+    for day in week.objects("days", len(WEEKDAYS)):
+        fields = Fields(day.values, f"{week.place}.{day.place}", day.faults)
+        if (weekday := fields.text("weekday").strip().title()) in WEEKDAYS:
+            days.append(Day(fields.text("name"), WEEKDAYS.index(weekday), name))
+        elif fields.has("weekday"):
+            fields.unknown("weekday", "weekday", weekday, WEEKDAYS)
+    steps = [((day.weekday or 0) - (days[0].weekday or 0)) % 7 for day in days]
+    if steps != sorted(set(steps)):
+        week.fault("days", "should be different weekdays, in their order")
+    return days
+
+
+def read_week(document: Fields, key: str, cycle: Cycle | None) -> tuple[list[str], list[Timeslot]]:
+    own_days = cycle.names if cycle else document.names("days")
     if len(own_days) > limits.DAYS:
         document.fault("days", f"has {len(own_days):,} entries, and the limit is {limits.DAYS}")
     days = own_days or list(WEEKDAYS)
