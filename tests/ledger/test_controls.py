@@ -4,7 +4,7 @@ from sqlalchemy import func, select
 from overnight.core.errors import JobError, NotFound
 from overnight.core.job import State
 from overnight.core.outcomes import Crashed, Failed, HandedBack
-from overnight.ledger import controls, queries, rounds, schema
+from overnight.ledger import controls, pruning, queries, rounds, schema
 from overnight.ledger.leases import Progress
 
 ERROR = JobError("ValueError", "no")
@@ -65,8 +65,8 @@ def test_prune_deletes_only_batches_that_ended_long_ago_and_all_of_each(desk):
     claim = desk.claim()
     desk.now += 100
     desk.finish(claim)
-    assert desk.read(controls.prunable, 50) == [old]
-    assert [desk.write(controls.prune, batch, 50) for batch in (old, slow, unfinished)] == [1, 0, 0]
+    assert desk.read(pruning.prunable, 50) == [old]
+    assert [desk.write(pruning.prune, batch, 50) for batch in (old, slow, unfinished)] == [1, 0, 0]
     desk.ledger.reclaim_space()
     for table in (schema.problems, schema.solutions, schema.logs, schema.scores, schema.events):
         left = select(func.count()).where(table.c.job_id == f"{old}-1")

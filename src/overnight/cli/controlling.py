@@ -51,7 +51,7 @@ def prune(
     broker: o.UnusedBroker = None,
 ) -> None:
     """Delete old finished batches, with their solutions and logs."""
-    from overnight.ledger import controls
+    from overnight.ledger import pruning
 
     # Elsewhere a bare number is seconds. Here that guess would delete nearly everything.
     if older_than.replace(".", "", 1).strip(" 0").isdigit():
@@ -59,8 +59,8 @@ def prune(
     age = seconds(older_than)
     with existing(db) as client:
         ledger = client.ledger
-        old = ledger.read(controls.prunable, age)
+        old = ledger.read(pruning.prunable, age)
         # One transaction each, so that workers are never locked out for long.
-        sizes = [ledger.write(controls.prune, batch_id, age) for batch_id in old]
+        sizes = [ledger.write(pruning.prune, batch_id, age) for batch_id in old]
         ledger.reclaim_space()
     say(f"Deleted {plural(len(sizes), 'batch')} with {plural(sum(sizes), 'job')}.")

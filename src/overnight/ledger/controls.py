@@ -1,19 +1,18 @@
-"""What users do to jobs: stop, cancel, retry and prune. An id is a batch's or a job's."""
+"""What users do to jobs: stop, cancel and retry. An id is a batch's or a job's."""
 
 from __future__ import annotations
 
-from sqlalchemy import ColumnElement, and_, delete, exists, or_, select
+from sqlalchemy import ColumnElement, or_, select
 
 from overnight.core.job import UNFINISHED, State
 from overnight.ledger import families
 from overnight.ledger.queries import find_batch, unknown_id
-from overnight.ledger.schema import Turn, batches, events, in_state, jobs, outbox, workers
+from overnight.ledger.schema import Turn, in_state, jobs
 from overnight.ledger.submissions import release_resume_key
 from overnight.ledger.transaction import Row, Transaction
 from overnight.ledger.transitions import Reason, change, lock, move, move_all
 
 _LOST = (State.FAILED, State.DEAD)
-FORGET_WORKERS_AFTER_SECONDS = 86400
 
 
 def stop(tx: Transaction, target: str) -> int:
@@ -53,39 +52,10 @@ def retry(tx: Transaction, target: str, states: tuple[State, ...] = _LOST) -> in
     return count
 
 
-def prunable(tx: Transaction, age: float) -> list[str]:
-    """Batches in which every job ended at least `age` seconds ago."""
-    return list(tx.run(select(batches.c.id).where(_is_older(tx, age))).scalars())
-
-
-def prune(tx: Transaction, batch_id: str, age: float) -> int:
-    """Delete a batch, unless it was retried meanwhile. Gives the number of its jobs."""
-    _lock_roots(tx, batch_id)
-    doomed = delete(batches).where(batches.c.id == batch_id, _is_older(tx, age))
-    if (size := tx.value(doomed.returning(batches.c.size))) is not None:
-        tx.run(delete(events).where(events.c.batch_id == batch_id))
-    tx.run(delete(workers).where(workers.c.seen_at < tx.now - FORGET_WORKERS_AFTER_SECONDS))
-    return size or 0
-
-
-def delete_batch(tx: Transaction, batch_id: str) -> None:
-    tx.run(delete(batches).where(batches.c.id == batch_id))
-    tx.run(delete(events).where(events.c.batch_id == batch_id))
-
-
-def _is_older(tx: Transaction, age: float) -> ColumnElement[bool]:
-    recent = or_(jobs.c.ended_at.is_(None), jobs.c.ended_at > tx.now - age)
-    owes_reply = jobs.c.id.in_(select(outbox.c.job_id).where(outbox.c.reply.is_not(None)))
-    return and_(
-        batches.c.created_at <= tx.now - age,
-        ~exists().where(jobs.c.batch_id == batches.c.id, or_(recent, owes_reply)),
-    )
-
-
 def _lock_target(tx: Transaction, target: str) -> Row | None:
     """Lock a job after its root and give its row, or lock a batch's roots and give None."""
     if find_batch(tx, target):
-        _lock_roots(tx, target)
+        lock_roots(tx, target)
         return None
     if not (row := tx.row(select(jobs.c.root_id).where(jobs.c.id == target))):
         raise unknown_id(target)
@@ -94,7 +64,7 @@ def _lock_target(tx: Transaction, target: str) -> Row | None:
     return lock(tx, target)
 
 
-def _lock_roots(tx: Transaction, batch_id: str) -> None:
+def lock_roots(tx: Transaction, batch_id: str) -> None:
     roots = select(jobs.c.seq).where(jobs.c.batch_id == batch_id, jobs.c.parent_id.is_(None))
     tx.rows(roots.order_by(jobs.c.id).with_for_update(key_share=True))
 

@@ -23,7 +23,6 @@ PATH = "/healthz"
 class Liveness:
     def __init__(self, clock: Callable[[], float] = time.monotonic) -> None:
         self._clock = clock
-        # The loop starts once the models are imported, and that may rightly take long.
         self._turned_at: float | None = None
 
     def __call__(self, busy: int) -> None:

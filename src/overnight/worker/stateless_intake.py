@@ -12,7 +12,7 @@ from overnight.brokers.requests import USABLE_HOLD, Request, Ticket, overlong
 from overnight.core.errors import JobError, UsageError
 from overnight.core.job import State
 from overnight.core.limits import Limits
-from overnight.ledger import Ledger, adoption, controls, outbox
+from overnight.ledger import Ledger, adoption, controls, outbox, pruning
 from overnight.ledger.submissions import NewBatch
 from overnight.relay.post import MESSAGES_AT_ONCE, give_up_on, reply_message
 from overnight.worker.intake import Intake
@@ -99,7 +99,7 @@ class StatelessIntake(Intake):
                     held.ended_at = time.monotonic()
                     if unsent.reply["state"] == State.DEAD:
                         held.cause_of_death = str(JobError(**unsent.reply["error"]))
-                await do(ledger.write, controls.delete_batch, unsent.batch_id)
+                await do(ledger.write, pruning.delete_batch, unsent.batch_id)
 
     async def _answer(self, batch_id: str, held: Held, reply: Message) -> None:
         answered = False

@@ -46,7 +46,7 @@ class Supervisor:
         self._ledger, self._settings, self._intake = ledger, settings, intake
         self._clock, self._clerk = AwakeClock.create(), Clerk()
         self.slots = Slots(settings.slots, settings.import_path, self._clock)
-        # Each is told the number of busy slots on every turn of the loop, during an outage too.
+        # Each is told the number of busy slots on every tick, even while the ledger hangs.
         self.observers: list[Callable[[int], None]] = []
         self._attempts: dict[Lease, Attempt] = {}
         self._alarm = Alarm()
@@ -133,8 +133,6 @@ class Supervisor:
                     await self._step()
             except LedgerAway as error:
                 await self._wait_out(error)
-            for observer in self.observers:
-                observer(len(self._attempts))
             await self._rest()
         if self._intake:
             await self._intake.close()
@@ -281,6 +279,8 @@ class Supervisor:
             self._clock.tick()
             for attempt in self._attempts.values():
                 attempt.enforce_limits()
+            for observer in self.observers:
+                observer(len(self._attempts))
             await asyncio.sleep(TICK_SECONDS)
 
     async def _leave_on_time(self) -> None:
