@@ -12,11 +12,11 @@ spec:
     spec:
       backoffLimit: 6
       activeDeadlineSeconds: 36000
-      # A failed job or a broken hard rule: running this again would change nothing.
+      # A failed job, a broken hard rule or a missed deadline: running this again would change nothing.
       podFailurePolicy:
         rules:
           - action: FailJob
-            onExitCodes: {operator: In, values: [1, 3]}
+            onExitCodes: {operator: In, values: [1, 3, 4]}
       template:
         spec:
           restartPolicy: Never
@@ -31,6 +31,8 @@ spec:
                 - |
                   batch=$(overnight submit schools/* --time 10m --by 06:00 --key "$RUN") || exit
                   overnight wait "$batch"
+                  # Any other status means that the batch may not have ended.
+                  case $? in 0|1|3|4) ;; *) exit 2 ;; esac
                   overnight results "$batch" --out "timetables/$RUN"
               env:
                 - name: RUN

@@ -56,7 +56,7 @@ def test_submit_work_wait_and_fetch(site):
     assert "1 done, 1 failed" in site.run("status").stdout
 
     site.run("results", batch, "--out", "out", status=1)
-    assert sorted(path.name for path in (site.folder / "out").iterdir()) == [
+    assert sorted(path.name for path in (site.folder / "out").glob("[!.]*")) == [
         "a.json",
         "summary.csv",
     ]

@@ -225,13 +225,13 @@ def test_bad_options_exit_2(site, options, words):
     assert (ran.returncode, words in ran.stderr) == (2, True), ran.stderr
 
 
-def test_no_output_may_overwrite_an_input_or_another_output(site):
+def test_no_output_may_overwrite_an_input(site):
     (site.folder / "out").mkdir()
     (site.folder / "link").symlink_to("out")
     site.files(a=1, **{"out/a": 2, "out/b": 3})
     assert "would overwrite the input" in site.run(*solve("double", "link/b.json"), status=2).stderr
-    clash = "solve", "a.json", "out/a.json", "--model", model("double"), "--out", "elsewhere"
-    assert "would both be elsewhere/a.json" in site.run(*clash, status=2).stderr
+    clash = "solve", "a.json", "out/a.json", "--model", model("double"), "--out", "."
+    assert "would overwrite the input out/a.json" in site.run(*clash, status=2).stderr
     assert batches(site) == []
 
 

@@ -156,5 +156,6 @@ def test_a_jobs_name_never_leaves_the_results_folder(site, name):
         twins = [client.submit("m", {name: 1}).jobs[0].record for _ in range(2)]
     folder = outputs.OutputFolder(site.folder / "out", [])
     for job in twins:
-        folder.write(folder.path_for(job, "json"), "1")
-    assert [path.is_file() for path in (site.folder / "out").iterdir()] == [True, True]
+        folder.write(folder.path_for(job, "json"), "1", job.id)
+    files = [path for path in (site.folder / "out").iterdir() if path.suffix == ".json"]
+    assert [path.is_file() for path in files] == [True, True]

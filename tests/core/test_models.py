@@ -71,12 +71,12 @@ def test_neither_a_report_nor_the_problem_can_be_changed_behind_the_objectives_b
 
 def test_the_objective_sees_the_solution_as_it_reads_back_from_json():
     seen = []
-    run_inline(scripted([], {1: (2, 3)}, minimize=lambda p, s: seen.append(s) or 0), {})
+    run_inline(scripted([], {"1": (2, 3)}, minimize=lambda p, s: seen.append(s) or 0), {})
     assert seen == [{"1": [2, 3]}]
 
 
 def test_numpy_values_are_accepted():
-    returned = {"grid": np.eye(2, dtype=int), np.int64(1): np.float32(0.5), "ok": np.True_}
+    returned = {"grid": np.eye(2, dtype=int), np.str_(1): np.float32(0.5), "ok": np.True_}
     expected = {"grid": [[1, 0], [0, 1]], "1": 0.5, "ok": True}
     assert run_inline(scripted([], returned), {}).solution == expected
 

@@ -93,9 +93,10 @@ def test_the_archive_has_every_solution_and_a_summary(web):
     summary = list(csv.DictReader(io.StringIO(texts.pop("summary.csv"))))
     assert texts == {
         "a.txt": "3",
-        f"a-{batch}-2.txt": "4",
+        "a (2).txt": "4",
         "=b.txt": "5",
-        "about/notes.txt": "=b is running: its file is its best so far, not a result.\n",
+        "about/notes.txt": "=b is running: =b.txt is its best so far, not a result.\n"
+        "c is queued, and has no solution yet.\n",
     }
     assert [row["name"] for row in summary] == ["a", "a", "'=b", "c"]
 

@@ -10,7 +10,7 @@ from overnight.core.job import State
 if TYPE_CHECKING:
     from overnight.ledger.records import JobRecord
 
-ALL_WELL, SOME_LOST, NOT_FEASIBLE = 0, 1, 3
+ALL_WELL, SOME_LOST, NOT_FEASIBLE, LATE = 0, 1, 3, 4
 TIMED_OUT, INTERRUPTED = 124, 130
 
 
@@ -25,4 +25,6 @@ def status_of(jobs: Iterable[JobRecord]) -> int:
             return SOME_LOST
         if job.feasible is False:
             status = NOT_FEASIBLE
+        elif job.late and status == ALL_WELL:
+            status = LATE
     return status

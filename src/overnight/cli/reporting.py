@@ -2,36 +2,40 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
+from pathlib import Path
 
 from overnight.cli import exits, tables
 from overnight.cli.terminal import folded, say
 from overnight.client.export import Export
-from overnight.core.job import State
+from overnight.client.outputs import ASIDE, OutputFolder
 from overnight.core.units import plural
 from overnight.ledger.records import JobRecord
+
+NOTE_STYLES = {"remark": "", "failure": "red", "warning": "yellow"}
 
 
 def conclude(export: Export, jobs: Sequence[JobRecord], *, in_ledger: bool = True) -> int:
     """Write the summary, print the closing table, and give the exit status."""
-    summary = export.write_summary(jobs)
+    summary = export.finish(jobs)
     tables.print_ended(jobs, in_ledger=in_ledger)
-    notes = ((job.name, note) for job in jobs for note in _notes(export, job))
-    for names, (note, style) in folded(notes):
-        say(names + note, style)
+    for names, note in folded((job.name, note) for job in jobs for note in export.notes_of(job)):
+        say(names + note.text, NOTE_STYLES[note.kind])
     tables.print_verdict(jobs, in_ledger=in_ledger)
-    say(f"Wrote {plural(len(export.files), 'solution')} and {summary.name} to {summary.parent}")
+    notes = f", {export.notes_file.name}" if export.notes_file else ""
+    solutions = plural(len(export.files), "solution")
+    say(f"Wrote {solutions}{notes} and {summary.name} to {summary.parent}")
+    if isinstance(export.folder, OutputFolder):
+        _print_earlier_files(export.folder)
     return exits.SOME_LOST if export.failures else exits.status_of(jobs)
 
 
-def _notes(export: Export, job: JobRecord) -> Iterator[tuple[str, str]]:
-    """What follows the job's name in each of its lines, and the line's style."""
-    for remark in export.remarks.get(job.id, ()):
-        yield f": {remark}", ""
-    if job.id in export.failures:
-        yield f": {export.failures[job.id]}", "red"
-    if job.state is not State.DONE and job.id in export.files:
-        file = export.files[job.id].name
-        yield f" {job.state.verb}: {file} is its best so far, not a result.", "yellow"
-    elif not job.state.finished:
-        yield f" {job.state.verb}, and has no solution yet.", "yellow"
+def _print_earlier_files(folder: OutputFolder) -> None:
+    def listed(files: Sequence[Path]) -> str:
+        return tables.some_names([folder.shown(file) for file in files])
+
+    if moved := folder.moved_aside:
+        where = f"that this run did not write to {folder.folder / ASIDE}"
+        say(f"Moved {plural(len(moved), 'file')} {where}: {listed(moved)}", "yellow")
+    if left := folder.left_alone:
+        say(f"Not from this run, and left in {folder.folder}: {listed(left)}", "yellow")

@@ -65,6 +65,8 @@ def compare(
 
     with existing(db, broker) as client:
         pairs = pair_up(jobs_of(client, a), jobs_of(client, b))
+    if pairs and pairs[0].mismatch:
+        aside(f"The scores cannot be compared: {pairs[0].mismatch}.")
     if as_json:
         print_json({"a": a, "b": b, "jobs": [pair.document() for pair in pairs]})
         return

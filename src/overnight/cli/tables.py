@@ -49,6 +49,10 @@ def counts(states: Mapping[State, int]) -> str:
     return ", ".join(f"{states[state]:,} {state}" for state in State if states.get(state))
 
 
+def some_names(names: Sequence[str]) -> str:
+    return ", ".join(names[:NAMES_SHOWN]) + (", …" if len(names) > NAMES_SHOWN else "")
+
+
 def print_jobs(jobs: Sequence[JobRecord], tree: Ledger | None = None) -> None:
     """With a ledger, each parent is followed by its children."""
     headers = "job", "state", "score", "feasible", "time", "id", "notes"
@@ -61,7 +65,9 @@ def print_ended(jobs: Sequence[JobRecord], *, in_ledger: bool = True) -> None:
     """A closing table. Of many jobs, only the first of those that need attention."""
     shown = jobs
     if len(jobs) > JOBS_SHOWN:
-        shown = [j for j in jobs if j.state is not State.DONE or j.feasible is False][:JOBS_SHOWN]
+        wrong = [j for j in jobs if j.state is not State.DONE or j.feasible is False]
+        late = [j for j in jobs if j.state is State.DONE and j.feasible and j.late]
+        shown = [*wrong, *late][:JOBS_SHOWN]
     if shown:
         print_jobs(shown)
     if len(shown) < len(jobs) and in_ledger:
@@ -76,7 +82,7 @@ def print_verdict(jobs: Sequence[JobRecord], *, in_ledger: bool = True) -> None:
         say(f"{names} {loss}", "red")
     total = f"{plural(len(jobs), 'job')}: {counts(Counter(job.state for job in jobs))}."
     if broken := [job.name for job in jobs if job.feasible is False and job.state is State.DONE]:
-        names = ", ".join(broken[:NAMES_SHOWN]) + (", …" if len(broken) > NAMES_SHOWN else "")
+        names = some_names(broken)
         verb = "result is" if len(broken) == 1 else "results are"
         say(
             f"{total} {len(broken):,} {verb} NOT FEASIBLE, breaking a hard rule: {names}",
@@ -86,6 +92,10 @@ def print_verdict(jobs: Sequence[JobRecord], *, in_ledger: bool = True) -> None:
         say(f"{total} Every result is feasible.", "bold green")
     else:
         say(total, "bold")
+    if late := [job.name for job in jobs if job.late]:
+        verb = "was" if len(late) == 1 else "were"
+        missed = f"The deadline was missed. {plural(len(late), 'job')} {verb} late"
+        say(f"{missed}: {some_names(late)}", "bold red")
     if retryable and in_ledger:
         job = retryable[0]
         say(

@@ -4,8 +4,7 @@ from __future__ import annotations
 
 import os
 import time
-from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import replace
+from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Self, Unpack
 
 from overnight import catalog
@@ -16,11 +15,11 @@ from overnight.client.opening import open_route
 from overnight.client.options import BatchOptions, Terms
 from overnight.client.spool import Spool
 from overnight.client.waiting import Waiter
-from overnight.core.errors import BadInput, Fault, UsageError
+from overnight.core.errors import UsageError
 from overnight.core.names import check_model_name
 from overnight.ledger import Ledger, queries, submissions
 from overnight.ledger.records import BatchRecord
-from overnight.ledger.submissions import NewBatch, NewJob
+from overnight.ledger.submissions import NewBatch
 
 if TYPE_CHECKING:
     from overnight.client.dispatch import Dispatch
@@ -91,7 +90,12 @@ class Client:
         A problem is a value of the model's type, or a `pathlib.Path` to read. Give a mapping to
         name the jobs. A model that is given by name need not be installed here.
         """
-        return self.submit_terms(model, problems, Terms.read(options))
+        from overnight.client.inputs import check_param_keys
+
+        terms = Terms.read(options)
+        if terms.params and (known := self.learn(model)[1]):
+            check_param_keys(known, options.get("params") or {}, terms.params)
+        return self.submit_terms(model, problems, terms)
 
     def submit_terms(
         self,
@@ -103,6 +107,7 @@ class Client:
     ) -> Batch:
         """With `resume_with`, a repeat of this submission continues its batch, until released."""
         from overnight.client.inputs import new_jobs
+        from overnight.client.warm_start import warmed
 
         name, known = self.learn(model)
         if known:
@@ -112,7 +117,9 @@ class Client:
             jobs = new_jobs(known, problems, terms.params)
             if self._dispatch:
                 jobs = self._dispatch.admit(name, terms, jobs)
-            for job in self._warmed(jobs, known, terms.start_from) if terms.start_from else jobs:
+            if terms.start_from:
+                jobs = warmed(self.ledger, terms.start_from, jobs, known)
+            for job in jobs:
                 spool.add(job)
             spool.digest.update(name.encode() + terms.fingerprint())
             digest = spool.digest.hexdigest()
@@ -217,25 +224,3 @@ class Client:
         if model not in self._locations:
             self._remember(model, catalog.locate_model(model))
         return dict.fromkeys(catalog.with_parts(model), self._locations[model])
-
-    def _warmed(
-        self, jobs: Iterable[NewJob], model: AnyModel | None, earlier: str
-    ) -> Iterator[NewJob]:
-        if model and model.parts:
-            raise UsageError(f"{model.name} is a composite, which cannot start from a solution")
-        ids, matched, faults = self.ledger.read(queries.solved_by_name, earlier), 0, []
-        for job in jobs:
-            best = self.ledger.read(queries.solution, ids[job.name]) if job.name in ids else None
-            try:
-                if best and model:
-                    model.solutions.load(best.body)
-            except BadInput as error:
-                faults.append(
-                    Fault(f"its solution in {earlier} does not fit: {error}", "", job.name)
-                )
-            matched += best is not None
-            yield replace(job, warm_start=best.body if best else None)
-        if faults:
-            raise BadInput(faults=faults)
-        if not matched:
-            raise UsageError(f"no job of {earlier} that has a solution shares a name with these")

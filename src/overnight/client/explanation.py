@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from overnight.client.inputs import faults_of, read_problem
+from overnight.core.documents import refuse_repeated_keys
 from overnight.core.errors import BadInput, UsageError
 from overnight.core.model import AnyModel
 from overnight.core.score import Grade, Rule, score_text
@@ -44,6 +45,7 @@ def explain_files(model: AnyModel, file: Source, solution_file: Source | None) -
         else:
             try:
                 solution = model.solutions.load(source.text().encode())
+                refuse_repeated_keys(source.data)
             except BadInput:
                 if solution_file:
                     raise

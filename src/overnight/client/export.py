@@ -2,15 +2,25 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import Literal, NamedTuple
 
 from overnight.client.client import Client
-from overnight.client.formats import Answer, WriterFailed, output_format
-from overnight.client.outputs import OutputFolder
+from overnight.client.formats import Answer, WriterFailed, output_format, output_formats
+from overnight.client.outputs import Destination
+from overnight.client.summary import summary_csv
+from overnight.core.errors import printable
+from overnight.core.job import State
 from overnight.ledger import queries
 from overnight.ledger.records import JobRecord
 from overnight.ledger.transaction import Transaction
+
+
+class Note(NamedTuple):
+    # What follows the job's name.
+    text: str
+    kind: Literal["remark", "failure", "warning"]
 
 
 def answer_of(client: Client, job: JobRecord) -> Answer | None:
@@ -29,29 +39,69 @@ def answer_of(client: Client, job: JobRecord) -> Answer | None:
 class Export:
     """Everything that it records is by job id."""
 
-    def __init__(self, client: Client, folder: OutputFolder, format: str | None) -> None:
+    def __init__(self, client: Client, folder: Destination, format: str | None) -> None:
+        self.folder = folder
         self.files: dict[str, Path] = {}
         self.remarks: dict[str, Sequence[str]] = {}
         # One job whose writer raises must not cost the others their files.
         self.failures: dict[str, str] = {}
-        self._client, self._folder, self._format = client, folder, format
+        self.notes_file: Path | None = None
+        self._client, self._format = client, format
 
     def path_for(self, job: JobRecord) -> Path:
-        return self._folder.path_for(job, self._format_of(job))
+        return self.folder.path_for(job, self._format_of(job))
 
     def write(self, job: JobRecord) -> None:
         path = self.path_for(job)
         if answer := answer_of(self._client, job):
             try:
-                self._folder.write(path, answer.written_as(self._format_of(job)))
+                content = answer.written_as(self._format_of(job))
+                self.folder.write(path, content, _owner(job, path), _result(job))
                 self.files[job.id] = path
+            except WriterFailed as error:
+                self.failures[job.id] = str(error)
+            try:
                 if remarks := answer.remarks():
                     self.remarks[job.id] = remarks
             except WriterFailed as error:
-                self.failures[job.id] = str(error)
+                self.failures.setdefault(job.id, str(error))
 
-    def write_summary(self, jobs: Sequence[JobRecord]) -> Path:
-        return self._folder.write_summary(jobs, self.files)
+    def notes_of(self, job: JobRecord) -> Iterator[Note]:
+        for remark in self.remarks.get(job.id, ()):
+            yield Note(f": {remark}", "remark")
+        if job.id in self.failures:
+            yield Note(f": {self.failures[job.id]}", "failure")
+        if job.state is not State.DONE and job.id in self.files:
+            file = self.folder.shown(self.files[job.id])
+            yield Note(f" {job.state.verb}: {file} is its best so far, not a result.", "warning")
+        elif not job.state.finished and job.id not in self.failures:
+            yield Note(f" {job.state.verb}, and has no solution yet.", "warning")
+
+    def finish(self, jobs: Sequence[JobRecord]) -> Path:
+        """Deal with the jobs that got no file, and write the notes and the summary. Gives that."""
+        folder, batch = self.folder, jobs[0].batch_id if jobs else ""
+        for job in jobs:
+            if job.id not in self.files:
+                path, model = self.path_for(job), self._client.known_model(job.model)
+                folder.clear(path, _owner(job, path), _result(job), output_formats(model))
+        if notes := [f"{job.name}{note.text}\n" for job in jobs for note in self.notes_of(job)]:
+            self.notes_file = folder.free_path(folder.notes_name)
+            folder.write(self.notes_file, printable("".join(notes)), "notes", batch)
+        else:
+            folder.withdraw("notes")
+        summary = folder.free_path("summary.csv")
+        names = {id: folder.shown(file) for id, file in self.files.items()}
+        folder.write(summary, summary_csv(jobs, names), "summary", batch)
+        folder.close()
+        return summary
 
     def _format_of(self, job: JobRecord) -> str:
         return output_format(self._client.known_model(job.model), job.format, self._format)
+
+
+def _owner(job: JobRecord, path: Path) -> str:
+    return f"job {path.stem if path.stem.endswith(job.id) else job.name}"
+
+
+def _result(job: JobRecord) -> str:
+    return f"{job.id} {job.state} {job.score}"

@@ -93,7 +93,7 @@ class Answer:
     def remarks(self) -> Sequence[str]:
         remarks = self.model.options.get("remarks") if self.model else None
         with _failures("explain its result"):
-            return remarks(*self.typed) if remarks else ()
+            return [*map(str, remarks(*self.typed))] if remarks else ()
 
     @cached_property
     def typed(self) -> tuple[Any, Any]:

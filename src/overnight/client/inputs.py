@@ -11,14 +11,23 @@ from typing import Any
 
 import pydantic
 
-from overnight.core.documents import Codec, bad_input, parse_json
+from overnight import catalog
+from overnight.client.naming import MAX_JOB_NAME_LENGTH, Label, distinct_names
+from overnight.client.spool import Spool
+from overnight.core.documents import (
+    Codec,
+    bad_input,
+    parse_json,
+    refuse_changed_keys,
+    refuse_repeated_keys,
+)
 from overnight.core.errors import BadInput, Fault, OvernightError, UsageError, printable
 from overnight.core.model import AnyModel
 from overnight.core.source import MAX_DOCUMENT_BYTES, Source, refuse_oversized
 from overnight.ledger.submissions import NewJob
 
-MAX_JOB_NAME_LENGTH = 255
-_ANY_JSON: Codec[Any] = Codec(Any)
+# Without the model, nothing tells whether its annotations will turn keys back from text.
+_ANY_JSON: Codec[Any] = Codec(Any, keys_may_change=True)
 
 
 class LocalSource(Source):
@@ -72,7 +81,10 @@ def read_problem(model: AnyModel | None, source: Source) -> bytes:
             raise BadInput(f"model {model.name} reads {formats}, not {source.format}")
         else:
             body = source.text().encode()
-        return _checked(model, body, source.params)
+        _checked(model, body, source.params)
+        if source.format == "json" or source.format not in readers:
+            refuse_repeated_keys(source.data)
+        return body
 
 
 def _checked(model: AnyModel | None, body: bytes, params: Mapping[str, Any]) -> bytes:
@@ -96,33 +108,57 @@ def new_jobs(
     named: Iterable[tuple[object, object]]
     named = problems.items() if isinstance(problems, Mapping) else ((None, p) for p in problems)
     faults: list[Fault] = []
-    for number, (name, problem) in enumerate(named, 1):
-        try:
-            yield _new_job(model, None if name is None else str(name), number, problem, params)
-        except BadInput as error:
-            faults += error.faults
-    if faults:
-        raise BadInput(faults=faults)
+    labels: list[Label] = []
+    numbered = 0
+    with Spool() as waiting:
+        for number, (name, problem) in enumerate(named, 1):
+            try:
+                job, label = _new_job(model, name, number, problem, params)
+            except BadInput as error:
+                faults += error.faults
+                continue
+            # A number is final. Any other name depends on those that are still to come.
+            if label is None and not labels:
+                numbered = number
+                yield job
+            else:
+                waiting.add(job)
+                labels.append(label or Label.of_contents(job.name, job.problem))
+        if faults:
+            raise BadInput(faults=faults)
+        names = distinct_names(labels, map(str, range(1, numbered + 1))) if labels else []
+        for job, name in zip(waiting, names, strict=True):
+            yield replace(job, name=name)
 
 
 def _new_job(
-    model: AnyModel | None,
-    name: str | None,
-    number: int,
-    problem: object,
-    params: Mapping[str, Any],
-) -> NewJob:
+    model: AnyModel | None, key: object, number: int, problem: object, params: Mapping[str, Any]
+) -> tuple[NewJob, Label | None]:
+    """A job that has a label is still to be named."""
+    name = "" if key is None else str(key)
     if isinstance(problem, os.PathLike):
         problem = open_source(problem, params)
-    if isinstance(problem, Source):
-        body = read_problem(model, replace(problem, params=params))
-        is_local = isinstance(problem, LocalSource)
-        path = printable(str(Path(problem.name).absolute())) if is_local else None
-        return NewJob(_job_name(name or problem.stem), body, _job_name(problem.format), path)
-    with faults_of(f"problem {name or number}"):
-        body = _checked(model, (model.problems if model else _ANY_JSON).dump(problem), params)
-    return NewJob(_job_name(name or str(number)), body)
+    if not isinstance(problem, Source):
+        with faults_of(f"problem {name or number}"):
+            body = _checked(model, (model.problems if model else _ANY_JSON).dump(problem), params)
+        return NewJob(name or str(number), body), Label.of_contents(name, body) if name else None
+    body = read_problem(model, replace(problem, params=params))
+    is_local = isinstance(problem, LocalSource)
+    path = printable(str(Path(problem.name).absolute())) if is_local else None
+    if name:
+        label = Label.of_contents(name, body)
+    else:
+        label = Label.of_path(problem.name) if is_local else Label.of_upload(problem.name, body)
+    return NewJob(label.name, body, printable(problem.format)[:MAX_JOB_NAME_LENGTH], path), label
 
 
-def _job_name(text: str) -> str:
-    return printable(text)[:MAX_JOB_NAME_LENGTH]
+def check_param_keys(model: AnyModel, given: Mapping[str, Any], stored: Mapping[str, Any]) -> None:
+    """Params are stored as JSON, and only a declared type turns their keys back from text."""
+    family = catalog.with_parts(model).values()
+    typed = dict(stored)
+    for member in (member for member in family if "params" in member.options):
+        typed |= member.own_params(stored)
+    try:
+        refuse_changed_keys(dict(given), typed)
+    except BadInput as error:
+        raise UsageError(f"params: {error}") from None

@@ -96,7 +96,7 @@ def _whole(name: str, value: Any, least: int, most: int) -> int:
 def _as_json(params: Mapping[str, Any]) -> dict[str, Any]:
     from overnight.core.documents import Codec
 
-    codec: Codec[dict[str, Any]] = Codec(dict[str, Any])
+    codec: Codec[dict[str, Any]] = Codec(dict[str, Any], keys_may_change=True)
     try:
         return codec.load(codec.dump(dict(params)))
     except UsageError as error:

@@ -5,18 +5,23 @@ from __future__ import annotations
 import itertools
 import os
 import re
+import secrets
 import sys
 import tempfile
-from collections.abc import Iterable, Mapping, Sequence
-from contextlib import suppress
-from pathlib import Path
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager, suppress
+from pathlib import Path, PurePath
 
-from overnight.client.summary import summary_csv
+from overnight.client.manifest import Manifest
+from overnight.client.naming import Label, distinct_names
 from overnight.core.errors import BadInput, Fault, UsageError
 from overnight.core.model import Written
 from overnight.ledger.records import JobRecord
 
-LONGEST_STEM_BYTES = 230
+LONGEST_STEM_BYTES = 220
+# Where files go that must neither pass for this run's results nor be lost.
+ASIDE = "earlier"
 
 
 def file_name(name: str) -> str:
@@ -26,24 +31,88 @@ def file_name(name: str) -> str:
     return plain if plain.strip(".") else "_"
 
 
-class OutputFolder:
+def files_of(path: Path, content: Written) -> dict[Path, bytes]:
+    """A mapping of several files becomes a folder."""
+    if isinstance(content, Mapping):
+        parts = {path.joinpath(*map(file_name, n.split("/"))): part for n, part in content.items()}
+    else:
+        parts = {path: content}
+    return {file: part.encode() if isinstance(part, str) else part for file, part in parts.items()}
+
+
+class Destination(ABC):
+    """A folder or an archive: the same results under the same names."""
+
+    notes_name = "notes.txt"
+
     def __init__(self, folder: Path, inputs: Iterable[Path]) -> None:
         self.folder = folder
-        self._inputs = {identity: path for path in inputs if (identity := _identity(path))}
+        self._inputs = {identity for path in inputs if (identity := _identity(path))}
         self._taken: dict[str, str] = {}
 
+    def path_for(self, job: JobRecord, format: str) -> Path:
+        """Jobs whose names would give one file are told apart by their ids."""
+        path = self._path(job.name, job.path, format)
+        if self._taken.setdefault(_key(path), job.id) != job.id:
+            path = path.with_stem(f"{path.stem}-{job.id}")
+        if self._is_input(path):
+            raise UsageError(f"{path} is an input, and was not overwritten: choose another --out")
+        return path
+
+    def free_path(self, name: str) -> Path:
+        """Such as `summary.csv`, or the next free name if an input or a result has that one."""
+        first = self.folder / name
+        later = (first.with_stem(f"{first.stem}-{number}") for number in itertools.count(2))
+        paths = itertools.chain([first], later)
+        return next(p for p in paths if _key(p) not in self._taken and not self._is_input(p))
+
+    def shown(self, path: Path) -> str:
+        return path.relative_to(self.folder).as_posix()
+
+    @abstractmethod
+    def write(self, path: Path, content: Written, owner: str, result: str = "") -> None:
+        """`owner` is what the file belongs to in every run, and `result` which result it shows."""
+
+    @abstractmethod
+    def clear(self, path: Path, owner: str, result: str, formats: Iterable[str]) -> None:
+        """There is nothing to write at `path`, and no earlier file may pass for it."""
+
+    @abstractmethod
+    def withdraw(self, owner: str) -> None:
+        """Take away the files that an earlier run wrote for this owner, and no other."""
+
+    @abstractmethod
+    def close(self) -> None: ...
+
+    def _path(self, name: str, source: str | None, format: str) -> Path:
+        # Only a job that came from a file has real folders in its name.
+        *folders, stem = map(file_name, name.split("/") if source else [name])
+        has_extension = source and stem == PurePath(source).name and stem.endswith(f".{format}")
+        return self.folder.joinpath(*folders, stem if has_extension else f"{stem}.{format}")
+
+    def _is_input(self, path: Path) -> bool:
+        return bool(self._inputs) and _identity(path) in self._inputs
+
+
+class OutputFolder(Destination):
+    """It deletes or overwrites only what Overnight wrote and nobody has changed since."""
+
+    def __init__(self, folder: Path, inputs: Iterable[Path]) -> None:
+        super().__init__(folder, inputs)
+        self.moved_aside: list[Path] = []
+        # Files that look like a result of a job that has none, but may be the user's own.
+        self.left_alone: list[Path] = []
+        self._manifest = Manifest(folder)
+
     def plan(self, outputs: Iterable[tuple[Path, str]]) -> None:
-        """Refuse in advance each (input, format) that would overwrite an input or a result."""
-        faults, seen = [], dict[str, Path]()
-        for source, format in outputs:
-            path = self.folder / f"{file_name(source.stem)}.{format}"
-            if _identity(path) in self._inputs:
+        """Refuse in advance each (input, format) whose result would overwrite an input."""
+        outputs = list(outputs)
+        names = distinct_names([Label.of_path(source) for source, _ in outputs])
+        faults = []
+        for name, (source, format) in zip(names, outputs, strict=True):
+            if self._is_input(path := self._path(name, str(source), format)):
                 cause = f"its result would overwrite the input {path}: choose another --out"
                 faults.append(Fault(cause, file=str(source)))
-            elif other := seen.get(_key(path)):
-                cause = f"its result and that of {other} would both be {path}: rename one"
-                faults.append(Fault(cause, file=str(source)))
-            seen[_key(path)] = source
         if faults:
             raise BadInput(faults=faults)
 
@@ -56,45 +125,103 @@ class OutputFolder:
         except OSError as error:
             raise UsageError(f"cannot write results in {self.folder}: {error.strerror}") from None
 
-    def path_for(self, job: JobRecord, format: str) -> Path:
-        """Jobs that share a name are told apart by their ids."""
-        path = self.folder / f"{file_name(job.name)}.{format}"
-        if self._taken.setdefault(_key(path), job.id) != job.id:
-            path = path.with_stem(f"{path.stem}-{job.id}")
-        if _identity(path) in self._inputs:
-            raise UsageError(f"{path} is an input, and was not overwritten: choose another --out")
-        return path
+    def write(self, path: Path, content: Written, owner: str, result: str = "") -> None:
+        files = files_of(path, content)
+        with self._changing(path):
+            for old in self._files_at(path):
+                if self._is_input(old) and old in files:
+                    raise UsageError(f"{old} is an input, and was not overwritten")
+                if self._is_input(old) or (old in files and _holds(old, files[old])):
+                    continue
+                if not self._manifest.is_untouched(old):
+                    self._move_aside(old)
+                elif old not in files:
+                    self._remove(old)
+            for file, data in files.items():
+                _write_whole(file, data)
+                self._manifest.add(file, owner, result, data)
+            self._move_stale(owner, result)
 
-    def write(self, path: Path, content: Written) -> None:
-        """A mapping of several files becomes a folder."""
-        if isinstance(content, Mapping):
-            for name, part in content.items():
-                self.write(path.joinpath(*map(file_name, name.split("/"))), part)
-            return
-        unfinished = path.with_name(f".{path.name}.part")
+    def clear(self, path: Path, owner: str, result: str, formats: Iterable[str]) -> None:
+        with self._changing(path):
+            self._move_stale(owner, result)
+            for old in self._files_at(path):
+                self._move_aside(old)
+            entries = self._manifest.entries_of(owner)
+        current = {Path(entry.file) for entry in entries if entry.result == result}
+        others = (path.with_suffix(f".{format}") for format in formats)
+        self.left_alone += [
+            other
+            for other in others
+            if other.is_file() and other.relative_to(self.folder) not in current
+            if _key(other) not in self._taken and not self._is_input(other)
+        ]
+
+    def withdraw(self, owner: str) -> None:
+        with self._changing(self.folder):
+            for old in (self.folder / entry.file for entry in self._manifest.entries_of(owner)):
+                if self._manifest.is_untouched(old) and not self._is_input(old):
+                    self._remove(old)
+                else:
+                    self._move_aside(old)
+
+    def close(self) -> None:
+        with self._changing(self.folder):
+            self._manifest.compact()
+
+    @contextmanager
+    def _changing(self, path: Path) -> Iterator[None]:
         try:
-            path.parent.mkdir(parents=True, exist_ok=True)
-            with unfinished.open("wb") as file:
-                file.write(content.encode() if isinstance(content, str) else content)
-                file.flush()
-                os.fsync(file.fileno())
-            unfinished.replace(path)
+            with self._manifest.held():
+                yield
         except OSError as error:
-            with suppress(OSError):
-                unfinished.unlink()
             raise UsageError(
                 f"cannot write {path}: {error.strerror}. The results are safe in the ledger."
             ) from None
 
-    def write_summary(self, jobs: Sequence[JobRecord], files: Mapping[str, Path]) -> Path:
-        """`summary.csv`, or the next free name if an input or a result has that one."""
-        names = itertools.chain(["summary"], (f"summary-{n}" for n in itertools.count(2)))
-        paths = (self.folder / f"{name}.csv" for name in names)
-        path = next(
-            p for p in paths if _key(p) not in self._taken and _identity(p) not in self._inputs
-        )
-        self.write(path, summary_csv(jobs, {id: file.name for id, file in files.items()}))
-        return path
+    def _files_at(self, path: Path) -> list[Path]:
+        if not path.is_dir():
+            return [path] if path.exists() else []
+        return sorted(file for file in path.rglob("[!.]*") if not file.is_dir())
+
+    def _move_stale(self, owner: str, result: str) -> None:
+        for entry in self._manifest.entries_of(owner):
+            if entry.result != result:
+                self._move_aside(self.folder / entry.file)
+
+    def _move_aside(self, path: Path) -> None:
+        if not path.is_file() or self._is_input(path):
+            return
+        first = self.folder / ASIDE / path.relative_to(self.folder)
+        later = (first.with_stem(f"{first.stem}-{number}") for number in itertools.count(2))
+        first.parent.mkdir(parents=True, exist_ok=True)
+        path.rename(next(p for p in itertools.chain([first], later) if not os.path.lexists(p)))
+        self.moved_aside.append(path)
+        self._remove(path)
+
+    def _remove(self, path: Path) -> None:
+        """With the folders that this leaves empty."""
+        path.unlink(missing_ok=True)
+        with suppress(OSError):
+            for parent in path.relative_to(self.folder).parents[:-1]:
+                (self.folder / parent).rmdir()
+
+
+def _write_whole(path: Path, data: bytes) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    unfinished = path.with_name(f".{secrets.token_hex(8)}.part")
+    try:
+        with unfinished.open("xb") as file:
+            file.write(data)
+            file.flush()
+            os.fsync(file.fileno())
+        unfinished.replace(path)
+    finally:
+        unfinished.unlink(missing_ok=True)
+
+
+def _holds(path: Path, data: bytes) -> bool:
+    return path.stat().st_size == len(data) and path.read_bytes() == data
 
 
 def _identity(path: Path) -> tuple[int, int] | None:
@@ -107,4 +234,4 @@ def _identity(path: Path) -> tuple[int, int] | None:
 
 
 def _key(path: Path) -> str:
-    return path.name.casefold() if sys.platform == "darwin" else path.name
+    return str(path).casefold() if sys.platform == "darwin" else str(path)

@@ -3,9 +3,14 @@
 from __future__ import annotations
 
 import dataclasses
+import json
 import math
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections import Counter, deque
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from functools import lru_cache
+from itertools import chain, compress, repeat
+from operator import attrgetter, is_, not_
 from typing import Any, Generic, TypeVar
 
 import pydantic
@@ -21,7 +26,8 @@ _SYNTAX_ERROR = re.compile(r"(.*) at (line \d+ column \d+)", re.DOTALL)
 
 
 class Codec(Generic[T]):
-    def __init__(self, annotation: Any) -> None:
+    def __init__(self, annotation: Any, *, keys_may_change: bool = False) -> None:
+        self._keys_may_change = keys_may_change
         self._adapter: pydantic.TypeAdapter[T] = pydantic.TypeAdapter(annotation)
         nodes = [node for _, node in _walk(self._adapter.core_schema, ()) if isinstance(node, dict)]
         if any(node.get("keys_schema", {}).get("type") == "tuple" for node in nodes):
@@ -31,6 +37,27 @@ class Codec(Generic[T]):
     def dump(self, value: object) -> bytes:
         if isinstance(value, Iterator):
             value = list(value)
+        data = self._write(value)
+        if keys := _keys_unless_text(value, data):
+            self._check_keys(value, keys, data, self.load(data))
+        return data
+
+    def round_trip(self, value: object) -> tuple[bytes, T]:
+        """A value's JSON, and what reads back from it."""
+        if isinstance(value, Iterator):
+            value = list(value)
+        copy = self.load(data := self._write(value))
+        if keys := _keys_unless_text(value, data):
+            self._check_keys(value, keys, data, copy)
+        return data, copy
+
+    def _check_keys(self, value: object, keys: list[Any], data: bytes, copy: object) -> None:
+        if keys != _keys(copy):
+            refuse_repeated_keys(data)
+            if not self._keys_may_change:
+                refuse_changed_keys(value, copy)
+
+    def _write(self, value: object) -> bytes:
         try:
             data = self._adapter.dump_json(
                 value,  # type: ignore[arg-type]
@@ -69,6 +96,47 @@ def parse_json(data: bytes | str) -> Any:
         raise BadInput(faults=[_syntax_fault(str(error))]) from None
 
 
+def refuse_repeated_keys(data: bytes) -> None:
+    """A parser keeps the last value of such a key, and drops the others without a word."""
+
+    def check(pairs: list[tuple[str, Any]]) -> None:
+        if len(pairs) > 1 and len(dict(pairs)) < len(pairs):
+            raise KeyError
+
+    def mark(pairs: list[tuple[str, Any]]) -> object:
+        repeated = [key for key, count in Counter(key for key, _ in pairs).items() if count > 1]
+        return _Repeated(repeated[0]) if repeated else dict(pairs)
+
+    try:
+        if b"{" in data:
+            json.loads(data, object_pairs_hook=check, parse_int=len, parse_float=len)
+    except (ValueError, RecursionError):
+        # What is not JSON is refused, in better words, by whatever reads it.
+        return
+    except KeyError:
+        marked = json.loads(data, object_pairs_hook=mark, parse_int=len)
+        path, found = next(pair for pair in _walk(marked, ()) if isinstance(pair[1], _Repeated))
+        cause = f"the key {found.key!r:.60} comes twice in JSON, which would keep only one value"
+        raise BadInput(cause, place=_place(path)) from None
+
+
+def refuse_changed_keys(value: object, copy: object) -> None:
+    """A key that JSON has turned into text is no longer found by whoever looks it up."""
+    before, after = Counter(_keys(value)), Counter(_keys(copy))
+    gained = after - before
+    for key in before - after:
+        if not isinstance(key, str) and (text := _as_text(key)) in gained:
+            changed = set(_places_of(text, copy))
+            place = next((place for place in _places_of(key, value) if place in changed), "")
+            kind = type(key.item() if hasattr(key, "item") else key).__name__
+            advice = f"annotate the mapping with its types, as in dict[{kind}, int], or use"
+            raise BadInput(
+                f"the key {key!r:.60} comes back from JSON as the text {text!r:.60}: "
+                f"{'use' if key is None or isinstance(key, tuple) else advice} text for keys",
+                place=place,
+            )
+
+
 def bad_input(error: pydantic.ValidationError) -> BadInput:
     """A validation error as faults, each at a place such as `lessons[3].teacher`."""
     faults = []
@@ -89,6 +157,71 @@ def bad_input(error: pydantic.ValidationError) -> BadInput:
             cause = detail["msg"].removeprefix("Input ")
             faults.append(Fault(f"{cause}, not {_quote(detail['input'])}", place))
     return BadInput(faults=faults)
+
+
+@dataclasses.dataclass
+class _Repeated:
+    key: str
+
+
+def _as_text(key: object) -> str:
+    written = pydantic_core.to_json({key: 0}, fallback=_from_numpy)
+    return str(next(iter(pydantic_core.from_json(written))))
+
+
+def _places_of(key: object, document: object) -> Iterator[str]:
+    found = _walk(document, ())
+    return (_place(path) for path, node in found if isinstance(node, Mapping) and key in node)
+
+
+def _keys_unless_text(value: object, data: bytes) -> list[Any]:
+    keys = _keys(value) if b"{" in data else []
+    return [] if all(issubclass(kind, str) for kind in set(map(type, keys))) else keys
+
+
+def _keys(value: object) -> list[Any]:
+    """The keys of every mapping in a value.
+
+    Each report comes here, so it takes a whole level of one type at a time, in loops that run in C.
+    """
+    keys: list[Any] = []
+    level, seen = [value], set[int]()
+    for _ in range(MAX_DEPTH):
+        kinds, below = dict.fromkeys(map(type, level)), list[Any]()
+        for kind in kinds:
+            if (contents := _contents(kind)) is None:
+                continue
+            nodes: list[Any] = level
+            if len(kinds) > 1:
+                nodes = list(compress(level, map(is_, map(type, level), repeat(kind))))
+            if issubclass(kind, Mapping):
+                keys += chain.from_iterable(nodes)
+            elif contents is not iter:
+                # Objects may refer to each other in a circle, through fields that are not written.
+                nodes = list(compress(nodes, map(not_, map(seen.__contains__, map(id, nodes)))))
+                seen.update(map(id, nodes))
+            below += chain.from_iterable(map(contents, nodes))
+        if not (level := below):
+            break
+    return keys
+
+
+@lru_cache(maxsize=1024)
+def _contents(kind: type) -> Callable[[Any], Iterable[Any]] | None:
+    if issubclass(kind, Mapping):
+        return kind.values
+    if issubclass(kind, list | tuple | set | frozenset | deque):
+        return iter
+    if issubclass(kind, pydantic.BaseModel):
+        if kind.model_config.get("extra") == "allow":
+            return lambda node: dict(node).values()
+        names = list(kind.model_fields)
+    elif dataclasses.is_dataclass(kind):
+        names = [field.name for field in dataclasses.fields(kind) if field.init]
+    else:
+        return None
+    # With one name it would give the value itself, not a tuple.
+    return attrgetter(*names, *["__class__"] * (len(names) == 1)) if names else None
 
 
 def _quote(value: object) -> str:

@@ -164,8 +164,7 @@ class Model(Generic[P, S]):
     def judge(self, problem: P, solution: object) -> tuple[bytes, Grade | None]:
         """A solution's JSON, and the grade of what reads back from that JSON."""
         try:
-            body = self.solutions.dump(solution)
-            copy = self.solutions.load(body)
+            body, copy = self.solutions.round_trip(solution)
         except BadInput as error:
             raise error.in_file(f"the solution from {self.name}") from None
         return body, self.grade(problem, copy)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from sqlalchemy import Executable, and_, bindparam, func, or_, select
+from sqlalchemy import Executable, bindparam, func, or_, select
 
 from overnight.core.errors import NotFound, printable
 from overnight.core.job import UNFINISHED, State
@@ -132,16 +132,6 @@ def solution(tx: Transaction, job_id: str) -> Best | None:
         lanes = [(lane.grade.rank, lane.id) for lane in children_page(tx, job_id) if lane.grade]
         return solution(tx, max(lanes)[1]) if lanes else None
     return None
-
-
-def solved_by_name(tx: Transaction, target: str) -> dict[str, str]:
-    """Of a batch's jobs, or the one job named, the ids of those that have a solution."""
-    has_one = or_(in_state(State.DONE), jobs.c.score.is_not(None), jobs.c.is_race)
-    if find_batch(tx, target):
-        which = and_(jobs.c.batch_id == target, jobs.c.parent_id.is_(None))
-    else:
-        which = jobs.c.id == job(tx, target).id
-    return dict(tx.rows(select(jobs.c.name, jobs.c.id).where(which, has_one)))
 
 
 def job_logs(tx: Transaction, job_id: str) -> dict[int, str]:

@@ -4,14 +4,18 @@ from __future__ import annotations
 
 import io
 import zipfile
-from collections.abc import Mapping
+from collections.abc import Iterable
 from pathlib import Path
 
-from overnight.client.outputs import OutputFolder
+from overnight.client.outputs import Destination, files_of
 from overnight.core.model import Written
 
 
-class Archive(OutputFolder):
+class Archive(Destination):
+    """It starts empty, so it has no earlier run's files to deal with."""
+
+    notes_name = "about/notes.txt"
+
     def __init__(self) -> None:
         super().__init__(Path(), ())
         self._sink = _Sink()
@@ -22,18 +26,21 @@ class Archive(OutputFolder):
         """How many bytes `take` would give."""
         return len(self._sink.getbuffer())
 
-    def write(self, path: Path, content: Written) -> None:
-        if isinstance(content, Mapping):
-            super().write(path, content)
-        else:
-            self._zip.writestr(path.as_posix(), content)
+    def write(self, path: Path, content: Written, owner: str = "", result: str = "") -> None:
+        for file, data in files_of(path, content).items():
+            self._zip.writestr(file.as_posix(), data)
+
+    def clear(self, path: Path, owner: str, result: str, formats: Iterable[str]) -> None:
+        pass
+
+    def withdraw(self, owner: str) -> None:
+        pass
+
+    def close(self) -> None:
+        self._zip.close()
 
     def take(self) -> bytes:
         return self._sink.take()
-
-    def finish(self) -> bytes:
-        self._zip.close()
-        return self.take()
 
 
 class _Sink(io.BytesIO):

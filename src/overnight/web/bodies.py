@@ -10,7 +10,7 @@ from starlette.datastructures import UploadFile
 from starlette.requests import ClientDisconnect, Request
 from starlette.types import Message
 
-from overnight.core.documents import bad_input, parse_json
+from overnight.core.documents import bad_input, parse_json, refuse_repeated_keys
 from overnight.core.errors import suggest
 from overnight.core.source import MAX_DOCUMENT_BYTES, Source
 from overnight.web.refusals import Refusal, blaming
@@ -45,6 +45,7 @@ class Body:
     def _json_values(self, data: bytes) -> dict[str, Any]:
         with blaming("body"):
             values = parse_json(data)
+            refuse_repeated_keys(data)
         if not isinstance(values, dict):
             raise Refusal.of_field("body", "should be a JSON object")
         return values

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import mimetypes
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from urllib.parse import quote
 
@@ -43,7 +43,8 @@ def attachment(stem: str, format: str, content: Written) -> Response:
     if isinstance(content, Mapping):
         archive = Archive()
         archive.write(Path(), content)
-        content, format = archive.finish(), "zip"
+        archive.close()
+        content, format = archive.take(), "zip"
     name = f"{file_name(stem)}.{format}"
     kind = _MEDIA_TYPES.get(format) or mimetypes.guess_type(f"file.{format}")[0]
     return Response(content, media_type=kind or "application/octet-stream", headers=_saved_as(name))
@@ -64,22 +65,11 @@ def results_archive(client: Client, batch: Batch, wanted: str | None) -> Respons
             export.write(job.record)
             if archive.waiting >= CHUNK_BYTES:
                 yield archive.take()
-        export.write_summary(jobs)
-        if notes := "".join(f"{note}\n" for note in _notes(export, jobs)):
-            archive.write(Path("about", "notes.txt"), notes)
-        yield archive.finish()
+        export.finish(jobs)
+        yield archive.take()
 
     headers = _saved_as(f"batch-{batch.id}.zip")
     return StreamingResponse(chunks(), media_type="application/zip", headers=headers)
-
-
-def _notes(export: Export, jobs: Sequence[JobRecord]) -> Iterator[str]:
-    for job in jobs:
-        yield from (f"{job.name}: {remark}" for remark in export.remarks.get(job.id, ()))
-        if job.id in export.failures:
-            yield f"{job.name}: {export.failures[job.id]}"
-        elif job.state is not State.DONE and job.id in export.files:
-            yield f"{job.name} {job.state.verb}: its file is its best so far, not a result."
 
 
 def _saved_as(name: str) -> dict[str, str]:

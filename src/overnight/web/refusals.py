@@ -22,7 +22,7 @@ from overnight.core.errors import (
     printable,
 )
 
-MOST_FAULTS = 500
+MOST_FAULTS = 10_000
 _STATUSES = ((NotFound, 404), (Conflict, 409), (UsageError, 422), (WriterFailed, 422))
 _FIELDS = {"--model": "model", "--param": "params", "--solution": "solution"}
 
@@ -57,6 +57,7 @@ class FaultDocument(pydantic.BaseModel):
 class ErrorDocument(pydantic.BaseModel):
     error: str = pydantic.Field(description="All that is wrong, one fault a line")
     faults: list[FaultDocument]
+    unlisted: int = pydantic.Field(0, description="How many faults there are beyond those listed")
 
 
 class Refusal(OvernightError):
@@ -73,8 +74,9 @@ class Refusal(OvernightError):
             for fault in faults[:MOST_FAULTS]
         ]
         lines = [printable(message), *map(str, self.faults)]
-        if (more := len(faults) - MOST_FAULTS) > 0:
-            lines.append(f"and {more:,} more")
+        self.unlisted = len(faults) - len(self.faults)
+        if self.unlisted:
+            lines.append(f"and {self.unlisted:,} more")
         super().__init__("\n".join(filter(None, lines)))
 
     @classmethod
@@ -108,8 +110,9 @@ class Refusal(OvernightError):
         return cls(status, str(error))
 
     def as_json(self) -> JSONResponse:
-        document = ErrorDocument(error=str(self), faults=self.faults)
-        return JSONResponse(document.model_dump(), self.status, self.headers)
+        document = ErrorDocument(error=str(self), faults=self.faults, unlisted=self.unlisted)
+        body = document.model_dump(exclude=set() if self.unlisted else {"unlisted"})
+        return JSONResponse(body, self.status, self.headers)
 
 
 @contextmanager

@@ -22,7 +22,7 @@ class JobStatus(BaseModel):
     attempts: int
     spent_seconds: float
     error: JobError | None
-    late: bool = Field(False, description="It started after its deadline")
+    late: bool = Field(False, description="It started or ended after its deadline")
     children: list[JobStatus] = Field([], description="A composite's parts, or a race's lanes")
 
 

@@ -72,7 +72,7 @@ function clearFaults(form) {
   form.querySelector(".faults")?.replaceChildren();
 }
 
-function showFaults(form, { error, faults }) {
+function showFaults(form, { error, faults, unlisted }) {
   const box = form.querySelector(".faults");
   if (!box) return toast(sentence(error));
   const loose = faults.length ? [] : [sentence(error)];
@@ -86,10 +86,14 @@ function showFaults(form, { error, faults }) {
     else loose.push(file ? `${file}: ${text}` : sentence(text));
   }
   for (const [row, texts] of byRow) {
-    const more = texts.splice(FAULTS_SHOWN_PER_FILE).length;
-    if (more) texts.push(`and ${more} more`);
-    row.append(...texts.map((text) => make("p", "fault", sentence(text))));
+    const lines = texts.map((text) => make("p", "fault", sentence(text)));
+    row.append(...lines.splice(0, FAULTS_SHOWN_PER_FILE));
+    if (!lines.length) continue;
+    const rest = make("details", "fault", "");
+    rest.append(make("summary", "", `Show ${lines.length.toLocaleString()} more`), ...lines);
+    row.append(rest);
   }
+  if (unlisted) loose.push(`Another ${unlisted.toLocaleString()} faults will be listed once these are mended.`);
   if (byRow.size) {
     const names = [...byRow.keys()].map((row) => row.firstChild.textContent);
     const which = names.length > 3 ? `${names.length} files` : names.join(", ");
