@@ -98,7 +98,7 @@ def test_the_archive_has_every_solution_and_a_summary(web):
         "about/notes.txt": "=b is running: =b.txt is its best so far, not a result.\n"
         "c is queued, and has no solution yet.\n",
     }
-    assert [row["name"] for row in summary] == ["a", "a", "'=b", "c"]
+    assert [row["name"] for row in summary] == ["a", "a (2)", "'=b", "c"]
 
 
 def test_a_format_that_some_job_cannot_have_is_not_offered_and_refused_in_time(web, monkeypatch):
