@@ -22,6 +22,7 @@ from overnight.core.errors import OvernightError, UsageError, suggest
 
 if TYPE_CHECKING:
     from overnight.core.model import AnyModel
+    from overnight.versions import Sources
 
 ENTRY_POINTS = "overnight.models"
 
@@ -99,10 +100,12 @@ def locate_model(model: AnyModel) -> Location:
 
 def load(location: Location) -> AnyModel:
     from overnight.core.model import Model
+    from overnight.versions import pinned
 
     token = importing.set(location.file or location.module)
     try:
-        module = _import(location)
+        with pinned() as sources:
+            module = _import(location, sources)
     except OvernightError:
         raise
     except (Exception, SystemExit) as error:
@@ -137,7 +140,9 @@ def with_parts(model: AnyModel) -> dict[str, AnyModel]:
     return family
 
 
-def _import(location: Location) -> ModuleType:
+def _import(location: Location, sources: Sources) -> ModuleType:
+    from overnight.versions.sources import Loader
+
     if location.file is None:
         if str(Path.cwd()) not in sys.path:
             sys.path.append(str(Path.cwd()))
@@ -156,7 +161,9 @@ def _import(location: Location) -> ModuleType:
     sys.path.append(str(file.parent))
     if name in sys.modules or name in sys.stdlib_module_names:
         name = f"__script_{len(sys.modules)}__"
-    spec: Any = importlib.util.spec_from_file_location(name, file)
+    spec: Any = importlib.util.spec_from_file_location(
+        name, file, loader=Loader(name, location.file, sources)
+    )
     sys.modules[name] = module = importlib.util.module_from_spec(spec)
     try:
         spec.loader.exec_module(module)

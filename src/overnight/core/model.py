@@ -10,7 +10,7 @@ import typing
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from pathlib import PurePath
+from pathlib import Path, PurePath
 from typing import Any, Generic, TypedDict, TypeVar, Unpack, overload
 
 import pydantic
@@ -18,7 +18,7 @@ import pydantic
 from overnight.core.documents import Codec, bad_input
 from overnight.core.errors import BadInput, UsageError, suggest
 from overnight.core.limits import DEFAULT_SECONDS, Limits
-from overnight.core.names import check_model_name
+from overnight.core.names import check_model_name, check_version
 from overnight.core.score import Grade, Rule, Score
 from overnight.core.source import Source
 from overnight.core.units import Duration, seconds
@@ -35,6 +35,8 @@ class Options(TypedDict, total=False):
 
     minimize: Callable[[Any, Any], Score | float]
     maximize: Callable[[Any, Any], Score | float]
+    # Stands in place of a digest of the code: a batch is solved by one version.
+    version: str
     # The time limit of a job that is given none.
     time: Duration
     # Declares the `--param` values, so that a misspelt or ill-typed one is refused at submission.
@@ -65,14 +67,26 @@ class Options(TypedDict, total=False):
     view: Callable[[Any, Any], str]
 
 
+def _file_being_run() -> str | None:
+    """That of the module whose top level makes a model, itself or through functions."""
+    frame = inspect.currentframe()
+    while frame and frame.f_code.co_name != "<module>":
+        frame = frame.f_back
+    file = frame.f_globals.get("__file__") if frame else None
+    return str(Path(file).absolute()) if file else None
+
+
 @dataclass(frozen=True, eq=False)
 class Model(Generic[P, S]):
     name: str
     function: Callable[..., S]
     options: Options = field(default_factory=Options)
+    file: str | None = field(default_factory=_file_being_run, init=False)
 
     def __post_init__(self) -> None:
         check_model_name(self.name)
+        if "version" in self.options:
+            check_version(self.options["version"])
         for option in self.options.keys() - Options.__annotations__.keys():
             raise UsageError(
                 f"a model has no option '{option}': {suggest(option, Options.__annotations__)}"

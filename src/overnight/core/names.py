@@ -7,6 +7,7 @@ import re
 from overnight.core.errors import UsageError
 
 MAX_NAME_LENGTH = 200
+MAX_VERSION_LENGTH = 64
 
 
 def check_model_name(name: str) -> str:
@@ -17,3 +18,15 @@ def check_model_name(name: str) -> str:
             "use letters, digits, dots, dashes and underscores"
         )
     return name
+
+
+def check_version(version: object) -> None:
+    if not (
+        isinstance(version, str)
+        and 0 < len(version) <= MAX_VERSION_LENGTH
+        and version.isprintable()
+    ):
+        raise UsageError(
+            f'a version is text of 1 to {MAX_VERSION_LENGTH} characters, as in version="2", '
+            f"not {version!r:.80}"
+        )

@@ -42,7 +42,7 @@ def split(numbers: Numbers) -> list[list[int]]:
     return parts
 
 
-@overnight.model(name="primes-part")
+@overnight.model(name="primes-part", version="1")
 def next_primes(numbers: Numbers, run: overnight.Run) -> list[int]:
     # GMP's test: trial division, Baillie-PSW, then Miller-Rabin.
     from gmpy2 import is_prime  # type: ignore[import-untyped, unused-ignore]
@@ -95,6 +95,7 @@ def generate(size: int, seed: int) -> list[int]:
 
 primes = overnight.partitioned(
     "primes",
+    version="1",
     split=split,
     solve=next_primes,
     merge=merge,

@@ -44,6 +44,7 @@ def _solve(problem: Problem, run: overnight.Run) -> Solution:
 
 
 _OPTIONS: dict[str, Any] = {
+    "version": "1",
     "minimize": total_distance,
     "params": Params,
     "configure": configure,
@@ -69,13 +70,13 @@ routing = overnight.model(name="routing", prepare=_load_pyvrp, recognize=recogni
 
 # A region comes from a problem that is already configured and checked.
 _region = overnight.model(
-    name="routing-one-region", minimize=total_distance, prepare=_load_pyvrp, view=view
+    name="routing-one-region", version="1", minimize=total_distance, prepare=_load_pyvrp, view=view
 )(_solve)
 
 routing_by_region = overnight.chain(
     "routing-by-region",
     overnight.partitioned(
-        "routing-all-regions", split=regions.split, solve=_region, merge=regions.merge
+        "routing-all-regions", version="1", split=regions.split, solve=_region, merge=regions.merge
     ),
     routing,
     **_OPTIONS,

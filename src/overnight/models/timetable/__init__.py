@@ -24,6 +24,7 @@ def _prepare(school: School) -> None:
 
 @overnight.model(
     name="timetable",
+    version="1",
     maximize=lambda school, solution: scoring.score(school, timetable_of(school, solution)),
     explain=lambda school, solution: scoring.explain(school, timetable_of(school, solution)),
     remarks=lambda school, solution: remarks(school, timetable_of(school, solution)),

@@ -1,0 +1,151 @@
+"""The user's own files that a file imports, found by reading them.
+
+Not from `sys.modules`: that holds other things in a submitter than in a slot, and lacks what a
+function imports when it is called.
+"""
+
+from __future__ import annotations
+
+import ast
+import importlib.util
+import sys
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
+from importlib.machinery import EXTENSION_SUFFIXES
+from pathlib import Path
+from typing import NamedTuple
+
+from overnight.versions.libraries import is_own
+from overnight.versions.sources import ANY_MODULE, Sources
+
+_PACKAGE = "__init__.py"
+_IMPORTERS = {"import_module", "__import__", "run_module"}
+_FILE_IMPORTERS = {"spec_from_file_location", "run_path"}
+# Blocks that no worker runs.
+_UNUSED = {
+    "__name__ == '__main__'",
+    "'__main__' == __name__",
+    "TYPE_CHECKING",
+    "typing.TYPE_CHECKING",
+}
+
+
+class _Import(NamedTuple):
+    # The number of leading dots.
+    level: int
+    # A last step of `*` stands for every module there, when the name is worked out as it runs.
+    steps: tuple[str, ...]
+
+
+def files_behind(file: str, sources: Sources) -> dict[str, bytes]:
+    """The file and all that it leads to, each with the part of its text that a worker can run."""
+    found: dict[str, bytes] = {}
+    pending = [Path(file)]
+    while pending:
+        if str(path := pending.pop()) in found:
+            continue
+        try:
+            text = sources.read(str(path))
+        except OSError:
+            continue
+        found[str(path)], imports = _read(text) if path.suffix == ".py" else (text, ())
+        folder = path.parents[path.name == _PACKAGE]
+        if (folder / _PACKAGE).is_file():
+            pending.append(folder / _PACKAGE)
+        for each in imports:
+            pending += _files_of(each, path, sources)
+    return found
+
+
+@lru_cache(maxsize=1024)
+def _read(text: bytes) -> tuple[bytes, Sequence[_Import]]:
+    try:
+        nodes: list[ast.AST] = [ast.parse(text)]
+    except (SyntaxError, ValueError, RecursionError):
+        return text, ()
+    imports: list[_Import] = []
+    unused: set[int] = set()
+    while nodes:
+        node = nodes.pop()
+        if isinstance(node, ast.If) and not node.col_offset and ast.unparse(node.test) in _UNUSED:
+            unused.update(range(node.lineno, (node.body[-1].end_lineno or 0) + 1))
+            nodes += node.orelse
+        else:
+            imports += _imports_of(node)
+            nodes += ast.iter_child_nodes(node)
+    lines = enumerate(text.splitlines(), 1)
+    return b"\n".join(line for number, line in lines if number not in unused), imports
+
+
+def _imports_of(node: ast.AST) -> Iterator[_Import]:
+    match node:
+        case ast.Import(names):
+            yield from (_Import(0, (*alias.name.split("."),)) for alias in names)
+        case ast.ImportFrom(module, names, level):
+            package = module.split(".") if module else []
+            yield from (_Import(level, (*package, alias.name)) for alias in names)
+        case ast.Call(ast.Name(function) | ast.Attribute(attr=function), [argument, *_]):
+            if function in _FILE_IMPORTERS:
+                yield _Import(1, ("*",))
+            elif function in _IMPORTERS:
+                name = _name_in(argument)
+                level = len(name) - len(name.lstrip("."))
+                yield _Import(level or int(name == "*"), (*name[level:].split("."),))
+
+
+def _name_in(argument: ast.expr) -> str:
+    """`rules.*` for `f"rules.{name}"`."""
+    match argument:
+        case ast.Constant(str(name)):
+            return name
+        case ast.JoinedStr([ast.Constant(str(start)), *_]) | ast.BinOp(ast.Constant(str(start))):
+            return f"{start[: start.rfind('.') + 1]}*"
+    return "*"
+
+
+def _files_of(wanted: _Import, importer: Path, sources: Sources) -> Iterator[Path]:
+    steps = wanted.steps
+    if wanted.level:
+        folders = list(importer.parents)[wanted.level - 1 : wanted.level]
+    else:
+        file, folders = _top_level(steps[0], sources)
+        yield from filter(None, [file])
+        steps = steps[1:]
+    for step in steps:
+        if step == "*":
+            yield from (file for folder in folders for file in _modules_in(folder, sources))
+            return
+        for folder in folders:
+            names = f"{step}/{_PACKAGE}", f"{step}.py", *(step + end for end in EXTENSION_SUFFIXES)
+            # It may be written later.
+            sources.watch(str(folder / f"{step}.py"))
+            yield from (folder / name for name in names if (folder / name).is_file())
+        folders = [folder / step for folder in folders if (folder / step).is_dir()]
+
+
+def _top_level(name: str, sources: Sources) -> tuple[Path | None, list[Path]]:
+    """A module's file, and a package's folders. Neither, unless they are the user's own."""
+    if name in sys.stdlib_module_names or name == "__main__":
+        return None, []
+    try:
+        spec = importlib.util.find_spec(name)
+    except (ImportError, ValueError):
+        return None, []
+    if spec is None:
+        for folder in filter(None, sys.path):
+            sources.watch(f"{folder}/{name}.py")
+            sources.watch(f"{folder}/{name}")
+        return None, []
+    file = spec.origin if spec.has_location else None
+    if file and not is_own(file):
+        return None, []
+    folders = [Path(each) for each in spec.submodule_search_locations or () if is_own(f"{each}/")]
+    return Path(file) if file else None, folders
+
+
+def _modules_in(folder: Path, sources: Sources) -> Iterator[Path]:
+    sources.watch(str(folder / ANY_MODULE))
+    yield from folder.glob(ANY_MODULE)
+    if (folder / _PACKAGE).is_file():
+        for package in folder.glob(f"*/{_PACKAGE}"):
+            yield from _modules_in(package.parent, sources)
