@@ -7,6 +7,7 @@ import threading
 
 from benchmarks.platform.harness import running_workers, scratch_client
 from overnight.models.timetable import timetable
+from overnight.models.timetable.generate import six_rule_school
 
 SECONDS = 60
 SIZES = [50, 100, 200, 400, 1000] * 4
@@ -31,7 +32,6 @@ def trial(schools, *, kill):
 
 
 if __name__ == "__main__":
-    generate = timetable.options["generate"]
-    schools = [generate(size, seed) for seed, size in enumerate(SIZES)]
+    schools = [six_rule_school(size, seed) for seed, size in enumerate(SIZES)]
     trial(schools, kill=False)
     trial(schools, kill=True)

@@ -17,7 +17,7 @@ import psutil
 from benchmarks.platform.harness import MODELS, OVERNIGHT, scratch_client
 from overnight.ledger import queries, workers
 from overnight.models.timetable import timetable
-from overnight.models.timetable.generate import generate
+from overnight.models.timetable.generate import six_rule_school
 
 SEARCHER = f"{MODELS}:searcher"
 
@@ -94,7 +94,7 @@ def show(label, values):
 if __name__ == "__main__":
     trials = int(sys.argv[1]) if sys.argv[1:] else 4
     cases = {
-        "a timetable of 200 lessons": (timetable, generate(200, 0), "timetable"),
+        "a timetable of 200 lessons": (timetable, six_rule_school(200, 0), "timetable"),
         "a model with no imports": ("bench_models.searcher", "/dev/null", SEARCHER),
     }
     for name, (model, problem, source) in cases.items():

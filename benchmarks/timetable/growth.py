@@ -15,7 +15,7 @@ from pathlib import Path
 import psutil
 
 from benchmarks.timetable.measure import heading, row
-from overnight.models.timetable.generate import generate
+from overnight.models.timetable.generate import six_rule_school
 from overnight.models.timetable.reading import read_school
 from overnight.models.timetable.search.layout import lay_out
 from overnight.models.timetable.search.stakes import Stakes
@@ -57,9 +57,13 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("files", nargs="*", type=Path)
     cases = [(path.stem, json.loads(path.read_text()), 5) for path in parser.parse_args().files]
-    cases += [(f"1,000, {name}", with_bells(generate(1000, 1), *b), 5) for name, b in BELLS.items()]
-    cases += [(f"{n:,}", generate(n, 1), seconds) for n, seconds in ((5000, 5), (50_000, 30))]
-    solve(generate(1, 1), 1)  # Compiling takes more memory than a small school does.
+    cases += [
+        (f"1,000, {name}", with_bells(six_rule_school(1000, 1), *b), 5) for name, b in BELLS.items()
+    ]
+    cases += [
+        (f"{n:,}", six_rule_school(n, 1), seconds) for n, seconds in ((5000, 5), (50_000, 30))
+    ]
+    solve(six_rule_school(1, 1), 1)  # Compiling takes more memory than a small school does.
     heading("School", "Seconds", "Score", "Upper bound", "Slot's memory")
     for name, problem, seconds in cases:
         school = read_school(problem)

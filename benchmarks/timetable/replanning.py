@@ -11,7 +11,7 @@ import overnight
 from benchmarks.timetable.fet import read
 from benchmarks.timetable.measure import heading, row
 from overnight.models.timetable import timetable
-from overnight.models.timetable.generate import generate
+from overnight.models.timetable.generate import six_rule_school
 from tests.timetable.fet_cl import EXAMPLES
 from tests.timetable.fet_files import lesson_of_a_free_teacher
 
@@ -38,7 +38,7 @@ def main():
     parser.add_argument("--seconds", type=float, default=5, help="of CPU time")
     seconds = parser.parse_args().seconds
     heading("School", "Lessons", "Periods blocked", "Moved", "Feasible")
-    solved = solve(generate(400, 1), 1).solution
+    solved = solve(six_rule_school(400, 1), 1).solution
     busiest = Counter(x["teacher"] for x in solved["lessons"] if x["timeslot"] in AFTERNOON)
     replan("generated", solved, busiest.most_common(1)[0][0], AFTERNOON, seconds)
     for name in TIGHT_SCHOOLS:

@@ -47,7 +47,7 @@ def explained(problem):
     return {rule.name: rule for rule in explain(school, school.given)}
 
 
-def random_document(chance, most_lessons=8, most_slots=18, most_rules=7):
+def random_document(chance, most_lessons=8, most_slots=18, most_rules=7, cycles=True):
     """`chance` is a `random.Random`."""
 
     def some(items, least=0, most=3):
@@ -99,7 +99,7 @@ def random_document(chance, most_lessons=8, most_slots=18, most_rules=7):
             rule[key] = some(names[key], 1)
         if kind.about == "sets":
             rule |= chance.choice([{"courses": "all"}, {"lessons": some(names["lessons"], 2, 4)}])
-        if kind.about == "times":
+        if kind.about == "times" or kind.takes_times:
             rule["timeslots"] = some(names["timeslots"], 1, len(slots) - 1)
         if kind.about in ("rooms", "homes"):
             rule["rooms"] = some(names["rooms"], 1, 2)
@@ -109,9 +109,11 @@ def random_document(chance, most_lessons=8, most_slots=18, most_rules=7):
         {"name": "7A", "subgroups": ["7A1", "7A2"]},
         *({"name": name, "students": 7} for name in ("7A1", "7A2", "7B")),
     ]
-    return document(
-        lessons, rules.values(), slots, rooms, groups=groups, teachers=names["teachers"]
-    )
+    more = {"groups": groups, "teachers": names["teachers"]}
+    if days > 1 and chance.random() < 0.3:
+        named = [{"name": day.title(), "weekday": day} for day in DAYS[:days]]
+        more["cycle"] = {"weeks": [{"days": named[:-1]}, {"days": named[-1:]}]} if cycles else None
+    return document(lessons, rules.values(), slots, rooms, **more)
 
 
 def places(school, index):

@@ -114,7 +114,7 @@ def test_what_is_not_supported_is_refused_with_each_kind_and_its_count():
 
 def test_an_ignored_kind_is_named_in_the_result():
     school = read(fet_file(TWO, [ORDERED]), ignore="Other, constrainttwoactivitiesordered")
-    [remark] = timetable.options["remarks"](
+    [_, remark] = timetable.options["remarks"](
         school, solution_of(school, [Placement(0), Placement(1)])
     )
     assert remark.startswith("Ignored, as asked: 1 of ConstraintTwoActivitiesOrdered.")

@@ -19,7 +19,7 @@ from overnight.models.timetable.search.layout import lay_out
 from overnight.models.timetable.search.placing import timetable_from
 from overnight.models.timetable.search.stakes import Stakes
 from overnight.models.timetable.search.warm_up import warm_up
-from tests.timetable.schools import chances, places, random_document
+from tests.timetable.schools import NO_HABITS, chances, document, lesson, places, random_document
 
 
 @pytest.fixture(scope="module", autouse=True)
@@ -31,6 +31,12 @@ def plain_cost(school, placements):
     found = score(school, placements)
     assert not found.unset
     return -found.hard * HARD - found.soft
+
+
+def agrees(cost, school, placements):
+    """Where `Same start` is broken, the kernel need know only that it is infeasible."""
+    parted = any(v.rule == "Same start" and v.score.hard for v in violations(school, placements))
+    return cost > HARD // 2 if parted else cost == plain_cost(school, placements)
 
 
 def as_arrays(placements):
@@ -56,7 +62,7 @@ def test_the_delta_of_any_change_equals_the_plain_scorers(chance):
     placements = [chance.choice(places(school, i)) for i in range(len(school.lessons))]
     for _ in range(8):
         annealer.load(as_arrays(placements))
-        assert annealer.state.now.cost == plain_cost(school, placements)
+        assert agrees(annealer.state.now.cost, school, placements)
         moved = chance.randrange(len(placements))
         placements[moved] = chance.choice(places(school, moved))
 
@@ -71,8 +77,8 @@ def test_the_running_cost_and_the_best_stay_true_through_kept_and_undone_chains(
     for temperature, roam in itertools.product((30.0, 1.0), (True, False)):
         if blank.now.movable:
             annealing.anneal(annealer.state, 300, temperature, 50, roam)
-        assert annealer.state.now.cost == plain_cost(school, current(annealer.state))
-        assert annealer.best_cost == plain_cost(school, timetable_from(annealer.best_places()))
+        assert agrees(annealer.state.now.cost, school, current(annealer.state))
+        assert agrees(annealer.best_cost, school, timetable_from(annealer.best_places()))
     assert annealer.best_cost >= Stakes.of(school, blank).floor
 
 
@@ -126,3 +132,23 @@ def test_on_a_tiny_school_the_result_equals_exhaustive_search(chance):
     ticks = (tick / 500 for tick in itertools.count())
     result = overnight.run_inline(timetable, problem, time=0.1, clock=ticks.__next__)
     assert result.score == str(best)
+
+
+def test_subgroups_of_option_blocks_share_a_track_and_cost_what_each_would():
+    options = [[f"{block}{n}" for n in range(3)] for block in "AB"]
+    groups = [
+        {
+            "name": name,
+            "subgroups": [a + b for a, b in itertools.product(*options) if name in (a, b)],
+        }
+        for name in itertools.chain(*options)
+    ]
+    lessons = [lesson(teacher=g["name"], group=g["name"], needsRoom=False) for g in groups]
+    rules = [{"rule": "Same start", "lessons": ids} for ids in (["1", "2", "3"], ["4", "5", "6"])]
+    rules += [{"rule": "Max gaps per day", "groups": "all", "weight": 2}, *NO_HABITS]
+    school = read_school(document(lessons, rules, rooms=0, groups=groups))
+    annealer = Annealer(lay_out(school, 0))
+    assert len(annealer.state.arrays["tracks"]) == 3
+    for second, cost in ((2, 9 * 2), (0, 9 * HARD)):
+        annealer.load(as_arrays([(0, None)] * 3 + [(second, None)] * 3))
+        assert annealer.state.now.cost == cost

@@ -9,7 +9,7 @@ import pytest
 from hypothesis import given, settings
 
 from overnight.models.timetable import formats
-from overnight.models.timetable.generate import generate
+from overnight.models.timetable.generate import six_rule_school
 from overnight.models.timetable.pages.grids import BY, Layout, shown_groups
 from overnight.models.timetable.reading import read_school
 from overnight.models.timetable.school import Placement
@@ -88,7 +88,7 @@ def test_a_year_is_shown_as_its_classes_and_a_class_as_one():
 
 
 def test_the_fragment_of_a_large_school_stays_small():
-    school = read_school(generate(5000, 1))
+    school = read_school(six_rule_school(5000, 1))
     timetable = [Placement(n % 35, n // 35) for n in range(5000)]
     assert len(formats.view(school, solution_of(school, timetable))) < 5_000_000
 

@@ -56,7 +56,23 @@ CASES = [
     ("Min days per week", {"groups": "all", "limit": 2}, at("mon1"), 1, "7A has lessons on 1 day"),
     ("Start early", {**ADA, "limit": 1}, at("mon2", "tue3"), 2, "Ada starts late"),
     ("Isolated lessons", ADA, at("mon4", "mon5", "tue1"), 1, "lone lesson on Tuesday 08:00"),
+    (
+        "Even days",
+        ADA,
+        at("mon1", "mon2", "mon3"),
+        2,
+        "3 periods on Monday, and should have 1 to 2",
+    ),
+    ("Min free periods", ADA, at("mon4", "mon5", "mon6"), 1, "on Monday from 11:00 to 14:20"),
+    ("Min free periods", {**ADA, "timeslots": ["tue1"]}, at("tue1"), 1, "0 free periods on Tue"),
+    ("Even weeks", THREE, at("mon1", "mon2", "mon3"), 2, "3 periods in week A"),
 ]
+TWO_WEEKS = {
+    "weeks": [
+        {"name": name, "days": [{"name": day, "weekday": day}]}
+        for name, day in (("A", "Monday"), ("B", "Tuesday"))
+    ]
+}
 
 
 def school_of(lessons, *rules, **more):
@@ -67,12 +83,36 @@ def school_of(lessons, *rules, **more):
 @pytest.mark.parametrize(("name", "fields", "lessons", "times", "words"), CASES)
 def test_a_rule_can_be_hard_or_soft_or_off(name, fields, lessons, times, words):
     def under(weight):
-        return explained(school_of(lessons, {"rule": name, **fields, "weight": weight})).get(name)
+        rule = {"rule": name, **fields, "weight": weight}
+        cycle = TWO_WEEKS if name == "Even weeks" else None
+        return explained(school_of(lessons, rule, cycle=cycle)).get(name)
 
     assert str(under("hard").score) == f"-{times}hard/0soft"
     assert str(under(5).score) == f"0hard/-{5 * times}soft"
     assert words in under(5).violations[0]
     assert under("off") is None
+
+
+@pytest.mark.parametrize(
+    ("name", "limit", "in_one_week", "in_two"),
+    [
+        ("Max days per week", 1, 1, 0),
+        ("Max gaps per week", 1, 1, 0),
+        ("Min days per week", 2, 0, 2),
+    ],
+)
+def test_a_weekly_limit_holds_in_each_week_of_a_cycle(name, limit, in_one_week, in_two):
+    lessons, rule = at("mon1", "mon3", "tue1", "tue3"), {"rule": name, **ADA, "limit": limit}
+    found = [explained(school_of(lessons, rule, cycle=c))[name] for c in (None, TWO_WEEKS)]
+    assert [-each.score.hard for each in found] == [in_one_week, in_two]
+
+
+def test_even_days_gives_a_half_day_no_more_than_it_holds():
+    closed = {"rule": "Unavailable times", **ADA, "timeslots": [f"tue{n}" for n in range(3, 7)]}
+    lessons = at("mon1", "mon2", "mon3", "mon4", "mon5", "mon6", "tue1", "tue2")
+    assert not explained(school_of(lessons, closed, {"rule": "Even days", **ADA}))[
+        "Even days"
+    ].violations
 
 
 def test_every_rule_that_a_school_can_name_has_a_case():

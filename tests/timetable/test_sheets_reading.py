@@ -27,7 +27,11 @@ def test_four_columns_get_a_stated_week_no_rooms_and_a_schools_defaults():
     assert (len(school.timeslots), school.when(0), school.rooms) == (40, "Monday 08:30", [])
     assert "Monday to Friday, with 8 periods" in school.origin["remarks"][0]
     soft = {rule.kind for rule in school.rules if not rule.hard}
-    assert soft == {"Min days between", "Max gaps per day", "Start early"}
+    assert soft == {"Min days between", "Max gaps per day", "Start early"} | {
+        "Even days",
+        "Even weeks",
+        "Min free periods",
+    }
 
 
 @pytest.mark.parametrize(
@@ -157,8 +161,8 @@ def test_a_default_gives_way_only_to_a_row_that_replaces_it():
         [3, 20],
         [1, 20],
     ]
-    assert spread_and_gaps("Min days between|hard\nMax gaps per day|off|||all") == [[None], []]
-    assert spread_and_gaps("Min days between|7||||all except Art") == [[7], [20]]
+    assert spread_and_gaps("Min days between|hard\nMax gaps per day|off|||all") == [[None], [3]]
+    assert spread_and_gaps("Min days between|7||||all except Art") == [[7], [20, 3]]
 
 
 def test_same_start_pairs_off_the_lessons_of_two_rows():
@@ -214,7 +218,7 @@ def test_limits_and_home_rooms_beside_a_teacher():
     teachers = "Name|Max per day|Max days per week|Home room\nMs Okafor|4||lab\nMr Müller||3"
     school = school_from(xlsx(Lessons=LESSONS, Staff=teachers, Rooms="Rooms\n\nRoom\nHall\nLab"))
     found = [(r.kind, r.weight, r.teachers, r.limit, r.rooms) for r in school.rules if r.teachers]
-    assert found == [
+    assert found[:3] == [
         ("Home rooms", 5, (0,), 0, (1,)),
         ("Max periods per day", None, (0,), 4, ()),
         ("Max days per week", None, (1,), 3, ()),

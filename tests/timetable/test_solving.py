@@ -9,7 +9,7 @@ import pytest
 
 import overnight
 from overnight.models.timetable import timetable
-from overnight.models.timetable.generate import generate
+from overnight.models.timetable.generate import six_rule_school
 from overnight.models.timetable.reading import read_school
 from overnight.models.timetable.search import cooling
 from overnight.models.timetable.search.layout import lay_out
@@ -50,14 +50,14 @@ def test_the_quickstarts_demos_reach_their_proved_optimum(name, optimum):
 
 @pytest.mark.parametrize("size", [1, 7, 36, 250, 2000])
 def test_a_generated_school_has_its_size_and_a_timetable(size):
-    problem = generate(size, seed=size)
+    problem = six_rule_school(size, seed=size)
     assert len(problem["lessons"]) == size
-    assert problem == generate(size, seed=size) != generate(size, seed=0)
+    assert problem == six_rule_school(size, seed=size) != six_rule_school(size, seed=0)
     assert solve(problem, time=5, target="feasible").feasible
 
 
 def test_construction_gives_each_teacher_one_room():
-    problem = generate(1000, seed=1)
+    problem = six_rule_school(1000, seed=1)
     first = solve(problem, time=5, target="feasible").reports[0]
     assert set(
         Counter(t for t, _ in {(x["teacher"], x["room"]) for x in first["lessons"]}).values()
@@ -65,19 +65,21 @@ def test_construction_gives_each_teacher_one_room():
 
 
 def test_the_same_seed_gives_the_same_timetable():
-    first, again, other = (solve(generate(100, 1), 0.1, seed=seed).solution for seed in (1, 1, 2))
+    first, again, other = (
+        solve(six_rule_school(100, 1), 0.1, seed=seed).solution for seed in (1, 1, 2)
+    )
     assert first == again != other
 
 
 def test_a_placed_timetable_is_a_warm_start_and_is_never_made_worse():
-    good = solve(generate(200, 1), time=0.5)
+    good = solve(six_rule_school(200, 1), time=0.5)
     again = solve(good.solution, time=0.002)
     assert again.reports[0]["lessons"] == good.solution["lessons"]
     assert soft(again) >= soft(good)
 
 
 def test_a_half_placed_timetable_is_completed_around_what_is_there():
-    problem = solve(generate(200, 1)).solution
+    problem = solve(six_rule_school(200, 1)).solution
     kept = problem["lessons"][:150]
     problem["lessons"][150:] = [row | {"timeslot": None} for row in problem["lessons"][150:]]
     first = solve(problem, target="feasible").reports[0]["lessons"]
@@ -88,7 +90,7 @@ def test_a_resumed_job_goes_on_cooling_where_it_stopped():
     steps = [cooling.progress(spent, 100 - spent) for spent in (2, 30, 60, 99.9)]
     assert steps == sorted(steps)
     assert steps[2] == pytest.approx(0.6, abs=0.01)
-    problem = generate(400, 1)
+    problem = six_rule_school(400, 1)
     early = solve(problem, time=0.05)
     # Had it been heated again, the last hundredth of its time could not have bettered anything.
     assert soft(solve(problem, time=5, spent=4.95, resume_from=early.solution)) > soft(early)
@@ -121,7 +123,7 @@ def test_with_everything_pinned_it_returns_at_once_and_lists_the_clashes():
 
 
 def test_pinned_lessons_stay_and_get_a_room_if_they_lack_one():
-    problem = generate(100, 1)
+    problem = six_rule_school(100, 1)
     problem["lessons"][0] |= {"pinned": True, "timeslot": "fri7", "room": "r2"}
     problem["lessons"][1] |= {"pinned": True, "timeslot": "wed1"}
     result = solve(problem)
@@ -148,7 +150,7 @@ def test_a_search_that_ends_infeasible_names_the_rule_and_the_people():
 
 @pytest.mark.parametrize("seed", [1, 2, 3])
 def test_blocking_a_teachers_afternoon_moves_few_lessons_and_lists_them(seed):
-    problem = solve(generate(400, seed)).solution
+    problem = solve(six_rule_school(400, seed)).solution
     afternoon = ["wed5", "wed6", "wed7"]
     blocked = Counter(x["teacher"] for x in problem["lessons"] if x["timeslot"] in afternoon)
     [(teacher, lessons)] = blocked.most_common(1)
@@ -160,19 +162,19 @@ def test_blocking_a_teachers_afternoon_moves_few_lessons_and_lists_them(seed):
     moved = sum(map(tuple.__ne__, school.given, timetable_of(school, result.solution)))
     assert result.feasible
     assert lessons <= moved <= 2 * lessons < 400 * 0.05
-    heading, *listed = remarks(problem, result.solution, keep=True)
+    _, heading, *listed = remarks(problem, result.solution, keep=True)
     assert heading == f"{moved} of 400 placed lessons moved."
     assert sum(f"{teacher}) moved from Wednesday" in line for line in listed) >= lessons
 
 
 def test_keep_is_refused_without_a_timetable_to_keep():
     with pytest.raises(overnight.BadInput, match="no lesson is placed"):
-        solve(generate(5, 1), params={"keep": True})
+        solve(six_rule_school(5, 1), params={"keep": True})
 
 
 def test_the_kernels_memory_is_linear_in_the_schools_size():
     def size(lessons):
-        state = lay_out(read_school(generate(lessons, 1)), 0)
+        state = lay_out(read_school(six_rule_school(lessons, 1)), 0)
         return sum(array.nbytes for array in state.arrays.values())
 
     assert size(10_000) < 10.5 * size(1000)

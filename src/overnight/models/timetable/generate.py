@@ -1,4 +1,4 @@
-"""Demo schools under the six rules.
+"""Demo schools.
 
 Every one has a timetable. Lessons are the edges of a bipartite graph of teachers and groups, none
 with more lessons than the week has timeslots. By de Werra's theorem such edges can be shared out
@@ -45,7 +45,19 @@ _ROOM_USE = 0.85
 
 
 def generate(size: int, seed: int) -> Document:
-    """A school of `size` lessons."""
+    """A school of `size` lessons, with the wishes that a spreadsheet has by default."""
+    from overnight.models.timetable.sheets import defaults
+
+    school = six_rule_school(size, seed)
+    # Every class starts with the first period, so each needs a room then.
+    classes = len({lesson["studentGroup"] for lesson in school["lessons"]})
+    rooms = _rooms(max(classes, len(school["rooms"])))
+    own_rooms = {"rule": "Teacher room stability", "weight": "off"}
+    return school | {"rooms": rooms, "rules": [*defaults.wishes([], set(), rooms=True), own_rooms]}
+
+
+def six_rule_school(size: int, seed: int) -> Document:
+    """The same lessons as the quickstarts would have them: few rooms, and no rules named."""
     if not 1 <= size <= limits.LESSONS:
         raise overnight.BadInput(f"a school's size is from 1 to {limits.LESSONS:,} lessons")
     chance = random.Random(seed)
@@ -79,11 +91,10 @@ def generate(size: int, seed: int) -> Document:
         for day in WEEKDAYS[:5]
         for period, bells in enumerate(_BELLS, 1)
     ]
-    rooms = range(1, math.ceil(size / len(timeslots) / _ROOM_USE) + 1)
     return {
         "name": f"School {seed} of {size} lessons",
         "timeslots": timeslots,
-        "rooms": [{"id": f"r{number}", "name": f"Room {number}"} for number in rooms],
+        "rooms": _rooms(math.ceil(size / len(timeslots) / _ROOM_USE)),
         "lessons": [
             {
                 "id": str(number),
@@ -96,6 +107,10 @@ def generate(size: int, seed: int) -> Document:
             for number, (subject, teacher, group) in enumerate(islice(courses, size), 1)
         ],
     }
+
+
+def _rooms(count: int) -> list[Document]:
+    return [{"id": f"r{number}", "name": f"Room {number}"} for number in range(1, count + 1)]
 
 
 def _letters(number: int) -> str:

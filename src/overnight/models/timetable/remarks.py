@@ -4,32 +4,30 @@ from __future__ import annotations
 
 import unicodedata
 from collections import Counter
-from collections.abc import Iterator
-from itertools import islice
+from collections.abc import Iterable, Iterator
 
 from overnight.models.timetable.impossible import reasons
+from overnight.models.timetable.pages.figures import summary
 from overnight.models.timetable.rules import times
 from overnight.models.timetable.school import School, Timetable
 from overnight.models.timetable.scoring import Violation, violations
 from overnight.models.timetable.words import counted, listed
 
-_RULES_NAMED = 4
-_CASES_LISTED = 50
-_NAMESAKES_LISTED = 5
-
 
 def remarks(school: School, timetable: Timetable) -> list[str]:
-    said = [*school.reader_remarks, *islice(_namesakes(school), _NAMESAKES_LISTED)]
+    said = [*school.reader_remarks, *_namesakes(school)]
     found = violations(school, timetable)
     if broken := [violation for violation in found if violation.score.hard]:
         if all(lesson.pinned for lesson in school.lessons):
             said += ["Every lesson is pinned, so nothing could be moved.", *_list(broken)]
         elif proofs := reasons(school):
             # After so short a search, who suffers in this timetable says little about the cause.
-            rules = listed(dict.fromkeys(violation.rule for violation in broken))
+            rules = _all(dict.fromkeys(violation.rule for violation in broken))
             said += [*proofs, f"So no timetable keeps every rule. This one breaks: {rules}."]
         else:
             said += _summary(school, broken)
+    elif figures := summary(school, timetable):
+        said.insert(0, figures)
     if any(rule.kind == times.moved_lessons.name for rule in school.rules):
         moved = [violation for violation in found if violation.rule == times.moved_lessons.name]
         placed = sum(placement.start is not None for placement in school.given)
@@ -50,29 +48,29 @@ def _namesakes(school: School) -> Iterator[str]:
 
 
 def _list(found: list[Violation]) -> list[str]:
-    texts = [f"{violation.text}." for violation in found[:_CASES_LISTED]]
-    if more := len(found) - len(texts):
-        texts.append(f"And {more:,} more, which `overnight score` lists.")
-    return texts
+    return [f"{violation.text}." for violation in found]
 
 
 def _summary(school: School, broken: list[Violation]) -> list[str]:
     by_rule: dict[str, list[Violation]] = {}
     for violation in broken:
         by_rule.setdefault(violation.rule, []).append(violation)
-    worst = sorted(by_rule, key=lambda rule: -len(by_rule[rule]))
     said = []
-    for rule in worst[:_RULES_NAMED]:
-        found = by_rule[rule]
+    for rule, found in sorted(by_rule.items(), key=lambda pair: -len(pair[1])):
         if len(found) == 1:
             said.append(f"Not kept: {rule}. {found[0].text}.")
             continue
         people = Counter(name for violation in found for name in _involved(school, violation))
-        who = f", for {listed(name for name, _ in people.most_common())}" if people else ""
+        who = f", for {_all(name for name, _ in people.most_common())}" if people else ""
         said.append(f"Not kept: {rule}, {len(found):,} times{who}. For one, {found[0].text}.")
-    if rest := worst[_RULES_NAMED:]:
-        said.append(f"Not kept either: {listed(rest)}.")
+    if len(broken) > len(by_rule):
+        said.append("`overnight score --all` lists every case, as do the workbook and the page.")
     return said
+
+
+def _all(names: Iterable[str]) -> str:
+    every = list(names)
+    return listed(every, most=len(every))
 
 
 def _involved(school: School, violation: Violation) -> list[str]:

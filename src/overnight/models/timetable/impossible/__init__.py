@@ -18,32 +18,34 @@ from overnight.models.timetable.school import Placement, School
 from overnight.models.timetable.scoring import violations
 from overnight.models.timetable.words import counted, listed
 
-MOST_REASONS = 12
 # Placing more lessons cannot mend a violation of one of these.
 _BEYOND_MENDING = {
     *("Room conflict", "Teacher conflict", "Student group conflict", "Not overlapping"),
     *("Unavailable times", "Allowed times", "Allowed starts", "Unbroken lessons", "Room capacity"),
     *("Min days between", "Adjacent if same day", "Max lessons per day", "One room per course"),
     *("Same start", "Same day", "Consecutive", "Adjacent"),
-    *("Max periods per day", "Max periods in a row", "Max days per week"),
+    *("Max periods per day", "Max periods in a row", "Max days per week", "Min free periods"),
 }
 
 
 def reasons(school: School) -> list[str]:
     """Why no timetable can keep the hard rules, in a school's words. Empty proves nothing."""
+    return [f"{reason}." for reason in dict.fromkeys(_reasons(school))]
+
+
+def is_impossible(school: School) -> bool:
+    return next(_reasons(school), None) is not None
+
+
+def _reasons(school: School) -> Iterator[str]:
     choices = Choices(school)
-    found: dict[str, None] = {}
-    for reason in chain(
+    return chain(
         _pins(school),
         _lessons(choices),
         overloaded_people(choices),
         _rooms(choices),
         contradictory_sets(choices),
-    ):
-        if len(found) == MOST_REASONS:
-            return [*found, "There are more reasons than these."]
-        found[f"{reason}."] = None
-    return list(found)
+    )
 
 
 def _pins(school: School) -> Iterator[str]:

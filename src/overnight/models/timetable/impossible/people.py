@@ -48,7 +48,10 @@ def _too_many(choices: Choices, lessons: list[int], rules: list[SchoolRule]) -> 
         runs = choices.runs(open_slots & day)
         usable = sum(run if in_a_row is None else run - run // (in_a_row + 1) for run in runs)
         days.append(min(usable, most.get("Max periods per day", usable)))
-    room = sum(sorted(days, reverse=True)[: most.get("Max days per week")])
+    room = sum(
+        sum(sorted((days[day] for day in week), reverse=True)[: most.get("Max days per week")])
+        for week in choices.school.weeks.values()
+    )
     if choices.periods(lessons) > room:
         said = listed(_said(kind, most) for kind in most)
         yield f"{load(choices, lessons)} but only {counted(room, 'available period')}, with {said}"
@@ -58,6 +61,7 @@ def _too_few(choices: Choices, lessons: list[int], rules: list[SchoolRule]) -> I
     if not (least := _tightest(rules, "Min", max)):
         return
     days, daily = least.get("Min days per week", 1), least.get("Min periods per day", 1)
+    days *= len(choices.school.weeks) if "Min days per week" in least else 1
     if max(days, 1) * daily > choices.periods(lessons) or days > len(lessons):
         yield f"only {load(choices, lessons)}, too few for {listed(_said(k, least) for k in least)}"
     if days > (possible := len(choices.days_of(lessons))):

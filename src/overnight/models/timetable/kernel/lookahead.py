@@ -5,8 +5,18 @@ periods that the week would need, and compares them with the periods that the pe
 """
 
 from overnight.models.timetable.kernel.compiler import compiled, count_bits
-from overnight.models.timetable.kernel.people import gaps, isolated, overrun, positive, wait
-from overnight.models.timetable.kernel.state import NONE, State
+from overnight.models.timetable.kernel.people import (
+    BUSY_PERIODS,
+    MAX_DAYS_PER_WEEK,
+    MAX_GAPS_PER_WEEK,
+    MIN_DAYS_PER_WEEK,
+    gaps,
+    isolated,
+    overrun,
+    positive,
+    wait,
+)
+from overnight.models.timetable.kernel.state import HARD, NONE, State
 
 
 @compiled
@@ -48,4 +58,39 @@ def debt(s: State, track: int, kept_day: int) -> int:
     needed += positive(placed + (lone + 1) // 2 - needed)
     if days > bounds.max_days:
         excess += lightest + 64 * (days - bounds.max_days - 1)
+    if bounds.windows:
+        excess += _window_debt(s, track, kept_day, bounds.periods - placed)
     return excess + positive(needed - bounds.periods)
+
+
+@compiled
+def _window_debt(s: State, track: int, kept_day: int, unplaced: int) -> int:
+    """The same for the limits on one day or one week. Those that do not overlap add up."""
+    excess = needed = most_needed = reached = 0
+    for row in range(s.tracks[track].limits_from, s.tracks[track].limits_to):
+        window = s.limits[row]
+        whole = window.day_to - window.day_from == s.now.days and window.kind != BUSY_PERIODS
+        if window.weight < HARD or whole:
+            continue
+        periods = days = open_gaps = 0
+        lightest = 64
+        for day in range(window.day_from, window.day_to):
+            busy = s.sketch[day].value
+            periods += count_bits(busy & window.mask)
+            open_gaps += gaps(busy, s.days[track * s.now.days + day].closed)
+            days += busy != 0
+            if busy and day != kept_day and count_bits(busy) < lightest:
+                lightest = count_bits(busy)
+        needed = needed if window.day_from >= reached else 0
+        reached = window.day_to
+        if window.kind == BUSY_PERIODS:
+            excess += positive(periods - window.limit)
+            needed += positive(window.least - periods)
+        elif window.kind == MAX_GAPS_PER_WEEK:
+            needed += positive(open_gaps - window.limit)
+        elif window.kind == MIN_DAYS_PER_WEEK:
+            needed += positive(window.limit - days)
+        elif window.kind == MAX_DAYS_PER_WEEK and days > window.limit:
+            excess += lightest + 64 * (days - window.limit - 1)
+        most_needed = needed if needed > most_needed else most_needed
+    return excess + positive(most_needed - unplaced)

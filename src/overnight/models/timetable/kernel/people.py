@@ -14,7 +14,8 @@ from overnight.models.timetable.kernel.state import State
     MAX_PERIODS_IN_A_ROW,
     MAX_DAYS_PER_WEEK,
     START_EARLY,
-) = range(10)
+    BUSY_PERIODS,
+) = range(11)
 MIN_DAYS_PER_WEEK = MIN_DAYS_TAUGHT
 
 
@@ -52,12 +53,16 @@ def overrun(busy: int, joins: int, limit: int) -> int:
 @compiled
 def limits_cost(s: State, track: int) -> int:
     cost = 0
-    first = track * s.now.days
-    last = first + s.now.days
     for row in range(s.tracks[track].limits_from, s.tracks[track].limits_to):
         kind, limit = s.limits[row].kind, s.limits[row].limit
+        first = track * s.now.days + s.limits[row].day_from
+        last = track * s.now.days + s.limits[row].day_to
         times = 0
-        if kind == ISOLATED_LESSONS:
+        if kind == BUSY_PERIODS:
+            for day in range(first, last):
+                times += count_bits(s.days[day].busy & s.limits[row].mask)
+            times = positive(times - limit) + positive(s.limits[row].least - times)
+        elif kind == ISOLATED_LESSONS:
             for day in range(first, last):
                 times += isolated(s.days[day].busy)
         elif kind == MIN_DAYS_TAUGHT or kind == MAX_DAYS_PER_WEEK:  # noqa: SIM109

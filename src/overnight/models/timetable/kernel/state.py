@@ -126,6 +126,11 @@ class Day:
 class Limit:
     kind: Int
     limit: Int
+    # The days that it is about. `BUSY_PERIODS` counts those in `mask`, and wants `least` or more.
+    day_from: Int
+    day_to: Int
+    least: Int
+    mask: Long
     weight: Long
 
 
@@ -210,6 +215,8 @@ class Bounds:
     late_days: Int
     no_isolated: Int
     max_lessons: Int
+    # Whether it also has hard limits on parts of the cycle, which are read from `limits`.
+    windows: Int
     mark: Long
 
 

@@ -6,6 +6,7 @@ from functools import cache
 from typing import TYPE_CHECKING
 
 from overnight.models.timetable.impossible import reasons
+from overnight.models.timetable.pages.figures import summary
 from overnight.models.timetable.pages.findings import Findings
 from overnight.models.timetable.pages.grids import BY, Grid, Layout
 from overnight.models.timetable.school import School, Timetable
@@ -15,9 +16,8 @@ from overnight.models.timetable.words import counted
 if TYPE_CHECKING:
     import jinja2
 
-# The fragment is sent again at each better solution, so its lists are cut shorter.
+# The fragment is sent again at each better solution, so its lists are cut short.
 LISTED_IN_FRAGMENT = 100
-LISTED_ON_PAGE = 2_000
 
 
 def fragment(school: School, timetable: Timetable) -> str:
@@ -31,7 +31,7 @@ def page(school: School, timetable: Timetable) -> str:
         "page.html",
         school,
         timetable,
-        most=LISTED_ON_PAGE,
+        most=None,
         printable=True,
         remarks=remarks,
         score=total,
@@ -61,6 +61,7 @@ def _render(template: str, school: School, timetable: Timetable, **values: objec
             school=school,
             layout=layout,
             findings=findings,
+            figures="" if findings.broken else summary(school, timetable),
             unplaced=unplaced,
             # The tabs stay the same while a solution grows, so that the chosen one stays too.
             panels={by: found for by, found in panels.items() if by != "room" or school.rooms},

@@ -7,7 +7,7 @@ from math import comb
 
 from overnight.models.timetable.reading import limits
 from overnight.models.timetable.reading.fields import REQUIRED, Fields
-from overnight.models.timetable.rules import NAMEABLE, THE_SIX, links, rooms, times
+from overnight.models.timetable.rules import NAMEABLE, THE_SIX, links, rooms, times, windows
 from overnight.models.timetable.rules.kind import Kind
 from overnight.models.timetable.school import School, SchoolRule
 
@@ -61,6 +61,7 @@ class _Reader:
             "courses": list(school.courses),
             "subjects": list(self._subject_sets),
         }
+        self._midday = windows.midday(school)
         self._subjects = names["subjects"]
         self._positions = {key: {n: i for i, n in enumerate(ns)} for key, ns in names.items()}
 
@@ -82,6 +83,7 @@ class _Reader:
         sets += [self._courses[course] for course in chosen["courses"]]
         for subject in chosen["subjects"]:
             sets += map(tuple, self._subject_sets[self._subjects[subject]].values())
+        usual_times = kind.takes_times and not fields.has("timeslots")
         rule = SchoolRule(
             kind.name,
             _weight(fields, kind),
@@ -89,7 +91,7 @@ class _Reader:
             chosen["groups"],
             chosen["rooms"],
             tuple(dict.fromkeys(sets)),
-            frozenset(chosen["timeslots"]),
+            self._midday if usual_times else frozenset(chosen["timeslots"]),
             fields.number("limit", default_limit, 0, limits.TIMESLOTS),
         )
         return None if rule.weight == 0 else rule
@@ -111,7 +113,8 @@ def _check_fields(fields: Fields, kind: Kind) -> None:
     one_of, always = _FIELDS[kind.about]
     if kind is times.allowed_starts:
         one_of = (*_PEOPLE, *_LESSONS)
-    takes = [*one_of, *always, *(["limit"] if kind.limit is not None else []), "weight", "note"]
+    takes = [*one_of, *always, *["timeslots"] * kind.takes_times]
+    takes += [*["limit"] * (kind.limit is not None), "weight", "note"]
     for key in fields.values:
         if key not in takes and key != "rule" and fields.has(key):
             fields.fault(key, f"'{kind.name}' has no such field: it takes {', '.join(takes)}")

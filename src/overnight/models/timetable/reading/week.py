@@ -63,7 +63,7 @@ def _days_of_week(week: Fields, name: str) -> list[Day]:
         elif fields.has("weekday"):
             fields.unknown("weekday", "weekday", weekday, WEEKDAYS)
     steps = [((day.weekday or 0) - (days[0].weekday or 0)) % 7 for day in days]
-    if steps != sorted(set(steps)):
+    if not steps or steps != sorted(set(steps)):
         week.fault("days", "should be different weekdays, in their order")
     return days
 

@@ -88,6 +88,8 @@ class Kind:
     weight: int | None = None
     # A reward raises the score, and cannot be hard.
     reward: bool = False
+    # Whether an entry about people may have timeslots too.
+    takes_times: bool = False
 
 
 def kind(
@@ -97,6 +99,9 @@ def kind(
     limit: int | Literal["required"] | None = None,
     weight: int | None = None,
     reward: bool = False,
+    takes_times: bool = False,
 ) -> Callable[[Scorer], Kind]:
     """Make a kind of rule from its plain scorer, whose docstring says what it counts."""
-    return lambda scorer: Kind(name, about, scorer, scorer.__doc__ or "", limit, weight, reward)
+    return lambda scorer: Kind(
+        name, about, scorer, scorer.__doc__ or "", limit, weight, reward, takes_times
+    )

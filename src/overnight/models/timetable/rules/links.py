@@ -3,9 +3,10 @@
 from collections.abc import Iterator
 from itertools import combinations, pairwise
 
+from overnight.models.timetable.rules import windows
 from overnight.models.timetable.rules.kind import Case, Week, kind
 from overnight.models.timetable.school import SchoolRule
-from overnight.models.timetable.words import counted
+from overnight.models.timetable.words import counted, week_name
 
 
 @kind("Min days between", "sets", limit=1)
@@ -81,6 +82,18 @@ def max_lessons_per_day(week: Week, rule: SchoolRule) -> Iterator[Case]:
                 text = f"{week.school.days[day]} has {week.name_all(found)}"
                 text += f", but should have at most {rule.limit} of them"
                 yield Case(len(found) - rule.limit, text, found)
+
+
+@kind("Even weeks", "sets")
+def even_weeks(week: Week, rule: SchoolRule) -> Iterator[Case]:
+    """In a cycle of weeks, each period by which a week has more or less than its share of them."""
+    for lessons in rule.lesson_sets:
+        for window in windows.even_weeks(week.school, lessons):
+            busy = len(week.by_slot(lessons).keys() & window.slots)
+            if times := windows.excess(window, busy):
+                text = f"{week.school.describe(lessons[0])} has {counted(busy, 'period')} in "
+                text += f"{week_name(window.name)}, and should have {windows.share(window)}"
+                yield Case(times, text, lessons)
 
 
 def _pairs(week: Week, rule: SchoolRule) -> Iterator[tuple[int, int]]:

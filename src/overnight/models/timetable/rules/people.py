@@ -6,10 +6,11 @@ A rule for a divided group holds for each of its undivided parts.
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from overnight.models.timetable.rules import windows
 from overnight.models.timetable.rules.availability import Availability
 from overnight.models.timetable.rules.kind import Case, Week, kind
-from overnight.models.timetable.school import SchoolRule
-from overnight.models.timetable.words import counted
+from overnight.models.timetable.school import School, SchoolRule
+from overnight.models.timetable.words import clock, counted, week_name
 
 
 @dataclass(frozen=True)
@@ -18,6 +19,8 @@ class _Person:
     teachers: list[int]
     groups: list[int]
     closed: frozenset[int]
+    # All their lessons, placed or not, and those in each busy timeslot.
+    own: list[int]
     lessons: dict[int, list[int]]
     # The busy timeslots, in order, of each day that has any, by the day's name.
     days: dict[str, list[int]]
@@ -45,10 +48,10 @@ def max_gaps_per_day(week: Week, rule: SchoolRule) -> Iterator[Case]:
 def max_gaps_per_week(week: Week, rule: SchoolRule) -> Iterator[Case]:
     """Each gap of the week beyond the limit."""
     for person in _people(week, rule):
-        gaps = sum(person.free(busy[0], busy[-1]) for busy in person.days.values())
-        if gaps > rule.limit:
-            text = f"has {counted(gaps, 'gap')} in the week, {_most(rule)}"
-            yield person.case(gaps - rule.limit, text)
+        for name, days in _weeks(week.school, person):
+            if (gaps := sum(person.free(busy[0], busy[-1]) for busy in days)) > rule.limit:
+                text = f"has {counted(gaps, 'gap')}{name or ' in the week'}, {_most(rule)}"
+                yield person.case(gaps - rule.limit, text)
 
 
 @kind("Min periods per day", "people", limit="required")
@@ -89,18 +92,45 @@ def max_periods_in_a_row(week: Week, rule: SchoolRule) -> Iterator[Case]:
 def max_days_per_week(week: Week, rule: SchoolRule) -> Iterator[Case]:
     """Each day with lessons beyond the limit."""
     for person in _people(week, rule):
-        if (days := len(person.days)) > rule.limit:
-            text = f"has lessons on {counted(days, 'day')}, {_most(rule)}"
-            yield person.case(days - rule.limit, text)
+        for name, days in _weeks(week.school, person):
+            if len(days) > rule.limit:
+                text = f"has lessons on {counted(len(days), 'day')}{name}, {_most(rule)}"
+                yield person.case(len(days) - rule.limit, text)
 
 
 @kind("Min days per week", "people", limit="required")
 def min_days_per_week(week: Week, rule: SchoolRule) -> Iterator[Case]:
     """Each day with lessons short of the limit."""
     for person in _people(week, rule):
-        if (days := len(person.days)) < rule.limit:
-            text = f"has lessons on {counted(days, 'day')}, {_least(rule)}"
-            yield person.case(rule.limit - days, text)
+        for name, days in _weeks(week.school, person):
+            if len(days) < rule.limit:
+                text = f"has lessons on {counted(len(days), 'day')}{name}, {_least(rule)}"
+                yield person.case(rule.limit - len(days), text)
+
+
+@kind("Even days", "people")
+def even_days(week: Week, rule: SchoolRule) -> Iterator[Case]:
+    """Each period by which a day is longer or shorter than an equal share of their lessons."""
+    for person in _people(week, rule):
+        for day in windows.even_days(week.school, person.own, person.closed):
+            busy = person.days.get(day.name, [])
+            if times := windows.excess(day, len(busy)):
+                text = f"has {counted(len(busy), 'period')} on {day.name}"
+                yield person.case(times, f"{text}, and should have {windows.share(day)}", busy)
+
+
+@kind("Min free periods", "people", limit=1, takes_times=True)
+def min_free_periods(week: Week, rule: SchoolRule) -> Iterator[Case]:
+    """Each free period short of the limit, in a day's times: by default, three around midday."""
+    days = list(windows.free_periods(week.school, rule))
+    for person in _people(week, rule):
+        for day in days:
+            busy = [slot for slot in day.slots if slot in person.lessons]
+            if times := windows.excess(day, len(busy)):
+                first, last = (week.school.timeslots[day.slots[at]] for at in (0, -1))
+                text = f"has {counted(len(day.slots) - len(busy), 'free period')} on {day.name}"
+                text += f" from {clock(first.start)} to {clock(last.end)}, {_least(rule)}"
+                yield person.case(times, text, busy)
 
 
 @kind("Start early", "people", limit=0)
@@ -139,10 +169,17 @@ def _people(week: Week, rule: SchoolRule) -> Iterator[_Person]:
 
     for t in rule.teachers:
         lessons = school.teacher_lessons[t]
-        yield _Person(school.teachers[t], [t], [], closed.teachers[t], *arranged(lessons))
+        yield _Person(school.teachers[t], [t], [], closed.teachers[t], lessons, *arranged(lessons))
     for g in school.parts_of(rule.groups):
         lessons = school.part_lessons[g]
-        yield _Person(school.groups[g].name, [], [g], closed.parts[g], *arranged(lessons))
+        yield _Person(school.groups[g].name, [], [g], closed.parts[g], lessons, *arranged(lessons))
+
+
+def _weeks(school: School, person: _Person) -> Iterator[tuple[str, list[list[int]]]]:
+    """How to name each week, if there are several, and its days on which the person is busy."""
+    for name, days in school.weeks.items():
+        busy = [found for day in days if (found := person.days.get(school.days[day]))]
+        yield f" in {week_name(name)}" if len(school.weeks) > 1 else "", busy
 
 
 def _most(rule: SchoolRule) -> str:

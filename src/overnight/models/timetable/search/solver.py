@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 
 import overnight
-from overnight.models.timetable.impossible import reasons
+from overnight.models.timetable.impossible import is_impossible
 from overnight.models.timetable.rules.times import moved_lessons
 from overnight.models.timetable.school import Document, Placement, School
 from overnight.models.timetable.search import cooling
@@ -38,7 +38,7 @@ class Solver:
     def __init__(self, school: School, run: overnight.Run) -> None:
         self._school, self._run = school, run
         self._began = run.time_spent
-        self._hopeless = not run.params.get("persist") and bool(reasons(school))
+        self._hopeless = not run.params.get("persist") and is_impossible(school)
         self._tiny = len(school.lessons) <= TINY
         keeps = any(rule.kind == moved_lessons.name for rule in school.rules)
         self._replanning = keeps and not (self._hopeless or self._tiny)

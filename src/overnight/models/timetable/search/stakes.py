@@ -55,7 +55,12 @@ def _mean_stake(school: School, state: State) -> float:
         padded = np.append(values, 0)[np.clip(arrays["numbers"], 0, len(values))]
         return totals(padded, lessons[f"{name}_from"], lessons[f"{name}_to"])
 
-    limits = totals(soft(arrays["limits"]["weight"]), tracks["limits_from"], tracks["limits_to"])
+    # A rule may have a row for each day or week, and a lesson lies in one of them.
+    reach = (arrays["limits"]["day_to"] - arrays["limits"]["day_from"]) / state.now.days
+    # Subgroups that share a track add up their weights, and would make the whole school too hot.
+    heaviest = max((rule.weight or 0 for rule in school.rules), default=0)
+    weights = np.minimum(soft(arrays["limits"]["weight"]), heaviest) * reach
+    limits = totals(weights, tracks["limits_from"], tracks["limits_to"])
     follows = soft(tracks["follow"]) * max(map(len, school.followers))
     stake = through_numbers(limits + soft(tracks["clash"]) + follows, "tracks")
     stake += through_numbers(soft(sets["room_weight"]), "sets")

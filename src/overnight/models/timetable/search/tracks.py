@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from overnight.models.timetable.kernel import people as limit
 from overnight.models.timetable.kernel.state import HARD, NONE
-from overnight.models.timetable.rules import clashes, following, links, people, rooms
+from overnight.models.timetable.rules import clashes, following, links, people, rooms, windows
 from overnight.models.timetable.rules.availability import Availability
-from overnight.models.timetable.school import School
+from overnight.models.timetable.school import School, SchoolRule
 from overnight.models.timetable.search.tables import Tables, cost_of
 
 _LIMITS = {
@@ -25,8 +26,26 @@ _LIMITS = {
     people.isolated_lessons.name: limit.ISOLATED_LESSONS,
     links.min_days_taught.name: limit.MIN_DAYS_TAUGHT,
     links.max_lessons_per_day.name: limit.MAX_LESSONS_PER_DAY,
+    people.even_days.name: limit.BUSY_PERIODS,
+    people.min_free_periods.name: limit.BUSY_PERIODS,
+    links.even_weeks.name: limit.BUSY_PERIODS,
+}
+_WEEKLY = {
+    kind.name
+    for kind in (people.max_gaps_per_week, people.max_days_per_week, people.min_days_per_week)
 }
 _LOOSE = 10_000
+
+
+class _Limit(NamedTuple):
+    """A row of the kernel's `limits`, but for its weight."""
+
+    kind: int
+    limit: int
+    day_from: int
+    day_to: int
+    least: int = 0
+    mask: int = -1
 
 
 @dataclass(slots=True)
@@ -35,8 +54,8 @@ class _Track:
     closed: frozenset[int] = frozenset()
     clash: int = 0
     follow: int = 0
-    # The weight of each kind and limit.
-    limits: dict[tuple[int, int], int] = field(default_factory=dict)
+    # The weight of each.
+    limits: dict[_Limit, int] = field(default_factory=dict)
 
 
 def lay_out_tracks(school: School, tables: Tables) -> None:
@@ -46,7 +65,7 @@ def lay_out_tracks(school: School, tables: Tables) -> None:
     tables.blank("touched", len(tracks))
     tables.blank("tracks", len(tracks))
     closed_masks = tables.blank("days", len(tracks) * days)["closed"]
-    limit_rows: list[tuple[int, int, int]] = []
+    limit_rows: list[tuple[int, ...]] = []
     rows = []
     exclusive: list[list[int]] = [[] for _ in school.lessons]
     shared: list[list[int]] = [[] for _ in school.lessons]
@@ -69,7 +88,7 @@ def lay_out_tracks(school: School, tables: Tables) -> None:
     tables.fill("limits", limit_rows)
     # No move touches the track of someone who has no lessons, so its cost is there from the start.
     idle = (item for track in tracks if not track.members for item in track.limits.items())
-    least_days = (days * weight for (kind, days), weight in idle if kind == limit.MIN_DAYS_PER_WEEK)
+    least_days = (key.limit * weight for key, weight in idle if key.kind == limit.MIN_DAYS_PER_WEEK)
     tables.arrays["now"]["cost"] = sum(least_days)
     # Where clashes are allowed, a move can save any amount.
     soft = any(r.kind.endswith("conflict") and not r.hard for r in school.rules)
@@ -142,10 +161,79 @@ def _gather(school: School) -> list[_Track]:
         elif rule.kind in _LIMITS:
             under = [teachers[teacher] for teacher in rule.teachers]
             under += [parts[part] for part in school.parts_of(rule.groups)]
-            key = (_LIMITS[rule.kind], rule.limit)
             for each in (*under, *map(track, rule.lesson_sets)):
-                each.limits[key] = each.limits.get(key, 0) + cost
-    return room_tracks + [t for t in found.values() if t.limits or len(t.members) > 1]
+                for key in _limits(school, rule, each):
+                    each.limits[key] = each.limits.get(key, 0) + cost
+    needed = [
+        t for t in found.values() if t.limits or (len(t.members) > 1 and (t.clash or t.follow))
+    ]
+    return room_tracks + _without_twins(school, needed)
+
+
+def _without_twins(school: School, tracks: list[_Track]) -> list[_Track]:
+    """Of tracks that are busy at the same times while `Same start` holds, one bears every cost.
+
+    Three option blocks of four subjects divide a class into 64 subgroups with the same week.
+    A twin stays only to keep a lesson from clashing that no earlier one has.
+    """
+    leaders = list(range(len(school.lessons)))
+
+    def leader(lesson: int) -> int:
+        while leaders[lesson] != lesson:
+            leaders[lesson] = leaders[leaders[lesson]]
+            lesson = leaders[lesson]
+        return lesson
+
+    for rule in school.rules:
+        for lessons in rule.lesson_sets if rule.hard and rule.kind == links.same_start.name else ():
+            for lesson in lessons[1:]:
+                leaders[leader(lesson)] = leader(lessons[0])
+    times = [(leader(index), lesson.periods) for index, lesson in enumerate(school.lessons)]
+    twins: dict[object, list[_Track]] = {}
+    for track in tracks:
+        week = tuple(sorted(times[lesson] for lesson in track.members))
+        twins.setdefault((week, track.closed), []).append(track)
+    kept = []
+    for first, *others in twins.values():
+        kept.append(first)
+        covered = set(first.members)
+        while others:
+            # The one with the most new lessons first, so that few are needed.
+            other = max(others, key=lambda twin: len(set(twin.members) - covered))
+            if covered.issuperset(other.members):
+                break
+            others.remove(other)
+            covered.update(other.members)
+            _hand_over(other, first, but_clash=True)
+            kept += [other] * bool(other.clash)
+        for other in others:
+            _hand_over(other, first, but_clash=False)
+    return kept
+
+
+def _hand_over(twin: _Track, first: _Track, *, but_clash: bool) -> None:
+    first.clash += 0 if but_clash else twin.clash
+    first.follow += twin.follow
+    for key, weight in twin.limits.items():
+        first.limits[key] = first.limits.get(key, 0) + weight
+    twin.follow, twin.limits = 0, {}
+
+
+def _limits(school: School, rule: SchoolRule, track: _Track) -> Iterator[_Limit]:
+    if (kind := _LIMITS[rule.kind]) != limit.BUSY_PERIODS:
+        spans = school.weeks.values() if rule.kind in _WEEKLY else [range(len(school.days))]
+        yield from (_Limit(kind, rule.limit, days[0], days[-1] + 1) for days in spans)
+        return
+    if rule.kind == people.even_days.name:
+        found = windows.even_days(school, track.members, track.closed)
+    elif rule.kind == links.even_weeks.name:
+        found = windows.even_weeks(school, track.members)
+    else:
+        found = windows.free_periods(school, rule)
+    for window in found:
+        slots = [school.timeslots[slot] for slot in window.slots]
+        mask = sum({1 << slot.period for slot in slots})
+        yield _Limit(kind, window.most, slots[0].day, slots[-1].day + 1, window.least, mask)
 
 
 def _fits_in_masks(school: School, track: _Track, exclusive: list[list[int]]) -> bool:
@@ -159,22 +247,27 @@ def _fits_in_masks(school: School, track: _Track, exclusive: list[list[int]]) ->
 
 
 _BOUNDS = """periods day_gaps week_gaps min_periods max_periods in_a_row min_days max_days
-    late_days no_isolated max_lessons"""
+    late_days no_isolated max_lessons windows"""
 
 
 def _bounds(school: School, track: _Track) -> tuple[int, ...]:
     hard = [key for key, weight in track.limits.items() if weight >= HARD]
     if not hard:
-        return (0,) * 10 + (NONE,)
+        return (0,) * 10 + (NONE, 0)
+    whole = [
+        key
+        for key in hard
+        if key.day_to - key.day_from == len(school.days) and key.kind != limit.BUSY_PERIODS
+    ]
 
     def most(kind: int, default: int = _LOOSE) -> int:
-        return min((value for found, value in hard if found == kind), default=default)
+        return min((key.limit for key in whole if key.kind == kind), default=default)
 
     def least(kind: int) -> int:
-        return max((value for found, value in hard if found == kind), default=0)
+        return max((key.limit for key in whole if key.kind == kind), default=0)
 
     periods = sum(school.lessons[lesson].periods for lesson in track.members)
-    kinds = {kind for kind, _ in hard} - {limit.MAX_LESSONS_PER_DAY}
+    kinds = {key.kind for key in hard} - {limit.MAX_LESSONS_PER_DAY}
     if periods >= len(school.timeslots) - len(track.closed):
         # A full week has no gaps, and checking for them would only cost time.
         kinds -= {limit.MAX_GAPS_PER_DAY, limit.MAX_GAPS_PER_WEEK, limit.START_EARLY}
@@ -190,4 +283,5 @@ def _bounds(school: School, track: _Track) -> tuple[int, ...]:
         most(limit.START_EARLY, NONE),
         limit.ISOLATED_LESSONS in kinds,
         most(limit.MAX_LESSONS_PER_DAY, NONE),
+        len(whole) < len(hard),
     )

@@ -5,7 +5,7 @@ from functools import cache
 
 import numpy as np
 
-from overnight.models.timetable.generate import generate
+from overnight.models.timetable.generate import six_rule_school
 from overnight.models.timetable.kernel.state import NONE
 from overnight.models.timetable.reading import read_school
 from overnight.models.timetable.search.annealer import Annealer
@@ -15,7 +15,7 @@ from overnight.models.timetable.search.layout import lay_out
 
 @cache
 def warm_up() -> None:
-    school = read_school(generate(1, 0))
+    school = read_school(six_rule_school(1, 0))
     blank = lay_out(school, 0)
     ejector = Ejector(school, blank, (np.full(1, NONE), np.full(1, NONE)))
     ejector.advance()

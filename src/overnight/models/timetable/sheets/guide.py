@@ -65,6 +65,9 @@ def _lines() -> list[tuple[Style, list[str]]]:
     meaning = "What each one counts. A wish costs its weight each time."
     lines += [blank, ("section", ["The rules", meaning, "Its columns"])]
     for kind in NAMEABLE.values():
-        takes = filter(None, (_TAKES[kind.about], "Limit" * (kind.limit is not None)))
+        takes = filter(
+            None,
+            (_TAKES[kind.about], "Times" * kind.takes_times, "Limit" * (kind.limit is not None)),
+        )
         lines.append(("entry", [kind.name, kind.meaning.replace("`", "'"), "; ".join(takes)]))
     return lines

@@ -101,7 +101,7 @@ def write_violations(
         for case in rule.cases
     ]
     if (more := len(lines) - MOST_VIOLATIONS) > 0:
-        lines[MOST_VIOLATIONS:] = [["", "", "", f"and {more:,} more"]]
+        lines[MOST_VIOLATIONS:] = [["", "", "", f"and {more:,} more: see `overnight score --all`"]]
     for row, line in enumerate(lines, top + 1):
         look = {"font_color": DANGER} if line[1] == "hard" else {}
         for column, cell in enumerate(line):

@@ -68,7 +68,7 @@ class RuleRows:
             "Rule": kind.name,
             "Weight": _weight(kind, rule),
             "Limit": "" if limit is None else limit,
-            "Times": self._spelling.times(rule) if kind.about == "times" else "",
+            "Times": self._spelling.times(rule) if rule.get("timeslots") is not None else "",
             "Note": str(rule.get("note") or ""),
         } | {heading: self._spelling.cell(rule, key) for heading, key in LISTS.items()}
 
@@ -100,8 +100,8 @@ class RuleRows:
             return False
         elif kind.name == "Home rooms" and rooms and weight == forms.HOME_ROOM_WEIGHT:
             heading = "Home room"
-        elif kind.name in _LIMITS and weight == "hard":
-            heading, cell = kind.name, rule.get("limit") or 0
+        elif kind.name in _LIMITS and weight == "hard" and not rule.get("timeslots"):
+            heading, cell = kind.name, self._record(kind, rule)["Limit"]
         else:
             return False
         records = [self.beside.setdefault((key, name), {}) for name in names]

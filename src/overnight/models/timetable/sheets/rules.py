@@ -89,7 +89,8 @@ class Rules:
             rule["limit"] = 0
             if rule.get("weight") != "off":
                 row.require("Limit", f"'{kind.name}' needs a number")
-        if kind.about == "times" and row.require("Times", f"'{kind.name}' needs some"):
+        needs_times = kind.about == "times" or (kind.takes_times and row.has("Times"))
+        if needs_times and row.require("Times", f"'{kind.name}' needs some"):
             read = partial(self._times.read, whole=kind.name == "Allowed times")
             rule["timeslots"] = [slot.id for slot in row.read_list("Times", read)]
         elif row.has("Times"):

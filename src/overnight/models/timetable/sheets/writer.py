@@ -62,19 +62,23 @@ def template_csv(school: School) -> str:
 
 
 def _template_rows(school: School) -> Rows:
-    """A school that names no rules gets a spreadsheet's defaults, and an example on each sheet."""
+    """A school with no rules of its own gets the defaults, and an example on each sheet."""
     document = unwrap(school.document)
-    if not document.get("rules") and school.teachers and school.timeslots:
+    usual = [*defaults.wishes([], set(), rooms=bool(school.rooms)), *defaults.switched_off([])]
+    if (
+        all(rule in usual for rule in document.get("rules") or ())
+        and school.teachers
+        and school.timeslots
+    ):
         last_day = [school.timeslots[slot].id for slot in school.day_slots[-1] or [-1]]
         # The examples are wishes, so that a school that had a timetable still has one.
         away = {"teachers": [school.teachers[0]], "timeslots": last_day[len(last_day) // 2 :]}
         rules = [
-            *defaults.wishes([], set(), rooms=bool(school.rooms)),
-            {"rule": "Max gaps per day", "weight": 1, "limit": 1, "teachers": "all"}
-            | {"note": "an example: teachers wait for one period at most"},
+            *usual,
+            {"rule": "Max periods per day", "weight": 5, "limit": 6, "teachers": "all"}
+            | {"note": "an example: nobody teaches more than six periods a day"},
             {"rule": "Unavailable times", "weight": 10, "note": "an example: a wish, not a must"}
             | away,
-            *defaults.switched_off([]),
         ]
         school = read_school(document | {"rules": rules})
     return Rows(school, school.given)
