@@ -6,7 +6,7 @@ import shutil
 import signal
 import subprocess
 import tempfile
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from itertools import count
 from pathlib import Path
 
@@ -25,26 +25,35 @@ def programs():
     return Path(initdb).resolve().parent
 
 
+def unprivileged_folder():
+    """A new folder, and the options that run a server in it. Ours refuse to run as root."""
+    # Not under pytest's own folder, which another user may not enter.
+    folder = Path(tempfile.mkdtemp(prefix="overnight-postgres-"))
+    if os.geteuid():
+        return folder, {"cwd": folder}
+    nobody = pwd.getpwnam("nobody")
+    os.chown(folder, nobody.pw_uid, nobody.pw_gid)
+    return folder, {"cwd": folder, "user": nobody.pw_uid, "group": nobody.pw_gid}
+
+
 class Postgres:
     name = "postgres"
 
-    def __init__(self, *settings):
+    def __init__(self, *settings, standby_of=None):
         self.port = free_port()
         self._programs, self._settings = programs(), settings
         self._names = count(1)
-        # Not under pytest's own folder, which another user may not enter.
-        self._folder = Path(tempfile.mkdtemp(prefix="overnight-postgres-"))
-        self._owner = {"cwd": self._folder}
-        if os.geteuid() == 0:  # PostgreSQL refuses to run as root.
-            nobody = pwd.getpwnam("nobody")
-            os.chown(self._folder, nobody.pw_uid, nobody.pw_gid)
-            self._owner |= {"user": nobody.pw_uid, "group": nobody.pw_gid}
+        self._folder, self._owner = unprivileged_folder()
+        self._primary = standby_of
 
     def __enter__(self):
         (self._folder / "password").write_text(PASSWORD)
         options = ["-U", "overnight", "--pwfile=password", "-A", "scram-sha-256", "-E", "UTF8"]
-        initdb = [self._programs / "initdb", "--no-sync", "--locale=C", *options, "data"]
-        subprocess.run(initdb, check=True, capture_output=True, **self._owner)
+        make = [self._programs / "initdb", "--no-sync", "--locale=C", *options, "data"]
+        if self._primary:
+            options = ["-R", "--no-sync", "-c", "fast", "-d", self._primary.url()]
+            make = [self._programs / "pg_basebackup", *options, "-D", "data"]
+        subprocess.run(make, check=True, capture_output=True, **self._owner)
         self.start()
         return self
 
@@ -59,10 +68,10 @@ class Postgres:
     def url(self, database="postgres", port=None):
         return f"postgresql://overnight:{PASSWORD}@127.0.0.1:{port or self.port}/{database}"
 
-    def new_database(self):
+    def new_database(self, options=""):
         """The URL of another, empty database. Each is hundreds of files, so prefer `emptied`."""
         name = f"test{next(self._names)}"
-        self.query(f"CREATE DATABASE {name}")
+        self.query(f"CREATE DATABASE {name} {options}")
         return self.url(name)
 
     def emptied(self):
@@ -104,10 +113,27 @@ class Postgres:
             self._server.wait()
             wait_until(lambda: not any(map(_is_alive, backends)))
 
+    @contextmanager
+    def frozen(self):
+        """Every one of its processes is stopped, while the kernel keeps their connections."""
+        self._server.send_signal(signal.SIGSTOP)
+        processes = [server := psutil.Process(self.pid), *server.children()]
+        try:
+            _signal(processes, signal.SIGSTOP)
+            yield
+        finally:
+            _signal(processes, signal.SIGCONT)
+
     def _answers(self):
         assert self._server.poll() is None, (self._folder / "log").read_text()
         with suppress(psycopg.OperationalError):
             return self.query("SELECT 1")
+
+
+def _signal(processes, number):
+    for process in processes:
+        with suppress(psutil.NoSuchProcess):
+            process.send_signal(number)
 
 
 def _is_alive(process):

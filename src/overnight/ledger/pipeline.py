@@ -15,12 +15,14 @@ from psycopg.adapt import PyFormat, Transformer
 from psycopg.errors import error_from_result
 from sqlalchemy.dialects import postgresql
 
+from overnight.ledger.postgres_session import Session
 from overnight.ledger.prepared import Call, Form, Prepared, Row
 
 # libpq sends this much in one piece. The server times a silent client out only after a sync, so
 # anything longer is cut by syncs, lest a process that is paused halfway keep its locks for ever.
 PIECE_BYTES = 8000
 _STATEMENT_BYTES = 100
+_POLL_MILLISECONDS = 100
 _DIALECT = postgresql.psycopg.dialect(paramstyle="numeric_dollar")  # type: ignore[no-untyped-call]
 _BINARY = pq.Format.BINARY
 _ERROR, _SYNC = pq.ExecStatus.FATAL_ERROR, pq.ExecStatus.PIPELINE_SYNC
@@ -29,7 +31,7 @@ _ERROR, _SYNC = pq.ExecStatus.FATAL_ERROR, pq.ExecStatus.PIPELINE_SYNC
 class Pipeline:
     """After any error the connection is of no more use."""
 
-    def __init__(self, connection: psycopg.Connection[Any]) -> None:
+    def __init__(self, connection: Session) -> None:
         self._connection, self._libpq = connection, connection.pgconn
         self._statements: dict[tuple[object, ...], _Statement] = {}
         self._readable = select.poll()
@@ -71,15 +73,14 @@ class Pipeline:
 
     def _receive(self, awaited: Sequence[_Statement | None]) -> list[list[Row]]:
         libpq, results = self._libpq, []
+        self._connection.note(heard=True)
         while libpq.flush():
             either = select.poll()
             either.register(libpq.socket, select.POLLIN | select.POLLOUT)
-            either.poll()
-            libpq.consume_input()
+            self._read(either)
         for statement in awaited:
             while libpq.is_busy():
-                self._readable.poll()
-                libpq.consume_input()
+                self._read(self._readable)
             if (result := libpq.get_result()) is None:
                 raise psycopg.OperationalError("the connection is lost")
             if (status := result.status) == _ERROR:
@@ -90,6 +91,10 @@ class Pipeline:
             if statement:
                 results.append(statement.load(result) if result.ntuples else [])
         return results
+
+    def _read(self, socket: select.poll) -> None:
+        self._connection.note(heard=bool(socket.poll(_POLL_MILLISECONDS)))
+        self._libpq.consume_input()
 
 
 def _size(parameters: Sequence[Any]) -> int:

@@ -6,32 +6,46 @@ import json
 import threading
 import time
 from collections.abc import Callable, Sequence
+from contextlib import closing
+from itertools import cycle
 from typing import Any
 
 import psycopg
 from psycopg.conninfo import conninfo_to_dict
 from sqlalchemy import Connection, create_engine, literal_column, select, text
+from sqlalchemy.exc import TimeoutError as PoolTimeout
 
 from overnight.core.errors import LedgerAway, LedgerError, LedgerFull, UsageError
 from overnight.core.job import State
 from overnight.ledger.database import Deadlock, Topic
 from overnight.ledger.pipeline import Pipeline
+from overnight.ledger.postgres_session import LONGEST_WAIT_SECONDS, NO_PRIMARY, NoAnswer, Session
+from overnight.ledger.postgres_text import carry_any_text
 from overnight.ledger.prepared import Call, Prepared, Row
 from overnight.ledger.transaction import BEGIN, COMMIT, ROWS_AT_ONCE, Transaction
 
 SCHEMA = "overnight"
 # For this long after a NOTIFY, a commit that claims the next job sends none.
 QUIET_SECONDS = 0.025
+# How often a listening connection makes sure that its server is still there.
+PING_SECONDS = 30.0
 _SCHEMA_LOCK, _EVENT_LOCK = 0x6F76_6E74_0001, 0x6F76_6E74_0002
 # A connection whose peer is gone without a word fails within about ten seconds.
 _CONNECTION_DEFAULTS = {
     "application_name": "overnight",
-    "client_encoding": "UTF8",
     "connect_timeout": 5,
     "keepalives_idle": 4,
     "keepalives_interval": 2,
     "keepalives_count": 3,
     "tcp_user_timeout": 10_000,
+}
+# A role or a database may set these for other programs' sake. A huge batch, a migration and the
+# wait behind either need longer. Each has the version of PostgreSQL that first knew it.
+_TIMEOUTS = {
+    "statement_timeout": 0,
+    "lock_timeout": 0,
+    "idle_session_timeout": 14,
+    "transaction_timeout": 17,
 }
 # The server, too, gives up on a peer that is lost or has stopped reading, and so frees its locks.
 # Until a new batch is analysed, the planner would sort a bitmap of all of it for each page of jobs.
@@ -40,6 +54,7 @@ SET tcp_keepalives_idle = 4;
 SET tcp_keepalives_interval = 2;
 SET tcp_keepalives_count = 3;
 SET tcp_user_timeout = 10000;
+SET extra_float_digits = 3;
 SET jit = off;
 SET enable_bitmapscan = off;
 SET search_path = {SCHEMA};
@@ -86,32 +101,45 @@ _REFUSALS = (
     "does not support SSL",
     "invalid ",
 )
-_SERVER_IS_BUSY = ("the database system is", "too many", "connection slots")
+_SERVER_IS_BUSY = ("the database system is", "too many", "connection slots", NO_PRIMARY)
+# A primary that became a standby; two kinds of timeout; a lock that was not to be had.
+_PASSING_CODES = ("25006", "25P03", "25P04", "55P03")
 
 
 class Postgres:
     def __init__(self, url: str, *, connections: int) -> None:
-        self._settings: dict[str, Any] = _CONNECTION_DEFAULTS | _read_url(url)
-        host, port = self._settings.get("host", ""), self._settings.get("port")
-        self.name = f"postgresql://{host}{f':{port}' if port else ''}/"
-        self.name += str(self._settings.get("dbname", ""))
+        self._settings = _CONNECTION_DEFAULTS | _read_url(url) | {"client_encoding": "UTF8"}
+        self.name = _name(self._settings)
         self._has_connected, self._told_at = False, 0.0
         self.engine = create_engine(
             "postgresql+psycopg://",
             creator=self._connect,
             pool_size=connections,
             max_overflow=0,
-            pool_timeout=3600,
+            pool_timeout=LONGEST_WAIT_SECONDS,
             isolation_level="AUTOCOMMIT",
             hide_parameters=True,
             use_native_hstore=False,
         )
 
-    def _connect(self) -> psycopg.Connection[Any]:
-        connection = psycopg.connect(autocommit=True, **self._settings)
-        connection.execute(_SESSION)
+    def _connect(self) -> Session:
+        session = Session.open(self._settings)
+        try:
+            if session.is_shared():
+                raise LedgerError(
+                    f"cannot use the ledger {self.name}: it is behind a pooler in transaction or "
+                    "statement mode, where Overnight's settings would reach other programs. "
+                    "Connect to PostgreSQL itself, or to a pool with pool_mode=session."
+                )
+            version = session.info.server_version // 10_000
+            lifted = [f"SET {name} = 0;" for name, since in _TIMEOUTS.items() if since <= version]
+            session.execute("".join(lifted) + _SESSION)
+            carry_any_text(session)
+        except BaseException:
+            session.close()
+            raise
         self._has_connected = True
-        return connection
+        return session
 
     def begin(self, connection: Connection, *, write: bool) -> Transaction:
         if (pipeline := connection.info.get(Pipeline)) is None:
@@ -132,7 +160,9 @@ class Postgres:
         for first in range(0, len(tx.events), ROWS_AT_ONCE):
             if first:
                 tx.flush()
-            tx.defer(_ADD_EVENTS, events=json.dumps(tx.events[first : first + ROWS_AT_ONCE]))
+            # Only a UTF-8 database can read every escape of JSON's.
+            events = json.dumps(tx.events[first : first + ROWS_AT_ONCE], ensure_ascii=False)
+            tx.defer(_ADD_EVENTS, events=events)
         if self._has_news(tx):
             self._told_at = time.monotonic()
             tx.defer(_NOTIFY[Topic.NEWS])
@@ -166,6 +196,8 @@ class Postgres:
         """Autovacuum does it."""
 
     def explain(self, error: BaseException) -> LedgerError | None:
+        if isinstance(error, PoolTimeout):
+            return LedgerAway(f"cannot reach the ledger {self.name}: every connection is busy")
         if not isinstance(error, psycopg.Error):
             return None
         code, words = error.sqlstate or "", " ".join(str(error).split())
@@ -176,8 +208,9 @@ class Postgres:
             return LedgerFull(f"cannot write {cause}")
         if code == "42501":
             return LedgerError(f"cannot use {cause}")
-        # 25006 is a primary that became a standby; 25P03 is our own idle timeout.
-        if code[:2] in ("08", "53", "57", "58") or code in ("25006", "25P03"):
+        if code[:2] in ("08", "53", "57", "58") or code in _PASSING_CODES:
+            return LedgerAway(f"cannot reach {cause}")
+        if isinstance(error, NoAnswer):
             return LedgerAway(f"cannot reach {cause}")
         if code or not isinstance(error, psycopg.OperationalError | psycopg.InterfaceError):
             return None
@@ -189,11 +222,14 @@ class Postgres:
         return LedgerError(f"cannot connect to {cause}")
 
     def listen(self, topic: Topic, ring: Callable[[], None], closed: threading.Event) -> None:
-        with self._connect() as connection:
+        with closing(self._connect()) as connection:
             connection.execute(f"LISTEN {topic}")
             ring()
-            echo = False
+            echo, pinged_at = False, time.monotonic()
             while not closed.is_set():
+                if time.monotonic() - pinged_at > PING_SECONDS:
+                    connection.execute("SELECT")
+                    pinged_at = time.monotonic()
                 timeout = 2 * QUIET_SECONDS if echo else 1
                 heard = bool(list(connection.notifies(timeout=timeout, stop_after=1)))
                 if heard or echo:
@@ -220,6 +256,12 @@ def _read_url(url: str) -> dict[str, Any]:
     return settings
 
 
-def _driver(connection: Connection) -> psycopg.Connection[Any]:
-    driver: psycopg.Connection[Any] = connection.connection.driver_connection  # type: ignore[assignment]
+def _name(settings: dict[str, Any]) -> str:
+    hosts, ports = (str(settings.get(key, "")).split(",") for key in ("host", "port"))
+    places = (f"{host}:{port}" if port else host for host, port in zip(hosts, cycle(ports)))
+    return f"postgresql://{','.join(places)}/{settings.get('dbname', '')}"
+
+
+def _driver(connection: Connection) -> Session:
+    driver: Session = connection.connection.driver_connection  # type: ignore[assignment]
     return driver
