@@ -9,7 +9,7 @@ from itertools import pairwise
 from typing import Literal
 
 from overnight.models.timetable.rules.availability import Availability
-from overnight.models.timetable.school import School, Timetable
+from overnight.models.timetable.school import Lesson, School, Timetable
 from overnight.models.timetable.words import clock
 
 By = Literal["group", "teacher", "room"]
@@ -97,16 +97,33 @@ class Layout:
     def details(self, lesson: int, by: By | None = None, owner: int | None = None) -> list[str]:
         """A lesson's groups, teachers and room, less what the grid's own title says."""
         school, found, room = self.school, self.school.lessons[lesson], self.timetable[lesson].room
-        groups = () if by == "group" and found.groups == (owner,) else found.groups
         others = [t for t in found.teachers if by != "teacher" or t != owner]
         teachers = _names([school.teachers[t] for t in others])
         lines = [
-            _names([school.groups[g].name for g in groups]),
+            self._groups(found, owner if by == "group" else None),
             f"with {teachers}" if teachers and by == "teacher" else teachers,
             "" if room is None or by == "room" else school.rooms[room].name,
             self.hours(lesson) if by and not self.same_bells else "",
         ]
         return [line for line in lines if line]
+
+    def _groups(self, lesson: Lesson, owner: int | None) -> str:
+        """In a class's own grid, only which part of it attends, unless the subject says that."""
+        groups = self.school.groups
+        if owner is not None:
+            whole = set(groups[owner].parts)
+            inside = [groups[g].name for g in lesson.groups if whole > set(groups[g].parts)]
+            if lesson.groups == (owner,):
+                return ""
+            if inside:
+                names = [name.removeprefix(f"{groups[owner].name} ") for name in inside]
+                return _names([name for name in names if lesson.subject not in name])
+        names = [groups[g].name for g in lesson.groups]
+        # As in "10A, 10B Art", for "10A Art" and "10B Art".
+        firsts, _, endings = zip(*(name.partition(" ") for name in names or [""]), strict=True)
+        if len(names) > 1 and len(set(endings)) == 1:
+            return f"{_names(list(firsts))} {endings[0]}".strip()
+        return _names(names)
 
     def hours(self, lesson: int) -> str:
         span, slots = self.spans[lesson], self.school.timeslots

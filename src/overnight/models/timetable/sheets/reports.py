@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import colorsys
+import textwrap
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import Any
 
 from overnight.models.timetable.pages.findings import Findings
@@ -17,54 +19,94 @@ REPORT_TAB = "#1F9D61"
 MOST_VIOLATIONS = 20_000
 
 _HUES = (215, 240, 265, 290, 318, 30, 48, 75, 110, 148, 172, 194)
-_LINE_HEIGHT, _HIGHEST_ROW, _DAY_WIDTH, _LESSONS_IN_A_CELL = 13, 409, 28, 12
-_GRID_HEIGHT = 430
+# Heights are in points, and widths in characters.
+_LINE_HEIGHT, _HIGHEST_ROW, _TITLE_HEIGHT = 13, 409, 28
+_LABEL_WIDTH, _WEEK_WIDTH, _NARROWEST_DAY, _WIDEST_DAY = 12, 140, 14, 250
+# What A4 leaves inside its margins, in points. The height is less a grid's title and header.
+_PAGE_WIDTH, _PAGE_HEIGHT, _ABOVE_AND_BELOW = 770, 505, 65
+_LESSONS_IN_A_CELL = 24
+
+# For each row of a grid, each box's text: a subject, its details, the next subject, and so on.
+_Texts = list[list[list[str]]]
 
 
 def write_grids(paper: Paper, layout: Layout, findings: Findings, by: By) -> None:
     """One grid under another, each on a printed page of its own."""
     if not (grids := layout.grids(by)):
         return
+    texts = [[[_box_texts(layout, g, box) for box in row] for row in g.boxes] for g in grids]
+    width = _day_width(grids, texts, len(layout.days))
     sheet = paper.sheet(f"By {by}", REPORT_TAB)
     sheet.hide_gridlines(2)
     sheet.center_horizontally()
-    sheet.set_column(0, 0, 12)
-    sheet.set_column(1, len(layout.days), _DAY_WIDTH)
+    sheet.set_column(0, 0, _LABEL_WIDTH)
+    sheet.set_column(1, len(layout.days), width)
     tops = [index * (len(layout.rows) + 3) for index in range(len(grids))]
     sheet.set_h_pagebreaks(tops[1:])
-    for top, grid in zip(tops, grids, strict=True):
-        sheet.set_row(top, 28)
+    edges = {"border": 1, "border_color": LINE, "valign": "top", "text_wrap": True}
+    for top, grid, its_texts in zip(tops, grids, texts, strict=True):
+        sheet.set_row(top, _TITLE_HEIGHT)
         paper.write(sheet, top, 0, grid.name, bold=True, font_size=16)
         paper.header(sheet, top + 1, ["", *layout.days])
-        for at, (row, boxes) in enumerate(zip(layout.rows, grid.boxes, strict=True), top + 2):
-            edges = {"border": 1, "border_color": LINE, "valign": "top", "text_wrap": True}
+        heights = _row_heights(grid, its_texts, width)
+        spare = max(0, _grid_room(width, len(layout.days)) - sum(heights)) // max(len(heights), 8)
+        for number, row in enumerate(layout.rows):
+            at = top + 2 + number
+            sheet.set_row(at, min(heights[number] + spare, _HIGHEST_ROW))
             label = f"{row.label}\n{row.hours}"
             paper.write(sheet, at, 0, label, font_color=MUTED, font_size=10, **edges)
-            lines = 3
-            for column, box in enumerate(boxes, 1):
+            for column, box in enumerate(grid.boxes[number], 1):
                 if box.height:
-                    pieces = _box_texts(layout, grid, box)
-                    text = "".join(pieces)
                     look = edges | {"font_size": 10} | _box_colours(layout, findings, box)
                     if box.height > 1:
                         last = at + box.height - 1
                         sheet.merge_range(at, column, last, column, "", paper.format(**look))
-                    paper.write_with_bold(sheet, at, column, pieces, **look)
-                    wrapped = sum(len(line) // (_DAY_WIDTH + 3) + 1 for line in text.split("\n"))
-                    lines = max(lines, -(-wrapped // box.height))
-            usual = _GRID_HEIGHT // max(len(layout.rows), 8)
-            sheet.set_row(at, min(max(lines * _LINE_HEIGHT + 3, usual), _HIGHEST_ROW))
+                    paper.write_with_bold(sheet, at, column, its_texts[number][column - 1], **look)
+
+
+def _day_width(grids: list[Grid], texts: list[_Texts], days: int) -> int:
+    """Printing shrinks a sheet to the page's width, so wider days make room for a taller grid."""
+    width = max(_NARROWEST_DAY, _WEEK_WIDTH // max(days, 5))
+    for grid, its_texts in zip(grids, texts, strict=True):
+        while width < _WIDEST_DAY and sum(_row_heights(grid, its_texts, width)) > _grid_room(
+            width, days
+        ):
+            width += 1
+    return width
+
+
+def _grid_room(width: int, days: int) -> int:
+    """The height that a grid's rows may have. A character is 7 pixels wide, or 5.25 points."""
+    shrunk = (_LABEL_WIDTH + width * days) * 5.25 / _PAGE_WIDTH
+    return int(_PAGE_HEIGHT * max(1, shrunk)) - _ABOVE_AND_BELOW
+
+
+def _row_heights(grid: Grid, texts: _Texts, width: int) -> list[int]:
+    heights = []
+    needs = [0] * len(grid.boxes[0])
+    for boxes, row in zip(grid.boxes, texts, strict=True):
+        for column, (box, pieces) in enumerate(zip(boxes, row, strict=True)):
+            if box.height:
+                needs[column] = -(-_lines("".join(pieces), width) // box.height)
+        heights.append(min(max(2, *needs) * _LINE_HEIGHT + 3, _HIGHEST_ROW))
+    return heights
+
+
+@lru_cache(maxsize=4096)
+def _lines(text: str, width: int) -> int:
+    return sum(len(line) <= width or len(textwrap.wrap(line, width)) for line in text.split("\n"))
 
 
 def _box_texts(layout: Layout, grid: Grid, box: Box) -> list[str]:
-    """A subject, its details, the next subject, and so on."""
+    """Where lessons share a box, as an option block's do, each has one line."""
     pieces: list[str] = []
+    between = " · " if len(box.lessons) > 1 else "\n"
     for lesson in box.lessons[:_LESSONS_IN_A_CELL]:
         details = " · ".join(layout.details(lesson, grid.by, grid.owner))
         pieces.append("\n" * bool(pieces) + layout.school.lessons[lesson].subject[:500])
-        pieces.append(details and f"\n{details[:500]}")
+        pieces.append(details and f"{between}{details[:500]}")
     if (more := len(box.lessons) - _LESSONS_IN_A_CELL) > 0:
-        pieces.append(f"\nand {more} more")
+        pieces.append(f"\nand {more} more, on the Lessons sheet")
     return pieces
 
 
