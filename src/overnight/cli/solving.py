@@ -94,7 +94,7 @@ def solve(
         with Client(ledger, slots, dispatch) as client:
             # A batch is not continued by a model that has changed.
             code = catalog.code_at(catalog.locate(reference)) if loaded else b""
-            batch = client.submit_terms(reference, problems, terms, resume_with=code)
+            batch = client.submit_terms(reference, problems, terms, resume_with=code, format=format)
             say(_opening(batch, slots, dispatch))
             if stateless and not slots:
                 aside("Waiting for the broker's workers. To solve here too, add --workers N.")

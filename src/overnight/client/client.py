@@ -104,21 +104,28 @@ class Client:
         terms: Terms,
         *,
         resume_with: bytes | None = None,
+        format: str | None = None,
     ) -> Batch:
-        """With `resume_with`, a repeat of this submission continues its batch, until released."""
-        from overnight.client.inputs import new_jobs
-        from overnight.client.warm_start import warmed
+        """With `resume_with`, a repeat of this submission continues its batch, until released.
+
+        With `format`, a problem whose solution could not be written so is refused.
+        """
+        from overnight.client.inputs import new_jobs, writable_as
+        from overnight.client.warm_start import before_warming, warmed
 
         name, known = self.learn(model)
         if known:
             known.check_terms(terms.params, terms.limits)
         served = self._served_models(name)
         with Spool() as spool:
-            jobs = new_jobs(known, problems, terms.params)
+            reader = before_warming(known) if terms.start_from else known
+            jobs = new_jobs(reader, problems, terms.params)
             if self._dispatch:
                 jobs = self._dispatch.admit(name, terms, jobs)
             if terms.start_from:
-                jobs = warmed(self.ledger, terms.start_from, jobs, known)
+                jobs = warmed(self.ledger, terms.start_from, jobs, known, terms.params)
+            if known and format:
+                jobs = writable_as(format, jobs, known, terms.params)
             for job in jobs:
                 spool.add(job)
             spool.digest.update(name.encode() + terms.fingerprint())

@@ -131,6 +131,23 @@ def new_jobs(
             yield replace(job, name=name)
 
 
+def writable_as(
+    format: str, jobs: Iterable[NewJob], model: AnyModel, params: Mapping[str, Any]
+) -> Iterator[NewJob]:
+    check = model.options.get("check_writable", {}).get(format.lower().removeprefix("."))
+    faults: list[Fault] = []
+    for job in jobs:
+        try:
+            with faults_of(job.name):
+                if check:
+                    check(model.load_problem(job.problem, params))
+        except BadInput as error:
+            faults += error.faults
+        yield job
+    if faults:
+        raise BadInput(faults=faults)
+
+
 def _new_job(
     model: AnyModel | None, key: object, number: int, problem: object, params: Mapping[str, Any]
 ) -> tuple[NewJob, Label | None]:

@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import logging
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
+from typing import Any
 
+from overnight.client.inputs import faults_of
 from overnight.client.naming import Counterparts
 from overnight.client.paging import pages
 from overnight.core.errors import BadInput, Fault, UsageError
@@ -19,8 +21,21 @@ log = logging.getLogger("overnight.client")
 NAMES_SHOWN = 20
 
 
+def before_warming(model: AnyModel | None) -> AnyModel | None:
+    """To read the problems with. `configure` may need what `start_from` has yet to add."""
+    if model is None or "start_from" not in model.options or model.parts:
+        return model
+    options = model.options.copy()
+    options.pop("configure", None)
+    return replace(model, options=options)
+
+
 def warmed(
-    ledger: Ledger, earlier: str, jobs: Iterable[NewJob], model: AnyModel | None
+    ledger: Ledger,
+    earlier: str,
+    jobs: Iterable[NewJob],
+    model: AnyModel | None,
+    params: Mapping[str, Any],
 ) -> Iterator[NewJob]:
     """`earlier` is the id of a batch, or of one job."""
     if model and model.parts:
@@ -34,15 +49,16 @@ def warmed(
         id = counterparts.id_of(job.name, job.path)
         if (best := ledger.read(queries.solution, id) if id else None) is None:
             cold.append(job.name)
+            if model and "start_from" in model.options:
+                with faults_of(job.name):
+                    model.load_problem(job.problem, params)
             yield job
             continue
+        matched += 1
         try:
-            if model:
-                model.solutions.load(best.body)
+            yield _started_from(job, best.body, model, params)
         except BadInput as error:
             faults.append(Fault(f"its solution in {earlier} does not fit: {error}", "", job.name))
-        matched += 1
-        yield replace(job, warm_start=best.body)
     if faults:
         raise BadInput(faults=faults)
     if not matched:
@@ -56,3 +72,20 @@ def warmed(
         log.warning(
             "%s has no solution for %s, to be solved from nothing: %s", earlier, count, names
         )
+
+
+def _started_from(
+    job: NewJob, earlier: bytes, model: AnyModel | None, params: Mapping[str, Any]
+) -> NewJob:
+    solution = model.solutions.load(earlier) if model else None
+    if model is None or (adapt := model.options.get("start_from")) is None:
+        return replace(job, warm_start=earlier)
+    with faults_of(job.name):
+        problem, solution = adapt(
+            model.problems.load(job.problem), solution, model.own_params(params)
+        )
+        job = replace(
+            job, problem=model.problems.dump(problem), warm_start=model.solutions.dump(solution)
+        )
+        model.load_problem(job.problem, params)
+    return job

@@ -43,11 +43,16 @@ class Options(TypedDict, total=False):
     params: type[pydantic.BaseModel]
     # Folds the params into the problem before anything else sees it, the objective included.
     configure: Callable[[Any, Mapping[str, Any]], Any]
+    # For `--start-from`: from a problem, an earlier problem's solution and the params, the problem
+    # to solve and the solution to start from. It runs at submission, before `configure`.
+    start_from: Callable[[Any, Any, Mapping[str, Any]], tuple[Any, Any]]
     # Runs in the slot before the job's clock starts: the place to import and to compile.
     prepare: Callable[[Any], object]
     # By format, that is by file extension. JSON needs neither a reader nor a writer.
     readers: Mapping[str, Callable[[Source], Any]]
     writers: Mapping[str, Callable[[Any, Any], Written]]
+    # By format: raises BadInput, before any solving, for a problem that lacks what it needs.
+    check_writable: Mapping[str, Callable[[Any], object]]
     # The default output format for each input format that cannot be written back.
     answers_in: Mapping[str, str]
     # Formats that are written only in answer to their own kind of file.

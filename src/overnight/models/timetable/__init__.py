@@ -10,6 +10,7 @@ from overnight.models.timetable import formats, scoring
 from overnight.models.timetable.generate import generate
 from overnight.models.timetable.params import Params, configure
 from overnight.models.timetable.remarks import remarks
+from overnight.models.timetable.replanning import start_from
 from overnight.models.timetable.school import Document, School
 from overnight.models.timetable.solutions import solution_of, timetable_of
 
@@ -30,6 +31,7 @@ def _prepare(school: School) -> None:
     remarks=lambda school, solution: remarks(school, timetable_of(school, solution)),
     params=Params,
     configure=configure,
+    start_from=start_from,
     prepare=_prepare,
     generate=generate,
     recognize=formats.recognize,

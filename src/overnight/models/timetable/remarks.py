@@ -31,6 +31,11 @@ def remarks(school: School, timetable: Timetable) -> list[str]:
     if any(rule.kind == times.moved_lessons.name for rule in school.rules):
         moved = [violation for violation in found if violation.rule == times.moved_lessons.name]
         placed = sum(placement.start is not None for placement in school.given)
+        if school.was_edited:
+            said.append(
+                "This timetable was edited after it was written, so it is kept as far as can be. "
+                "To start afresh, add --param keep=false."
+            )
         said += [f"{len(moved):,} of {counted(placed, 'placed lesson')} moved.", *_list(moved)]
     return said
 

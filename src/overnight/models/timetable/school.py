@@ -128,6 +128,11 @@ class School:
         noted = self.origin.get("remarks")
         return [text for text in noted if isinstance(text, str)] if isinstance(noted, list) else []
 
+    @property
+    def was_edited(self) -> bool:
+        """Whether it came as a spreadsheet that Overnight wrote, and someone changed."""
+        return self.origin.get("edited") is True and "format" in self.origin
+
     @cached_property
     def day_slots(self) -> list[list[int]]:
         """Each day's timeslots. A day may have none."""

@@ -16,6 +16,15 @@ from overnight.models.timetable.scoring import score
 
 def solution_of(school: School, timetable: Timetable) -> Document:
     """The solution's document. It shares its unchanged parts with the problem's."""
+    more: Document = {"score": str(score(school, timetable))}
+    if school.was_edited:
+        # That was true of the spreadsheet. Solving this document again is a warm start.
+        more["origin"] = school.origin | {"edited": False}
+    return placed(school, timetable, **more)
+
+
+def placed(school: School, timetable: Timetable, **more: object) -> Document:
+    """The school's document with this timetable in it."""
     problem = unwrap(school.document)
     dialect = dialect_of(problem)
     slots: list[object] = [slot.id for slot in school.timeslots]
@@ -31,7 +40,7 @@ def solution_of(school: School, timetable: Timetable) -> Document:
         }
         for row, (start, room) in zip(problem[dialect.lessons], timetable, strict=True)
     ]
-    solved = {**problem, dialect.lessons: lessons, "score": str(score(school, timetable))}
+    solved = {**problem, dialect.lessons: lessons, **more}
     return solved if problem is school.document else {**school.document, "timeTable": solved}
 
 
