@@ -1,3 +1,5 @@
+import datetime as dt
+
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -5,6 +7,7 @@ from hypothesis import strategies as st
 import overnight
 from overnight.models.routing import routing
 from tests.routing.helpers import read
+from tests.support.spreadsheets import xlsx
 
 CLEAN = """name,type,latitude,longitude,demand,opens,closes,service,vehicles,capacity
 Hub,depot,52.5,-4.25,,,,,2,2000
@@ -72,7 +75,7 @@ def test_the_clean_file():
             "weight,volume",
             "'weight' and 'volume' could both be the column 'demand'",
         ),
-        ("latitude", "north", "no header row with coordinates"),
+        ("latitude", "north", "no column 'latitude'. Found: 'name', 'type', 'north'"),
         ("depot,52.5,-4.25,,,,,2,2000", ",52.5,-4.25", "nothing says which row is the depot"),
     ],
 )
@@ -101,7 +104,7 @@ def test_a_customer_named_like_a_depot_or_a_total_stays_a_stop():
 
 
 def test_repeated_names_are_more_orders_or_more_kinds_of_vehicle():
-    text = "name,x,y,vehicle,capacity\nD,0,0,van,5\nD,0,0,truck,9\nA,1,1\nA,1,1\n"
+    text = "name,x,y,vehicle,capacity,load\nD,0,0,van,5\nD,0,0,truck,9\nA,1,1\nA,1,1\n"
     problem = read("a.csv", text)
     assert [(v.name, v.capacity) for v in problem.fleet] == [("van", 5), ("truck", 9)]
     assert [stop.name for stop in problem.stops] == ["A", "A (row 5)"]
@@ -109,29 +112,13 @@ def test_repeated_names_are_more_orders_or_more_kinds_of_vehicle():
 
 def test_what_was_left_out_or_may_be_mistaken_is_remarked():
     notes = read("a.csv", "name,x,y,Deliver by\nDepot,4.8952,52.3702,\nA,4.9012,52.3811,9\n").notes
-    assert notes[0] == "Columns not used: Deliver by."
+    assert notes[0].startswith("Not used: the column 'Deliver by'.")
     assert "name the columns longitude and latitude" in notes[1]
 
 
 def test_too_many_stops_are_refused():
     with pytest.raises(overnight.BadInput, match="limit of 10,000 stops"):
         read("a.csv", "name,x,y\nDepot,0,0\n" + ",1,1\n" * 200_000)
-
-
-@pytest.mark.parametrize(
-    ("name", "data", "ours"),
-    [
-        ("a.vrp", b"", True),
-        ("a.csv", "name,x,y\nCafé,1,1".encode("cp1252"), True),
-        ("a.csv", b"subject,teacher,group\nMaths,X,Y", False),
-        ("a.json", b'{"depots": [], "stops": []}', True),
-        ("a.json", b'{"lessons": [{"stops": 1}]}', False),
-        ("a.json", b"[1, 2", False),
-        ("a.xlsx", b"PK", False),
-    ],
-)
-def test_only_its_own_files_are_recognized(name, data, ours):
-    assert routing.options["recognize"](overnight.Source(name, data)) is ours
 
 
 @settings(max_examples=300, derandomize=True, deadline=None, database=None)
@@ -181,3 +168,62 @@ def test_a_small_hour_is_the_night_only_in_a_file_that_shows_it(window):
         stops("")
     for depot in ("1:00-11:00", "01:00-08:00", "before 18:00"):
         assert (stops(depot)[0].opens or stops(depot)[0].closes) < 6 * 60
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ("Ann,,", "Ann,Return,", "row 3, column 'type': pickups are not supported"),
+        ("Ann,,", "Ann,swap,", "row 3, column 'type': 'swap' is no known type"),
+        ("52.51,-4.2", "-4.2,52.51", "row 3: 'Ann' seems to have its latitude and longitude"),
+        ("52.5,-4.25", "-4.25,52.5", "row 2: 'Hub' seems to have its latitude and longitude"),
+        ("demand", "parcel_mass", "no column 'demand', so the capacity would limit nothing"),
+        ("service", "services", "unknown column 'services': did you mean 'service'"),
+        ("1250", "#N/A", "holds the error #N/A"),
+    ],
+)
+def test_what_would_give_a_wrong_plan_is_refused(old, new, message):
+    with pytest.raises(overnight.BadInput, match=message):
+        read("a.csv", CLEAN.replace(old, new))
+
+
+def test_a_stop_cannot_name_its_vehicle_unless_there_is_one_kind():
+    text = "name,x,y,vehicle,vans\nD,0,0,Cold,1\n{}A,1,1,cold,\n"
+    assert len(read("a.csv", text.format("")).stops) == 1
+    with pytest.raises(overnight.BadInput, match="row 4, column 'vehicle': a stop cannot be tied"):
+        read("a.csv", text.format("D,0,0,Dry,1\n"))
+
+
+def test_a_distant_stop_is_not_taken_for_a_swapped_one():
+    assert len(read("a.csv", CLEAN.replace("52.51,-4.2", "40.4,-3.7"), speed=999).stops) == 2
+
+
+def test_opening_hours_are_a_window():
+    (stop,) = read("a.csv", "name,lat,lon,Opening hours\nDepot,52,5,\nA,52.1,5,9-17\n").stops
+    assert (stop.opens, stop.closes) == (9 * 60, 17 * 60)
+
+
+def test_the_param_columns_matches_headings_and_keeps_their_units():
+    text = "Kunde;Breite;Länge;Gewicht, brutto;Halt (s);Type\nDepot;52;5\nA;52,1;5;7;90;Café\n"
+    columns = (
+        "kunde=name, Breite=lat, Länge=Longitude, Gewicht, brutto=demand; Halt=service, Type=-"
+    )
+    problem = read("a.csv", text, columns=columns, capacity=9)
+    assert [(s.name, s.y, s.demand, s.service) for s in problem.stops] == [("A", 52.1, 7, 1.5)]
+    assert "the column 'Type'" in problem.notes[0]
+
+
+def test_a_workbook_of_stops_has_numbers_and_time_cells():
+    rows = [
+        ["name", "lat", "lon", "demand", "capacity", "opens", "service", *"ABCDEFGHIJKL"],
+        ["Yard", 52.125, 5.125, 4, 9],
+        ["# to be confirmed"],
+        ["A", 52.1, 5.0, 1.125, "", dt.time(14, 30), dt.time(0, 10)],
+    ]
+    problem = read("a.xlsx", xlsx(Drivers="Ada", Monday=rows), depot="Yard")
+    assert [(s.demand, s.opens, s.service) for s in problem.stops] == [(1.125, 870, 10)]
+    said = " ".join(problem.notes)
+    assert all(f"the column '{letter}'" in said for letter in "ABCDEFGHIJKL")
+    assert all(text in said for text in ("sheet 'Drivers'", "row 3", "demand is not used (row 2)"))
+    with pytest.raises(overnight.BadInput, match="'Monday' and 'Tuesday' each list places"):
+        read("a.xlsx", xlsx(Monday=rows, Tuesday=rows))

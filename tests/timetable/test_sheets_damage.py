@@ -6,11 +6,11 @@ import random
 from dataclasses import replace
 
 import overnight
+from overnight.models.tabular.sheets import read_sheets
 from overnight.models.timetable import formats
 from overnight.models.timetable.impossible import reasons
 from overnight.models.timetable.reading import read_school
 from overnight.models.timetable.sheets import reader
-from overnight.models.timetable.sheets.book import read_workbook
 from overnight.models.timetable.sheets.forms import FORMS, REPORTS
 from overnight.models.timetable.sheets.rows import Rows
 from tests.support.basics import ROOT
@@ -27,7 +27,7 @@ ROUNDS = 150
 def test_random_cells_never_give_a_traceback(monkeypatch):
     path = ROOT / "examples" / "spreadsheets" / "hillside.xlsx"
     source = overnight.Source(path.name, path.read_bytes())
-    original, chance, accepted = read_workbook(source, skip=REPORTS), random.Random(0), 0
+    original, chance, accepted = read_sheets(source, FORMS[0], REPORTS), random.Random(0), 0
     forms = {form.title: form for form in FORMS}
     for _ in range(ROUNDS):
         sheets = [replace(sheet, rows=[[*row, ""] for row in sheet.rows]) for sheet in original]
@@ -38,7 +38,7 @@ def test_random_cells_never_give_a_traceback(monkeypatch):
             chance.choice(sheet.rows)[column] = chance.choice(TYPED)
         if chance.random() < 0.2:
             del sheets[chance.randrange(len(sheets))]
-        monkeypatch.setattr(reader, "read_workbook", lambda *_, found=sheets, **__: found)
+        monkeypatch.setattr(reader, "read_sheets", lambda *_, found=sheets, **__: found)
         try:
             document = formats.READERS["xlsx"](source)
         except overnight.BadInput:

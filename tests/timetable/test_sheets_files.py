@@ -1,12 +1,13 @@
 """CSV, xlsx and ods files as programs save them, and those that are refused whole."""
 
+import datetime as dt
 import io
 import zipfile
 
 import pytest
 import xlsxwriter
+import xlwt
 
-import overnight
 from overnight.models.timetable import formats
 from tests.support.spreadsheets import (
     CLEAN,
@@ -138,20 +139,23 @@ def test_files_that_are_refused_whole(make, name, cause):
     assert cause in faults_in(make(), name)[0]
 
 
-@pytest.mark.parametrize(
-    ("text", "ours"),
-    [
-        (CLEAN, True),
-        ("Our school\n\nsubject;teacher;per week\n", True),
-        ("Name,Lat,Lon,Demand\nDepot,52.1,4.3,0\n", False),
-        ("Name,Group,Course,X,Y\nDepot,a,b,1,2\n", False),
-    ],
-)
-def test_csv_is_recognized_by_its_headings(text, ours):
-    assert formats.recognize(overnight.Source("a.CSV", text.encode())) is ours
+@pytest.mark.parametrize("name", ["a.tsv", "a.txt", "a.xls"])
+def test_text_under_another_name_is_a_school_too(name):
+    assert lessons_of(school_from(CLEAN.replace(",", "\t"), name)) == EXPECTED
 
 
-def test_a_tsv_file_is_a_school_too():
-    text = CLEAN.replace(",", "\t")
-    assert formats.recognize(overnight.Source("a.tsv", text.encode()))
-    assert lessons_of(school_from(text, "a.tsv")) == EXPECTED
+def test_an_old_xls_workbook_with_time_cells_and_a_merged_name():
+    book, file = xlwt.Workbook(), io.BytesIO()
+    lessons, bells = book.add_sheet("Lessons"), book.add_sheet("Bells")
+    rows = [["Subject", "Teacher", "Per week", "Group"], ["Maths", "Ms Okafor", 2]]
+    for at, row in enumerate([*rows, ["Art", "Mr Müller", "2+1"]]):
+        for column, cell in enumerate(row):
+            lessons.write(at, column, cell)
+    lessons.write_merge(1, 2, 3, 3, "07A")
+    for column, (heading, hour) in enumerate([("Start", 8), ("End", 9)]):
+        bells.write(0, column, heading)
+        bells.write(1, column, dt.time(hour, 20), xlwt.easyxf(num_format_str="h:mm"))
+    book.save(file)
+    school = school_from(file.getvalue(), "a.xls")
+    assert (lessons_of(school), school.when(0)) == (EXPECTED, "Monday 08:20")
+    assert "damaged" in faults_in(file.getvalue()[:1500], "a.xls")[0]

@@ -7,7 +7,7 @@ import math
 import signal
 import sys
 import zlib
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from contextlib import redirect_stdout
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -78,7 +78,7 @@ def solve(
     from overnight.ledger.records import JobRecord
     from overnight.worker.settings import core_count
 
-    reference, loaded, problems = _model_for(files, model)
+    reference, loaded, problems = _model_for(files, model, terms.params)
     folder = OutputFolder(out, files)
     folder.plan((f, output_format(loaded, f.suffix.lower()[1:], format)) for f in files)
     folder.check_writable()
@@ -152,7 +152,7 @@ def submit(
     show_log(logging.WARNING)
     # Only the id is printed, whatever the model prints as it is imported or reads a file.
     with redirect_stdout(sys.stderr):
-        reference, loaded, problems = _model_for(files, model)
+        reference, loaded, problems = _model_for(files, model, terms.params)
         with connect(db, broker=broker) as client:
             batch = client.submit_terms(reference, problems, terms)
     print(batch.id)
@@ -184,12 +184,14 @@ def _terms(given: dict[str, Any]) -> Terms:
     return Terms.read(options | {"params": o.read_params(given["param"])})
 
 
-def _model_for(files: list[Path], named: str | None) -> tuple[str, AnyModel | None, Iterable[File]]:
+def _model_for(
+    files: list[Path], named: str | None, params: Mapping[str, Any]
+) -> tuple[str, AnyModel | None, Iterable[File]]:
     """How to name the model to a client, the model unless only workers have it, and its files."""
     from overnight.client.choosing import choose_while_reading
 
     if named is None:
-        chosen, read = choose_while_reading(files, catalog.installed_models())
+        chosen, read = choose_while_reading(files, catalog.installed_models(), params)
         return chosen.name, chosen, read
     if catalog.is_name(named) and named not in catalog.installed():
         return named, None, files

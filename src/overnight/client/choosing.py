@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from itertools import chain
 from pathlib import Path
+from typing import Any
 
 from overnight.client.inputs import open_source
 from overnight.core.errors import BadInput, Fault, UsageError
@@ -14,42 +16,56 @@ from overnight.core.source import Source
 
 File = Path | Source
 
+_PLAINLY = 0.5
 
-def choose_model(files: Sequence[File], models: Sequence[AnyModel]) -> AnyModel:
+
+def choose_model(
+    files: Sequence[File], models: Sequence[AnyModel], params: Mapping[str, Any] | None = None
+) -> AnyModel:
     """The one model that all these files are for."""
-    model, checked = choose_while_reading(files, models)
+    model, checked = choose_while_reading(files, models, params)
     for _ in checked:
         pass
     return model
 
 
 def choose_while_reading(
-    files: Sequence[File], models: Sequence[AnyModel]
+    files: Sequence[File], models: Sequence[AnyModel], params: Mapping[str, Any] | None = None
 ) -> tuple[AnyModel, Iterator[File]]:
     """The model of the first file that has one, and the files to submit to it.
 
     Each later file is read and checked as it is asked for, so none is read twice or held for long.
     Files of no known kind are passed on, to fail in the model's reader beside every other fault.
+    If no file is plainly any model's, the nearest model gets them, and says what it lacks.
     """
     faults: list[Fault] = []
+    nearest = None
     for at, file in enumerate(files):
         try:
-            model = _model_for(source := _opened(file), models)
+            model, likeness = _model_for(source := _opened(file, params), models)
         except BadInput as error:
             faults += error.faults
-        else:
-            later = _all_for(model, source.name, files[at + 1 :], models)
+            continue
+        if likeness >= _PLAINLY:
+            later = _all_for(model, source.name, files[at + 1 :], models, params)
             return model, chain(files[:at], [source], later)
+        nearest = nearest or model
+    if nearest:
+        return nearest, iter(files)
     raise BadInput(faults=faults)
 
 
 def _all_for(
-    model: AnyModel, first: str, files: Iterable[File], models: Sequence[AnyModel]
+    model: AnyModel,
+    first: str,
+    files: Iterable[File],
+    models: Sequence[AnyModel],
+    params: Mapping[str, Any] | None,
 ) -> Iterator[File]:
     for file in files:
         with suppress(BadInput):
-            file = _opened(file)
-            if (other := _model_for(file, models)) is not model:
+            other, likeness = _model_for(file := _opened(file, params), models)
+            if other is not model and likeness >= _PLAINLY:
                 raise UsageError(
                     f"a batch has one model, but {first} is for {model.name}, "
                     f"{file.name} is for {other.name}: submit them separately"
@@ -57,37 +73,45 @@ def _all_for(
         yield file
 
 
-def _opened(file: File) -> Source:
+def _opened(file: File, params: Mapping[str, Any] | None) -> Source:
     if isinstance(file, Source):
-        return file
+        return replace(file, params=params) if params else file
     # A pipe can be read only once, and a file of no known kind is opened again by the reader.
     if file.exists() and not (file.is_file() or file.is_dir()):
         raise _unchosen("a pipe has no kind: name a model", str(file))
-    return open_source(file, {})
+    return open_source(file, params or {})
 
 
-def _model_for(source: Source, models: Sequence[AnyModel]) -> AnyModel:
-    recognizing = [model for model in models if _recognizes(model, source)]
+def _model_for(source: Source, models: Sequence[AnyModel]) -> tuple[AnyModel, float]:
+    likeness = {model: _likeness(model, source) for model in models}
+    best = max(likeness.values(), default=0)
+    candidates = [model for model in models if likeness[model] == best > 0]
     reading = [model for model in models if source.format in model.options.get("readers", {})]
-    # A composite that reads what a plain model reads is chosen only by name.
-    candidates = recognizing or [model for model in reading if not model.parts] or reading
+    if best < _PLAINLY:
+        # A composite that reads what a plain model reads is chosen only by name.
+        reading = [model for model in reading if not model.parts] or reading
+        silent = [model for model in reading if "recognize" not in model.options]
+        if silent or (len(reading) == 1 and not best):
+            candidates, best = silent or reading, 1
     if len(candidates) == 1:
-        return candidates[0]
+        return candidates[0], best
     if candidates:
         names = " or ".join(model.name for model in candidates)
         raise _unchosen(f"cannot tell which model it is for: choose {names}", source.name)
-    if source.format == "json":
-        raise _unchosen("no installed model recognizes this JSON: name a model", source.name)
+    if reading or source.format == "json":
+        kind = "JSON" if source.format == "json" else f".{source.format} file"
+        raise _unchosen(f"no installed model recognizes this {kind}: name a model", source.name)
     formats = sorted({"json", *(f for model in models for f in model.options.get("readers", {}))})
     cause = f"no installed model reads this kind of file (they read {', '.join(formats)})"
     raise _unchosen(f"{cause}: name a model", source.name)
 
 
-def _recognizes(model: AnyModel, source: Source) -> bool:
+def _likeness(model: AnyModel, source: Source) -> float:
     recognize = model.options.get("recognize")
     with suppress(Exception):
-        return bool(recognize and recognize(source))
-    return False
+        found = recognize and recognize(source)
+        return found if isinstance(found, float) else float(bool(found))
+    return 0
 
 
 def _unchosen(cause: str, file: str) -> BadInput:

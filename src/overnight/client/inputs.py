@@ -89,7 +89,7 @@ def read_problem(model: AnyModel | None, source: Source) -> bytes:
 
 def _checked(model: AnyModel | None, body: bytes, params: Mapping[str, Any]) -> bytes:
     if model:
-        model.load_problem(body, params)
+        model.check_problem(body, params)
     else:
         parse_json(body)
     return body

@@ -9,7 +9,7 @@ from difflib import get_close_matches
 
 from overnight.core.job import State
 
-FAULTS_SHOWN_PER_FILE = 20
+FAULTS_SHOWN_PER_FILE = 500
 ERROR_TEXT_LIMIT = 20_000
 
 
@@ -109,7 +109,7 @@ def _list_faults(faults: list[Fault]) -> str:
     for file, found in by_file.items():
         lines += map(str, found[:FAULTS_SHOWN_PER_FILE])
         if (more := len(found) - FAULTS_SHOWN_PER_FILE) > 0:
-            lines.append(str(Fault(f"and {more} more", file=file)))
+            lines.append(str(Fault(f"mend these to see the other {more:,} faults", file=file)))
     return "\n".join(lines)
 
 

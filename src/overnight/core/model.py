@@ -57,8 +57,12 @@ class Options(TypedDict, total=False):
     answers_in: Mapping[str, str]
     # Formats that are written only in answer to their own kind of file.
     write_back_only: Collection[str]
-    # Whether a file is for this model, asked when no model is named.
-    recognize: Callable[[Source], bool]
+    # Whether a file is for this model, asked when no model is named. A number from 0 to 1 says
+    # how like one it is, and the nearest model gets it.
+    recognize: Callable[[Source], bool | float]
+    # These refuse a new problem, but never a stored one: its JSON before parsing, and then itself.
+    screen: Callable[[bytes], None]
+    check: Callable[[Any], None]
     # Reads the solution that `overnight score` is given; without one, the problem's own file.
     read_solution: Callable[[Any, Source], Any]
     explain: Callable[[Any, Any], Sequence[Rule]]
@@ -174,6 +178,14 @@ class Model(Generic[P, S]):
         if configure := self.options.get("configure"):
             problem = configure(problem, self.own_params(params))
         return problem
+
+    def check_problem(self, body: bytes, params: Mapping[str, Any]) -> None:
+        """Refuse a problem that is being submitted."""
+        if screen := self.options.get("screen"):
+            screen(body)
+        problem = self.load_problem(body, params)
+        if check := self.options.get("check"):
+            check(problem)
 
     def grade(self, problem: P, solution: S) -> Grade | None:
         if self.objective is None:

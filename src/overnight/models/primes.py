@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import io
 import random
 import re
 from typing import Annotated
@@ -17,6 +18,7 @@ MAX_NUMBERS = 100_000
 WORK_PER_PART = 100_000
 NUMBERS_PER_PART = 1_000
 _TOO_LARGE = 10**MAX_DIGITS
+_NUMBER = re.compile(rb"\W{0,4}\d+([.,]\d+)?\W?")
 
 
 def _within_limit(number: int) -> int:
@@ -70,8 +72,10 @@ def merge(numbers: Numbers, solutions: list[list[int]]) -> list[int]:
 
 def read_text(source: overnight.Source) -> list[int]:
     """One number a line. Commas are refused, because `7,829` could be one number or two."""
-    numbers, faults = [], []
-    for at, line in enumerate(map(str.strip, source.text().splitlines()), 1):
+    numbers, faults = list[int](), list[tuple[str, str]]()
+    for at, line in enumerate(map(str.strip, io.StringIO(source.text(), newline=None)), 1):
+        if len(numbers) + len(faults) > MAX_NUMBERS:
+            raise overnight.BadInput(f"has more than the limit of {MAX_NUMBERS:,} numbers")
         if re.fullmatch(rf"[-+]?[0-9]{{1,{MAX_DIGITS}}}", line):
             numbers.append(int(line))
         elif line and not line.startswith("#"):
@@ -80,6 +84,14 @@ def read_text(source: overnight.Source) -> list[int]:
     if faults:
         raise overnight.BadInput.of(faults)
     return numbers
+
+
+def recognize(source: overnight.Source) -> float:
+    """The share of a text's first lines that are a number. Any other line is a fault to name."""
+    lines = [line.strip() for line in source.data[:100_000].splitlines()[:100]]
+    numbers = [bool(_NUMBER.fullmatch(line)) for line in lines if line and b"#" not in line[:4]]
+    share = sum(numbers) / max(len(numbers), 1)
+    return share if source.format == "txt" and share >= 0.5 else 0
 
 
 def write_text(numbers: list[int], found: list[int]) -> str:
@@ -99,6 +111,7 @@ primes = overnight.partitioned(
     split=split,
     solve=next_primes,
     merge=merge,
+    recognize=recognize,
     readers={"txt": read_text},
     writers={"txt": write_text},
     generate=generate,

@@ -50,7 +50,13 @@ def submit_files(
     if not files:
         raise Refusal.of_field("files", "choose at least one file")
     try:
-        return _submit(service, request.model or _model_for(service, files), files, request, key)
+        return _submit(
+            service,
+            request.model or _model_for(service, files, request.params),
+            files,
+            request,
+            key,
+        )
     except BadInput as error:
         raise Refusal(422, faults=[*map(FaultDocument.in_file, error.faults)]) from None
 
@@ -87,11 +93,11 @@ def _submit(
         raise
 
 
-def _model_for(service: Service, files: Sequence[Source]) -> str:
+def _model_for(service: Service, files: Sequence[Source], params: Mapping[str, Any] | None) -> str:
     if len(service.models) == 1:
         return next(iter(service.models))
     try:
-        return choose_model(files, service.loaded).name
+        return choose_model(files, service.loaded, params).name
     except BadInput:
         raise
     except UsageError as error:

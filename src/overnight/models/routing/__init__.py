@@ -7,16 +7,17 @@ from typing import Any
 
 import overnight
 from overnight.models.routing import regions, tables
-from overnight.models.routing.csv_reader import read_csv
 from overnight.models.routing.demo import generate
-from overnight.models.routing.files import read_solution, recognize
+from overnight.models.routing.files import read_solution, recognize, screen
 from overnight.models.routing.json_writer import write_json
 from overnight.models.routing.page import view, write_html
 from overnight.models.routing.params import Params, configure
 from overnight.models.routing.problem import Place, Problem, Route, Solution, Stop, Vehicles
 from overnight.models.routing.rules import explain, remarks, total_distance
 from overnight.models.routing.sol_format import write_sol
+from overnight.models.routing.stop_reader import read_stops
 from overnight.models.routing.vrplib_reader import read_vrplib
+from overnight.models.tabular.sheets import FORMATS
 
 __all__ = [
     "Place",
@@ -47,15 +48,16 @@ _OPTIONS: dict[str, Any] = {
     "version": "1",
     "minimize": total_distance,
     "params": Params,
+    "screen": screen,
     "configure": configure,
-    "readers": {"vrp": read_vrplib, "csv": read_csv, "tsv": read_csv},
+    "readers": {"vrp": read_vrplib, **dict.fromkeys(FORMATS, read_stops)},
     "writers": {
         "sol": write_sol,
         "json": write_json,
         "csv": tables.write_csv,
         "html": write_html,
     },
-    "answers_in": {"vrp": "sol", "tsv": "csv"},
+    "answers_in": {"vrp": "sol", **dict.fromkeys(FORMATS, "csv")},
     "read_solution": read_solution,
     "explain": explain,
     "remarks": remarks,

@@ -1,4 +1,4 @@
-"""Which rows of a CSV file of stops are its depots."""
+"""Which rows of a table of stops are its depots."""
 
 from __future__ import annotations
 
@@ -6,26 +6,27 @@ import re
 from collections.abc import Callable
 
 import overnight
-from overnight.models.routing.stop_table import Row, StopTable
+from overnight.models.routing.stop_table import StopTable, name_of
+from overnight.models.tabular.cells import Cell, Unreadable, keyword, plain, yes
+from overnight.models.tabular.table import Row
 
 # A customer may be one of these too.
-_DEPOT_LIKE_TYPES = {"warehouse", "hub", "base"}
-_YES = {"yes", "y", "true", "1", "1.0", "x", "depot"}
-_NO = {"no", "n", "false", "0", "0.0", ""}
+DEPOT_LIKE_TYPES = {"warehouse", "hub", "base"}
 
 
 def depot_rows(table: StopTable, named: object) -> set[int]:
     """By the first of these ways that finds any."""
     if named is not None:
-        wanted = " ".join(str(named).split()).casefold()
-        if not (found := {r.number for r in table.rows if r.name.casefold() == wanted}):
+        if not (found := {r.number for r in table.rows if plain(name_of(r)) == plain(str(named))}):
             raise overnight.BadInput(f"no row is named '{named}', which is the param depot")
         return found
-    typed = "depot" in map(str.casefold, table.column("type"))
+    typed = "depot" in map(keyword, table.column("type"))
     ways: list[Callable[[Row], object]] = [
-        lambda row: _is_marked_depot(table, row) or _is_depot_like(row, needs_fleet=typed),
-        lambda row: has_fleet(row) and not _has_demand(row),
-        lambda row: re.search(r"(?i)\b(depot|warehouse)\b", row.name) and not _has_demand(row),
+        lambda row: _is_marked_depot(row) or _is_depot_like(row, needs_fleet=typed),
+        lambda row: has_fleet(row) and not is_set(row, "demand"),
+        lambda row: (
+            re.search(r"(?i)\b(depot|warehouse)\b", name_of(row)) and not is_set(row, "demand")
+        ),
     ]
     for way in ways:
         if found := {row.number for row in table.rows if way(row)}:
@@ -39,25 +40,27 @@ def depot_rows(table: StopTable, named: object) -> set[int]:
     )
 
 
-def _is_marked_depot(table: StopTable, row: Row) -> bool:
-    if (flag := row.cells.get("depot", "").casefold()) not in _YES | _NO:
-        table.fault(row, "write yes or no; a stop cannot be tied to one depot", "depot")
-    return flag in _YES or row.cells.get("type", "").casefold() == "depot"
+def _is_marked_depot(row: Row) -> bool:
+    return row.read("depot", _flag, False) or keyword(row.cell("type")) == "depot"
+
+
+def _flag(cell: Cell) -> bool:
+    try:
+        return keyword(cell) == "depot" or yes(cell)
+    except Unreadable:
+        raise Unreadable("write yes or no; a stop cannot be tied to one depot") from None
 
 
 def _is_depot_like(row: Row, *, needs_fleet: bool) -> bool:
-    if row.cells.get("type", "").casefold() not in _DEPOT_LIKE_TYPES or _has_demand(row):
+    if keyword(row.cell("type")) not in DEPOT_LIKE_TYPES or is_set(row, "demand"):
         return False
     return has_fleet(row) or not needs_fleet
 
 
-def _has_demand(row: Row) -> bool:
-    return bool(row.cells.get("demand", "").strip("0.,"))
-
-
-def fleet_cells(row: Row) -> tuple[str, str]:
-    return row.cells.get("vehicles", ""), row.cells.get("capacity", "")
+def is_set(row: Row, heading: str) -> bool:
+    """Whether a cell holds anything but zero."""
+    return bool(row.text(heading).strip("0.,:"))
 
 
 def has_fleet(row: Row) -> bool:
-    return any(cell.strip("0.,") for cell in fleet_cells(row))
+    return is_set(row, "vehicles") or is_set(row, "capacity")

@@ -3,50 +3,48 @@
 from __future__ import annotations
 
 import re
-from itertools import islice
 
 import pydantic
 
 import overnight
-from overnight.models.routing.columns import has_coordinates
-from overnight.models.routing.problem import Problem, Solution
-from overnight.models.routing.sheet import find_sheet
+from overnight.models.json_limits import HEAD_BYTES, head_of, refuse_long_lists
+from overnight.models.routing.problem import MAX_DEPOTS, MAX_STOPS, Problem, Solution
 from overnight.models.routing.sol_format import read_sol
+from overnight.models.routing.stop_table import STOPS, axes_in
 from overnight.models.routing.tables import read_routes_csv
+from overnight.models.tabular.cells import plain
+from overnight.models.tabular.sheets import FORMATS, Sheet, read_tops
 
-_HEAD_BYTES = 64 * 1024
-_ROWS_LOOKED_AT = 5
 
-
-def recognize(source: overnight.Source) -> bool:
-    if source.format in ("csv", "tsv"):
-        # Lenient, so that a file in another encoding gets the reader's message about that.
-        head = source.data[:_HEAD_BYTES].decode("utf-8-sig", errors="replace")
-        return _lists_places(head)
-    if source.format == "json" and re.search(rb'"(depots|stops)"\s*:', source.data):
-        try:
-            document = source.json()
-        except overnight.BadInput:
-            return b'"depots"' in source.data
-        return isinstance(document, dict) and ("depots" in document or "stops" in document)
+def recognize(source: overnight.Source) -> float:
+    if source.format in FORMATS:
+        return max(map(_likeness, read_tops(source, STOPS)), default=0)
+    if source.format == "json":
+        keys = head_of(source.data).keys()
+        unseen = not keys or len(source.data) > HEAD_BYTES
+        return bool(keys & {"depots", "stops"}) or (unseen and b'"depots"' in source.data)
     return source.format == "vrp"
 
 
-def _lists_places(text: str) -> bool:
+def _likeness(sheet: Sheet) -> float:
     """Numbers must follow the header: a timetable's row may well name two groups X and Y."""
-    if (sheet := find_sheet(text, has_coordinates)) is None:
-        return False
-    columns = [at for at, cell in enumerate(sheet.header) if cell.casefold() in ("x", "y")]
-    try:
-        rows = [dict(enumerate(row)) for _, row in islice(sheet.rows, _ROWS_LOOKED_AT)]
-    except overnight.BadInput:
-        return True
-    numeric = (all(re.match(r"\W*\d", row.get(at, "")) for at in columns) for row in rows)
-    return sheet.starts_file or len(columns) != 2 or any(numeric)
+    top, headings = sheet.header(STOPS)
+    rows = [list(map(plain, row)) for row in sheet.rows[top + 1 :]]
+    numbers = max((sum(bool(re.fullmatch(r"-?[\d.,]+", c)) for c in r) for r in rows), default=0)
+    if axes := axes_in(headings):
+        return 0.95 if numbers >= 2 or not top or "x" not in axes else 0
+    # Under unknown headings: fractions, many numbers, or one heading that no school has.
+    degrees = any(sum(bool(re.fullmatch(r"-?\d+[.,]\d\d+", c)) for c in r) > 1 for r in rows)
+    ours = headings & {"latitude", "longitude", "demand", "depot", "vehicles", "service"}
+    return 0.3 if degrees or ours else 0.15 * (numbers >= 3)
+
+
+def screen(body: bytes) -> None:
+    refuse_long_lists(body, {"stops": MAX_STOPS, "depots": MAX_DEPOTS})
 
 
 def read_solution(problem: Problem, source: overnight.Source) -> Solution:
-    if source.format in ("csv", "tsv"):
+    if source.format in FORMATS and not re.search(rb"(?i)route\s*#", source.data[:1000]):
         return read_routes_csv(problem, source)
     if source.format not in ("json", "vrp"):
         return read_sol(problem, source)

@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
-from overnight.models.routing.clock import show_clock
 from overnight.models.routing.problem import Problem
+from overnight.models.tabular.cells import clock_text
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
@@ -107,7 +107,8 @@ class Measures:
         return show_number(load / self.load_scale)
 
     def show_time(self, time: int) -> str:
-        return (show_clock if self.problem.clock else show_number)(time / self.time_scale)
+        minutes = time / self.time_scale
+        return clock_text(60 * round(minutes)) if self.problem.clock else show_number(minutes)
 
     def show_duration(self, duration: int) -> str:
         return show_number(duration / self.time_scale) + (" min" if self.problem.clock else "")

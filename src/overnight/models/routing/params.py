@@ -21,6 +21,7 @@ class Params(BaseModel):
         None, description="How many vehicles each depot has, of each kind"
     )
     depot: str | None = Field(None, description="The name of a CSV file's depot row")
+    columns: str | None = Field(None, description="What a file's headings stand for: Kg=demand")
     speed: Speed | None = Field(None, description="Distance an hour; times are then minutes")
     service: Amount | None = Field(None, description="Time at each stop that gives none")
     max_duration: Amount | None = Field(None, description="The longest time for one route")

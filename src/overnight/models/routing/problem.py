@@ -10,7 +10,8 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
 import overnight
-from overnight.models.routing.clock import read_clock
+from overnight.models.tabular.cells import Cell
+from overnight.models.tabular.clocks import DAY, sure_clock
 
 # The search keeps the distance between every two places in memory.
 MAX_STOPS = 10_000
@@ -27,6 +28,12 @@ Speed = Annotated[float, Field(ge=0.001, le=MAX_NUMBER)]
 _COMPOSED = AfterValidator(lambda text: unicodedata.normalize("NFC", text))
 Text = Annotated[str, _COMPOSED]
 Name = Annotated[str, Field(min_length=1, max_length=500), _COMPOSED]
+
+
+def read_clock(cell: Cell) -> float | None:
+    """Minutes after midnight. Hours past 24 are the next morning, as in transport timetables."""
+    seconds = sure_clock(cell, 2 * DAY)
+    return None if seconds is None else seconds / 60
 
 
 def _minutes(value: Any) -> Any:

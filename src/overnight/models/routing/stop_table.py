@@ -1,126 +1,165 @@
-"""The rows of a CSV file of stops, and the values in their cells, with every fault collected."""
+"""A table of stops: its columns, their units, and which of its rows are places."""
 
 from __future__ import annotations
 
 import math
 import re
-from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass
-from itertools import islice, zip_longest
-from typing import TypeVar
 
 import overnight
 from overnight.models.routing import cells
-from overnight.models.routing.clock import read_clock
-from overnight.models.routing.columns import find_columns, refuse_mixed_units
 from overnight.models.routing.problem import (
     MAX_STOPS,
     MAX_VEHICLE_KINDS,
+    read_clock,
     refuse_too_many,
 )
-from overnight.models.routing.sheet import Sheet, heading
+from overnight.models.tabular.cells import Cell, Unreadable, is_nothing, plain, tidy
+from overnight.models.tabular.headings import Column, Form, unit_of
+from overnight.models.tabular.numbers import decimal_mark, number
+from overnight.models.tabular.sheets import HEADER_WITHIN_ROWS, Sheet
+from overnight.models.tabular.table import Notes, Row, Table
 
-T = TypeVar("T")
-
-COORDINATES = ("x", "y", "latitude", "longitude", "position")
+_SPELLINGS = {
+    "name": "stopname customername locationname stop customer client site place location "
+    "label id stopid customerid custno no address",
+    "type": "kind role stoptype locationtype",
+    "depot": "isdepot",
+    "x": "xcoord xcoordinate coordx easting",
+    "y": "ycoord ycoordinate coordy northing",
+    "latitude": "lat",
+    "longitude": "lon lng long",
+    "coordinates": "coords latlon latlng latlong latitudelongitude gps",
+    "demand": "load quantity qty weight volume amount units pallets parcels packages boxes",
+    "opens": "open opening openingtime opentime from start starttime earliest earliesttime "
+    "earliestarrival ready readytime windowstart windowfrom windowopen timewindowstart twstart "
+    "twearly timefrom notbefore",
+    "closes": "close closing closingtime closetime to until end endtime latest latesttime "
+    "latestarrival due duedate duetime deadline windowend windowto windowclose timewindowend "
+    "twend twlate timeto notafter",
+    "window": "timewindow deliverywindow openinghours hours timeslot slot",
+    "service": "servicetime serviceduration duration stoptime dwelltime unloadingtime",
+    "vehicles": "vehiclecount numberofvehicles numvehicles fleet fleetsize trucks vans",
+    "capacity": "vehiclecapacity",
+    "vehicle": "vehicletype vehiclename",
+}
+_COLUMNS = (Column(name, also=also.replace(" ", ",")) for name, also in _SPELLINGS.items())
+STOPS = Form("Stops", "", "", tuple(_COLUMNS), has_units=True)
+# The ways to give a position, the better ones first.
+_AXES = (("latitude", "longitude"), ("x", "y"), ("coordinates",))
+_LOAD_UNITS = {
+    spelling: spellings.split()[0]
+    for spellings in (
+        "g gram grams",
+        "kg kgs kilo kilos kilograms",
+        "t ton tons tonne tonnes",
+        "lb lbs pounds",
+        "l litres liters",
+        "m3 cbm",
+        "pallets pallet",
+    )
+    for spelling in spellings.split()
+}
+_TOTAL = re.compile(r"((grand |sub)?totals?|sum):?")
 _MAX_NAME = 400
-_TOTAL = re.compile(r"((grand |sub)?totals?|sum):?", re.IGNORECASE)
 
 
-@dataclass(frozen=True)
-class Row:
-    number: int
-    # By meaning, and only those that are not blank.
-    cells: dict[str, str]
-
-    @property
-    def name(self) -> str:
-        return self.cells.get("name", "")[:_MAX_NAME] or f"Row {self.number}"
+def axes_in(headings: set[str]) -> tuple[str, ...]:
+    return next((axes for axes in _AXES if headings.issuperset(axes)), ())
 
 
-class StopTable:
-    def __init__(self, sheet: Sheet) -> None:
-        self.header, self.columns = sheet.header, find_columns(sheet.header)
-        self.faults: list[tuple[str, str]] = []
-        self.on_earth = "x" not in self.columns
-        limit = MAX_STOPS + MAX_VEHICLE_KINDS
-        found = list(islice(sheet.rows, limit + 1))
-        if len(found) > limit:
-            refuse_too_many(len(found), MAX_STOPS, "stops")
-        if len(found) > 1 and _is_units(found[0][1]):
-            units = zip_longest(self.header, found.pop(0)[1], fillvalue="")
-            self.header = [f"{h} ({u.strip('()[]')})" if u else h for h, u in units]
-        refuse_mixed_units(self.header, self.columns)
-        self.rows = [row for number, texts in found if (row := self._row(number, texts))]
-        self.mark = cells.decimal_mark(
+def name_of(row: Row) -> str:
+    return row.text("name")[:_MAX_NAME] or f"Row {row.number}"
+
+
+class StopTable(Table):
+    def __init__(self, sheet: Sheet, notes: Notes) -> None:
+        filled = sum(map(any, sheet.rows)) - HEADER_WITHIN_ROWS - MAX_VEHICLE_KINDS
+        refuse_too_many(filled, MAX_STOPS, "stops")
+        super().__init__(sheet, STOPS, notes)
+        self.axes = axes_in(set(self.columns))
+        self.require(*self.axes or (_AXES[1] if {"x", "y"} & set(self.columns) else _AXES[0]))
+        self._refuse_rivals()
+        notes.refuse_faults()
+        self.set_aside(*(axis for axes in _AXES if axes != self.axes for axis in axes))
+        self.on_earth = "x" not in self.axes
+        self.units = {h: unit_of(self.typed_heading(h)) for h in self.columns}
+        found = list(self)
+        if len(found) > 1 and _is_units(found[0]):
+            units = found.pop(0)
+            self.units |= {
+                h: plain(units.cell(h)).strip("()[]") for h in self.columns if units.has(h)
+            }
+        self._refuse_mixed_units()
+        self.rows = [self._blanked(row) for row in found]
+        self.mark = decimal_mark(
             self.column("x", "y", "demand", "capacity", "service"),
             self.column("latitude", "longitude"),
             sheet.separator,
         )
-        if self.rows and self.rows[-1].number == found[-1][0] and self._is_total(found[-1][1]):
-            self.rows.pop()
+        self.skipped = {row.number for row in self.rows if self._is_no_place(row)}
+        self.rows = [row for row in self.rows if row.number not in self.skipped]
         if not self.rows:
             raise overnight.BadInput("there are no rows under the header")
         times = (time for row in self.rows for time in self.window(row))
         self.clock = self.on_earth or any(read_clock(time) is not None for time in times)
 
-    def _row(self, number: int, texts: list[str]) -> Row | None:
-        if texts == self.header:
-            return None
-        found = {meaning: texts[at] for meaning, at in self.columns.items() if at < len(texts)}
-        row = Row(number, {m: t for m, t in found.items() if m == "name" or _filled(t)})
-        if not any(meaning in row.cells for meaning in COORDINATES):
-            first = next(filter(None, texts))
-            if first.startswith("#") or _TOTAL.fullmatch(first):
-                return None
-        if any(texts[len(self.header) :]):
-            self.fault(row, "more cells than the header has: put quotes around a cell with a comma")
-        return row
+    def place(self, row: int, column: int | None = None) -> str:
+        return self.sheet.place(row) + (
+            "" if column is None else f", column {self.column_name(column)}"
+        )
 
-    def _is_total(self, texts: list[str]) -> bool:
-        """Whether a last row sums the coordinates too. Total is also a chain of petrol stations."""
-        if not _TOTAL.fullmatch(next(filter(None, texts))):
-            return False
-        try:
-            column = self.column("latitude", "x")
-            *others, total = (cells.read_number(t, self.mark, signed=True) for t in column)
-        except ValueError:
-            return False
-        return math.isclose(sum(others), total, abs_tol=0.5)
-
-    def window(self, row: Row) -> tuple[str, str]:
+    def window(self, row: Row) -> tuple[Cell, Cell]:
         """Its two ends as they were typed, in one cell or in two."""
-        with suppress(KeyError, ValueError):
-            return cells.split_window(row.cells["window"])
-        return row.cells.get("opens", ""), row.cells.get("closes", "")
+        with suppress(Unreadable):
+            return cells.split_window(row.cell("window"))
+        return row.cell("opens"), row.cell("closes")
 
-    def column(self, *meanings: str) -> list[str]:
-        return [row.cells[m] for row in self.rows for m in meanings if m in row.cells]
+    def column(self, *headings: str) -> list[Cell]:
+        return [row.cell(heading) for row in self.rows for heading in headings if row.has(heading)]
 
-    def number(self, row: Row, meaning: str, *, signed: bool = False) -> float | None:
-        return self.read(row, meaning, lambda t: cells.read_number(t, self.mark, signed=signed))
+    def amount(self, row: Row, heading: str, least: int = 0) -> float | None:
+        return row.read(heading, lambda cell: cells.read_amount(cell, self.mark, least), None)
 
-    def read(self, row: Row, meaning: str, read: Callable[[str], T]) -> T | None:
-        try:
-            return read(row.cells[meaning]) if meaning in row.cells else None
-        except ValueError as error:
-            self.fault(row, str(error), meaning)
-            return None
+    def _refuse_rivals(self) -> None:
+        for heading, ((rank, best), *others) in self.candidates.items():
+            if others and rank > 0 and heading != "name":
+                both = f"{self.column_name(best)} and {self.column_name(others[0][1])}"
+                cause = f"{both} could both be the column '{heading}': to use the first,"
+                self.advise(cause, f"{tidy(self.header[best])}={heading}")
 
-    def unit(self, meaning: str) -> str:
-        return heading(self.header[self.columns[meaning]])[1] if meaning in self.columns else ""
+    def _refuse_mixed_units(self) -> None:
+        loads = [heading for heading in ("demand", "capacity") if heading in self.columns]
+        units = {_LOAD_UNITS.get(self.units[h] or STOPS.word(self.typed_heading(h))) for h in loads}
+        if len(units - {None}) > 1:
+            both = " and ".join(self.column_name(self.columns[heading]) for heading in loads)
+            self.fault(f"{both} are in different units: give both in one")
 
-    def fault(self, row: Row, cause: str, meaning: str | None = None) -> None:
-        column = f", column '{self.header[self.columns[meaning]]}'" if meaning else ""
-        self.faults.append((f"row {row.number}{column}", cause))
+    def _blanked(self, row: Row) -> Row:
+        """With an empty cell for each that says "no limit"."""
+        if any(map(tidy, row.cells[len(self.header) :])):
+            row.fault("", "more cells than the header has: put quotes around a cell with a comma")
+        name = self.columns.get("name")
+        found = ["" if at != name and _is_blank(c) else c for at, c in enumerate(row.cells)]
+        return Row(self, row.index, found)
+
+    def _is_no_place(self, row: Row) -> bool:
+        """A comment or a total. Total is also a chain of petrol stations."""
+        first = next(filter(None, map(plain, row.cells)), "#")
+        if not any(map(row.has, self.axes)):
+            return first.startswith("#") or bool(_TOTAL.fullmatch(first))
+        if row is self.rows[-1] and _TOTAL.fullmatch(first):
+            with suppress(Unreadable):
+                *others, total = (number(cell, self.mark) for cell in self.column(self.axes[0]))
+                return math.isclose(sum(others), total, abs_tol=0.5)
+        return False
 
 
-def _is_units(texts: list[str]) -> bool:
+def _is_units(row: Row) -> bool:
     """A row under the header such as `, deg, deg, kg, min`."""
-    filled = list(filter(None, texts))
-    return not texts[0] and len(filled) > 1 and not re.search(r"\d", "".join(filled))
+    filled = list(filter(None, map(tidy, row.cells)))
+    return not row.has("name") and len(filled) > 1 and not re.search(r"(?<!m)\d", "".join(filled))
 
 
-def _filled(text: str) -> bool:
-    return text.casefold() not in cells.BLANKS
+def _is_blank(cell: Cell) -> bool:
+    return is_nothing(cell) or plain(cell) in ("na", "null", "any", "anytime")

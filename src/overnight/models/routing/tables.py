@@ -5,15 +5,18 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 import overnight
-from overnight.models.csv_text import write_rows
-from overnight.models.routing.clock import show_clock
 from overnight.models.routing.measures import Measures, show_number
 from overnight.models.routing.problem import Place, Problem, Route, Solution
 from overnight.models.routing.schedule import Trip, Visit, drive
-from overnight.models.routing.sheet import find_sheet, heading
+from overnight.models.tabular.cells import clock_text, keyword
+from overnight.models.tabular.csv_text import write_rows
+from overnight.models.tabular.headings import Column, Form
+from overnight.models.tabular.numbers import number
+from overnight.models.tabular.sheets import read_sheets
+from overnight.models.tabular.table import Notes, Row, Table
 
 _TIMES = ("arrives", "starts", "leaves", "opens", "closes", "late")
-_ROUTE_COLUMNS = {"route", "type", "name"}
+_ROUTES = Form("Routes", "", "", tuple(map(Column, ("route", "type", "name", "order", "vehicle"))))
 
 
 def write_csv(problem: Problem, solution: Solution) -> str:
@@ -58,33 +61,27 @@ def _rows(measures: Measures, trip: Trip) -> Iterator[dict[str, str]]:
 
 def read_routes_csv(problem: Problem, source: overnight.Source) -> Solution:
     """Reads back what `write_csv` wrote, perhaps with rows moved by hand."""
-    sheet = find_sheet(source.text(), lambda row: {heading(c)[0] for c in row} >= _ROUTE_COLUMNS)
-    if sheet is None:
+    # The param columns is about the file of stops.
+    sheets, notes = read_sheets(overnight.Source(source.name, source.data), _ROUTES), Notes()
+    found = [sheet for sheet in sheets if sheet.header(_ROUTES)[1] >= {"route", "type", "name"}]
+    if not found:
         raise overnight.BadInput("no routes here: give a file of them", option="--solution")
-    header = [heading(cell)[0] for cell in sheet.header]
-    routes: dict[str, list[tuple[float, dict[str, str]]]] = {}
-    for number, texts in sheet.rows:
-        row = dict.fromkeys(header, "") | dict(zip(header, texts, strict=False))
-        if row["route"]:
-            try:
-                order = float(row.get("order", "0").replace(",", "."))
-            except ValueError:
-                raise overnight.BadInput("its order is no number", place=f"row {number}") from None
-            routes.setdefault(row["route"], []).append((order, row))
-    return Solution(
-        routes=[
-            _route(problem, [row for _, row in sorted(rows, key=lambda pair: pair[0])])
-            for rows in routes.values()
-        ]
-    )
+    routes: dict[str, list[Row]] = {}
+    for row in Table(found[0], _ROUTES, notes):
+        if row.has("route") and ("order" not in row.table.columns or row.require("order")):
+            routes.setdefault(row.text("route"), []).append(row)
+    for rows in routes.values():
+        rows.sort(key=lambda row: row.read("order", number, 0.0))
+    notes.refuse_faults()
+    return Solution(routes=[_route(problem, rows) for rows in routes.values()])
 
 
-def _route(problem: Problem, rows: list[dict[str, str]]) -> Route:
-    depots = [row for row in rows if row["type"].casefold() == "depot"]
+def _route(problem: Problem, rows: list[Row]) -> Route:
+    depots = [row for row in rows if keyword(row.cell("type")) == "depot"]
     return Route(
-        depot=depots[0]["name"] if depots else problem.depots[0].name,
-        vehicle=(depots or rows)[0].get("vehicle", ""),
-        stops=[row["name"] for row in rows if row not in depots],
+        depot=depots[0].text("name") if depots else problem.depots[0].name,
+        vehicle=(depots or rows)[0].text("vehicle"),
+        stops=[row.text("name") for row in rows if row not in depots],
     )
 
 
@@ -125,7 +122,7 @@ def _place(problem: Problem, place: Place) -> dict[str, str]:
     row = {"name": place.name, "x": x, "y": y, "longitude": x, "latitude": y}
     for key, time in (("opens", place.opens), ("closes", place.closes)):
         clock = problem.clock and time is not None
-        row[key] = show_clock(time or 0, seconds=True) if clock else _optional(time)
+        row[key] = clock_text(round(60 * (time or 0))) if clock else _optional(time)
     return row
 
 

@@ -30,6 +30,7 @@ def _prepare(school: School) -> None:
     explain=lambda school, solution: scoring.explain(school, timetable_of(school, solution)),
     remarks=lambda school, solution: remarks(school, timetable_of(school, solution)),
     params=Params,
+    screen=formats.screen,
     configure=configure,
     start_from=start_from,
     prepare=_prepare,

@@ -6,9 +6,9 @@ from collections.abc import Iterable, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
-HOUR = 3600
-NOON = 12 * HOUR
-DAY = 24 * HOUR
+from overnight.models.tabular.cells import clock_text
+from overnight.models.tabular.clocks import DAY, HOUR, NOON
+
 # Without "am", a period that starts in these hours is in the afternoon.
 SMALL_HOURS = range(HOUR, 6 * HOUR)
 
@@ -39,6 +39,11 @@ def on_the_clock(day: Sequence[Typed]) -> list[tuple[int, int]]:
             end += NOON
         found.append((start, end or DAY))
     return found
+
+
+def unmistakable(seconds: int) -> str:
+    """A time that the twelve-hour reading leaves as it is."""
+    return clock_text(seconds) + " am" * (seconds in SMALL_HOURS)
 
 
 def in_order(periods: Iterable[Typed]) -> list[Typed]:

@@ -9,15 +9,16 @@ import datetime as dt
 from collections.abc import Callable, Mapping
 
 import overnight
+from overnight.models.json_limits import refuse_long_lists
+from overnight.models.tabular import sheets
 from overnight.models.timetable import itc
-from overnight.models.timetable.reading import read_school, unwrap
+from overnight.models.timetable.reading import limits, read_school, unwrap
 from overnight.models.timetable.remarks import remarks
 from overnight.models.timetable.school import Document, School
 from overnight.models.timetable.solutions import solution_of, timetable_of
 
 Written = str | bytes | Mapping[str, str | bytes]
 
-_SPREADSHEETS = ("xlsx", "ods", "csv", "tsv")
 _JSON_KEYS = (b'"lessonList"', b'"lessons"', b'"timeslotList"', b'"timeslots"')
 
 
@@ -85,7 +86,7 @@ def _csv_template(school: School) -> str:
 
 
 READERS: dict[str, Callable[[overnight.Source], Document]] = {
-    **dict.fromkeys(_SPREADSHEETS, _read_spreadsheet),
+    **dict.fromkeys(sheets.FORMATS, _read_spreadsheet),
     "ctt": itc.read_ctt,
     "fet": _read_fet,
 }
@@ -101,20 +102,33 @@ PROBLEM_WRITERS: dict[str, Callable[[School], str | bytes]] = {
     "xlsx": _xlsx_template,
     "csv": _csv_template,
 }
-ANSWERS_IN: dict[str, str] = {"ods": "xlsx", "tsv": "csv", "ctt": "sol"}
+ANSWERS_IN: dict[str, str] = {
+    "ods": "xlsx",
+    "xls": "xlsx",
+    "xlsm": "xlsx",
+    "tsv": "csv",
+    "txt": "csv",
+    "ctt": "sol",
+}
 # Formats whose solutions do not carry the problem's own ids.
 SOLUTION_READERS: dict[str, Callable[[School, overnight.Source], Document]] = {
-    **dict.fromkeys(_SPREADSHEETS, _read_spreadsheet_solution),
+    **dict.fromkeys(sheets.FORMATS, _read_spreadsheet_solution),
     "sol": itc.read_sol,
 }
 
 
-def recognize(source: overnight.Source) -> bool:
-    if source.format in ("csv", "tsv"):
-        from overnight.models.timetable.sheets.sorting import lists_lessons
+def recognize(source: overnight.Source) -> float:
+    if source.format in sheets.FORMATS:
+        from overnight.models.timetable.sheets.sorting import likeness
 
-        return lists_lessons(source)
+        return likeness(source)
     return source.format in READERS or any(key in source.data for key in _JSON_KEYS)
+
+
+def screen(body: bytes) -> None:
+    most = {"lesson": limits.LESSONS, "room": limits.ROOMS, "timeslot": limits.TIMESLOTS}
+    lists = {key + ending: count for key, count in most.items() for ending in ("s", "List")}
+    refuse_long_lists(body, lists | {"rules": limits.RULES, "groups": limits.GROUPS})
 
 
 def read_solution(school: School, source: overnight.Source) -> Document:

@@ -7,10 +7,11 @@ import re
 import uuid
 from collections.abc import Iterable
 
+from overnight.models.tabular.cells import tidy
 from overnight.models.timetable.pages.grids import Layout, group_lessons, shown_groups
 from overnight.models.timetable.reading.week import WEEKDAYS
 from overnight.models.timetable.school import School, Timetable
-from overnight.models.timetable.sheets.values import tidy, weekday
+from overnight.models.timetable.sheets.days import weekday
 
 _NAME_BYTES = 120
 

@@ -7,12 +7,8 @@ from collections.abc import Container, Sequence
 from itertools import pairwise
 from typing import Any
 
-from overnight.models.timetable.bells import (
-    DAY,
-    HOUR,
-    Typed,
-    on_the_clock,
-)
+from overnight.models.tabular.clocks import DAY, HOUR
+from overnight.models.timetable.bells import Typed, on_the_clock
 from overnight.models.timetable.reading.week import WEEKDAYS
 from overnight.models.timetable.words import clock
 

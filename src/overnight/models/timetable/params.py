@@ -19,6 +19,8 @@ class Params(pydantic.BaseModel):
     persist: bool = False
     # Kinds of FET constraint to go on without, separated by commas.
     ignore: str = ""
+    # What a spreadsheet's own headings stand for: "Fach=Subject, Lehrer=Teacher".
+    columns: str = ""
 
 
 def configure(school: School, params: Mapping[str, Any]) -> School:

@@ -1,18 +1,12 @@
 """Small pieces of English that the explanations share."""
 
-from collections.abc import Iterable
+from overnight.models.tabular.cells import listed
+
+__all__ = ["clock", "counted", "listed"]
 
 
 def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
-
-
-def listed(names: Iterable[str], most: int = 5, last: str = "and") -> str:
-    """As in "A, B and C", or "A, B and 7 more"."""
-    shown = list(names)
-    if len(shown) > most:
-        shown[most - 1 :] = [f"{len(shown) - most + 1:,} more"]
-    return f" {last} ".join(filter(None, (", ".join(shown[:-1]), *shown[-1:])))
 
 
 def clock(seconds: int) -> str:

@@ -2,13 +2,11 @@
 
 from __future__ import annotations
 
+import re
 from dataclasses import dataclass
-from datetime import datetime, time
 from itertools import groupby, pairwise
 
-from overnight.models.timetable.bells import (
-    DAY,
-)
+from overnight.models.tabular.clocks import DAY, sure_clock
 from overnight.models.timetable.cycle import WEEKDAYS, Cycle, Day
 from overnight.models.timetable.reading import limits
 from overnight.models.timetable.reading.fields import Fields
@@ -19,6 +17,8 @@ __all__ = ["WEEKDAYS", "read_cycle", "read_week"]
 
 # A shorter pause is only the change between two lessons.
 BREAK_SECONDS = 15 * 60
+
+_ISO_TIME = re.compile(r"(?:[-\dW]*T)?(.{1,30}?)(?:Z|[-+][\d:]+)?")
 
 
 @dataclass(frozen=True)
@@ -113,20 +113,14 @@ def _row(fields: Fields, ids: dict[str, str], days: list[str], numbers: dict[str
 def _time(fields: Fields, key: str) -> int | None:
     """Seconds since midnight, from any of the forms in which Jackson writes a LocalTime."""
     value = fields.values.get(key)
-    value = value.strip() if isinstance(value, str) else value
-    try:
-        if isinstance(value, list) and 2 <= len(value) <= 4 and {*map(type, value)} == {int}:
-            found = time(*value[:3])
-        elif isinstance(value, str) and "T" in value:
-            found = datetime.fromisoformat(value).time()
-        elif isinstance(value, str) and ":" in value:
-            found = time.fromisoformat(f"0{value}" if value.index(":") == 1 else value)
-        else:
-            raise ValueError(value)
-    except (ValueError, TypeError, OverflowError):
+    if isinstance(value, list) and 2 <= len(value) <= 4 and {*map(type, value)} == {int}:
+        value = ":".join(f"{part:02}" for part in value[:3])
+    # A date before the time, and a zone after it, say nothing about a bell.
+    found = isinstance(value, str) and _ISO_TIME.fullmatch(value.strip())
+    if not found or (seconds := sure_clock(found[1] + "h" * ("T" in found[0]))) is None:
         fields.wrong(key, 'a time such as "08:30:00" or [8, 30]')
         return None
-    return found.hour * 3600 + found.minute * 60 + found.second
+    return seconds
 
 
 def _refuse_overlaps(rows: list[_Row], days: list[str]) -> None:

@@ -22,7 +22,7 @@ def allowed_times(week: Week, rule: SchoolRule) -> Iterator[Case]:
 @kind("Allowed starts", "times")
 def allowed_starts(week: Week, rule: SchoolRule) -> Iterator[Case]:
     """Each lesson that starts outside the timeslots."""
-    starts = listed(map(week.school.when, sorted(rule.timeslots)), last="or")
+    starts = listed(map(week.school.when, sorted(rule.timeslots)), most=10, last="or")
     for lesson in week.placed(lessons_under(week.school, rule)):
         if week.spans[lesson][0] not in rule.timeslots:
             advice = f"should start on {starts}" if starts else "has no allowed start"

@@ -7,15 +7,16 @@ from collections.abc import Iterator
 from dataclasses import replace
 from itertools import zip_longest
 
+from overnight.models.tabular.cells import Cell, Unreadable, quoted, tidy
+from overnight.models.tabular.clocks import RANGE
+from overnight.models.tabular.sheets import Sheet
+from overnight.models.tabular.table import Notes, Table
+from overnight.models.timetable.bells import unmistakable
 from overnight.models.timetable.reading.week import BREAK_SECONDS
 from overnight.models.timetable.school import Timeslot
 from overnight.models.timetable.sheets import forms
-from overnight.models.timetable.sheets.book import Cell, Sheet
-from overnight.models.timetable.sheets.days import RANGE
 from overnight.models.timetable.sheets.names import joined
 from overnight.models.timetable.sheets.spelling import Spelling
-from overnight.models.timetable.sheets.table import Notes, Table
-from overnight.models.timetable.sheets.values import Unreadable, quoted, tidy, unmistakable
 from overnight.models.timetable.sheets.week import Week, default_week, read_timeslots
 
 _DAYS_AND_TIMES = re.compile(r"(?:(.*?):? )??(\d{1,2}[:.h]\d\d.*)")

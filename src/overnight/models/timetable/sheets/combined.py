@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Callable
 
-from overnight.models.timetable.sheets.values import keyword
+from overnight.models.tabular.cells import keyword
 
 _EVERYONE = re.compile(r"all(classes|groups|students|pupils|teachers|staff)?|everyone|wholeschool")
 _YEAR_AND_REST = re.compile(r"(\D{0,20}\d{1,4}) ?([^\W\d_].{1,60})")

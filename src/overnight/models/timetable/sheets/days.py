@@ -6,15 +6,18 @@ import re
 from collections.abc import Sequence
 from difflib import get_close_matches
 
+from overnight.models.tabular.cells import Cell, Unreadable, folded, quoted, tidy
+from overnight.models.tabular.clocks import RANGE
+from overnight.models.tabular.numbers import whole
+from overnight.models.tabular.table import Row
+from overnight.models.tabular.weekdays import english_weekday
 from overnight.models.timetable.reading import limits
 from overnight.models.timetable.reading.week import WEEKDAYS
-from overnight.models.timetable.sheets import values
-from overnight.models.timetable.sheets.book import Cell
-from overnight.models.timetable.sheets.table import Row
-from overnight.models.timetable.sheets.values import Unreadable, quoted, tidy
 
-# A dash of any length, or a word, between two days or two times.
-RANGE = re.compile(r" ?[-\u2010-\u2015] ?| to | until ", re.IGNORECASE)
+
+def weekday(cell: Cell) -> str | None:
+    number = english_weekday(tidy(cell))
+    return None if number is None else WEEKDAYS[number]
 
 
 def weekdays(cell: Cell) -> list[str] | None:
@@ -24,7 +27,7 @@ def weekdays(cell: Cell) -> list[str] | None:
         return list(WEEKDAYS[:5])
     found: list[str] = []
     for piece in re.split(r"[,;/&+ ]+", RANGE.sub("-", text).replace(" and ", " ").strip(",; ")):
-        ends = [values.weekday(end) for end in piece.split("-")]
+        ends = [weekday(end) for end in piece.split("-")]
         if None in ends or len(ends) > 2:
             return None
         first, last = (WEEKDAYS.index(str(end)) for end in (ends[0], ends[-1]))
@@ -43,9 +46,9 @@ def days_of(rows: Sequence[Row]) -> tuple[list[str], list[list[str]]]:
     if 2 * len(odd) > len(english) or len(odd) > 2:
         own: dict[str, str] = {}
         for text in filter(None, texts):
-            own.setdefault(values.folded(text), text)
+            own.setdefault(folded(text), text)
         days = list(own.values())
-        return days, [[own[values.folded(text)]] if text else days for text in texts]
+        return days, [[own[folded(text)]] if text else days for text in texts]
 
     def parse(cell: Cell) -> list[str]:
         if (days := weekdays(cell)) is None:
@@ -69,7 +72,7 @@ def _numbered_days(rows: Sequence[Row]) -> tuple[list[str], list[list[str]]]:
     by_row: list[list[str]] = []
     for row in rows:
         by_row.append([])
-        number = row.read("Day number", lambda cell: values.whole(cell, 1, limits.DAYS), 0)
+        number = row.read("Day number", lambda cell: whole(cell, 1, limits.DAYS), 0)
         if row.require("Day number") and row.require("Day") and number:
             name = row.text("Day")
             if any((n == number) != (other == name) for n, other in names.items()):

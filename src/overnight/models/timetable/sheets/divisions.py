@@ -7,11 +7,11 @@ from itertools import product
 from math import prod
 from typing import Any
 
+from overnight.models.tabular.cells import Cell, Unreadable
+from overnight.models.tabular.table import Notes, Row
 from overnight.models.timetable.reading import limits
-from overnight.models.timetable.sheets.book import Cell
+from overnight.models.timetable.sheets.entries import Entries
 from overnight.models.timetable.sheets.roster import Register, head_count
-from overnight.models.timetable.sheets.table import Entries, Notes, Row
-from overnight.models.timetable.sheets.values import Unreadable
 from overnight.models.timetable.words import listed
 
 MAX_CROSSED_SUBGROUPS = 500
@@ -83,7 +83,7 @@ class Divisions:
             families = (f"{parent} into {listed(parts)}" for parent, parts in inferred.items())
             self._notes.remarks.append(
                 "Subgroups were told by their names, and taken to share no pupils: "
-                f"{listed(families, most=3)}. A Groups sheet can say otherwise."
+                f"{listed(families)}. A Groups sheet can say otherwise."
             )
 
 

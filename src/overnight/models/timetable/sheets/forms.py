@@ -2,13 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
-from dataclasses import dataclass
-from functools import cached_property
-
+from overnight.models.tabular.headings import Column, Form
 from overnight.models.timetable.rules import KINDS
-from overnight.models.timetable.sheets.book import Cell
-from overnight.models.timetable.sheets.values import keyword
 
 HOME_ROOM_WEIGHT = 5
 PREFERRED_ROOM_WEIGHT = 3
@@ -17,39 +12,6 @@ ANY_ROOM = "any"
 # Two columns of a CSV file, which has no other sheets.
 BELL_TIMES = "Bell times"
 LEFT_OUT = "Not in this file"
-
-
-@dataclass(frozen=True)
-class Column:
-    heading: str
-    # Empty for a column that is read, but not advertised.
-    meaning: str = ""
-    also: str = ""
-
-
-@dataclass(frozen=True)
-class Form:
-    title: str
-    also: str
-    meaning: str
-    columns: tuple[Column, ...]
-
-    @cached_property
-    def titles(self) -> set[str]:
-        return set(map(keyword, [self.title, *self.also.split(",")]))
-
-    @cached_property
-    def spellings(self) -> dict[str, str]:
-        """The heading for each keyword, the better spellings first."""
-        found = {keyword(column.heading): column.heading for column in self.columns}
-        for column in self.columns:
-            for spelling in filter(None, column.also.split(",")):
-                found.setdefault(keyword(spelling), column.heading)
-        return found
-
-    def headings_in(self, row: Iterable[Cell]) -> set[str]:
-        words = (keyword(cell) for cell in row if isinstance(cell, str) and cell)
-        return {self.spellings[word] for word in words if word in self.spellings}
 
 
 _TEACHER = "teachers, teacher 1, teacher name, staff, lecturer, instructor, tutor"

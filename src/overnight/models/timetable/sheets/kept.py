@@ -9,13 +9,12 @@ from typing import Any, Literal
 
 import pydantic
 
+from overnight.models.tabular.cells import Cell, shown
 from overnight.models.timetable.school import School
-from overnight.models.timetable.sheets.book import Cell
-from overnight.models.timetable.sheets.values import shown
 
 
 class Kept(pydantic.BaseModel):
-    format: Literal["csv", "tsv", "xlsx", "ods", ""] = ""
+    format: Literal["csv", "tsv", "txt", "xlsx", "xlsm", "xls", "ods", ""] = ""
     separator: Literal[",", ";", "\t", "|"] = ","
     # The lessons whose IDs the user typed. None, for a school from elsewhere, means all of them.
     labelled: list[str] | None = None

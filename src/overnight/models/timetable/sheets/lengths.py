@@ -4,11 +4,10 @@ from __future__ import annotations
 
 import re
 
+from overnight.models.tabular.cells import Cell, Unreadable, quoted, tidy
+from overnight.models.tabular.numbers import whole
+from overnight.models.tabular.table import Row
 from overnight.models.timetable.reading import limits
-from overnight.models.timetable.sheets import values
-from overnight.models.timetable.sheets.book import Cell
-from overnight.models.timetable.sheets.table import Row
-from overnight.models.timetable.sheets.values import Unreadable, quoted, tidy
 
 MOST_PER_WEEK = 200
 # A plain count all the same: `x4`, `4x`, `4 periods`, `4/week`.
@@ -27,8 +26,8 @@ def lengths_of(row: Row) -> list[int]:
             elif "x" in text or re.search(r"[\d ]\+", text):
                 parts = text.split("+", MOST_PER_WEEK)
                 lengths = [found for part in parts for found in _repeated(part)]
-                return lengths[: values.whole(len(lengths), 1, MOST_PER_WEEK)]
-            count = values.whole(cell, 0, MOST_PER_WEEK)
+                return lengths[: whole(len(lengths), 1, MOST_PER_WEEK)]
+            count = whole(cell, 0, MOST_PER_WEEK)
         except Unreadable:
             cause = f"write a count up to {MOST_PER_WEEK}, such as 4, or lengths, such as 2+1+1"
             raise Unreadable(f"{quoted(cell)} is not a number of periods: {cause}") from None
@@ -44,8 +43,8 @@ def lengths_of(row: Row) -> list[int]:
 def _repeated(text: str) -> list[int]:
     """`2` is one double period, and `3x2` three of them."""
     count, _, length = text.rpartition("x")
-    return [_length(length)] * values.whole(count or "1", 1, MOST_PER_WEEK)
+    return [_length(length)] * whole(count or "1", 1, MOST_PER_WEEK)
 
 
 def _length(cell: Cell) -> int:
-    return values.whole(cell, 1, limits.PERIODS_PER_DAY)
+    return whole(cell, 1, limits.PERIODS_PER_DAY)

@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any
 
-from overnight.models.timetable.sheets import values
-from overnight.models.timetable.sheets.book import Cell
+from overnight.models.tabular.cells import Cell, folded, is_nothing, keyword, yes
+from overnight.models.tabular.table import Row
+from overnight.models.timetable.sheets.entries import Entries
 from overnight.models.timetable.sheets.forms import ANY_ROOM, PREFERRED_ROOM_WEIGHT
 from overnight.models.timetable.sheets.roster import Register
-from overnight.models.timetable.sheets.table import Entries, Row
 
 _COLUMNS = ("Room", "Allowed rooms", "Preferred rooms")
 
@@ -29,7 +29,7 @@ class LessonRooms:
             for heading in _COLUMNS
         )
         # A room beside a timed lesson is only where it is now, provided that it has others.
-        roams = values.keyword(row.cell("Needs room")) in (ANY_ROOM, "optional")
+        roams = keyword(row.cell("Needs room")) in (ANY_ROOM, "optional")
         has_others = listing.rows or allowed or preferred or roams
         if row.has("Per week") or len(given) > 1 or not has_others:
             allowed = allowed or given
@@ -37,7 +37,7 @@ class LessonRooms:
             if rooms:
                 rule = {"rule": "Allowed rooms", "weight": weight, "rooms": rooms}
                 self._rules.add_for_lessons(row, rule, ids)
-        declined = row.has("Room") and values.is_nothing(row.cell("Room")) and not given
+        declined = row.has("Room") and is_nothing(row.cell("Room")) and not given
         any_room = bool(listing.rows) and not (declined or self._rooms_are_special)
         usual: bool | str = bool(given or allowed) or any_room
         usual = "optional" if preferred and not usual else usual
@@ -51,11 +51,11 @@ class LessonRooms:
 
 def _rooms_are_special(rows: Sequence[Row]) -> bool:
     """As in the workbook of a school with only a gym, where a new row must not be sent there."""
-    needs = [(values.folded(row.cell("Needs room")), row.has("Allowed rooms")) for row in rows]
+    needs = [(folded(row.cell("Needs room")), row.has("Allowed rooms")) for row in rows]
     limited = [has_rooms for need, has_rooms in needs if need == "yes"]
     return bool(limited) and all(limited) and any(need == "no" for need, _ in needs)
 
 
 def _needs_room(cell: Cell) -> bool | str:
-    word = values.keyword(cell)
-    return word if word == "optional" else word == ANY_ROOM or values.yes(cell)
+    word = keyword(cell)
+    return word if word == "optional" else word == ANY_ROOM or yes(cell)

@@ -5,14 +5,11 @@ from __future__ import annotations
 from functools import partial
 from typing import Any
 
-from overnight.models.timetable.bells import (
-    DAY,
-)
-from overnight.models.timetable.sheets.book import Cell
-from overnight.models.timetable.sheets.days import RANGE
-from overnight.models.timetable.sheets.table import Entries, Row
+from overnight.models.tabular.cells import Cell, tidy
+from overnight.models.tabular.clocks import DAY, RANGE
+from overnight.models.tabular.table import Row
+from overnight.models.timetable.sheets.entries import Entries
 from overnight.models.timetable.sheets.times import Times
-from overnight.models.timetable.sheets.values import tidy
 from overnight.models.timetable.sheets.week import Period
 
 

@@ -8,16 +8,16 @@ from collections.abc import Sequence
 from typing import Any
 
 import overnight
+from overnight.models.tabular.cells import folded, is_nothing, keyword, tidy, yes
+from overnight.models.tabular.table import Notes, Row, Table
 from overnight.models.timetable.reading import limits
-from overnight.models.timetable.sheets import values
+from overnight.models.timetable.sheets.entries import Entries, own_cells, own_headings
 from overnight.models.timetable.sheets.forms import BELL_TIMES
-from overnight.models.timetable.sheets.kept import from_json
 from overnight.models.timetable.sheets.lengths import lengths_of
 from overnight.models.timetable.sheets.lesson_rooms import LessonRooms
 from overnight.models.timetable.sheets.lesson_times import LessonTimes
 from overnight.models.timetable.sheets.names import ALL, Names, distinct
 from overnight.models.timetable.sheets.roster import Register, head_count
-from overnight.models.timetable.sheets.table import Entries, Notes, Row, Table
 from overnight.models.timetable.sheets.times import Times
 from overnight.models.timetable.words import listed
 
@@ -33,9 +33,7 @@ def lesson_rows(table: Table, notes: Notes) -> list[Row]:
     rows, skipped = [], []
     for row in table:
         filled = [heading for heading in table.columns if row.has(heading)]
-        words = [
-            values.keyword(row.cell(h)) for h in ("Subject", "Teacher", "Group") if h in filled
-        ]
+        words = [keyword(row.cell(h)) for h in ("Subject", "Teacher", "Group") if h in filled]
         is_total = len(words) < 2 and all(re.match("(sub|grand)?total|sum$", w) for w in words)
         if len(set(filled) - {BELL_TIMES}) > 1 and not is_total:
             rows.append(row)
@@ -52,10 +50,10 @@ def lesson_rows(table: Table, notes: Notes) -> list[Row]:
 
 def _refuse_classes_without_year(table: Table, rows: Sequence[Row]) -> None:
     """With the year in a column of the user's own, 7 A and 8 A would be the one group A."""
-    for at, heading in enumerate(map(str, table.other_headings)):
+    for at, heading in enumerate(map(str, own_headings(table))):
         years: dict[str, str] = {}
-        for row in rows if values.keyword(heading) in _YEARS else ():
-            group, year = row.text("Group"), values.tidy(from_json(row.others[at]))
+        for row in rows if keyword(heading) in _YEARS else ():
+            group, year = row.text("Group"), tidy(row.others[at])
             is_letter = len(group) == 1 and group.isalnum()
             if is_letter and year and years.setdefault(group, year) != year:
                 cause = f"'{group}' is in {heading} {years[group]} and {year}"
@@ -125,7 +123,7 @@ class Lessons:
 
     def _people(self, row: Row) -> dict[str, Any]:
         for heading in ("Subject", "Teacher", "Group"):
-            if values.folded(row.cell(heading)) in _DITTO:
+            if folded(row.cell(heading)) in _DITTO:
                 row.fault(heading, "write the name again, in place of a ditto mark")
         row.require("Subject")
         row.require("Teacher", "write a name, or '-' if there is none")
@@ -146,7 +144,7 @@ class Lessons:
         if self._groups.is_everyone(row.cell("Group")):
             return ALL
         groups = self._groups.named_in(row, "Group")
-        if (part := row.text("Subgroup")) and not values.is_nothing(part):
+        if (part := row.text("Subgroup")) and not is_nothing(part):
             groups = [self._subgroup(row, group, part) for group in groups]
         return groups
 
@@ -158,7 +156,7 @@ class Lessons:
         found = {
             "students": row.read("Students", head_count, None),
             "course": row.text("Course key") or None,
-            "pinned": row.read("Pinned", values.yes, None),
-            "origin": {"columns": row.others} if row.table.others else None,
+            "pinned": row.read("Pinned", yes, None),
+            "origin": {"columns": own_cells(row)} if row.table.others else None,
         }
         return {key: value for key, value in found.items() if value is not None}

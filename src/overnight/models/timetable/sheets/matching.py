@@ -6,10 +6,11 @@ from collections import deque
 from collections.abc import Callable, Sequence
 
 import overnight
+from overnight.models.tabular.cells import clock_text, folded
 from overnight.models.timetable.school import Placement, School
+from overnight.models.timetable.sheets.days import weekday
 from overnight.models.timetable.sheets.kept import Kept
 from overnight.models.timetable.sheets.spelling import Spelling
-from overnight.models.timetable.sheets.values import clock_text, folded, weekday
 
 _Key = Callable[[Spelling, int], object]
 

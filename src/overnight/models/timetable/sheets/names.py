@@ -7,9 +7,9 @@ from collections.abc import Callable, Iterable
 from difflib import get_close_matches
 from itertools import islice
 
-from overnight.models.timetable.sheets.book import Cell
-from overnight.models.timetable.sheets.values import (
+from overnight.models.tabular.cells import (
     NOTHING,
+    Cell,
     Unreadable,
     folded,
     is_nothing,

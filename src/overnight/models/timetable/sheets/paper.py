@@ -8,8 +8,8 @@ from collections.abc import Sequence
 from typing import Any
 
 import overnight
-from overnight.models.timetable.sheets.book import Cell, column_letters
-from overnight.models.timetable.sheets.values import shown
+from overnight.models.tabular.cells import Cell, shown
+from overnight.models.tabular.sheets import column_letters
 
 MUTED, LINE, ACCENT = "#5B6577", "#D5DAE3", "#3B44B8"
 DANGER, DANGER_SOFT = "#C0261D", "#FDECEB"

@@ -7,25 +7,21 @@ from collections.abc import Sequence
 from typing import Any
 
 import overnight
+from overnight.models.tabular.cells import date
+from overnight.models.tabular.sheets import read_sheets
+from overnight.models.tabular.table import Notes, Row, Table, rows_of
 from overnight.models.timetable.reading import read_school
 from overnight.models.timetable.school import Document, course_name
-from overnight.models.timetable.sheets import defaults, forms, values
+from overnight.models.timetable.sheets import defaults, forms
 from overnight.models.timetable.sheets.bell_times import read_bell_times
-from overnight.models.timetable.sheets.book import Sheet, read_csv, read_workbook
 from overnight.models.timetable.sheets.divisions import Divisions
+from overnight.models.timetable.sheets.entries import Entries, own_headings
 from overnight.models.timetable.sheets.kept import to_json
 from overnight.models.timetable.sheets.lessons import Lessons, lesson_rows
 from overnight.models.timetable.sheets.names import Names
 from overnight.models.timetable.sheets.roster import Register, room_entries
 from overnight.models.timetable.sheets.rules import LISTS, Rules
 from overnight.models.timetable.sheets.sorting import sort_sheets
-from overnight.models.timetable.sheets.table import (
-    Entries,
-    Notes,
-    Row,
-    Table,
-    rows_of,
-)
 from overnight.models.timetable.sheets.times import Times
 from overnight.models.timetable.sheets.week import Week, read_timeslots, week_of_lessons
 from overnight.models.timetable.words import listed
@@ -38,16 +34,10 @@ _HEADINGS = {key: heading for heading, key in LISTS.items()} | {
 }
 
 
-def _sheets_of(source: overnight.Source) -> list[Sheet]:
-    if source.format in ("csv", "tsv"):
-        return [read_csv(source, lambda cells: len(forms.LESSONS.headings_in(cells)))]
-    return read_workbook(source, skip=forms.REPORTS)
-
-
 def read(source: overnight.Source, *, to_solve: bool = True) -> Document:
     """Unless it is `to_solve`, only the file's timetable is wanted, and it may lack rules."""
     notes = Notes()
-    tables, spare = sort_sheets(_sheets_of(source), notes)
+    tables, spare = sort_sheets(read_sheets(source, forms.LESSONS, forms.REPORTS), notes)
     rows = lesson_rows(main := tables[forms.LESSONS.title][0], notes)
     if not rows:
         notes.refuse_faults()
@@ -81,9 +71,9 @@ def read(source: overnight.Source, *, to_solve: bool = True) -> Document:
     origin = term | {
         "format": source.format,
         "remarks": notes.remarks,
-        "separator": main.sheet.separator if source.format == "csv" else ",",
+        "separator": (source.format == "csv" and main.sheet.separator) or ",",
         "labelled": sorted({own_id for ids in lessons.labelled.values() for own_id in ids}),
-        "headings": {title: found[0].other_headings for title, found in tables.items() if found},
+        "headings": {title: own_headings(found[0]) for title, found in tables.items() if found},
         "columns": {f"{register.heading}s": register.others() for register in registers},
         "sheets": {s.name: [list(map(to_json, row)) for row in s.rows] for s in spare},
     }
@@ -100,7 +90,7 @@ def _refuse_extract(lessons: Table) -> None:
             f"this timetable came from a school with more than CSV can hold ({lacks:.300}). "
             "Use the school's own file, or have it written as xlsx. "
             f"To go on without them, delete the column '{forms.LEFT_OUT}'",
-            place=lessons.place(column),
+            place=lessons.place(lessons.top, column),
         )
 
 
@@ -150,7 +140,7 @@ def _course(lesson: dict[str, Any]) -> str:
 def _about(rows: list[Row]) -> tuple[str, dict[str, Any]]:
     if not rows:
         return "", {}
-    first, last = (rows[0].read(h, values.date, None) for h in ("First day", "Last day"))
+    first, last = (rows[0].read(h, date, None) for h in ("First day", "Last day"))
     if first and last and last < first:
         rows[0].fault("Last day", f"{last} is before the first day, {first}")
     days = {"firstDay": first, "lastDay": last}

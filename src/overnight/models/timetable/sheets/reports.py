@@ -8,11 +8,11 @@ from collections.abc import Sequence
 from functools import lru_cache
 from typing import Any
 
+from overnight.models.tabular.cells import Cell
 from overnight.models.timetable.pages.findings import Findings
 from overnight.models.timetable.pages.grids import Box, By, Grid, Layout
 from overnight.models.timetable.school import School
 from overnight.models.timetable.sheets import forms
-from overnight.models.timetable.sheets.book import Cell
 from overnight.models.timetable.sheets.paper import DANGER, DANGER_SOFT, LINE, MUTED, Paper
 
 REPORT_TAB = "#1F9D61"

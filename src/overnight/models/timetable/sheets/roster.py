@@ -7,13 +7,13 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
+from overnight.models.tabular.cells import Cell, Unreadable, folded, is_nothing, shown, tidy
+from overnight.models.tabular.numbers import whole
+from overnight.models.tabular.table import Notes, Row
 from overnight.models.timetable.reading import limits
-from overnight.models.timetable.sheets import values
-from overnight.models.timetable.sheets.book import Cell
 from overnight.models.timetable.sheets.combined import abbreviated, means_everyone
+from overnight.models.timetable.sheets.entries import Entries, own_cells
 from overnight.models.timetable.sheets.names import Names, is_plain, joined
-from overnight.models.timetable.sheets.table import Entries, Notes, Row
-from overnight.models.timetable.sheets.values import Unreadable, folded, shown, tidy
 from overnight.models.timetable.words import listed
 
 _SPELLINGS_CHECKED = 300
@@ -40,7 +40,7 @@ class Register:
         self._alone = {folded(text) for text in texts if is_plain(text)}
         self._typed = set(map(folded, texts))
         self._has_names = bool(self._listed) or not all(
-            means_everyone(text) or values.is_nothing(text) for text in texts
+            means_everyone(text) or is_nothing(text) for text in texts
         )
         self.names.surnames_first = sum("," in text for text in texts) > len(self._alone)
 
@@ -90,7 +90,7 @@ class Register:
         everyone = self.names.all
         rare = [name for name in self.unlisted if self._uses[name] == 1][:_SPELLINGS_CHECKED]
         pairs = {frozenset((n, near)) for n in rare if (near := self.names.misspelt(n, everyone))}
-        for first, second in sorted(map(sorted, pairs))[:5]:
+        for first, second in sorted(map(sorted, pairs)):
             self._notes.remarks.append(
                 f"'{first}' and '{second}' were taken as two {self.names.noun}s. "
                 "If they are one, correct the spelling."
@@ -100,7 +100,7 @@ class Register:
 
     def others(self) -> dict[str, list[object]]:
         """The user's own cells, by name."""
-        return {name: row.others for name, row in reversed(self.rows) if row.table.others}
+        return {name: own_cells(row) for name, row in reversed(self.rows) if row.table.others}
 
 
 def room_entries(rooms: Register) -> Entries:
@@ -118,4 +118,4 @@ def room_entries(rooms: Register) -> Entries:
 
 
 def head_count(cell: Cell) -> int:
-    return values.whole(cell, 0, limits.STUDENTS)
+    return whole(cell, 0, limits.STUDENTS)

@@ -7,23 +7,20 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from overnight.models.timetable.bells import (
-    DAY,
-    SMALL_HOURS,
-)
+from overnight.models.tabular.cells import Cell
+from overnight.models.tabular.clocks import DAY
+from overnight.models.tabular.headings import Form
+from overnight.models.timetable.bells import SMALL_HOURS, unmistakable
 from overnight.models.timetable.pages.grids import natural_order
 from overnight.models.timetable.reading import dialect_of, unwrap
 from overnight.models.timetable.school import School, Timetable
 from overnight.models.timetable.sheets import forms
 from overnight.models.timetable.sheets.bell_times import write_bell_times
-from overnight.models.timetable.sheets.book import Cell
-from overnight.models.timetable.sheets.forms import Form
 from overnight.models.timetable.sheets.kept import Kept, from_json
 from overnight.models.timetable.sheets.names import joined
 from overnight.models.timetable.sheets.one_sheet import left_out, need_to_state
 from overnight.models.timetable.sheets.rule_rows import Record, RuleRows
 from overnight.models.timetable.sheets.spelling import Spelling
-from overnight.models.timetable.sheets.values import unmistakable
 
 # A row's cells by heading, and then the user's own cells.
 Line = tuple[Record, Sequence[object]]

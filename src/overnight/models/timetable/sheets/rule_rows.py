@@ -6,14 +6,13 @@ import datetime as dt
 from collections.abc import Sequence
 from typing import Any
 
+from overnight.models.tabular.cells import Cell, keyword
 from overnight.models.timetable.rules import NAMEABLE, THE_SIX
 from overnight.models.timetable.rules.kind import Kind
 from overnight.models.timetable.sheets import defaults, forms
-from overnight.models.timetable.sheets.book import Cell
 from overnight.models.timetable.sheets.names import ALL, ALL_EXCEPT, joined
 from overnight.models.timetable.sheets.rules import BY_KEYWORD, LISTS
 from overnight.models.timetable.sheets.spelling import Spelling
-from overnight.models.timetable.sheets.values import keyword
 
 # One row's cells, by heading.
 Record = dict[str, Cell]

@@ -6,18 +6,18 @@ from collections.abc import Sequence
 from functools import partial
 from typing import Any
 
+from overnight.models.tabular.cells import Cell, Unreadable, keyword, nearest, quoted, tidy
+from overnight.models.tabular.clocks import clock
+from overnight.models.tabular.numbers import whole
+from overnight.models.tabular.table import Row
 from overnight.models.timetable.reading import limits
 from overnight.models.timetable.rules import NAMEABLE
 from overnight.models.timetable.rules.kind import Kind
-from overnight.models.timetable.sheets import values
-from overnight.models.timetable.sheets.book import Cell
+from overnight.models.timetable.sheets.entries import Entries
 from overnight.models.timetable.sheets.forms import HOME_ROOM_WEIGHT, LIMITS
-from overnight.models.timetable.sheets.kept import from_json
 from overnight.models.timetable.sheets.names import ALL, Names
 from overnight.models.timetable.sheets.roster import Register
-from overnight.models.timetable.sheets.table import Entries, Row
 from overnight.models.timetable.sheets.times import Times
-from overnight.models.timetable.sheets.values import Unreadable, keyword, nearest, quoted, tidy
 from overnight.models.timetable.sheets.week import Period
 
 # The field of a rule that each column of the Rules sheet fills.
@@ -147,7 +147,9 @@ class Rules:
         if row.has("Period"):
             return row.read_list("Period", partial(times.periods, days))
         # With no To beside it, a column 'Start' names one period.
-        single = "To" not in row.table.columns and row.table.typed_heading("From") != "from"
+        single = (
+            "To" not in row.table.columns and keyword(row.table.typed_heading("From")) != "from"
+        )
         if row.has("Times") or (single and row.has("From")):
             heading = "Times" if row.has("Times") else "From"
             slots = row.read_list(heading, partial(times.read, whole=False))
@@ -158,7 +160,7 @@ class Rules:
         bounds = [h for h in ("From", "To") if row.has(h)]
         if not bounds:
             return [slot for day in days for slot in times.week.slots[day]]
-        if None in [row.read(heading, values.clock, None) for heading in bounds]:
+        if None in [row.read(heading, clock, None) for heading in bounds]:
             return []
 
         def span(_: Cell) -> list[Period]:
@@ -182,14 +184,14 @@ def _kind(cell: Cell) -> Kind:
 
 
 def _limit(cell: Cell) -> int:
-    return values.whole(cell, 0, limits.TIMESLOTS)
+    return whole(cell, 0, limits.TIMESLOTS)
 
 
 def _weight(cell: Cell) -> int | str:
     if keyword(cell) in ("hard", "off"):
         return keyword(cell)
     try:
-        return values.whole(cell, 0, limits.WEIGHT) or "off"
+        return whole(cell, 0, limits.WEIGHT) or "off"
     except Unreadable:
         advice = f"write hard, off, or a whole number up to {limits.WEIGHT}"
         raise Unreadable(f"{quoted(cell)} is not a weight: {advice}") from None
@@ -197,7 +199,7 @@ def _weight(cell: Cell) -> int | str:
 
 def _weight_and_note(row: Row) -> dict[str, Any]:
     """A rule has no room for the user's own columns, so they join its note."""
-    own = (tidy(from_json(cell)) for cell in row.others)
+    own = map(tidy, row.others)
     found = {
         "weight": row.read("Weight", _weight, None),
         "note": "; ".join(filter(None, (row.text("Note"), *own))),

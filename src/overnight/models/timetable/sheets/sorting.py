@@ -1,4 +1,4 @@
-"""Tells which sheet of a workbook is which, and whether a CSV file lists lessons."""
+"""Tells which sheet of a workbook is which, and whether a file lists lessons."""
 
 from __future__ import annotations
 
@@ -6,21 +6,12 @@ import re
 from difflib import get_close_matches
 
 import overnight
-from overnight.models.csv_text import SEPARATORS
-from overnight.models.timetable.sheets import forms, values
-from overnight.models.timetable.sheets.book import Sheet
-from overnight.models.timetable.sheets.forms import Form
-from overnight.models.timetable.sheets.kept import from_json
-from overnight.models.timetable.sheets.table import (
-    HEADER_WITHIN_ROWS,
-    Notes,
-    Table,
-    header_of,
-)
-from overnight.models.timetable.sheets.values import keyword
-from overnight.models.timetable.words import listed
+from overnight.models.tabular.cells import keyword, listed
+from overnight.models.tabular.headings import Form, refuse_unknown_targets
+from overnight.models.tabular.sheets import Sheet, read_tops
+from overnight.models.tabular.table import Notes, Table
+from overnight.models.timetable.sheets import forms
 
-_HEAD_BYTES = 100_000
 _CORE = {"Subject", "Teacher", "Group"}
 _AVAILABLE = "av(ai|a|i|ia)l[ai]b"
 _OPEN_OR_CLOSED = (
@@ -34,6 +25,7 @@ def sort_sheets(sheets: list[Sheet], notes: Notes) -> tuple[dict[str, list[Table
     reports = set(map(keyword, forms.REPORTS))
     sheets = [s for s in sheets if keyword(s.name) not in reports and any(map(any, s.rows))]
     main = _lessons_sheet(sheets)
+    refuse_unknown_targets(main.renames, forms.FORMS)
     tables: dict[str, list[Table]] = {form.title: [] for form in forms.FORMS}
     tables[forms.LESSONS.title].append(Table(main, forms.LESSONS, notes))
     spare = []
@@ -43,18 +35,13 @@ def sort_sheets(sheets: list[Sheet], notes: Notes) -> tuple[dict[str, list[Table
             tables[form.title].append(Table(sheet, form, notes))
         else:
             spare.append(sheet)
-    unread = [f"the sheet '{sheet.name}'" for sheet in spare]
-    for table in (table for found in tables.values() for table in found):
-        where = f" on '{table.sheet.name}'" if table.sheet.name else ""
-        headings = (values.quoted(from_json(heading)) for heading in table.other_headings)
-        unread += [f"the column {heading}{where}" for heading in headings]
-    if unread:
-        notes.remarks.append(f"Kept, but with no effect on the timetable: {listed(unread, 8)}.")
+    read = [table for found in tables.values() for table in found]
+    notes.unused("Kept, but with no effect on the timetable", spare, read)
     return tables, spare
 
 
 def _lessons_sheet(sheets: list[Sheet]) -> Sheet:
-    if named := [sheet for sheet in sheets if keyword(sheet.name) == "lessons"]:
+    if named := [sheet for sheet in sheets if sheet.title == "lessons"]:
         return named[0]
     found = [sheet for sheet in sheets if _form_of(sheet) is None and _has_lessons(sheet)]
     found = [sheet for sheet in found if not sheet.hidden] or found
@@ -64,19 +51,19 @@ def _lessons_sheet(sheets: list[Sheet]) -> Sheet:
         raise overnight.BadInput(f"the sheets {names} each look like the lessons: {cause}")
     if found := found or [s for s in sheets if _has_lessons(s, 1) and _form_of(s) is None]:
         return found[0]
-    if len(sheets) == 1 and _has_lessons(sheets[0], 1):
-        return sheets[0]
-    columns = "Subject, Teacher, Group and Per week"
-    raise overnight.BadInput(f"{'no' if sheets else 'is empty: no'} row has the headings {columns}")
+    if not sheets:
+        raise overnight.BadInput("is empty")
+    # Its table will say which headings it has, and which it needs.
+    return min(sheets, key=lambda sheet: (_form_of(sheet) is not None, sheet.hidden))
 
 
 def _form_of(sheet: Sheet) -> Form | None:
     """By the sheet's name, which may be misspelt, or say more, as 'Teacher unavailability'."""
     titles = {title: form for form in forms.FORMS[1:] for title in form.titles}
-    word = keyword(sheet.name)
+    word = sheet.title
     if word in titles:
         form = titles[word]
-        headings = header_of(sheet, form)[1]
+        headings = sheet.header(form)[1]
         if form is forms.RULES and "Rule" not in headings and word == "limits":
             return forms.TEACHERS
         return None if form is forms.SCHOOL and not headings else form
@@ -84,23 +71,21 @@ def _form_of(sheet: Sheet) -> Form | None:
         return forms.UNAVAILABLE
     if re.search(_AVAILABLE, word):
         # Two letters from 'Unavailable', and perhaps its opposite.
-        if len(header_of(sheet, forms.UNAVAILABLE)[1]) > 1:
+        if len(sheet.header(forms.UNAVAILABLE)[1]) > 1:
             raise overnight.BadInput(_OPEN_OR_CLOSED, place=f"sheet '{sheet.name}'")
         return None
     near = get_close_matches(word, titles, n=1, cutoff=0.82)
-    return titles[near[0]] if near and header_of(sheet, titles[near[0]])[1] else None
+    return titles[near[0]] if near and sheet.header(titles[near[0]])[1] else None
 
 
-def lists_lessons(source: overnight.Source) -> bool:
-    """Whether a CSV file has two of the headings. Any other fault is the reader's to name."""
-    head = source.data[:_HEAD_BYTES].decode(errors="ignore")
-    for line in head.splitlines()[:HEADER_WITHIN_ROWS]:
-        cells = re.split(f"[{SEPARATORS}]", line)
-        is_map = {"lat", "latitude"} & (words := set(map(keyword, cells))) or {"x", "y"} <= words
-        if len(found := forms.LESSONS.headings_in(cells) & _CORE) >= 2:
-            return found == _CORE or not is_map
-    return False
+def likeness(source: overnight.Source) -> float:
+    """1 with all three main headings. A table of names in another language gets a little."""
+    sheets = read_tops(source, forms.LESSONS)
+    headings = [sheet.header(forms.LESSONS)[1] for sheet in sheets]
+    found = max((len(its & _CORE) or "Per week" in its for its in headings), default=0)
+    is_table = source.format != "txt" or any(len(row) > 2 for s in sheets for row in s.rows)
+    return (0.1 * is_table, 0.2 * is_table, 0.9, 1)[found]
 
 
 def _has_lessons(sheet: Sheet, columns: int = len(_CORE)) -> bool:
-    return len(header_of(sheet, forms.LESSONS)[1] & _CORE) >= columns
+    return len(sheet.header(forms.LESSONS)[1] & _CORE) >= columns

@@ -7,10 +7,10 @@ from collections.abc import Iterable, Iterator
 from itertools import groupby
 from typing import Any
 
+from overnight.models.tabular.cells import clock_text, folded
 from overnight.models.timetable.reading.week import WEEKDAYS
 from overnight.models.timetable.school import School, course_name
 from overnight.models.timetable.sheets.names import ALL, ALL_EXCEPT, distinct, joined
-from overnight.models.timetable.sheets.values import clock_text, folded
 
 # Times from one moment to another, or else the whole day.
 Span = tuple[int, int] | None

@@ -5,16 +5,19 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable
 
-from overnight.models.timetable.bells import (
-    DAY,
-    HOUR,
-    NOON,
+from overnight.models.tabular.cells import (
+    Cell,
+    Unreadable,
+    clock_text,
+    folded,
+    is_nothing,
+    keyword,
+    quoted,
+    tidy,
 )
-from overnight.models.timetable.sheets import values
-from overnight.models.timetable.sheets.book import Cell
-from overnight.models.timetable.sheets.days import RANGE, weekdays
+from overnight.models.tabular.clocks import DAY, HOUR, NOON, RANGE, clock, half
+from overnight.models.timetable.sheets.days import weekday, weekdays
 from overnight.models.timetable.sheets.names import Names
-from overnight.models.timetable.sheets.values import Unreadable, clock_text, folded, quoted, tidy
 from overnight.models.timetable.sheets.week import Period, Week
 from overnight.models.timetable.words import listed
 
@@ -26,7 +29,7 @@ class Times:
     def __init__(self, week: Week) -> None:
         self.week = week
         self._days = Names("day", week.days)
-        self._english = {values.weekday(day): day for day in reversed(week.days)}
+        self._english = {weekday(day): day for day in reversed(week.days)}
 
     def days(self, cell: Cell) -> list[str]:
         if (days := self._find_days(tidy(cell))) is None:
@@ -65,8 +68,8 @@ class Times:
 
     def clock(self, day: str, cell: Cell) -> int:
         """Where the day runs from 8:00 to 16:00, 2:30 is in the afternoon."""
-        time, today = values.clock(cell), self.week.slots[day]
-        if not today or not 0 < time < today[0].start or values.half(cell):
+        time, today = clock(cell), self.week.slots[day]
+        if not today or not 0 < time < today[0].start or half(cell):
             return time
         is_a_bell = any(time + NOON in (period.start, period.end) for period in today)
         return time + NOON if time < 7 * HOUR or (is_a_bell and today[0].start >= NOON) else time
@@ -85,7 +88,7 @@ class Times:
 
     def read(self, cell: Cell, *, whole: bool) -> list[Period]:
         """Every timeslot in a list of days, times, or days with times."""
-        if values.is_nothing(cell):
+        if is_nothing(cell):
             return []
         if not isinstance(cell, str):
             return self.on(self.week.days, cell, whole=whole)
@@ -121,7 +124,7 @@ class Times:
 
     def _on(self, day: str, cell: Cell, whole: bool) -> list[Period]:
         today, text = self.week.slots[day], tidy(cell)
-        word = values.keyword(text).removesuffix("s")
+        word = keyword(text).removesuffix("s")
         if not text or word in ("all", "allday"):
             return today
         if word in ("morning", "am", "afternoon", "pm"):
@@ -151,7 +154,7 @@ class Times:
         if (english := weekdays(text)) is None:
             return None
         if absent := [day for day in english if day not in self._english]:
-            week = listed(self.week.days, most=8)
+            week = listed(self.week.days)
             raise Unreadable(f"the week has no {absent[0]}, only {week}")
         return [self._english[day] for day in english]
 

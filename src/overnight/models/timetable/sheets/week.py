@@ -8,21 +8,14 @@ from dataclasses import dataclass, field, replace
 from itertools import pairwise
 from typing import Any
 
-from overnight.models.timetable.bells import (
-    DAY,
-    HOUR,
-    NOON,
-    Typed,
-    in_order,
-    on_the_clock,
-)
+from overnight.models.tabular.cells import Cell, clock_text, tidy, yes
+from overnight.models.tabular.clocks import DAY, HOUR, NOON, RANGE, clock, half
+from overnight.models.tabular.table import Notes, Row
+from overnight.models.timetable.bells import Typed, in_order, on_the_clock
 from overnight.models.timetable.reading import limits
 from overnight.models.timetable.reading.week import WEEKDAYS
-from overnight.models.timetable.sheets import values
-from overnight.models.timetable.sheets.book import Cell
-from overnight.models.timetable.sheets.days import RANGE, days_of
-from overnight.models.timetable.sheets.table import Entries, Notes, Row
-from overnight.models.timetable.sheets.values import clock_text, tidy
+from overnight.models.timetable.sheets.days import days_of
+from overnight.models.timetable.sheets.entries import Entries, own_cells
 from overnight.models.timetable.words import counted
 
 DEFAULT_STARTS = ("8:30", "9:20", "10:10", "11:00", "12:45", "13:35", "14:25", "15:15")
@@ -70,13 +63,13 @@ class Week:
             if slot.break_after is not None:
                 value["breakAfter"] = slot.break_after
             if slot.row and slot.row.table.others:
-                value["origin"] = {"columns": slot.row.others}
+                value["origin"] = {"columns": own_cells(slot.row)}
             entries.add(slot.row, value)
         return entries
 
 
 def default_week() -> Week:
-    starts = list(map(values.clock, DEFAULT_STARTS))
+    starts = list(map(clock, DEFAULT_STARTS))
     days = WEEKDAYS[:5]
     return Week(days, [Period(day, at, at + DEFAULT_MINUTES * 60) for day in days for at in starts])
 
@@ -87,12 +80,12 @@ def _typed_hours(row: Row) -> Typed | None:
     def both(cell: Cell) -> Typed | None:
         if len(ends := RANGE.split(tidy(cell))) == 2:
             first, last = ends
-            start, end = values.clock(first), values.clock(last)
+            start, end = clock(first), clock(last)
         else:
-            first, last, start = tidy(cell), tidy(row.cell("End")), values.clock(cell)
-            end = row.read("End", values.clock, -1) if row.require("End") else -1
-        half = values.half(first) or "am" * (values.half(last) == "am" and start < end)
-        return None if end < 0 else Typed(start, end, half)
+            first, last, start = tidy(cell), tidy(row.cell("End")), clock(cell)
+            end = row.read("End", clock, -1) if row.require("End") else -1
+        told = half(first) or "am" * (half(last) == "am" and start < end)
+        return None if end < 0 else Typed(start, end, told)
 
     return row.read("Start", both, None) if row.require("Start") else None
 
@@ -117,7 +110,7 @@ def _periods(day: str, typed: list[tuple[Row, Typed]]) -> list[Period]:
     today: list[Period] = []
     for (row, _), (start, end) in zip(typed, on_the_clock([t for _, t in typed]), strict=True):
         if not _is_break(row):
-            break_after = row.read("Break after", values.yes, None)
+            break_after = row.read("Break after", yes, None)
             today.append(Period(day, start, end, row.text("Name"), break_after, row))
         elif today and today[-1].start < start:
             today[-1] = replace(today[-1], break_after=True)

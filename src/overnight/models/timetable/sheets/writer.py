@@ -6,7 +6,8 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
-from overnight.models.csv_text import write_rows
+from overnight.models.tabular.cells import shown
+from overnight.models.tabular.csv_text import write_rows
 from overnight.models.timetable.pages.findings import Findings
 from overnight.models.timetable.pages.grids import BY, Layout
 from overnight.models.timetable.reading import read_school, unwrap
@@ -17,7 +18,6 @@ from overnight.models.timetable.sheets.kept import from_json
 from overnight.models.timetable.sheets.names import distinct
 from overnight.models.timetable.sheets.paper import ACCENT, Paper
 from overnight.models.timetable.sheets.rows import Filled, Rows
-from overnight.models.timetable.sheets.values import shown
 
 # Formatted as text, so that a spreadsheet leaves 07, 7-1 and 2+1+1 as they are typed.
 _TEXT_COLUMNS = {"Subject", "Teacher", "Group", "Room", "Subgroups", "Lesson ID", "Times"}

@@ -20,7 +20,6 @@ MAX_PARTS = 5_000
 MAX_CELLS = 5_000_000
 
 _REFERENCE = re.compile(r"([A-Za-z]{1,7})(\d{1,9})")
-_OLD_OR_ENCRYPTED = b"\xd0\xcf\x11\xe0"
 
 # A cell that is merged downwards: its row, its column and the number of rows that it covers.
 Merge = tuple[int, int, int]
@@ -31,14 +30,11 @@ class Archive:
     """The measured parts alone, packed afresh, so that the library sees nothing else."""
 
     data: bytes
+    is_ods: bool
     ods_merges: dict[str, list[Merge]]
 
 
 def measured(data: bytes) -> Archive:
-    if data.startswith(_OLD_OR_ENCRYPTED):
-        raise overnight.BadInput(
-            "this workbook has a password, or is an old .xls file: save it as .xlsx without one"
-        )
     extent, packed = _Extent(), io.BytesIO()
     try:
         with zipfile.ZipFile(io.BytesIO(data)) as given, zipfile.ZipFile(packed, "w") as fresh:
@@ -61,7 +57,7 @@ def measured(data: bytes) -> Archive:
     ) as error:
         raise overnight.BadInput(f"not a workbook, or a damaged one ({error})") from None
     extent.check_shared_texts()
-    return Archive(packed.getvalue(), extent.merges)
+    return Archive(packed.getvalue(), "content.xml" in fresh.namelist(), extent.merges)
 
 
 def _text_parts(archive: zipfile.ZipFile) -> list[zipfile.ZipInfo]:
@@ -74,11 +70,11 @@ def _text_parts(archive: zipfile.ZipFile) -> list[zipfile.ZipInfo]:
         raise overnight.BadInput(f"has more than the limit of {MAX_PARTS:,} parts")
     if any(part.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED) for part in parts):
         raise ValueError("it is packed in a way that no spreadsheet program uses")
-    _check_bytes(sum(part.file_size for part in parts))
+    check_bytes(sum(part.file_size for part in parts))
     return list(parts)
 
 
-def _check_bytes(size: int) -> None:
+def check_bytes(size: int) -> None:
     if size > MAX_UNPACKED_BYTES:
         raise overnight.BadInput(f"unpacks to more than the limit of {MAX_UNPACKED_BYTES >> 20} MB")
 
@@ -196,7 +192,7 @@ class _Extent:
 
     def _count(self, characters: int) -> None:
         self.characters += characters
-        _check_bytes(self.characters)
+        check_bytes(self.characters)
 
 
 def _number(attributes: dict[str, str], name: str, default: int = 1) -> int:

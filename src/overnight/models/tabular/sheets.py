@@ -1,0 +1,200 @@
+"""A file of text, or a workbook, as named sheets of cells."""
+
+from __future__ import annotations
+
+import datetime as dt
+import io
+from collections import Counter
+from collections.abc import Container, Iterable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from itertools import islice
+from typing import Any
+
+import overnight
+from overnight.models.tabular.archive import Merge, check_bytes, check_cells, measured
+from overnight.models.tabular.cells import Cell, keyword
+from overnight.models.tabular.csv_text import SEPARATORS, read_rows
+from overnight.models.tabular.headings import Form, Renames, read_renames
+
+TEXT_FORMATS = ("csv", "tsv", "txt")
+FORMATS = (*TEXT_FORMATS, "xlsx", "xlsm", "xls", "ods")
+MAX_FLAT_BYTES = 16 * 2**20
+HEADER_WITHIN_ROWS = 50
+MAX_COLUMNS = 1_000
+
+_HEAD_BYTES = 100_000
+_ZIP, _XLS = b"PK\3\4", b"\xd0\xcf\x11\xe0"
+
+
+@dataclass(frozen=True)
+class Sheet:
+    """Rows from the top left corner on. The one sheet of a text file has no name."""
+
+    name: str
+    rows: list[list[Cell]]
+    hidden: bool = False
+    # Empty in a workbook.
+    separator: str = ""
+    renames: Renames = field(default_factory=dict)
+
+    @property
+    def title(self) -> str:
+        """The keyword of its name, or of what the param `columns` calls it."""
+        return keyword(self.renames.get(keyword(self.name), ("", self.name))[1])
+
+    def header(self, form: Form) -> tuple[int, set[str]]:
+        """The row with the most of the form's headings, or else the first full one; and which."""
+        rows = [row[:MAX_COLUMNS] for row in self.rows[:HEADER_WITHIN_ROWS]]
+        found = [form.headings_in(row, self.renames) for row in rows]
+        counts = [len(headings) for headings in found]
+        widths = [sum(cell != "" for cell in row) for row in rows]
+        most, widest = max(counts, default=0), max(widths, default=0)
+        if not most:
+            return next((at for at, n in enumerate(widths) if 2 * n > widest), 0), set()
+        best = [at for at, count in enumerate(counts) if count == most]
+        # Above a table of one column, a title such as "Rooms" looks like its header.
+        if most == 1 and len(best) > 1 and not any(widths[best[0] + 1 : best[1]]):
+            del best[0]
+        return best[0], found[best[0]]
+
+    def place(self, row: int, column: int | None = None) -> str:
+        where = f"row {row + 1}" if column is None else f"cell {column_letters(column)}{row + 1}"
+        return f"sheet '{self.name}', {where}" if self.name else where
+
+
+def column_letters(column: int) -> str:
+    higher, last = divmod(column, 26)
+    return (column_letters(higher - 1) if higher else "") + chr(ord("A") + last)
+
+
+def read_sheets(source: overnight.Source, form: Form, skip: Container[str] = ()) -> list[Sheet]:
+    """The form's headings help to tell the separator of a text file."""
+    renames = read_renames(source.params)
+    if _is_text(source):
+        _check_size(source.data)
+        text = source.text()
+        separator = _separator(text[:_HEAD_BYTES], form, renames)
+        check_cells(text.count(separator) + text.count("\n") + text.count("\r"))
+        rows: list[list[Cell]] = [[*row] for row in read_rows(text, separator)]
+        return [Sheet("", rows, False, separator, renames)]
+    read = _read_xls if source.data.startswith(_XLS) else _read_archive
+    return [replace(sheet, renames=renames) for sheet in read(source.data, skip)]
+
+
+def read_tops(source: overnight.Source, form: Form) -> list[Sheet]:
+    """The top of each sheet, to tell which model a file is for. Its faults are the reader's."""
+    try:
+        renames = read_renames(source.params)
+        if _is_text(source):
+            head = source.data[:_HEAD_BYTES].decode("utf-8-sig", errors="replace")
+            return [_head(head, _separator(head, form, renames), renames)]
+        # Every model asks about the same workbook in turn.
+        if (key := (len(source.data), hash(source.data))) not in _tops:
+            _tops.clear()
+            _tops[key] = []
+            found = read_sheets(source, form)
+            _tops[key] = [replace(s, rows=s.rows[: 2 * HEADER_WITHIN_ROWS]) for s in found]
+        return [replace(sheet, renames=renames) for sheet in _tops.get(key, [])]
+    except overnight.BadInput:
+        return []
+
+
+_tops: dict[tuple[int, int], list[Sheet]] = {}
+
+
+def _is_text(source: overnight.Source) -> bool:
+    """Programs export text under the name .xls, and people rename workbooks."""
+    return source.format in (*TEXT_FORMATS, "xls") and not source.data.startswith((_ZIP, _XLS))
+
+
+def _check_size(data: bytes) -> None:
+    if len(data) > MAX_FLAT_BYTES:
+        raise overnight.BadInput(f"larger than the limit of {MAX_FLAT_BYTES >> 20} MB")
+
+
+def _separator(head: str, form: Form, renames: Renames) -> str:
+    """The one that shows the most known headings, and then the most rows of one width."""
+
+    def merit(separator: str) -> tuple[int, int, int]:
+        sheet = _head(head, separator, renames)
+        widths = Counter(len(row) for row in sheet.rows if len(row) > 1)
+        width, rows = widths.most_common(1)[0] if widths else (0, 0)
+        return len(sheet.header(form)[1]), rows, width
+
+    return max(SEPARATORS, key=merit)
+
+
+def _head(text: str, separator: str, renames: Renames) -> Sheet:
+    rows: list[list[Cell]] = []
+    with suppress(overnight.BadInput):
+        for row in islice(read_rows(text, separator), 2 * HEADER_WITHIN_ROWS):
+            rows.append([*row])
+    return Sheet("", rows, False, separator, renames)
+
+
+def _read_archive(data: bytes, skip: Container[str]) -> Iterator[Sheet]:
+    import python_calamine as calamine
+
+    archive, cells = measured(data), 0
+    try:
+        book = calamine.CalamineWorkbook.from_filelike(io.BytesIO(archive.data))
+        for about in book.sheets_metadata:
+            if about.typ != calamine.SheetTypeEnum.WorkSheet or about.name in skip:
+                continue
+            sheet = book.get_sheet_by_name(about.name, load_merged_cells=not archive.is_ods)
+            check_cells(cells := cells + (sheet.total_height + 1) * (sheet.total_width + 1))
+            rows: list[list[Cell]] = [
+                [cell.value if isinstance(cell, calamine.CellError) else cell for cell in row]
+                for row in sheet.to_python(skip_empty_area=False, preserve_errors=True)
+            ]
+            ranges = [] if archive.is_ods else sheet.merged_cell_ranges
+            merges = [(top, left, bottom - top + 1) for (top, left), (bottom, _) in ranges]
+            _fill_down(rows, merges or archive.ods_merges.get(about.name, []))
+            yield Sheet(about.name, rows, about.visible != calamine.SheetVisibleEnum.Visible)
+    except (calamine.CalamineError, OSError, OverflowError) as error:
+        raise overnight.BadInput(f"not a workbook, or a damaged one ({error})") from None
+
+
+def _read_xls(data: bytes, skip: Container[str]) -> Iterator[Sheet]:
+    """With xlrd, since calamine would allocate each sheet's rectangle before we could measure."""
+    import xlrd
+
+    def value(cell: Any) -> Cell:
+        found: Cell = cell.value
+        if cell.ctype == xlrd.XL_CELL_DATE:
+            # No calendar is kept in January 1900: that is a time, or a duration.
+            if (found := dt.timedelta(cell.value)).days > 31:
+                found = xlrd.xldate_as_datetime(cell.value, book.datemode)
+        elif cell.ctype == xlrd.XL_CELL_ERROR:
+            found = xlrd.error_text_from_code[cell.value]
+        return bool(found) if cell.ctype == xlrd.XL_CELL_BOOLEAN else found
+
+    _check_size(data)
+    cells = letters = 0
+    try:
+        options = {"formatting_info": True, "on_demand": True, "ragged_rows": True}
+        book = xlrd.open_workbook(file_contents=data, logfile=io.StringIO(), **options)
+        for sheet in (book.sheet_by_name(name) for name in book.sheet_names() if name not in skip):
+            check_cells(cells := cells + sum(map(sheet.row_len, range(sheet.nrows))))
+            rows = [list(map(value, row)) for row in sheet.get_rows()]
+            check_bytes(letters := letters + sum(len(c) for r in rows for c in r if type(c) is str))
+            _fill_down(rows, [(top, left, end - top) for top, end, left, _ in sheet.merged_cells])
+            yield Sheet(sheet.name, rows, bool(sheet.visibility))
+    except overnight.BadInput:
+        raise
+    except Exception as error:  # xlrd lets every kind of error out of a damaged file.
+        cause = f"this workbook has a password, or is damaged ({error!s:.100})"
+        raise overnight.BadInput(f"{cause}: save it as .xlsx without one") from None
+
+
+def _fill_down(rows: Sequence[list[Cell]], merges: Iterable[Merge]) -> None:
+    """A name that is merged over five rows belongs to all five."""
+    filled = 0
+    for top, column, height in merges:
+        if top < len(rows) and column < len(rows[top]):
+            below = rows[top + 1 : top + height]
+            check_cells(filled := filled + len(below))
+            for row in below:
+                row += [""] * (column + 1 - len(row))
+                row[column] = rows[top][column]

@@ -1,0 +1,216 @@
+"""Finds the table on a sheet, and takes values out of its rows, collecting every fault."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from difflib import get_close_matches
+from typing import TypeVar
+
+import overnight
+from overnight.models.tabular.cells import (
+    NOTHING,
+    Cell,
+    Unreadable,
+    keyword,
+    listed,
+    quoted,
+    tidy,
+)
+from overnight.models.tabular.headings import Form
+from overnight.models.tabular.sheets import MAX_COLUMNS, Sheet, column_letters
+
+T = TypeVar("T")
+
+MAX_ROWS = 200_000
+# The search for a near name is slow.
+MAX_FAULTS = 200
+
+_ERROR_VALUES = {"#N/A", "#REF!", "#VALUE!", "#NAME?", "#DIV/0!", "#NUM!", "#NULL!", "#SPILL!"}
+
+
+@dataclass
+class Notes:
+    """What the reader has to tell the user."""
+
+    # By place and cause, the option of the command line that the advice takes.
+    faults: dict[tuple[str, str], str] = field(default_factory=dict)
+    remarks: list[str] = field(default_factory=list)
+
+    def fault(self, place: str, cause: str, option: str = "") -> None:
+        self.faults[place, cause] = option
+        if len(self.faults) >= MAX_FAULTS:
+            self.faults["", f"reading stopped at {MAX_FAULTS} faults: mend these to see more"] = ""
+            self.refuse_faults()
+
+    def refuse_faults(self) -> None:
+        if self.faults:
+            found = (overnight.BadInput(c, place=p, option=o) for (p, c), o in self.faults.items())
+            raise overnight.BadInput(faults=[error.faults[0] for error in found])
+
+    def unused(self, opening: str, sheets: Sequence[Sheet], tables: Sequence[Table]) -> None:
+        """Name every other sheet and column, and whatever `columns` names in vain."""
+        names = [f"the sheet '{sheet.name}'" for sheet in sheets]
+        for table in tables:
+            where = f" on '{table.sheet.name}'" if table.sheet.name else ""
+            names += [f"the column {table.column_name(at)}{where}" for at in table.others]
+        if names:
+            advice = "To have a column read, say what it is with the param columns."
+            self.remarks.append(f"{opening}: {listed(names)}. {advice}")
+        met = {word(h) for t in tables for h in t.header for word in (keyword, t.form.word)}
+        met |= {keyword(sheet.name) for sheet in (*sheets, *(table.sheet for table in tables))}
+        renames = tables[0].sheet.renames.items()
+        if absent := [quoted(typed) for word, (typed, _) in renames if word not in met]:
+            self.remarks.append(f"The param columns names {listed(absent)}, which this file lacks.")
+
+
+class Table:
+    def __init__(self, sheet: Sheet, form: Form, notes: Notes) -> None:
+        self.sheet, self.form, self.notes = sheet, form, notes
+        self.top = sheet.header(form)[0]
+        self.header = sheet.rows[self.top] if sheet.rows else []
+        body = [row for row in sheet.rows[self.top + 1 :] if any(cell != "" for cell in row)]
+        used = {i for row in [self.header, *body] for i, cell in enumerate(row) if cell != ""}
+        if len(body) > MAX_ROWS or len(used) > MAX_COLUMNS:
+            cause = f"has more than the limit of {MAX_ROWS:,} rows or {MAX_COLUMNS:,} columns"
+            raise overnight.BadInput(cause, place=sheet.name and f"sheet '{sheet.name}'")
+        # For each heading, the rank and position of every column that spells it, the best first.
+        self.candidates: dict[str, list[tuple[int, int]]] = {}
+        for at, cell in enumerate(self.header):
+            if cell != "" and (found := form.match(cell, sheet.renames)):
+                self.candidates.setdefault(found[0], []).append((found[1], at))
+        known = {at for found in self.candidates.values() for _, at in found}
+        self.candidates.pop(NOTHING, None)
+        self.columns = {heading: self._best(heading) for heading in self.candidates}
+        # The user's own columns.
+        self.others = sorted(used - set(self.columns.values()))
+        self._misspelt: list[tuple[str, str]] = []
+        self._refuse_misspelt(at for at in self.others if at not in known)
+
+    def __iter__(self) -> Iterator[Row]:
+        for index in range(self.top + 1, len(self.sheet.rows)):
+            cells = self.sheet.rows[index]
+            if cells != self.header and any(cell != "" and tidy(cell) for cell in cells):
+                yield Row(self, index, cells)
+
+    def set_aside(self, *headings: str) -> None:
+        """Treat these as the user's own columns."""
+        found = [self.columns.pop(heading) for heading in headings if heading in self.columns]
+        self.others = sorted({*self.others, *found})
+
+    def typed_heading(self, heading: str) -> Cell:
+        return self.header[self.columns[heading]] if heading in self.columns else ""
+
+    def column_name(self, at: int) -> str:
+        heading = self.header[at] if at < len(self.header) else ""
+        return quoted(heading) if tidy(heading) else column_letters(at)
+
+    def require(self, *headings: str, why: str = "") -> bool:
+        """One message, in any language, with the headings found and those needed."""
+        if missing := [name for name in headings if name not in self.columns]:
+            # In another language, a heading that is near one of ours is no slip.
+            for fault in self._misspelt:
+                self.notes.faults.pop(fault, None)
+            missing = [name for name in headings if name not in self.candidates]
+            found = listed(quoted(cell) for cell in self.header if tidy(cell)) or "none"
+            lacking = listed(map(quoted, missing), last="or") + (why and f", {why}")
+            self.advise(
+                f"there is no column {lacking}. Found: {found}. Needed: {listed(headings)}. "
+                "Rename yours, or with their headings in place of the dots,",
+                ", ".join(f"...={name}" for name in missing),
+            )
+        return not missing
+
+    def place(self, row: int, column: int | None = None) -> str:
+        return self.sheet.place(row, column)
+
+    def fault(self, cause: str, column: int | None = None) -> None:
+        self.notes.fault(self.place(self.top, column), cause)
+
+    def advise(self, cause: str, columns: str, column: int | None = None) -> None:
+        """A fault of the header that the param `columns` can mend."""
+        self.notes.fault(
+            self.place(self.top, column), f'{cause} set columns="{columns}"', "--param"
+        )
+
+    def _best(self, heading: str) -> int:
+        self.candidates[heading].sort()
+        (rank, best), *others = self.candidates[heading]
+        for at in (at for its_rank, at in others if its_rank == rank):
+            self.fault(f"there are two columns '{heading}': rename or join them", at)
+        return best
+
+    def _refuse_misspelt(self, columns: Iterable[int]) -> None:
+        """A column 'Pined' would pass for one of the user's own, and its pins would be lost."""
+        absent = {w: h for w, (h, _) in self.form.spellings.items() if h not in self.columns}
+        for at in columns:
+            word = self.form.word(cell := self.header[at] if at < len(self.header) else "")
+            alike = [known for known in absent if abs(len(known) - len(word)) <= 1 < len(known) - 3]
+            if near := get_close_matches(word, alike, n=1, cutoff=0.85):
+                cause = f"unknown column {quoted(cell)}: did you mean '{absent[near[0]]}'?"
+                self.advise(f"{cause} If not, rename it, or", f"{tidy(cell)}={NOTHING}", at)
+                self.columns[absent[near[0]]] = at
+                self._misspelt += list(self.notes.faults)[-1:]
+
+
+@dataclass(frozen=True)
+class Row:
+    table: Table
+    index: int
+    cells: list[Cell]
+
+    @property
+    def number(self) -> int:
+        return self.index + 1
+
+    def at(self, column: int) -> Cell:
+        return self.cells[column] if column < len(self.cells) else ""
+
+    def cell(self, heading: str) -> Cell:
+        return self.at(self.table.columns.get(heading, len(self.cells)))
+
+    def has(self, heading: str) -> bool:
+        return bool(tidy(self.cell(heading)))
+
+    def text(self, heading: str) -> str:
+        return self.read(heading, tidy, "")
+
+    def read(self, heading: str, parse: Callable[[Cell], T], default: T) -> T:
+        """The cell's value. An empty cell gives the default, and so does a faulty one."""
+        if text := tidy(cell := self.cell(heading)):
+            try:
+                if text in _ERROR_VALUES:
+                    raise Unreadable(f"holds the error {text}")
+                return parse(cell)
+            except Unreadable as error:
+                self.fault(heading, str(error))
+        return default
+
+    def read_list(self, heading: str, parse: Callable[[Cell], list[T]]) -> list[T]:
+        return self.read(heading, parse, list[T]())
+
+    def require(self, heading: str, advice: str = "") -> bool:
+        if not self.has(heading):
+            self.fault(heading, f"'{heading}' is empty{advice and f': {advice}'}")
+        return self.has(heading)
+
+    @property
+    def others(self) -> list[Cell]:
+        """The user's own cells."""
+        return list(map(self.at, self.table.others))
+
+    def place(self, heading: str = "") -> str:
+        return self.table.place(self.index, self.table.columns.get(heading))
+
+    def fault(self, heading: str, cause: str) -> None:
+        self.table.notes.fault(self.place(heading), cause)
+
+
+def rows_of(tables: Iterable[Table], *required: str) -> list[Row]:
+    """The rows of those tables that have the columns. A sheet with nothing on it needs none."""
+    return [
+        row
+        for table in tables
+        if (table.columns or table.others) and table.require(*required)
+        for row in table
+    ]
