@@ -15,7 +15,7 @@ spec:
       containers:
         - name: server
           image: overnight:0.1.0
-          args: [serve, --host=0.0.0.0, --port=8080, --workers=0]
+          args: [serve, --host=0.0.0.0, --port=8080, --workers=0, --max-memory=1G]
           env:
             - name: OVERNIGHT_DB
               valueFrom: {secretKeyRef: {name: overnight, key: db}}
@@ -38,7 +38,8 @@ spec:
             periodSeconds: 20
           resources:
             requests: {cpu: 100m, memory: 384Mi}
-            limits: {memory: 2Gi}
+            # Four model processes at --max-memory, and the server itself.
+            limits: {memory: 5Gi}
           securityContext:
             allowPrivilegeEscalation: false
             capabilities: {drop: [ALL]}

@@ -7,7 +7,7 @@ import pytest
 
 import overnight
 from overnight.client.choosing import choose_while_reading
-from overnight.client.formats import output_format, output_formats
+from overnight.client.formats import Formats, output_format
 from overnight.client.inputs import new_jobs
 from overnight.core.errors import UsageError
 
@@ -58,7 +58,7 @@ def test_a_format_that_is_only_written_back_is_refused_for_other_inputs():
     writers = dict.fromkeys(["fet", "sol", "html"], print)
     model = kind("m", writers=writers, answers_in={"ctt": "sol"}, write_back_only=["fet", "sol"])
     assert [output_format(model, f, None) for f in ("fet", "ctt", "ods")] == ["fet", "sol", "json"]
-    assert output_formats(model, "ctt") == ["sol", "html", "json"]
+    assert Formats.of(model).for_input("ctt") == ["sol", "html", "json"]
     assert output_format(model, None, ".FET") == "fet"
     with pytest.raises(UsageError, match=r"writes fet only for .*: choose from html, json"):
         output_format(model, "xlsx", "fet")

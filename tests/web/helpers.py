@@ -1,13 +1,13 @@
 """A server in this process, on a real port, with a worker that is only a name."""
 
+import atexit
 import json
 import threading
 from contextlib import contextmanager
+from functools import cache
 
 import httpx
-import pydantic
 
-import overnight
 from overnight.client.client import Client
 from overnight.core.errors import JobError
 from overnight.core.outcomes import Crashed, Solved
@@ -16,51 +16,16 @@ from overnight.core.score import Grade
 from overnight.ledger import open_ledger, rounds
 from overnight.ledger.leases import Progress
 from overnight.ledger.workers import Worker
+from overnight.web.processes.pool import Pool
 from overnight.web.server import Server, address_of, listen
 from overnight.web.service import Service
 from tests.support import models
 from tests.support.basics import wait_until
+from tests.web.models import SCRIPT, weigh
 
 ECHO = models.echo.name
 TOKEN = "a-token-of-some-length"
-SCRIPT = "<script>alert(1)</script>"
 CRASH = Crashed(JobError("SlotCrashed", f"its slot crashed {SCRIPT}"))
-
-
-class Sack(pydantic.BaseModel):
-    weights: list[int]
-
-
-class SackParams(pydantic.BaseModel):
-    limit: int = 10
-
-
-def read_weights(source):
-    lines = list(enumerate(source.text().splitlines(), 1))
-    if faults := [(f"line {n}", f"{text} is no weight") for n, text in lines if not text.isdigit()]:
-        raise overnight.BadInput.of(faults)
-    return Sack(weights=[int(text) for _, text in lines])
-
-
-def weigh(sack, taken):
-    return overnight.Score(min(0, 10 - sum(taken)), sum(taken))
-
-
-@overnight.model(
-    name="pack",
-    maximize=weigh,
-    params=SackParams,
-    readers={"txt": read_weights},
-    writers={
-        "txt": lambda sack, taken: " ".join(map(str, taken)),
-        "each": lambda sack, taken: {f"items/{weight}.txt": str(weight) for weight in taken},
-        "broken": lambda sack, taken: 1 / 0,
-    },
-    explain=lambda sack, taken: [overnight.Rule("Weight", weigh(sack, taken), [SCRIPT])],
-    generate=lambda size, seed: Sack(weights=[seed] * size),
-)
-def pack(sack: Sack) -> list[int]:
-    return sack.weights[:1]
 
 
 class Web(httpx.Client):
@@ -102,13 +67,24 @@ class Web(httpx.Client):
         return [job["state"] for job in self.get(f"/api/batches/{batch}").json()["jobs"]]
 
 
+def ours(name):
+    return f"tests.web.models:{name}"
+
+
+@cache
+def shared_processes(*offered):
+    """Starting them takes a second, and they serve any ledger."""
+    usual = ours("pack"), "tests.support.models:echo", "tests.support.models:whole", "elsewhere"
+    atexit.register((processes := Pool(offered or usual)).close)
+    return processes
+
+
 @contextmanager
-def serving(db, *offered, dispatch=None, **settings):
+def serving(db, *offered, processes=None, **settings):
     ledger = open_ledger(db)
-    with Client(ledger, 0, dispatch and dispatch(ledger)) as client, listen("127.0.0.1", 0) as port:
+    with Client(ledger) as client, listen("127.0.0.1", 0) as port:
         ledger.patience = 1
-        offered = offered or (pack, models.echo, models.whole, "elsewhere")
-        service = Service(client, dict(map(client.learn, offered)), **settings)
+        service = Service(client, processes or shared_processes(*offered), **settings)
         server = Server(service)
         thread = threading.Thread(target=server.run, args=[[port]], daemon=True)
         with Web(service, address_of(port)) as web:

@@ -7,7 +7,7 @@ from prometheus_client.parser import text_string_to_metric_families
 
 from overnight.core.errors import JobError
 from overnight.core.outcomes import Failed
-from tests.web.helpers import CRASH, ECHO, SCRIPT, faults, pack
+from tests.web.helpers import CRASH, ECHO, SCRIPT, faults, ours, serving
 
 
 def every(web, path, key, **query):
@@ -101,13 +101,13 @@ def test_the_archive_has_every_solution_and_a_summary(web):
     assert [row["name"] for row in summary] == ["a", "a (2)", "'=b", "c"]
 
 
-def test_a_format_that_some_job_cannot_have_is_not_offered_and_refused_in_time(web, monkeypatch):
-    monkeypatch.setitem(pack.options, "write_back_only", ["txt"])
+def test_a_format_that_some_job_cannot_have_is_not_offered_and_refused_in_time(tmp_path):
     text, other = ("files", ("a.txt", b"3")), ("files", ("b.json", b'{"weights": []}'))
-    for files, status in (([text], 200), ([text, other], 422)):
-        batch = web.post("/api/batches", files=files).json()["id"]
-        assert web.get(f"/api/batches/{batch}/results?format=txt").status_code == status
-        assert ("format=txt" in web.get(f"/batches/{batch}").text) == (status == 200)
+    with serving(tmp_path / "ledger.db", ours("picky")) as web:
+        for files, status in (([text], 200), ([text, other], 422)):
+            batch = web.post("/api/batches", files=files).json()["id"]
+            assert web.get(f"/api/batches/{batch}/results?format=txt").status_code == status
+            assert ("format=txt" in web.get(f"/batches/{batch}").text) == (status == 200)
 
 
 def test_history_log_and_explanation(any_web):

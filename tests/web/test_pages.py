@@ -12,14 +12,12 @@ from overnight.core.outcomes import Delegated, Failed, HandedBack
 from overnight.core.score import Grade
 from overnight.ledger import rounds
 from overnight.ledger.listings import Improvement
-from overnight.models.routing import routing
-from overnight.models.timetable import timetable
 from overnight.web.forecast import seconds_to_finish
 from overnight.web.pages import job as job_page
 from overnight.web.pages import timeline
 from overnight.web.pages.chart import chart
 from tests.support import models
-from tests.web.helpers import SCRIPT, serving
+from tests.web.helpers import SCRIPT, ours, serving
 
 
 def text_of(web, path, **headers):
@@ -45,7 +43,7 @@ def test_users_text_is_text_on_every_page(any_web):
 
 
 def test_models_draw_their_own_views_and_a_teacher_named_script_is_text(tmp_path):
-    with serving(tmp_path / "ledger.db", timetable, routing) as web:
+    with serving(tmp_path / "ledger.db", "timetable", "routing") as web:
         assert "Timetable: 120 lessons Solve" in text_of(web, "/")
         assert "Stops in each" in text_of(web, "/?demo=routing")
         school = web.get("/api/models/timetable/demo?size=5").json()
@@ -55,24 +53,13 @@ def test_models_draw_their_own_views_and_a_teacher_named_script_is_text(tmp_path
 
 
 def test_a_demo_that_cannot_be_solved_here_is_not_offered(tmp_path):
-    def configure(problem, params):
-        raise overnight.MissingExtra("heavy", "Lifting")
-
-    @overnight.model(name="heavy", generate=lambda size, seed: size, configure=configure)
-    def heavy(problem):
-        return problem
-
-    with serving(tmp_path / "ledger.db", heavy) as web:
+    with serving(tmp_path / "ledger.db", ours("heavy"), ours("clumsy")) as web:
         text = text_of(web, "/")
     assert ("Your own files" in text, "Demo" in text) == (True, False)
 
 
 def test_a_view_that_raises_costs_the_page_only_the_view(tmp_path):
-    @overnight.model(name="clumsy", view=lambda problem, solution: 1 / 0)
-    def clumsy(problem):
-        return problem
-
-    with serving(tmp_path / "ledger.db", clumsy) as web:
+    with serving(tmp_path / "ledger.db", ours("heavy"), ours("clumsy")) as web:
         text = text_of(web, f"/jobs/{web.submit(model='clumsy')}-1")
     assert "could not draw this job. ZeroDivisionError" in text
     assert '"weights"' in text

@@ -1,14 +1,12 @@
-from datetime import datetime
-from functools import partial
+from datetime import datetime, timedelta
 from zoneinfo import ZoneInfo
 
 import pytest
 
 from overnight.client.status import status_document
-from overnight.core.units import seconds_until
 from overnight.ledger import queries
-from overnight.web import submitting
 from tests.support import models
+from tests.support.basics import wait_until
 from tests.support.site import model
 from tests.web.helpers import ECHO, faults, serving
 
@@ -44,14 +42,32 @@ def test_a_repeat_with_the_same_key_gives_the_same_batch_and_other_contents_are_
     assert len(any_web.get("/api/batches").json()["batches"]) == 1
 
 
-def test_a_repeat_after_the_deadline_still_gets_its_batch(web, monkeypatch):
-    request = {"model": "pack", "problems": [SACK], "by": "2099-03-01T06:00"}
-    first = web.post("/api/batches", json=request, headers={"Idempotency-Key": "monday"})
-    later = partial(seconds_until, now=datetime(2100, 1, 1))
-    monkeypatch.setattr(submitting, "seconds_until", lambda deadline, now: later(deadline))
+def test_a_repeat_after_the_deadline_still_gets_its_batch(web):
+    def submitted_in_time():
+        request["by"] = (datetime.now() + timedelta(seconds=1)).isoformat()
+        answer = web.post("/api/batches", json=request, headers={"Idempotency-Key": "monday"})
+        return answer.is_success and answer
+
+    request = {"model": "pack", "problems": [SACK]}
+    first = wait_until(submitted_in_time)
+    wait_until(lambda: datetime.now().isoformat() > request["by"])
     again = web.post("/api/batches", json=request, headers={"Idempotency-Key": "monday"})
     assert again.json()["id"] == first.json()["id"]
     assert "has passed" in faults(web.post("/api/batches", json=request))["by"]
+
+
+def test_a_job_with_nothing_to_start_from_is_named(web):
+    earlier = web.submit("a")
+    web.solve([3])
+    request = {"model": "pack", "problems": {"a": SACK, "b": SACK}, "start_from": earlier}
+    [warning] = web.post("/api/batches", json=request).json()["warnings"]
+    assert warning.endswith("1 job, to be solved from nothing: b")
+
+
+def test_a_long_batch_is_answered_whole(web):
+    answer = web.post("/api/batches", json={"model": ECHO, "problems": [0] * 2001, "by": "8h"})
+    assert (answer.status_code, answer.json()["deadline"]["on_course"]) == (202, False)
+    assert [job["name"] for job in answer.json()["jobs"]] == [str(n + 1) for n in range(2001)]
 
 
 def test_files_pick_their_model_and_name_their_jobs(web):
@@ -155,10 +171,11 @@ def test_a_request_can_name_only_a_model_that_the_server_was_started_with(refusi
         (b"", "not JSON"),
         (b'{"model": "pack", "problems": [NaN]}', "not JSON"),
         (b"\xff\xfe", "not JSON"),
+        (b'{"model": "pack", "problems": {"a": 1, "a": 2}}', "the key 'a' comes twice"),
         (b"[1]", "should be a JSON object"),
         (b'{"problems": ' + b"[" * 100_000, "nested more than 200 levels"),
     ],
-    ids=range(5),
+    ids=range(6),
 )
 def test_a_body_that_cannot_be_read_says_why(refusing, body, cause):
     headers = {"Content-Type": "application/json"}
@@ -170,6 +187,12 @@ def test_a_body_that_cannot_be_read_says_why(refusing, body, cause):
 def test_json_under_another_content_type_is_told_which_to_send(refusing, kind):
     response = refusing.post("/api/batches", content=b'{"a": 1}', headers={"Content-Type": kind})
     assert (response.status_code, "application/json" in response.text) == (415, True)
+
+
+def test_too_many_objects_are_refused_before_they_are_parsed(refusing):
+    headers = {"Content-Type": "application/json"}
+    response = refusing.post("/api/batches", content=b"{" * 20_000_001, headers=headers)
+    assert "20,000,000 objects and lists" in faults(response, 413)["body"]
 
 
 def test_too_much_demo_data_is_refused(refusing):

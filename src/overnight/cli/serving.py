@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import logging
 import os
 from contextlib import ExitStack
 from typing import TYPE_CHECKING, Annotated
@@ -12,19 +11,16 @@ import typer
 from overnight.cli import options as o
 from overnight.cli import services
 from overnight.cli.terminal import say
-from overnight.core.errors import UsageError
+from overnight.core.limits import Limits
 from overnight.core.units import byte_count, plural, seconds
 
 if TYPE_CHECKING:
-    from overnight.client.client import Client
     from overnight.client.dispatch import Dispatch
-    from overnight.core.model import AnyModel
     from overnight.ledger import Ledger
 
 # A request waits this long for a ledger that is away, and then gets 503.
 PATIENCE_SECONDS = 5.0
 CONNECTIONS = 8
-FIRST_DEMO = "timetable"
 _ACCESS = "Access"
 
 
@@ -71,6 +67,20 @@ def serve(
     max_body: Annotated[
         str, typer.Option(metavar="128M", help="The largest request.", rich_help_panel=_ACCESS)
     ] = "128M",
+    max_time: Annotated[
+        str,
+        typer.Option(
+            metavar="60s",
+            help="The longest that a model may take to read, draw or write one problem.",
+            rich_help_panel=_ACCESS,
+        ),
+    ] = "60s",
+    max_memory: Annotated[
+        str,
+        typer.Option(
+            metavar="2G", help="The most memory that one request may take.", rich_help_panel=_ACCESS
+        ),
+    ] = "2G",
 ) -> None:
     """Run the web page and the HTTP API, with local workers."""
     from overnight.web.access import Access
@@ -79,10 +89,14 @@ def serve(
     # Models run in children of this process, and what they print is shown on the page.
     os.environ.pop("OVERNIGHT_TOKEN", None)
     body_limit, patience = byte_count(max_body), seconds(cooldown)
+    time_limit, memory_limit = seconds(max_time), byte_count(max_memory)
+    # It refuses what is too small to be meant.
+    Limits(time_limit, memory=memory_limit)
 
     from overnight.client.client import Client
     from overnight.ledger import open_ledger
     from overnight.scaling.autoscaler import Autoscaler
+    from overnight.web.processes.pool import Pool
     from overnight.web.server import Server, address_of, listen
     from overnight.web.service import Service
     from overnight.worker import hosting
@@ -99,13 +113,14 @@ def serve(
         broker = hosting.with_login(broker)
         dispatch = _dispatch(ledger, broker) if broker else None
         client = stack.enter_context(Client(ledger, 0, dispatch))
-        service = Service(client, _models(client, model), access, body_limit, slots)
-        service.broker = dispatch.broker if dispatch else None
+        processes = stack.enter_context(Pool(model, time_limit, memory_limit))
+        service = Service(client, processes, access, body_limit, slots, dispatch=dispatch)
         if slots:
             template = Settings(models=locations, slots=1, broker=broker)
             scaler = Autoscaler(ledger, template, slots, cooldown=patience)
             service.autoscaler = stack.enter_context(scaler)
-        names = (n if found else f"{n} (not installed here)" for n, found in service.models.items())
+        models = service.offer.models
+        names = (name if models[name] else f"{name} (not installed here)" for name in models)
         greeting = (
             f"Overnight is at {address_of(listener)}{' (it asks for the token)' if token else ''}\n"
             f"Ledger: {ledger.name}. Models: {', '.join(names)}. "
@@ -120,18 +135,3 @@ def _dispatch(ledger: Ledger, url: str) -> Dispatch:
     from overnight.client.dispatch import Dispatch
 
     return Dispatch(ledger, open_broker(url))
-
-
-def _models(client: Client, references: list[str] | None) -> dict[str, AnyModel | None]:
-    from overnight import catalog
-
-    if references:
-        return dict(map(client.learn, references))
-    models = {}
-    for name in sorted(catalog.installed(), key=lambda name: (name != FIRST_DEMO, name)):
-        # One broken plug-in must not take the others with it.
-        try:
-            models[name] = client.known_model(name)
-        except UsageError as error:
-            logging.getLogger("overnight.web").warning("model %s is left out: %s", name, error)
-    return models

@@ -22,8 +22,11 @@ class Dispatch:
 
     def admit(self, model: str, terms: Terms, jobs: Iterable[NewJob]) -> Iterator[NewJob]:
         """Pass the jobs on, having refused before anything is submitted what cannot be sent."""
-        self._declare(self.broker.url.queues_of(model).requests)
+        self.declare_for(model)
         yield from jobs
+
+    def declare_for(self, model: str) -> None:
+        self._declare(self.broker.url.queues_of(model).requests)
 
     def send(self, batch_id: str) -> None:
         """The batch is safe already. What is not sent here, any worker sends from the outbox."""

@@ -7,11 +7,12 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from overnight.client.client import Client
-from overnight.client.formats import Answer, WriterFailed, output_format, output_formats
+from overnight.client.formats import Answer, Formats, WriterFailed
 from overnight.client.outputs import Destination
 from overnight.client.summary import summary_csv
 from overnight.core.errors import printable
 from overnight.core.job import State
+from overnight.core.model import Written
 from overnight.ledger import queries
 from overnight.ledger.records import JobRecord
 from overnight.ledger.transaction import Transaction
@@ -21,6 +22,14 @@ class Note(NamedTuple):
     # What follows the job's name.
     text: str
     kind: Literal["remark", "failure", "warning"]
+
+
+class Rendering(NamedTuple):
+    """All that a job's model has to say of its solution, if it has one."""
+
+    content: Written | None = None
+    remarks: Sequence[str] = ()
+    failure: str | None = None
 
 
 def answer_of(client: Client, job: JobRecord) -> Answer | None:
@@ -36,35 +45,58 @@ def answer_of(client: Client, job: JobRecord) -> Answer | None:
     return client.ledger.read(read)
 
 
+def render(client: Client, job: JobRecord, format: str) -> Rendering:
+    content, failure = None, None
+    remarks: Sequence[str] = ()
+    if answer := answer_of(client, job):
+        try:
+            content = answer.written_as(format)
+        except WriterFailed as error:
+            failure = str(error)
+        try:
+            remarks = answer.remarks()
+        except WriterFailed as error:
+            failure = failure or str(error)
+    return Rendering(content, remarks, failure)
+
+
 class Export:
     """Everything that it records is by job id."""
 
-    def __init__(self, client: Client, folder: Destination, format: str | None) -> None:
+    def __init__(
+        self,
+        client: Client,
+        folder: Destination,
+        format: str | None,
+        formats: Formats | None = None,
+    ) -> None:
+        """With `formats`, only `write` needs the jobs' model."""
         self.folder = folder
         self.files: dict[str, Path] = {}
         self.remarks: dict[str, Sequence[str]] = {}
         # One job whose writer raises must not cost the others their files.
         self.failures: dict[str, str] = {}
         self.notes_file: Path | None = None
-        self._client, self._format = client, format
+        self._client, self._format, self._formats = client, format, formats
 
     def path_for(self, job: JobRecord) -> Path:
-        return self.folder.path_for(job, self._format_of(job))
+        return self.folder.path_for(job, self.format_of(job))
+
+    def format_of(self, job: JobRecord) -> str:
+        return self._formats_of(job).choose(job.format, self._format)
 
     def write(self, job: JobRecord) -> None:
+        self.add(job, render(self._client, job, self.format_of(job)))
+
+    def add(self, job: JobRecord, rendering: Rendering) -> None:
         path = self.path_for(job)
-        if answer := answer_of(self._client, job):
-            try:
-                content = answer.written_as(self._format_of(job))
-                self.folder.write(path, content, _owner(job, path), _result(job))
-                self.files[job.id] = path
-            except WriterFailed as error:
-                self.failures[job.id] = str(error)
-            try:
-                if remarks := answer.remarks():
-                    self.remarks[job.id] = remarks
-            except WriterFailed as error:
-                self.failures.setdefault(job.id, str(error))
+        if rendering.content is not None:
+            self.folder.write(path, rendering.content, _owner(job, path), _result(job))
+            self.files[job.id] = path
+        if rendering.remarks:
+            self.remarks[job.id] = rendering.remarks
+        if rendering.failure:
+            self.failures[job.id] = rendering.failure
 
     def notes_of(self, job: JobRecord) -> Iterator[Note]:
         for remark in self.remarks.get(job.id, ()):
@@ -82,8 +114,8 @@ class Export:
         folder, batch = self.folder, jobs[0].batch_id if jobs else ""
         for job in jobs:
             if job.id not in self.files:
-                path, model = self.path_for(job), self._client.known_model(job.model)
-                folder.clear(path, _owner(job, path), _result(job), output_formats(model))
+                path = self.path_for(job)
+                folder.clear(path, _owner(job, path), _result(job), self._formats_of(job).written)
         if notes := [f"{job.name}{note.text}\n" for job in jobs for note in self.notes_of(job)]:
             self.notes_file = folder.free_path(folder.notes_name)
             folder.write(self.notes_file, printable("".join(notes)), "notes", batch)
@@ -95,8 +127,8 @@ class Export:
         folder.close()
         return summary
 
-    def _format_of(self, job: JobRecord) -> str:
-        return output_format(self._client.known_model(job.model), job.format, self._format)
+    def _formats_of(self, job: JobRecord) -> Formats:
+        return self._formats or Formats.of(self._client.known_model(job.model))
 
 
 def _owner(job: JobRecord, path: Path) -> str:

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
 import pydantic_core
 
-from overnight.core.errors import OvernightError, UsageError, suggest
+from overnight.core.errors import OvernightError, UsageError, printable, suggest
 from overnight.core.model import AnyModel, Written
 
 
@@ -18,31 +18,63 @@ class WriterFailed(OvernightError):
     """A model's own writer raised. The solution is still in the ledger."""
 
 
-def output_formats(model: AnyModel | None, input_format: str | None = None) -> list[str]:
-    """What a model writes: for a problem that came in `input_format`, or else for any."""
-    options = model.options if model else {}
-    formats = dict.fromkeys([*options.get("writers", {}), "json"])
-    if input_format is None:
-        return list(formats)
-    own = _answer_to(model, input_format)
-    return [f for f in formats if f == own or f not in options.get("write_back_only", ())]
+@dataclass(frozen=True)
+class Formats:
+    """What a model writes. Without the model, that is only JSON."""
+
+    model: str | None = None
+    written: Sequence[str] = ("json",)
+    answers_in: Mapping[str, str] = field(default_factory=dict)
+    write_back_only: Sequence[str] = ()
+
+    @classmethod
+    def of(cls, model: AnyModel | None) -> Formats:
+        if model is None:
+            return cls()
+        options = model.options
+        return cls(
+            model.name,
+            list(dict.fromkeys([*options.get("writers", {}), "json"])),
+            dict(options.get("answers_in", {})),
+            list(options.get("write_back_only", ())),
+        )
+
+    def for_input(self, input_format: str) -> list[str]:
+        own = self.answers_in.get(input_format, input_format)
+        return [f for f in self.written if f == own or f not in self.write_back_only]
+
+    def choose(self, input_format: str | None, wanted: str | None) -> str:
+        """The format asked for, or else the input's own where that can be written."""
+        formats = self.written if input_format is None else self.for_input(input_format)
+        if wanted is None:
+            own = self.answers_in.get(input_format or "", input_format or "")
+            return own if own in formats else "json"
+        if (wanted := _spelt(wanted)) in formats:
+            return wanted
+        if self.model is None:
+            raise UsageError(f"only the job's model can write {wanted}: name it with --model")
+        if wanted in self.written:
+            raise UsageError(
+                f"model {self.model} writes {wanted} only for a problem that came in that format: "
+                f"choose from {', '.join(sorted(formats))}"
+            )
+        cause = f"model {self.model} does not write '{wanted}'"
+        raise UsageError(f"{cause}: {suggest(wanted, formats)}")
 
 
 def output_format(model: AnyModel | None, input_format: str | None, wanted: str | None) -> str:
-    """The format asked for, or else the input's own where that can be written."""
-    formats = output_formats(model, input_format)
-    if wanted is None:
-        return own if (own := _answer_to(model, input_format or "")) in formats else "json"
-    if (wanted := _spelt(wanted)) in formats:
-        return wanted
-    if model is None:
-        raise UsageError(f"only the job's model can write {wanted}: name it with --model")
-    if wanted in output_formats(model):
-        raise UsageError(
-            f"model {model.name} writes {wanted} only for a problem that came in that format: "
-            f"choose from {', '.join(sorted(formats))}"
-        )
-    raise UsageError(f"model {model.name} does not write '{wanted}': {suggest(wanted, formats)}")
+    return Formats.of(model).choose(input_format, wanted)
+
+
+def as_bytes(written: Written) -> bytes | dict[str, bytes]:
+    def encoded(file: str | bytes) -> bytes:
+        if not isinstance(file, str | bytes):
+            raise TypeError(f"a file must be text or bytes, not {type(file).__name__}")
+        return file.encode() if isinstance(file, str) else bytes(file)
+
+    if isinstance(written, Mapping):
+        return {f"{name}": encoded(file) for name, file in written.items()}
+    return encoded(written)
 
 
 def demo_format(model: AnyModel, wanted: str) -> str:
@@ -55,11 +87,6 @@ def demo_format(model: AnyModel, wanted: str) -> str:
 def problem_written_as(model: AnyModel, problem: bytes, format: str) -> str | bytes:
     writer = model.options.get("problem_writers", {}).get(format)
     return writer(model.load_problem(problem, {})) if writer else indented_json(problem)
-
-
-def _answer_to(model: AnyModel | None, input_format: str) -> str:
-    answers = model.options.get("answers_in", {}) if model else {}
-    return answers.get(input_format, input_format)
 
 
 def _spelt(format: str) -> str:
@@ -84,16 +111,12 @@ class Answer:
         if writer is None:
             return indented_json(self.solution)
         with _failures(f"write {format}"):
-            written = writer(*self.typed)
-            for file in written.values() if isinstance(written, Mapping) else [written]:
-                if not isinstance(file, str | bytes):
-                    raise TypeError(f"a file must be text or bytes, not {type(file).__name__}")
-            return written
+            return as_bytes(writer(*self.typed))
 
     def remarks(self) -> Sequence[str]:
         remarks = self.model.options.get("remarks") if self.model else None
         with _failures("explain its result"):
-            return [*map(str, remarks(*self.typed))] if remarks else ()
+            return [printable(str(each)) for each in remarks(*self.typed)] if remarks else ()
 
     @cached_property
     def typed(self) -> tuple[Any, Any]:

@@ -16,7 +16,7 @@ from overnight.web import api, pages
 from overnight.web.api.describing import describe
 from overnight.web.guard import Guard
 from overnight.web.pages.rendering import STATIC, error_page
-from overnight.web.refusals import Refusal, is_for_program
+from overnight.web.refusals import OWN_FAULT, FaultDocument, Refusal, is_for_program
 from overnight.web.service import Service
 
 
@@ -37,8 +37,9 @@ def create_app(service: Service) -> FastAPI:
     for router in pages.ROUTERS:
         app.include_router(router, include_in_schema=False)
     app.mount("/static", StaticFiles(directory=STATIC))
-    for kind in (OvernightError, HTTPException, RequestValidationError):
+    for kind in (OvernightError, HTTPException):
         app.add_exception_handler(kind, _refuse)
+    app.add_exception_handler(RequestValidationError, _refuse_fields)
     app.add_exception_handler(Exception, _apologise)
     app.add_middleware(GZipMiddleware, compresslevel=1)
     app.add_middleware(Guard, access=service.access)
@@ -53,5 +54,14 @@ def _refuse(request: Request, error: Exception) -> Response:
     return error_page(request.app.state.service, refusal)
 
 
+def _refuse_fields(request: Request, error: Exception) -> Response:
+    assert isinstance(error, RequestValidationError)
+    faults = [
+        FaultDocument(field=str(fault["loc"][1]), cause=fault["msg"].removeprefix("Input "))
+        for fault in error.errors()
+    ]
+    return _refuse(request, Refusal(422, faults=faults))
+
+
 def _apologise(request: Request, error: Exception) -> Response:
-    return _refuse(request, Refusal(500, "the server met a fault of its own: see its log"))
+    return _refuse(request, Refusal(500, OWN_FAULT))

@@ -2,11 +2,17 @@
 
 from __future__ import annotations
 
+import asyncio
+import tempfile
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass, field
-from typing import Any, TypeVar
+from typing import IO, Any, TypeVar
 
 import pydantic
 from starlette.datastructures import UploadFile
+from starlette.exceptions import HTTPException
+from starlette.formparsers import MultiPartException
 from starlette.requests import ClientDisconnect, Request
 from starlette.types import Message
 
@@ -22,6 +28,8 @@ MAX_BODY_BYTES = MAX_DOCUMENT_BYTES
 SMALL_BODY_BYTES = 2**20
 MAX_FILES = 10_000
 MAX_FIELDS = 100
+# More would pass the memory limit too, but only after a long parse.
+MAX_CONTAINERS = 20_000_000
 
 
 @dataclass
@@ -43,6 +51,9 @@ class Body:
             raise bad_input(error) from None
 
     def _json_values(self, data: bytes) -> dict[str, Any]:
+        if data.count(b"{") + data.count(b"[") > MAX_CONTAINERS:
+            cause = f"it has more than the limit of {MAX_CONTAINERS:,} objects and lists"
+            raise Refusal.of_field("body", cause, 413)
         with blaming("body"):
             values = parse_json(data)
             refuse_repeated_keys(data)
@@ -59,17 +70,75 @@ class Body:
         return values
 
 
-async def receive_body(request: Request, limit: int) -> Body:
-    kind = request.headers.get("content-type", "").partition(";")[0].strip().lower()
-    request = _limited(request, limit)
+@dataclass
+class RawBody:
+    """A large body, which the server only holds, and a model process parses."""
+
+    content_type: str
+    data: bytes | IO[bytes]
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """It stays on disk until it is sent to a process."""
+        if isinstance(data := self.data, bytes):
+            return RawBody, (self.content_type, data)
+        data.seek(0)
+        return RawBody, (self.content_type, data.read())
+
+    def parse(self) -> Body:
+        async def receive() -> Message:
+            return {"type": "http.request", "body": self.data}
+
+        headers = [(b"content-type", self.content_type.encode("latin-1"))]
+        try:
+            return asyncio.run(_parse(Request({"type": "http", "headers": headers}, receive)))
+        except MultiPartException as error:
+            raise Refusal(400, error.message) from None
+        except HTTPException as error:
+            raise Refusal.of(error) from None
+
+
+@asynccontextmanager
+async def held_body(request: Request, limit: int) -> AsyncIterator[RawBody]:
+    """On disk once it is large, so that any number of requests can wait for their turn."""
+    _is_json(request)
+    file = tempfile.SpooledTemporaryFile(SMALL_BODY_BYTES)  # noqa: SIM115
     try:
-        if kind == "application/json":
-            return Body(json=await request.body())
-        if kind in ("multipart/form-data", "application/x-www-form-urlencoded"):
-            return await _receive_form(request)
+        try:
+            async for chunk in _limited(request, limit).stream():
+                file.write(chunk)
+            file.flush()
+        except ClientDisconnect:
+            raise _cut_short() from None
+        except OSError as error:
+            raise Refusal(503, f"the server cannot hold the request: {error.strerror}") from None
+        yield RawBody(request.headers["content-type"], file)
+    finally:
+        # After a refused write, closing would try it again.
+        with suppress(OSError):
+            file.close()
+
+
+async def receive_body(request: Request, limit: int) -> Body:
+    try:
+        return await _parse(_limited(request, limit))
     except ClientDisconnect:
-        raise Refusal(400, "the request ended before its body did") from None
-    raise Refusal(415, "send Content-Type: application/json or multipart/form-data")
+        raise _cut_short() from None
+
+
+def _cut_short() -> Refusal:
+    return Refusal(400, "the request ended before its body did")
+
+
+def _is_json(request: Request) -> bool:
+    """Refuses what is not a form either."""
+    kind = request.headers.get("content-type", "").partition(";")[0].strip().lower()
+    if kind not in ("application/json", "multipart/form-data", "application/x-www-form-urlencoded"):
+        raise Refusal(415, "send Content-Type: application/json or multipart/form-data")
+    return kind == "application/json"
+
+
+async def _parse(request: Request) -> Body:
+    return Body(json=await request.body()) if _is_json(request) else await _receive_form(request)
 
 
 async def _receive_form(request: Request) -> Body:

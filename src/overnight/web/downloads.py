@@ -3,37 +3,38 @@
 from __future__ import annotations
 
 import mimetypes
-from collections.abc import Iterator, Mapping
+from collections.abc import AsyncIterator, Mapping
+from functools import partial
 from pathlib import Path
 from urllib.parse import quote
 
+from starlette.concurrency import run_in_threadpool
 from starlette.responses import Response, StreamingResponse
 
-from overnight.client.batch import Batch
-from overnight.client.client import Client
-from overnight.client.export import Export, answer_of
-from overnight.client.formats import output_format
+from overnight.client.export import Export, Rendering
 from overnight.client.outputs import file_name
 from overnight.core.job import State
 from overnight.core.model import Written
-from overnight.ledger import listings
+from overnight.ledger import listings, queries
 from overnight.ledger.records import JobRecord
 from overnight.web.archive import Archive
+from overnight.web.processes.pool import Turn
 from overnight.web.refusals import Refusal, blaming
+from overnight.web.service import FILES, Service
+from overnight.web.tasks import solutions
 
+# An archive that has begun cannot be refused.
+_UNHURRIED = Turn("files", wait=None)
 CHUNK_BYTES = 256 * 1024
 # The standard library knows these only where the machine has a mime.types file.
 _MEDIA_TYPES = {"xlsx": "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"}
 
 
-def solution_file(client: Client, job: JobRecord, wanted: str | None) -> Response:
-    with blaming("format"):
-        format = output_format(client.known_model(job.model), job.format, wanted)
-    if (answer := answer_of(client, job)) is None:
-        yet = "" if job.state.finished else " yet"
-        raise Refusal(409, f"job {job.id} {job.state.verb}, and has no solution{yet}")
+async def solution_file(service: Service, id: str, wanted: str | None) -> Response:
+    job = await run_in_threadpool(service.ledger.read, queries.job, id)
+    format, content = await service.run(FILES, solutions.written, job, wanted)
     name = job.name if job.state is State.DONE else f"{job.name} (best so far)"
-    response = attachment(name, format, answer.written_as(format))
+    response = await run_in_threadpool(attachment, name, format, content)
     response.headers["overnight-job-state"] = job.state.value
     return response
 
@@ -50,26 +51,40 @@ def attachment(stem: str, format: str, content: Written) -> Response:
     return Response(content, media_type=kind or "application/octet-stream", headers=_saved_as(name))
 
 
-def results_archive(client: Client, batch: Batch, wanted: str | None) -> Response:
+async def results_archive(service: Service, id: str, wanted: str | None) -> Response:
     """What `overnight results` writes, sent as it is made."""
+    batch = await run_in_threadpool(service.ledger.read, queries.batch, id)
+    formats = await service.formats_of(batch.model, _UNHURRIED)
     # Once the first bytes have left, it is too late to refuse.
-    for input_format in client.ledger.read(listings.input_formats, batch.id):
+    for input_format in await run_in_threadpool(service.ledger.read, listings.input_formats, id):
         with blaming("format"):
-            output_format(client.known_model(batch.model), input_format, wanted)
+            formats.choose(input_format, wanted)
 
-    def chunks() -> Iterator[bytes]:
-        archive, jobs = Archive(), []
-        export = Export(client, archive, wanted)
-        for job in batch:
-            jobs.append(job.record)
-            export.write(job.record)
-            if archive.waiting >= CHUNK_BYTES:
-                yield archive.take()
-        export.finish(jobs)
+    async def chunks() -> AsyncIterator[bytes]:
+        archive, jobs = Archive(), list[JobRecord]()
+        export = Export(service.client, archive, wanted, formats)
+        read = partial(service.ledger.read, queries.jobs_page, id)
+        while page := await run_in_threadpool(read, jobs[-1].seq if jobs else 0):
+            jobs += page
+            for job in (j for j in page if j.state is State.DONE or j.grade or j.is_parent):
+                rendering = await _rendering(service, job, export.format_of(job))
+                await run_in_threadpool(export.add, job, rendering)
+                if archive.waiting >= CHUNK_BYTES:
+                    yield archive.take()
+        await run_in_threadpool(export.finish, jobs)
         yield archive.take()
 
     headers = _saved_as(f"batch-{batch.id}.zip")
     return StreamingResponse(chunks(), media_type="application/zip", headers=headers)
+
+
+async def _rendering(service: Service, job: JobRecord, format: str) -> Rendering:
+    try:
+        return await service.run(_UNHURRIED, solutions.rendered, job, format)
+    except Refusal as refusal:
+        if refusal.status == 503:
+            raise
+        return Rendering(failure=f"the model could not write {format}: {refusal}")
 
 
 def _saved_as(name: str) -> dict[str, str]:

@@ -29,7 +29,7 @@ class _LedgerCollector(Collector):
     def collect(self) -> Iterator[GaugeMetricFamily]:
         ledger = self._service.ledger
         # A model with no job yet reads 0, so that alerts and graphs have a series from the start.
-        models = {name: ModelFigures(name, {}, 0, 0, 0, 0) for name in self._service.models}
+        models = {name: ModelFigures(name, {}, 0, 0, 0, 0) for name in self._service.offer.models}
         models |= {figures.model: figures for figures in ledger.read(statistics.by_model)}
         needed, live = ledger.read(demand.by_model), ledger.read(workers.live)
         yield _gauge(

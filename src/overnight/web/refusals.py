@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from typing import Any
 
 import pydantic
-from fastapi.exceptions import RequestValidationError
 from starlette.exceptions import HTTPException
 from starlette.responses import JSONResponse
 
@@ -23,6 +23,7 @@ from overnight.core.errors import (
 )
 
 MOST_FAULTS = 10_000
+OWN_FAULT = "the server met a fault of its own: see its log"
 _STATUSES = ((NotFound, 404), (Conflict, 409), (UsageError, 422), (WriterFailed, 422))
 _FIELDS = {"--model": "model", "--param": "params", "--solution": "solution"}
 
@@ -79,6 +80,9 @@ class Refusal(OvernightError):
             lines.append(f"and {self.unlisted:,} more")
         super().__init__("\n".join(filter(None, lines)))
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (self.status, str(self)), vars(self)
+
     @classmethod
     def of_field(cls, field: str, cause: str, status: int = 422) -> Refusal:
         return cls(status, faults=[FaultDocument(field=field, cause=cause)])
@@ -94,14 +98,6 @@ class Refusal(OvernightError):
                 return error
             case HTTPException():
                 return cls(error.status_code, error.detail, headers=error.headers)
-            case RequestValidationError():
-                faults = [
-                    FaultDocument(
-                        field=str(fault["loc"][1]), cause=fault["msg"].removeprefix("Input ")
-                    )
-                    for fault in error.errors()
-                ]
-                return cls(422, faults=faults)
             case BadInput():
                 return cls.within("", error)
             case LedgerError():

@@ -14,6 +14,7 @@ from overnight.core.errors import UsageError
 from overnight.web.app import create_app
 from overnight.web.pages.rendering import compile_templates
 from overnight.web.pages.start import demos_of
+from overnight.web.processes.pool import Turn
 from overnight.web.service import Service
 
 # Requests in flight get this long. The workers hand their jobs back meanwhile.
@@ -63,7 +64,7 @@ class Server(uvicorn.Server):
     async def startup(self, sockets: list[socket.socket] | None = None) -> None:
         # Or the first visitor would wait for them.
         compile_templates()
-        demos_of(self._service)
+        await demos_of(self._service, Turn("views"))
         await super().startup(sockets)
         self._on_ready()
 

@@ -1,42 +1,51 @@
 """Submitting batches, looking at them and steering them."""
 
-from collections.abc import Sequence
+import json
+from collections.abc import Callable, Iterator, Sequence
+from itertools import islice
 from typing import Annotated, Any
 
 from fastapi import Query
-from starlette.responses import JSONResponse, Response
+from starlette.concurrency import run_in_threadpool
+from starlette.responses import JSONResponse, Response, StreamingResponse
 
 from overnight.client.batch import Batch
 from overnight.client.status import job_document, status_document
 from overnight.core.job import State
-from overnight.ledger import Ledger, listings
+from overnight.ledger import Ledger, listings, queries
 from overnight.ledger.records import JobRecord
 from overnight.ledger.transaction import Transaction
-from overnight.web import downloads, forecast, submitting
+from overnight.web import downloads, forecast
 from overnight.web.api.describing import FILE, Format, Key, router_for, takes
-from overnight.web.api.documents import Affected, BatchPage, BatchStatus, BatchSummary, JobPage
+from overnight.web.api.documents import (
+    Accepted,
+    Affected,
+    BatchPage,
+    BatchStatus,
+    BatchSummary,
+    JobPage,
+)
 from overnight.web.paging import After, Limit, after_batches, after_jobs
-from overnight.web.requests import NewBatch, NewDemos, NewUpload
-from overnight.web.service import LargeBody, Served, SmallBody
+from overnight.web.requests import NewBatch, NewDemos
+from overnight.web.service import FILES, LargeBody, Served, Service, SmallBody
+from overnight.web.tasks import submitting
+from overnight.web.tasks.submitting import Submitted
 
 router = router_for("Batches")
-_ACCEPTS: dict[str, Any] = {"status_code": 202, "response_model": BatchStatus}
+_ACCEPTS: dict[str, Any] = {"status_code": 202, "response_model": Accepted}
 
 
 @router.post("/api/batches", openapi_extra=takes(NewBatch, or_files=True), **_ACCEPTS)
-def submit_batch(service: Served, body: LargeBody, key: Key = None) -> Response:
+async def submit_batch(service: Served, body: LargeBody, key: Key = None) -> Response:
     """Queue a job for each problem or file, all or none. The answer comes once that is durable."""
-    if body.json is None:
-        batch = submitting.submit_files(service, body.read(NewUpload), body.files, key)
-    else:
-        batch = submitting.submit_problems(service, body.read(NewBatch), key)
-    return _accepted(service.ledger, batch)
+    return await _submit(service, submitting.submit_body, body, key)
 
 
 @router.post("/api/demos", openapi_extra=takes(NewDemos), **_ACCEPTS)
-def submit_demos(service: Served, body: SmallBody, key: Key = None) -> Response:
+async def submit_demos(service: Served, body: SmallBody, key: Key = None) -> Response:
     """Queue a batch of the model's demo data."""
-    return _accepted(service.ledger, submitting.submit_demos(service, body.read(NewDemos), key))
+    request = await run_in_threadpool(body.read, NewDemos)
+    return await _submit(service, submitting.submit_demos, request, key)
 
 
 @router.get("/api/batches")
@@ -60,7 +69,7 @@ def list_batches(
 @router.get("/api/batches/{id}", response_model=BatchStatus)
 def get_batch(service: Served, id: str) -> Response:
     """Every job, in the order submitted."""
-    return JSONResponse(_status(service.ledger, service.client.batch(id)))
+    return _status(service.ledger, service.client.batch(id))
 
 
 @router.get("/api/batches/{id}/jobs", response_model=JobPage)
@@ -74,9 +83,9 @@ def list_jobs(
 
 
 @router.get("/api/batches/{id}/results", response_class=Response, responses=FILE)
-def download_results(service: Served, id: str, format: Format = None) -> Response:
+async def download_results(service: Served, id: str, format: Format = None) -> Response:
     """A zip file of every solution, with summary.csv. An unfinished job gives its best so far."""
-    return downloads.results_archive(service.client, service.client.batch(id), format)
+    return await downloads.results_archive(service, id, format)
 
 
 @router.post("/api/batches/{id}/stop")
@@ -102,12 +111,37 @@ def job_page(ledger: Ledger, found: Sequence[JobRecord], limit: int) -> Response
     return JSONResponse({"jobs": jobs, "next": after_jobs(found, limit)})
 
 
-def _status(ledger: Ledger, batch: Batch) -> dict[str, Any]:
-    return status_document(ledger, batch.id, (job.record for job in batch))
+def _status(ledger: Ledger, batch: Batch, **more: object) -> Response:
+    """A long one is sent as it is read, since a million jobs would take gigabytes at once."""
+    jobs = (job.record for job in batch)
+    if len(batch) <= queries.PAGE:
+        return JSONResponse(status_document(ledger, batch.id, jobs) | more)
+    head = status_document(ledger, batch.id, ()) | more
+    del head["jobs"]
+
+    def chunks() -> Iterator[str]:
+        before = json.dumps(head).removesuffix("}") + ', "jobs": ['
+        while page := [job_document(ledger, job) for job in islice(jobs, queries.PAGE)]:
+            yield before + json.dumps(page)[1:-1]
+            before = ", "
+        yield "]}"
+
+    return StreamingResponse(chunks(), media_type="application/json")
 
 
-def _accepted(ledger: Ledger, batch: Batch) -> Response:
-    return JSONResponse(_status(ledger, batch), 202, {"location": f"/api/batches/{batch.id}"})
+async def _submit(service: Service, task: Callable[..., Submitted], *arguments: Any) -> Response:
+    # While the ledger is away, no process is tied up with reading in vain.
+    await run_in_threadpool(service.ledger.read, queries.ledger_id)
+    return await run_in_threadpool(_accepted, service, await service.run(FILES, task, *arguments))
+
+
+def _accepted(service: Service, batch: Submitted) -> Response:
+    if service.dispatch:
+        service.dispatch.send(batch.id)
+    more = {"warnings": batch.warnings} if batch.warnings else {}
+    response = _status(service.ledger, service.client.batch(batch.id), **more)
+    response.status_code, response.headers["location"] = 202, f"/api/batches/{batch.id}"
+    return response
 
 
 def _summary(progress: forecast.Progress) -> BatchSummary:

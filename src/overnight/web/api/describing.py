@@ -26,7 +26,7 @@ FILE: dict[int | str, dict[str, Any]] = {
 def router_for(tag: str) -> APIRouter:
     responses: dict[int | str, dict[str, Any]] = {
         "4XX": {"model": ErrorDocument, "description": "The request is refused"},
-        503: {"model": ErrorDocument, "description": "The ledger or the broker is away: try again"},
+        503: {"model": ErrorDocument, "description": "Busy, or the ledger or the broker is away"},
     }
     return APIRouter(tags=[tag], responses=responses)
 

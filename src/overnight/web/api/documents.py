@@ -39,6 +39,10 @@ class BatchStatus(BaseModel):
     deadline: Outlook | None = None
 
 
+class Accepted(BatchStatus):
+    warnings: list[str] = Field([], description="Such as jobs that `start_from` has nothing for")
+
+
 class BatchSummary(BaseModel):
     id: str
     model: str

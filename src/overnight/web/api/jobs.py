@@ -1,10 +1,8 @@
 """Looking at one job and steering it."""
 
+from starlette.concurrency import run_in_threadpool
 from starlette.responses import JSONResponse, Response
 
-from overnight.client.explanation import Explanation
-from overnight.client.export import answer_of
-from overnight.client.inputs import faults_of
 from overnight.client.status import job_document
 from overnight.ledger import listings, queries
 from overnight.web import downloads
@@ -19,8 +17,8 @@ from overnight.web.api.documents import (
     ScoreExplanation,
 )
 from overnight.web.paging import MAX_PAGE
-from overnight.web.refusals import Refusal
-from overnight.web.service import Served
+from overnight.web.service import FILES, Served
+from overnight.web.tasks import solutions
 
 router = router_for("Jobs")
 
@@ -31,9 +29,9 @@ def get_job(service: Served, id: str) -> Response:
 
 
 @router.get("/api/jobs/{id}/solution", response_class=Response, responses=FILE)
-def download_solution(service: Served, id: str, format: Format = None) -> Response:
+async def download_solution(service: Served, id: str, format: Format = None) -> Response:
     """The result, or else the best so far. The header `Overnight-Job-State` tells which."""
-    return downloads.solution_file(service.client, service.client.job(id).record, format)
+    return await downloads.solution_file(service, id, format)
 
 
 @router.get("/api/jobs/{id}/problem", response_class=Response, responses=FILE)
@@ -45,15 +43,10 @@ def download_problem(service: Served, id: str) -> Response:
 
 
 @router.get("/api/jobs/{id}/explanation")
-def explain_job(service: Served, id: str) -> ScoreExplanation:
+async def explain_job(service: Served, id: str) -> ScoreExplanation:
     """The score of the result or the best so far, rule by rule."""
-    job = service.client.job(id).record
-    if (answer := answer_of(service.client, job)) is None:
-        raise Refusal(409, f"job {job.id} {job.state.verb}, and has no solution to explain")
-    if answer.model is None:
-        raise Refusal(409, f"only workers have the model {job.model}")
-    with faults_of(job.name):
-        return ScoreExplanation(**Explanation.of(answer.model, *answer.typed).document())
+    job = await run_in_threadpool(service.ledger.read, queries.job, id)
+    return ScoreExplanation(**await service.run(FILES, solutions.explained, job))
 
 
 @router.get("/api/jobs/{id}/history")

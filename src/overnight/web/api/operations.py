@@ -43,7 +43,7 @@ def get_demand(
     """The slots that unfinished work needs, for an autoscaler."""
     read = service.ledger.read
     for name in set(model or ()) - service.names_with_parts:
-        raise service.no_such_model(name, 404)
+        raise service.offer.no_such_model(name, 404)
     tickets = read(demand.tickets, model or None)
     if not model:
         return Demand(demand=read(demand.slots), tickets=tickets, models=read(demand.by_model))

@@ -4,12 +4,12 @@ from collections.abc import Sequence
 from typing import Any, Literal
 
 from fastapi import APIRouter
+from starlette.concurrency import run_in_threadpool
 from starlette.responses import Response
 
-from overnight.client.formats import output_formats
+from overnight.client.formats import Formats
 from overnight.client.status import deadline_outlook
 from overnight.core.job import State
-from overnight.core.model import AnyModel
 from overnight.ledger import listings, queries
 from overnight.ledger.records import JobRecord
 from overnight.ledger.transaction import Transaction
@@ -40,13 +40,13 @@ def batches(service: Served, after: str | None = None) -> Response:
 
 
 @router.get("/batches/{id}")
-def batch(
+async def batch(
     service: Served,
     id: str,
     show: State | Literal["infeasible"] | None = None,
     after: After = 0,
 ) -> Response:
-    record = service.ledger.read(queries.batch, id)
+    record = await run_in_threadpool(service.ledger.read, queries.batch, id)
 
     def read(tx: Transaction) -> dict[str, Any]:
         progress = forecast.progress(tx, record, listings.running(tx))
@@ -66,19 +66,24 @@ def batch(
             "timeline": timeline(tx, record.id, progress.running),
         }
 
-    facts = service.ledger.read(read)
-    return page(
-        service,
-        "batch.html",
-        batch=record,
-        show=show,
-        after=after,
-        outlook=deadline_outlook(service.ledger, record),
-        formats=_formats_for_all(service.client.known_model(record.model), facts["jobs"]),
-        **facts,
-    )
+    formats = await service.formats_of(record.model)
+
+    def draw() -> Response:
+        facts = service.ledger.read(read)
+        return page(
+            service,
+            "batch.html",
+            batch=record,
+            show=show,
+            after=after,
+            outlook=deadline_outlook(service.ledger, record),
+            formats=_formats_for_all(formats, facts["jobs"]),
+            **facts,
+        )
+
+    return await run_in_threadpool(draw)
 
 
-def _formats_for_all(model: AnyModel | None, jobs: Sequence[JobRecord]) -> list[str]:
-    each = [output_formats(model, kind) for kind in {job.format for job in jobs} or {"json"}]
+def _formats_for_all(formats: Formats, jobs: Sequence[JobRecord]) -> list[str]:
+    each = [formats.for_input(kind) for kind in {job.format for job in jobs} or {"json"}]
     return [format for format in each[0] if all(format in formats for formats in each)]

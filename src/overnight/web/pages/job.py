@@ -3,9 +3,9 @@
 from typing import Annotated, Any
 
 from fastapi import APIRouter, Header
+from starlette.concurrency import run_in_threadpool
 from starlette.responses import Response
 
-from overnight.client.formats import output_format, output_formats
 from overnight.core.job import State
 from overnight.ledger import listings, queries, workers
 from overnight.ledger.records import BatchRecord, JobRecord
@@ -13,43 +13,49 @@ from overnight.ledger.transaction import Transaction
 from overnight.web.pages.attempts import attempts_in
 from overnight.web.pages.chart import MOST_POINTS, chart
 from overnight.web.pages.rendering import page
-from overnight.web.pages.views import View, view_of
 from overnight.web.paging import After, after_jobs
-from overnight.web.service import Served, Service
+from overnight.web.processes.pool import Busy, Turn
+from overnight.web.processes.process import TooSlow
+from overnight.web.refusals import Refusal
+from overnight.web.service import PROMPTLY, Served, Service
+from overnight.web.tasks.views import View, job_view
 
 CHILDREN_SHOWN = 50
 ATTEMPTS_SHOWN = 20
 # A larger problem's view follows the page, since drawing it takes the model a while.
 PROMPT_VIEW_BYTES = 50_000
+_LATER = Turn("views", wait=10)
 
 router = APIRouter()
 
 
 @router.get("/jobs/{id}")
-def job(
+async def job(
     service: Served,
     id: str,
     after: After = 0,
     overnight_view: Annotated[str | None, Header()] = None,
 ) -> Response:
     """An open page says in a header which view it has, and is not sent that one again."""
-    facts = service.ledger.read(_read, id, after)
+    facts = await run_in_threadpool(service.ledger.read, _read, id, after)
     record, leader = facts["job"], facts["leader"]
+    formats = await service.formats_of(record.model)
     version = f"{record.state is State.DONE}:{leader.score}"
     view = None
-    if overnight_view is None and facts.pop("size") > PROMPT_VIEW_BYTES:
-        version = "pending"
-    elif overnight_view != version:
-        view = _view(service, record, facts["batch"])
-    model = service.client.known_model(record.model)
-    return page(
+    if overnight_view != version:
+        is_first = overnight_view is None
+        if not (is_first and facts["size"] > PROMPT_VIEW_BYTES):
+            view = await _view(service, record, facts["batch"], is_first=is_first)
+        version = version if view else "pending"
+    return await run_in_threadpool(
+        page,
         service,
         "job.html",
         after=after,
         view=view,
         version=version,
-        formats=output_formats(model, record.format),
-        own_format=output_format(model, record.format, None),
+        formats=formats.for_input(record.format),
+        own_format=formats.choose(record.format, None),
         **facts,
     )
 
@@ -75,9 +81,14 @@ def _read(tx: Transaction, id: str, after: int) -> dict[str, Any]:
     }
 
 
-def _view(service: Service, job: JobRecord, batch: BatchRecord) -> View:
-    problem, best = service.ledger.read(
-        lambda tx: (queries.problem(tx, job.id), queries.solution(tx, job.id))
-    )
-    model = service.client.known_model(job.model)
-    return view_of(model, problem, best.body if best else None, batch.params)
+async def _view(
+    service: Service, job: JobRecord, batch: BatchRecord, *, is_first: bool
+) -> View | None:
+    """None if the page is to ask again: it comes without its view rather than late."""
+    try:
+        return await service.run(PROMPTLY if is_first else _LATER, job_view, job, batch.params)
+    except Busy:
+        return None
+    except Refusal as refusal:
+        is_hasty = is_first and isinstance(refusal, TooSlow)
+        return None if is_hasty else View(False, failure=str(refusal))

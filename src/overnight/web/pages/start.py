@@ -1,54 +1,61 @@
 """The first page: a demo to solve, files to upload, and data to generate."""
 
-from functools import lru_cache
+from weakref import WeakKeyDictionary
 
 from fastapi import APIRouter
+from starlette.concurrency import run_in_threadpool
 from starlette.responses import Response
 
-from overnight.core.errors import OvernightError
-from overnight.core.model import AnyModel
-from overnight.web.demos import SHOWCASE_SIZE, SHOWCASE_TIME, Showcase
+from overnight.web.offer import Offer
 from overnight.web.pages.rendering import page
-from overnight.web.pages.views import View, view_of
-from overnight.web.service import Served, Service
+from overnight.web.processes.pool import Busy, Turn
+from overnight.web.refusals import Refusal
+from overnight.web.service import PROMPTLY, Served, Service
+from overnight.web.tasks.demos import SHOWCASE_SIZE, SHOWCASE_TIME, Showcase, showcase
 
 router = APIRouter()
 
+# With the offer that they were made for.
+_showcases = WeakKeyDictionary[Service, tuple[Offer, dict[str, Showcase]]]()
+
 
 @router.get("/")
-def start(service: Served, demo: str | None = None) -> Response:
-    demos = demos_of(service)
-    showcase, view = demos.get(demo or "") or next(iter(demos.values()), (None, None))
+async def start(service: Served, demo: str | None = None) -> Response:
+    demos = await demos_of(service, PROMPTLY)
+    offer = service.offer
     # A file's kind never picks a composite, unless there is no other model.
-    pickable = [model for model in service.loaded if not model.parts or len(service.models) == 1]
-    formats = {format for model in pickable for format in model.options.get("readers", {})}
-    return page(
+    pickable = [model for model in offer.loaded if not model.parts or len(offer.models) == 1]
+    return await run_in_threadpool(
+        page,
         service,
         "start.html",
-        demos=[found[0] for found in demos.values()],
-        showcase=showcase,
-        view=view,
+        offer=offer,
+        demos=list(demos.values()),
+        showcase=demos.get(demo or "") or next(iter(demos.values()), None),
         demo_size=SHOWCASE_SIZE,
         demo_time=SHOWCASE_TIME,
-        formats=sorted({*formats, "json"}),
+        formats=sorted({"json", *(format for model in pickable for format in model.reads)}),
     )
 
 
-def demos_of(service: Service) -> dict[str, tuple[Showcase, View]]:
-    """Those with something to look at come first."""
-    able = [model for model in service.loaded if "generate" in model.options]
-    able.sort(key=lambda model: "view" not in model.options)
-    # A composite of another model on offer would show the same demo twice.
-    own = (model for model in able if not any(part in able for part in model.parts))
-    return {model.name: found for model in own if (found := _showcase(model))}
-
-
-@lru_cache(maxsize=64)
-def _showcase(model: AnyModel) -> tuple[Showcase, View] | None:
-    try:
-        showcase = Showcase.of(model)
-        model.load_problem(showcase.problem, {})
-    except OvernightError:
-        # Such as a missing extra: there is no point in a demo that cannot be solved.
-        return None
-    return showcase, view_of(model, showcase.problem, None, {})
+async def demos_of(service: Service, turn: Turn) -> dict[str, Showcase]:
+    """Those with something to look at come first. They are made again after an edit."""
+    made_for, earlier = _showcases.get(service, (None, {}))
+    if made_for and made_for.is_current():
+        return earlier
+    offer = await service.current_offer(turn)
+    able = {model.name: model for model in offer.loaded if model.has_demo}
+    demos = {}
+    for model in sorted(able.values(), key=lambda model: not model.has_view):
+        # A composite of another model on offer would show the same demo twice.
+        if able.keys() & model.parts:
+            continue
+        try:
+            if found := await service.run(turn, showcase, model.name):
+                demos[model.name] = found
+        except Busy:
+            return earlier
+        except Refusal:
+            continue
+    _showcases[service] = offer, demos
+    return demos

@@ -60,7 +60,8 @@ async function refresh() {
 }
 
 function pollPause(reached) {
-  return !reached || "busy" in document.getElementById("main").dataset ? BUSY_MS : IDLE_MS;
+  const isDrawing = document.getElementById("view")?.dataset.version === "pending";
+  return !reached || isDrawing || "busy" in document.getElementById("main").dataset ? BUSY_MS : IDLE_MS;
 }
 
 async function fetchAgain() {

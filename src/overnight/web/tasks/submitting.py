@@ -7,30 +7,43 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from datetime import datetime
-from typing import Any
+from typing import Any, NamedTuple
 from zoneinfo import ZoneInfo
 
 import pydantic_core
 
-from overnight.client.batch import Batch
-from overnight.client.choosing import choose_model
+from overnight.client.choosing import choose_while_reading
 from overnight.client.options import BatchOptions, Terms
 from overnight.client.spool import MAX_JOBS
 from overnight.core.errors import BadInput, DeadlinePassed, Fault, NotFound, UsageError
 from overnight.core.model import AnyModel
 from overnight.core.source import Source
 from overnight.core.units import seconds_until
-from overnight.web import demos
+from overnight.web.bodies import RawBody
+from overnight.web.processes.host import Host
+from overnight.web.processes.protocol import Progress
 from overnight.web.refusals import FaultDocument, Refusal, blaming
 from overnight.web.requests import NewBatch, NewDemos, NewUpload, Options
-from overnight.web.service import Service
+from overnight.web.tasks import demos
 
 KEY_HEADER = "Idempotency-Key"
 MAX_DEMO_TOTAL = 1_000_000
 
 
-def submit_problems(service: Service, request: NewBatch, key: str | None) -> Batch:
-    service.offered(request.model)
+class Submitted(NamedTuple):
+    id: str
+    warnings: Sequence[str]
+
+
+def submit_body(host: Host, raw: RawBody, key: str | None) -> Submitted:
+    body = raw.parse()
+    if body.json is None:
+        return _submit_files(host, body.read(NewUpload), body.files, key)
+    return _submit_problems(host, body.read(NewBatch), key)
+
+
+def _submit_problems(host: Host, request: NewBatch, key: str | None) -> Submitted:
+    host.offered(request.model)
     if not 0 < len(request.problems) <= MAX_JOBS:
         raise Refusal.of_field("problems", f"a batch has 1 to {MAX_JOBS:,} problems")
     if isinstance(request.problems, dict):
@@ -39,30 +52,25 @@ def submit_problems(service: Service, request: NewBatch, key: str | None) -> Bat
         named = [(str(at + 1), f"problems[{at}]", body) for at, body in enumerate(request.problems)]
     sources = {n: Source(f"{at}.json", pydantic_core.to_json(body)) for n, at, body in named}
     try:
-        return _submit(service, request.model, sources, request, key)
+        return _submit(host, request.model, _Timed(host, sources), request, key)
     except BadInput as error:
         raise Refusal(422, faults=[_in_problem(fault) for fault in error.faults]) from None
 
 
-def submit_files(
-    service: Service, request: NewUpload, files: Sequence[Source], key: str | None
-) -> Batch:
+def _submit_files(
+    host: Host, request: NewUpload, files: Sequence[Source], key: str | None
+) -> Submitted:
     if not files:
         raise Refusal.of_field("files", "choose at least one file")
     try:
-        return _submit(
-            service,
-            request.model or _model_for(service, files, request.params),
-            files,
-            request,
-            key,
-        )
+        name = request.model or _model_for(host, files, request.params)
+        return _submit(host, name, host.one_by_one(files, lambda file: file.name), request, key)
     except BadInput as error:
         raise Refusal(422, faults=[*map(FaultDocument.in_file, error.faults)]) from None
 
 
-def submit_demos(service: Service, request: NewDemos, key: str | None) -> Batch:
-    model = service.runnable(request.model)
+def submit_demos(host: Host, request: NewDemos, key: str | None) -> Submitted:
+    model = host.runnable(request.model)
     if request.count * request.size > MAX_DEMO_TOTAL:
         raise Refusal.of_field("count", f"count times size may be {MAX_DEMO_TOTAL:,} at most")
 
@@ -71,20 +79,20 @@ def submit_demos(service: Service, request: NewDemos, key: str | None) -> Batch:
             body = demos.generate(model, request.size, request.seed + number)
             yield Source(f"demo-{number}.json", body)
 
-    return _submit(service, request.model, sources(), request, key)
+    return _submit(host, request.model, host.one_by_one(sources()), request, key)
 
 
 def _submit(
-    service: Service,
+    host: Host,
     name: str,
-    problems: Mapping[str, Source] | Sequence[Source] | Iterator[Source],
+    problems: Mapping[str, Source] | Iterator[Source],
     options: Options,
     key: str | None,
-) -> Batch:
-    model = service.offered(name)
+) -> Submitted:
+    model = host.offered(name)
     terms = _terms(model, options, key)
     try:
-        return service.client.submit_terms(model or name, problems, terms)
+        return Submitted(host.client.submit_terms(model or name, problems, terms).id, host.warnings)
     except DeadlinePassed as error:
         raise Refusal.of_field("by", str(error)) from None
     except UsageError as error:
@@ -93,11 +101,28 @@ def _submit(
         raise
 
 
-def _model_for(service: Service, files: Sequence[Source], params: Mapping[str, Any] | None) -> str:
-    if len(service.models) == 1:
-        return next(iter(service.models))
+class _Timed(dict[str, Source]):
+    def __init__(self, host: Host, sources: Mapping[str, Source]) -> None:
+        super().__init__(sources)
+        self._host = host
+
+    def items(self) -> Any:
+        return self._host.one_by_one(super().items())
+
+
+def _model_for(host: Host, files: Sequence[Source], params: Mapping[str, Any] | None) -> str:
+    # The files may be for a model that an edit has broken.
+    for name in host.offer.broken:
+        host.offer.get(name)
+    if len(host.offer.models) == 1:
+        return next(iter(host.offer.models))
+    # Choosing may look at every file before it gives the first.
+    host.tell(Progress(files[0].name if len(files) == 1 else None, len(files) // 10))
     try:
-        return choose_model(files, service.loaded, params).name
+        model, checked = choose_while_reading(files, host.loaded, params)
+        for _ in host.one_by_one(checked):
+            pass
+        return model.name
     except BadInput:
         raise
     except UsageError as error:

@@ -1,0 +1,3 @@
+from overnight.web.processes.host import main
+
+main()

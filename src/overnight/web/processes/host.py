@@ -1,0 +1,193 @@
+"""Inside a model process: load the models, then run the server's tasks, one at a time."""
+
+from __future__ import annotations
+
+import faulthandler
+import logging
+import os
+import socket
+import sys
+import threading
+import time
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import chdir, suppress
+from functools import cached_property
+from pathlib import Path
+from typing import TypeVar
+
+from overnight import catalog
+from overnight.client.client import Client
+from overnight.client.dispatch import Dispatch
+from overnight.core.errors import OvernightError, UsageError
+from overnight.core.model import AnyModel
+from overnight.core.names import check_model_name
+from overnight.core.units import show_size
+from overnight.ledger import open_ledger
+from overnight.versions import Sources, pinned, version_of
+from overnight.web.offer import ModelInfo, Offer
+from overnight.web.processes import protocol
+from overnight.web.processes.protocol import Call, Declare, Logged, Progress, Result, Stale
+from overnight.web.refusals import OWN_FAULT, Refusal
+
+T = TypeVar("T")
+
+log = logging.getLogger("overnight.web")
+
+MAX_RESULT_BYTES = 256 * 2**20
+# Storing a batch gets this much more time for each job.
+SECONDS_TO_STORE_A_JOB = 0.002
+
+
+class Host:
+    """What a task has to work with."""
+
+    def __init__(
+        self, connection: socket.socket, references: Mapping[str, str | None], sources: Sources
+    ) -> None:
+        self._connection, self._sending = connection, threading.Lock()
+        self._loaded: dict[str, AnyModel] = {}
+        # What this task has logged for whoever asked for it.
+        self.warnings: list[str] = []
+        self._call: Call
+        self._route: tuple[str, bool] | None = None
+        offered: dict[str, ModelInfo | None] = {}
+        names, failures = {}, {}
+        for reference, earlier_name in references.items():
+            try:
+                name, info = self._load(reference)
+                offered[name], names[reference] = info, name
+            except UsageError as error:
+                failures[earlier_name or reference] = str(error)
+                if earlier_name:
+                    offered[earlier_name] = None
+        # This has `sources` watch the files that a model imports only later, too.
+        for model in self._loaded.values():
+            version_of(model, sources)
+        known = {name: ModelInfo.of(model) for name, model in self._loaded.items()}
+        self.offer = Offer(offered, known, names, failures, sources)
+
+    @cached_property
+    def client(self) -> Client:
+        ledger = open_ledger(self._call.db, create=False, connections=1)
+        ledger.patience = self._call.patience
+        client = Client(ledger, 0, _Tickets(self) if self._call.ticketed else None)
+        for model in self.loaded:
+            client.learn(model)
+        return client
+
+    @property
+    def loaded(self) -> list[AnyModel]:
+        return [self._loaded[model.name] for model in self.offer.loaded]
+
+    def offered(self, name: str, status: int = 422) -> AnyModel | None:
+        """The only way from a request's text to a model. A client would import a path."""
+        return self._loaded[name] if self.offer.get(name, status) else None
+
+    def runnable(self, name: str, status: int = 422) -> AnyModel:
+        if (model := self.offered(name, status)) is None:
+            raise Refusal.of_field("model", f"only workers have the model {name}", status)
+        return model
+
+    def one_by_one(
+        self, items: Iterable[T], file_of: Callable[[T], str | None] = lambda item: None
+    ) -> Iterator[T]:
+        """Each problem gets the whole time limit, and so does storing them all."""
+        count, told_at = 0, 0.0
+        for item in items:
+            count += 1
+            if (file := file_of(item)) or time.monotonic() - told_at > 0.1:
+                self.tell(Progress(file))
+                told_at = time.monotonic()
+            yield item
+        self.tell(Progress(None, count * SECONDS_TO_STORE_A_JOB))
+
+    def tell(self, message: object) -> None:
+        self._send(protocol.encode(message))
+
+    def ask(self, question: Declare) -> None:
+        self.tell(question)
+        protocol.receive(self._connection).get()
+
+    def serve_one(self) -> None:
+        call: Call = protocol.receive(self._connection)
+        if call.check_code and not self.offer.is_current():
+            return self.tell(Stale())
+        if "client" in vars(self) and (call.db, call.ticketed) != self._route:
+            vars(self).pop("client").close()
+        self._call, self._route = call, (call.db, call.ticketed)
+        self.warnings = []
+        try:
+            # A reader that changes folder must not change it for the next.
+            with chdir(os.curdir):
+                data = protocol.encode(Result(call.task(self, *call.arguments, **call.keywords)))
+            if len(data) > MAX_RESULT_BYTES:
+                raise Refusal(413, f"the answer is over the limit of {show_size(MAX_RESULT_BYTES)}")
+        except OvernightError as error:
+            data = protocol.encode(Result(refusal=Refusal.of(error)))
+        except MemoryError:
+            data = protocol.encode(Result(refusal=Refusal(413, "it needs too much memory")))
+        except Exception:
+            log.exception("%s failed", call.task.__name__)
+            data = protocol.encode(Result(refusal=Refusal(500, OWN_FAULT)))
+        return self._send(data)
+
+    def _send(self, data: bytes) -> None:
+        # Any thread may log.
+        with self._sending:
+            protocol.send(self._connection, data)
+
+    def _load(self, reference: str) -> tuple[str, ModelInfo | None]:
+        if catalog.is_name(reference) and reference not in catalog.installed():
+            return check_model_name(reference), None
+        model = catalog.load(catalog.locate(reference))
+        family = catalog.with_parts(model)
+        for name, member in family.items():
+            if self._loaded.get(name, member) is not member:
+                raise UsageError(f"two models are named {name}: give one of them name=")
+        self._loaded |= family
+        return model.name, ModelInfo.of(model)
+
+
+class _Tickets(Dispatch):
+    """Has a batch stored with its tickets. The server has the broker, and sends them."""
+
+    def __init__(self, host: Host) -> None:
+        self._host = host
+
+    def declare_for(self, model: str) -> None:
+        self._host.ask(Declare(model))
+
+    def send(self, batch_id: str) -> None:
+        pass
+
+    def close(self) -> None:
+        pass
+
+
+class _ToServer(logging.Handler):
+    def __init__(self, host: Host) -> None:
+        super().__init__()
+        self._host = host
+
+    def emit(self, record: logging.LogRecord) -> None:
+        if record.name == "overnight.client":
+            self._host.warnings.append(record.getMessage())
+        self._host.tell(Logged(record.name, record.levelno, self.format(record)))
+
+
+def main() -> None:
+    connection = socket.socket(fileno=int(sys.argv.pop()))
+    connection.set_inheritable(False)
+    faulthandler.enable()
+    # If the machine runs out of memory, Linux then ends this process and not the server.
+    with suppress(OSError):
+        Path("/proc/self/oom_score_adj").write_text("1000")
+    with suppress(EOFError, ConnectionError), pinned() as sources:
+        load: protocol.Load = protocol.receive(connection)
+        sys.path[:] = dict.fromkeys([*load.import_path, *sys.path])
+        host = Host(connection, load.references, sources)
+        host.tell(host.offer)
+        logging.getLogger("overnight").addHandler(_ToServer(host))
+        logging.getLogger("overnight").propagate = False
+        while True:
+            host.serve_one()

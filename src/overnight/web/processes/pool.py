@@ -1,0 +1,157 @@
+"""A few warm model processes, and the turns that requests take at them."""
+
+from __future__ import annotations
+
+import asyncio
+import logging
+import threading
+from collections.abc import Callable, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, replace
+from typing import Any, Literal, Self
+
+from overnight import catalog
+from overnight.core.errors import UsageError
+from overnight.web.offer import Offer
+from overnight.web.processes.process import Killed, Process
+from overnight.web.processes.protocol import Call, Result
+from overnight.web.refusals import Refusal
+
+log = logging.getLogger("overnight.web")
+
+FIRST_DEMO = "timetable"
+MAX_SECONDS = 60.0
+MAX_MEMORY = 2 * 2**30
+# Views and files have their own processes, so that neither can hold up the other.
+PROCESSES_PER_QUEUE = 2
+QUEUE_SECONDS = 30.0
+
+
+@dataclass(frozen=True)
+class Turn:
+    queue: Literal["views", "files"] = "files"
+    # How long to wait for a process. None is for as long as it takes.
+    wait: float | None = QUEUE_SECONDS
+    # A time limit below the pool's.
+    seconds: float | None = None
+
+
+class Busy(Refusal):
+    pass
+
+
+class Pool:
+    """Making one loads the models. One that was named and cannot be loaded is bad usage."""
+
+    def __init__(
+        self,
+        references: Sequence[str] | None,
+        max_seconds: float = MAX_SECONDS,
+        max_memory: int = MAX_MEMORY,
+    ) -> None:
+        self.max_seconds = max_seconds
+        self._max_memory = max_memory
+        installed = sorted(catalog.installed(), key=lambda name: (name != FIRST_DEMO, name))
+        self._references: Mapping[str, str | None] = dict.fromkeys(references or installed)
+        self._queues = {
+            name: ThreadPoolExecutor(PROCESSES_PER_QUEUE, name) for name in ("views", "files")
+        }
+        self._lock, self._closed = threading.Lock(), False
+        self._busy: set[Process] = set()
+        self._idle = [Process(self._references, max_memory)]
+        try:
+            # From the process that last ran a task, and so of the code as it was on disk then.
+            self.offer = self._first_offer(required=bool(references))
+        except BaseException:
+            self.close()
+            raise
+        self._references = self.offer.names
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        with self._lock:
+            self._closed = True
+            for process in self._busy:
+                process.kill()
+        for queue in self._queues.values():
+            queue.shutdown(cancel_futures=True)
+        while self._idle:
+            self._idle.pop().close()
+
+    async def run(self, call: Call, turn: Turn, declare: Callable[[str], Result]) -> Any:
+        """A request that waits for its turn holds none of the threads that other requests need."""
+        seconds = min(self.max_seconds, turn.seconds or self.max_seconds)
+        future = self._queues[turn.queue].submit(self._run, call, seconds, declare)
+        waited = asyncio.wrap_future(future)
+        try:
+            await asyncio.wait([waited], timeout=turn.wait)
+            if future.cancel():
+                cause = "the server is busy with other files: try again"
+                raise Busy(503, cause, headers={"retry-after": "5"})
+            return await waited
+        finally:
+            waited.cancel()
+
+    def _first_offer(self, *, required: bool) -> Offer:
+        try:
+            offer = self._idle[0].offer()
+        except Killed as error:
+            raise UsageError(str(error)) from None
+        for reference, cause in offer.failures.items():
+            if required:
+                raise UsageError(cause)
+            # One broken plug-in must not take the others with it.
+            log.warning("model %s is left out: %s", reference, cause)
+        return offer
+
+    def _run(self, call: Call, seconds: float, declare: Callable[[str], Result]) -> Any:
+        while True:
+            process, is_new = self._take()
+            answer = None
+            try:
+                offer = process.offer()
+                answer = process.run(replace(call, check_code=not is_new), seconds, declare)
+            except Killed as error:
+                if self._closed:
+                    raise _leaving() from None
+                log.warning("a model process was replaced: %s", error)
+                raise
+            finally:
+                self._give_back(process, isinstance(answer, Result) and process.is_fit)
+            if isinstance(answer, Result):
+                self.offer = offer
+                return answer.get()
+
+    def _take(self) -> tuple[Process, bool]:
+        with self._lock:
+            if self._closed:
+                raise _leaving()
+            while self._idle and not self._idle[-1].is_fit:
+                self._idle.pop().close()
+            is_new = not self._idle
+            process = self._idle.pop() if self._idle else self._start()
+            self._busy.add(process)
+        return process, is_new
+
+    def _give_back(self, process: Process, keep: bool) -> None:
+        with self._lock:
+            self._busy.remove(process)
+            if keep:
+                self._idle.append(process)
+        if not keep:
+            process.close()
+
+    def _start(self) -> Process:
+        try:
+            return Process(self._references, self._max_memory)
+        except OSError as error:
+            raise Refusal(503, f"cannot start a process for the models: {error.strerror}") from None
+
+
+def _leaving() -> Refusal:
+    return Refusal(503, "the server is stopping")

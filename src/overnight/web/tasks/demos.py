@@ -1,0 +1,61 @@
+"""A model's demo data."""
+
+from __future__ import annotations
+
+import json
+from dataclasses import dataclass
+
+from overnight.client.formats import as_bytes, demo_format, problem_written_as
+from overnight.client.inputs import faults_of
+from overnight.core.errors import OvernightError
+from overnight.core.model import AnyModel, Written
+from overnight.web.offer import ModelInfo
+from overnight.web.processes.host import Host
+from overnight.web.refusals import Refusal, blaming
+from overnight.web.tasks.views import View, view_of
+
+# Large enough that the score is seen to climb, and small enough to take in at a glance.
+SHOWCASE_SIZE = 120
+SHOWCASE_TIME = "15s"
+
+
+@dataclass(frozen=True)
+class Showcase:
+    """The demo on the first page. Solving it makes the same problem again."""
+
+    model: ModelInfo
+    view: View
+    # What the size counts, such as "lessons".
+    unit: str
+
+
+def showcase(host: Host, name: str) -> Showcase | None:
+    try:
+        model = host.runnable(name)
+        problem = generate(model, SHOWCASE_SIZE, 1)
+        with faults_of("the demo"):
+            model.load_problem(problem, {})
+    except OvernightError:
+        # Such as a missing extra: there is no point in a demo that cannot be solved.
+        return None
+    document = json.loads(problem)
+    fields = document if isinstance(document, dict) else {}
+    counted = (k for k, v in fields.items() if isinstance(v, list) and len(v) == SHOWCASE_SIZE)
+    return Showcase(ModelInfo.of(model), view_of(model, problem, None, {}), next(counted, "items"))
+
+
+def demo_file(host: Host, name: str, size: int, seed: int, wanted: str) -> tuple[str, Written]:
+    """The format, and the file."""
+    model = host.runnable(name, 404)
+    with blaming("format"):
+        format = demo_format(model, wanted)
+    problem = generate(model, size, seed)
+    with faults_of("the demo"):
+        return format, as_bytes(problem_written_as(model, problem, format))
+
+
+def generate(model: AnyModel, size: int, seed: int) -> bytes:
+    if (generator := model.options.get("generate")) is None:
+        raise Refusal.of_field("model", f"model {model.name} has no demo data")
+    with blaming("size"), faults_of("the demo"):
+        return model.problems.dump(generator(size, seed))
