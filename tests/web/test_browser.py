@@ -78,6 +78,25 @@ def test_upload_three_files_one_of_them_bad_and_read_the_message(page, web):
     assert datetime.fromtimestamp(batch["deadline"] + 1, ZoneInfo("Asia/Tokyo")).hour == 6
 
 
+def test_every_fault_of_a_file_can_be_read(page, web):
+    page.goto(web.address)
+    page.evaluate(DROP, {"long.txt": "x\n" * 600})
+    button(page, "Submit 1 file").click()
+    page.get_by_text("Show 595 more").click()
+    expect(page.get_by_text("Line 600: x is no weight")).to_be_visible()
+
+
+def test_a_file_with_nothing_to_start_from_is_named(page, web):
+    earlier = web.submit("north")
+    web.solve([3])
+    page.goto(web.address)
+    page.evaluate(DROP, {"north.txt": "1", "south.txt": "2"})
+    page.get_by_text("More options").click()
+    page.get_by_label("Start from the batch").fill(earlier)
+    button(page, "Submit 2 files").click()
+    expect(page.locator(".warnings")).to_contain_text("to be solved from nothing: south")
+
+
 def test_advice_leads_to_its_field(page, web):
     page.goto(web.address)
     page.evaluate(DROP, {"notes.docx": "x"})

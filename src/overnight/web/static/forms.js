@@ -43,6 +43,8 @@ function labelUpload() {
 // A file that is chosen again replaces its earlier self: it has probably just been mended.
 function addFiles(added) {
   const names = new Set(added.map((file) => file.name));
+  const replaced = files.filter((file) => names.has(file.name)).map((file) => file.name);
+  if (replaced.length) toast(`Replaced the earlier ${replaced.join(", ")}. To submit both, rename one.`);
   files = [...files.filter((file) => !names.has(file.name)), ...added];
   keys.delete(upload);
   upload.querySelector(".files").replaceChildren(...files.map(fileRow));
@@ -159,8 +161,17 @@ for (const form of document.querySelectorAll("form[data-submit]")) {
     button.ariaDisabled = null;
     if (answer.faults) return showFaults(form, answer);
     keys.delete(form);
+    if (answer.warnings) sessionStorage.setItem("warnings", answer.warnings.join(" "));
     location.assign(answer.jobs.length === 1 ? `/jobs/${answer.jobs[0].id}` : `/batches/${answer.id}`);
   });
+}
+
+// What the server said of a new batch shows on the page that follows, outside the part that is redrawn.
+if (sessionStorage.getItem("warnings")) {
+  const holder = make("div", "wrap warnings", "");
+  holder.append(make("p", "notice warning", sessionStorage.getItem("warnings")));
+  document.getElementById("main").before(holder);
+  sessionStorage.removeItem("warnings");
 }
 
 if (upload) {
