@@ -1,24 +1,59 @@
-"""An iCalendar file for each teacher and group."""
+"""An iCalendar file for each teacher and group. dateutil, which wrote none of it, expands them."""
 
 import datetime as dt
+import io
 import re
 
 import pytest
+from dateutil import rrule, tz
 from icalendar import Calendar
 
-from overnight.models.timetable import formats
+import overnight
+from overnight.models.timetable import formats, timetable
 from overnight.models.timetable.ical import calendars
+from overnight.models.timetable.params import configure
 from overnight.models.timetable.reading import read_school
+from overnight.models.timetable.remarks import remarks
 from overnight.models.timetable.school import Placement
 from overnight.models.timetable.solutions import solution_of
 from tests.support.spreadsheets import school_from, xlsx
+from tests.timetable.schools import NO_HABITS, document, lesson
 
 LESSONS = "Subject|Teacher|Group|Per week|Room\nArt|Ada; Bo|7A|2+1|Studio"
 WEDNESDAY = dt.datetime(2027, 9, 1, 12, tzinfo=dt.UTC)
+FORTNIGHT = ["Mon A", "Mon B", "Thu A", "Thu B"]
+OCTOBER = {"firstDay": "2027-10-06", "lastDay": "2027-11-09"}
+HALF_TERM = ["2027-10-18..2027-10-22"]
 
 
 def events(data):
     return Calendar.from_ical(data).walk("VEVENT")
+
+
+def starts(data):
+    """Each event's first occurrences, by its summary, from the file's own text and time zone."""
+    text = data.decode().replace("\r\n ", "")
+    zones = tz.tzical(io.StringIO(text)) if "VTIMEZONE" in text else None
+    found = {}
+    for event in re.findall("BEGIN:VEVENT(.*?)END:VEVENT", text, re.DOTALL):
+        lines = [x for x in event.split("\r\n") if x.startswith(("DTSTART", "RRULE", "EXDATE"))]
+        moments = rrule.rrulestr("\n".join(lines), forceset=True, tzids=zones and zones.get)
+        found[re.search(r"SUMMARY:(.*) \(", event)[1]] = list(moments[:40])
+    return found
+
+
+def school_with(days, calendar, **params):
+    """A lesson at 08:00 on each day, with the day's name as its subject."""
+    slots = [{"id": d, "dayOfWeek": d, "startTime": "8:00", "endTime": "9:00"} for d in days]
+    lessons = [lesson(day, subject=day) for day in days]
+    school = read_school(document(lessons, NO_HABITS, slots, days=days, calendar=calendar))
+    return configure(school, timetable.read_params(params))
+
+
+def dates(days, calendar, **params):
+    school = school_with(days, calendar, **params)
+    found = starts(calendars(school, school.given, WEDNESDAY)["group-7A.ics"])
+    return [" ".join(f"{start:%d.%m}" for start in found.get(day, ())) for day in days]
 
 
 def test_each_lesson_repeats_weekly_through_the_term():
@@ -31,35 +66,125 @@ def test_each_lesson_repeats_weekly_through_the_term():
         dt.datetime(2027, 9, 13, 10, 5),
     )
     assert single.start == dt.datetime(2027, 9, 8, 8, 30)
-    assert double["rrule"].to_ical() == b"FREQ=WEEKLY;UNTIL=20271217T235959;INTERVAL=1"
+    assert double["rrule"].to_ical() == b"FREQ=WEEKLY;UNTIL=20271213T235959;INTERVAL=1"
     texts = [double[key] for key in ("summary", "description", "location")]
     assert texts == ["Art (7A)", "Ada, Bo", "Studio"]
 
 
-def test_an_event_keeps_its_uid_when_it_moves_and_an_unplaced_lesson_has_none():
-    school = school_from(xlsx(Lessons=LESSONS))
-    before, after = (
-        events(calendars(school, [Placement(start, 0), Placement()], WEDNESDAY)["teacher-Bo.ics"])
-        for start in (0, 8)
-    )
-    assert [event["uid"] for event in before] == [after[0]["uid"]]
+@pytest.mark.parametrize(
+    ("days", "first"),
+    [
+        (["Sunday", "Monday"], ["29.08", "30.08"]),
+        (["Viernes", "Miércoles", "Lunes"], ["03.09", "01.09", "30.08"]),
+        (["Mo", "Di", "Do"], ["30.08", "31.08", "02.09"]),
+    ],
+)
+def test_with_no_term_weekdays_in_any_language_repeat_from_this_week_on(days, first):
+    found = [text.split() for text in dates(days, {})]
+    assert [(its[0], len(its)) for its in found] == [(day, 40) for day in first]
 
 
 @pytest.mark.parametrize(
-    ("days", "dates", "weeks"),
+    ("more", "mondays", "thursdays"),
     [
-        (["Sunday", "Monday"], [29, 30], 1),
-        (["Lunes", "Martes"], [30, 31], 1),
-        ([f"Day {n}" for n in range(10)], [30, 10], 2),
+        ({}, ["18.10 01.11", "11.10 25.10 08.11"], ["07.10 21.10 04.11", "14.10 28.10"]),
+        (
+            {"startsWith": "week b", "holidays": [{"from": "2027-10-21"}]},
+            ["11.10 25.10 08.11", "18.10 01.11"],
+            ["14.10 28.10", "07.10 04.11"],
+        ),
+        (
+            {"holidays": HALF_TERM, "holidayWeeks": "counted"},
+            ["01.11", "11.10 25.10 08.11"],
+            ["07.10 04.11", "14.10 28.10"],
+        ),
+        (
+            {"holidays": HALF_TERM, "holidayWeeks": "skipped"},
+            ["25.10 08.11", "11.10 01.11"],
+            ["07.10 28.10", "14.10 04.11"],
+        ),
     ],
 )
-def test_a_schools_own_days_fall_on_dates(days, dates, weeks):
-    slots = "Day|Start|End\n" + "\n".join(f"{day}|8:00|9:00" for day in days)
-    school = school_from(xlsx(Lessons=LESSONS, Timeslots=slots))
-    timetable = [Placement(0, 0), Placement(len(days) - 1, 0)]
-    found = events(calendars(school, timetable, WEDNESDAY)["group-7A.ics"])
-    assert [event.start.day for event in found] == dates
-    assert found[0]["rrule"]["interval"] == [weeks]
+def test_the_weeks_of_a_fortnight_take_turns(more, mondays, thursdays):
+    assert dates(FORTNIGHT, OCTOBER | more) == mondays + thursdays
+
+
+def test_a_fortnight_with_no_last_day_goes_on_every_other_week():
+    assert dates(FORTNIGHT, {"firstDay": "2027-10-09"})[1].startswith("18.10 01.11 15.11 29.11")
+
+
+def test_a_rotation_skips_weekends_and_holidays_and_the_result_says_so():
+    days = ["Day 1", "Day 2", "Day 3"]
+    term = {"firstDay": "2027-10-07", "lastDay": "2027-10-26"}
+    params = {"holidays": "2027-10-11, 2027-10-18 to 2027-10-22", "starts_with": 2}
+    assert dates(days, term, **params) == ["12.10 15.10", "07.10 13.10 25.10", "08.10 14.10 26.10"]
+    school = school_with(days, term, **params)
+    assert "Thursday 2027-10-07 is Day 2, and the days rotate" in remarks(school, school.given)[1]
+
+
+def test_days_with_any_names_rotate_once_the_school_days_are_given():
+    term = {"firstDay": "2027-10-07", "lastDay": "2027-10-11", "schoolDays": "Mon-Sat"}
+    assert dates(["Red", "Blue"], term) == ["07.10 09.10", "08.10 11.10"]
+
+
+@pytest.mark.parametrize(
+    ("zone", "hours"),
+    [
+        ("europe/madrid", [6, 6, 6, 7, 7]),
+        ("America/New York", [12, 12, 12, 12, 13]),
+        ("UTC", [8] * 5),
+    ],
+)
+def test_lessons_keep_the_schools_hours_when_its_clocks_change(zone, hours):
+    school = school_with(
+        ["Monday"], OCTOBER | {"lastDay": "2027-11-15"}, time_zone=zone, holidays="2027-11-15"
+    )
+    data = calendars(school, school.given, WEDNESDAY)["teacher-Ada.ics"]
+    assert [start.astimezone(dt.UTC).hour for start in starts(data)["Monday"]] == hours
+    assert re.search(rb"UNTIL=\d{8}T\d{6}Z", data)
+    assert all(len(line) <= 75 and b"\n" not in line for line in data.split(b"\r\n"))
+
+
+def test_a_holiday_is_left_out_in_the_schools_time_zone():
+    found = dates(["Monday"], OCTOBER, time_zone="Pacific/Auckland", holidays="2027-10-25")
+    assert found == ["11.10 18.10 01.11 08.11"]
+
+
+@pytest.mark.parametrize(
+    ("days", "calendar", "words"),
+    [
+        (FORTNIGHT, {}, "--param first_day=2027-01-04; or 'First day' on the School sheet"),
+        (["Day 1", "Day 2"], {"firstDay": "2027-10-06"}, "calendar.lastDay"),
+        (FORTNIGHT, OCTOBER | {"holidays": HALF_TERM}, "week of 2027-10-25 could be either"),
+        (FORTNIGHT, OCTOBER | {"startsWith": "C"}, "choose from A or B"),
+        (["Red", "Blue"], OCTOBER, "on which weekdays Red and Blue fall"),
+        (["Monday"], {"firstDay": "04/10/2027"}, "calendar.firstDay: '04/10/2027' is not a date"),
+        (["Monday"], {"timeZone": "Lisbon"}, "did you mean 'Europe/Lisbon'"),
+        (["Monday"], {"timezone": "UTC"}, "calendar.timezone: there is no such field"),
+        (["Monday"], {"firstDay": "2027-10-06", "lastDay": "2027-10-08"}, "no school day"),
+    ],
+)
+def test_dates_that_are_not_certain_are_asked_for(days, calendar, words):
+    school = school_with(days, calendar)
+    with pytest.raises(overnight.BadInput, match=re.escape(words)):
+        formats.CHECK_WRITABLE["ics"](school)
+
+
+def test_a_second_import_moves_an_event_though_its_row_has_changed():
+    before = school_from(xlsx(Lessons=LESSONS))
+    after = school_from(xlsx(Lessons=LESSONS.replace("\n", "\nPE|Cy|7B|1|Hall\n")))
+    later = WEDNESDAY + dt.timedelta(seconds=1)
+    [old] = events(calendars(before, [Placement(0, 0), Placement()], WEDNESDAY)["teacher-Bo.ics"])
+    files = calendars(after, [Placement(), Placement(8, 0), Placement(0, 0)], later)
+    new, other = events(files["teacher-Bo.ics"])
+    assert old["uid"] == new["uid"] != other["uid"]
+    assert old["sequence"] < new["sequence"] < 2**31
+    assert "teacher-Cy.ics" not in files
+
+
+def test_the_dates_in_a_stored_spreadsheets_origin_still_count():
+    school = read_school(document([lesson("mon1")], origin={"format": "xlsx"} | OCTOBER))
+    assert len(starts(calendars(school, school.given, WEDNESDAY)["group-7A.ics"])["Maths"]) == 5
 
 
 def test_names_stay_safe_as_file_names_and_as_text():

@@ -38,6 +38,7 @@ def _prepare(school: School) -> None:
     recognize=formats.recognize,
     readers=formats.READERS,
     writers=formats.WRITERS,
+    check_writable=formats.CHECK_WRITABLE,
     problem_writers=formats.PROBLEM_WRITERS,
     answers_in=formats.ANSWERS_IN,
     write_back_only=["fet"],

@@ -16,6 +16,7 @@ from overnight.models.timetable.reading import limits, read_school, unwrap
 from overnight.models.timetable.remarks import remarks
 from overnight.models.timetable.school import Document, School
 from overnight.models.timetable.solutions import solution_of, timetable_of
+from overnight.models.timetable.term import Dates
 
 Written = str | bytes | Mapping[str, str | bytes]
 
@@ -73,6 +74,10 @@ def _write_ics(school: School, solution: Document) -> dict[str, bytes]:
     return calendars(school, timetable_of(school, solution), dt.datetime.now().astimezone())
 
 
+def _check_dates(school: School) -> None:
+    Dates(school, dt.date.today())
+
+
 def _xlsx_template(school: School) -> bytes:
     from overnight.models.timetable.sheets import writer
 
@@ -98,6 +103,7 @@ WRITERS: dict[str, Callable[[School, Document], Written]] = {
     "sol": itc.write_sol,
     "fet": _write_fet,
 }
+CHECK_WRITABLE = {"ics": _check_dates}
 PROBLEM_WRITERS: dict[str, Callable[[School], str | bytes]] = {
     "xlsx": _xlsx_template,
     "csv": _csv_template,

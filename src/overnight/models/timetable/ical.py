@@ -1,116 +1,135 @@
-"""A timetable as one iCalendar file for each teacher and group."""
+"""A timetable as one iCalendar file (RFC 5545) for each teacher and group."""
 
 from __future__ import annotations
 
 import datetime as dt
+import json
+import math
 import re
 import uuid
-from collections.abc import Iterable
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from functools import cached_property
+from typing import Any
+from zoneinfo import ZoneInfo
 
 from overnight.models.tabular.cells import tidy
 from overnight.models.timetable.pages.grids import Layout, group_lessons, shown_groups
-from overnight.models.timetable.reading.week import WEEKDAYS
 from overnight.models.timetable.school import School, Timetable
-from overnight.models.timetable.sheets.days import weekday
+from overnight.models.timetable.term import Dates
 
 _NAME_BYTES = 120
+_BY_DAY = ("MO", "TU", "WE", "TH", "FR", "SA", "SU")
+# SEQUENCE must grow with each version of an event, and nothing remembers the last one. So it is
+# the seconds since this moment, which fit its 32 bits until 2093.
+_SEQUENCE_ZERO = dt.datetime(2025, 1, 1, tzinfo=dt.UTC)
+# How long the time zone is spelt out for a term that has no last day.
+_OPEN_END = dt.timedelta(days=10 * 366)
 
 
 def calendars(school: School, timetable: Timetable, now: dt.datetime) -> dict[str, bytes]:
-    """By file name. Times have no zone, so 08:30 stays 08:30 when the clocks change."""
+    """By file name. Someone with no lesson in the term has none, since it may not be empty."""
     groups = {*shown_groups(school), *(g for lesson in school.lessons for g in lesson.groups)}
     owners = [
-        ("teacher", name, lessons)
-        for name, lessons in zip(school.teachers, school.teacher_lessons, strict=True)
-        if lessons
+        ("teacher", *pair) for pair in zip(school.teachers, school.teacher_lessons, strict=True)
     ]
     owners += [("group", school.groups[g].name, group_lessons(school, g)) for g in sorted(groups)]
     events = _Events(Layout(school, timetable), now)
     taken: set[str] = set()
     return {
-        _file_name(kind, name, taken): events.calendar(kind, name, lessons)
+        _file_name(kind, name, taken): calendar
         for kind, name, lessons in owners
+        if (calendar := events.calendar(kind, name, lessons))
     }
-
-
-def _term_of(school: School) -> tuple[dt.date | None, dt.date | None]:
-    """The first and last day of teaching, where the school gives them."""
-
-    def day(key: str) -> dt.date | None:
-        try:
-            return dt.date.fromisoformat(str(school.origin.get(key)))
-        except ValueError:
-            return None
-
-    return day("firstDay"), day("lastDay")
 
 
 class _Events:
     def __init__(self, layout: Layout, now: dt.datetime) -> None:
-        self._layout, self._school, self._now = layout, layout.school, now
-        first, self._last = _term_of(self._school)
-        offsets = _days_from_monday(self._school.days)
-        self._weeks = (max(offsets) - min(offsets)) // 7 + 1 if offsets else 1
-        today = first or now.date()
-        monday = today - dt.timedelta(today.weekday())
-        if offsets and offsets[0] > today.weekday() and offsets[-1] > 6:
-            monday -= dt.timedelta(7)  # This week began on the Saturday or Sunday before.
-        self._dates = [monday + dt.timedelta(offset) for offset in offsets]
-        if first:
-            cycle = dt.timedelta(weeks=self._weeks)
-            self._dates = [date + cycle if date < first else date for date in self._dates]
+        self._layout, self._school, self._now = layout, layout.school, now.astimezone(dt.UTC)
+        self._dates = Dates(self._school, now.date())
+        zone = self._dates.term.time_zone
+        # With none, 08:30 is 08:30 wherever the calendar is read.
+        self._zone = ZoneInfo(zone) if zone else None
+        # A school that is named only by its file stays the same school when that is renamed.
+        self._identity = "" if self._school.origin.get("unnamed") else self._school.name
 
-    def calendar(self, kind: str, name: str, lessons: Iterable[int]) -> bytes:
+    def calendar(self, kind: str, name: str, lessons: Iterable[int]) -> bytes | None:
         from icalendar import Calendar, Event
 
         calendar = Calendar()
         calendar.add("prodid", "-//Overnight//Timetable//EN")
         calendar.add("version", "2.0")
         calendar.add("x-wr-calname", tidy(" · ".join(filter(None, (name, self._school.name)))))
+        if self._zone:
+            calendar.add_component(self._time_zone)
+        seen = Counter[str]()
         for lesson in lessons:
-            if lesson in self._layout.spans:
+            # Not the lesson's id, which in a spreadsheet changes with its row.
+            seen[course := self._school.lessons[lesson].course] += 1
+            key = json.dumps([self._identity, kind, name, course, seen[course]])
+            if properties := self._properties(lesson):
                 event = Event()
-                for key, value in self._properties(lesson, f"{kind}/{name}").items():
-                    event.add(key, value)
+                event.add("uid", str(uuid.uuid5(uuid.NAMESPACE_URL, key)))
+                for field, value in properties.items():
+                    event.add(field, value)
                 calendar.add_component(event)
-        written: bytes = calendar.to_ical()
-        return written
+        return calendar.to_ical() if calendar.walk("VEVENT") else None
 
-    def _properties(self, index: int, owner: str) -> dict[str, object]:
-        school, span = self._school, self._layout.spans[index]
+    @cached_property
+    def _time_zone(self) -> Any:
+        from icalendar import Timezone
+
+        assert self._zone
+        last = self._dates.term.last_day or self._dates.last + _OPEN_END
+        margin = dt.timedelta(days=2)
+        return Timezone.from_tzinfo(
+            self._zone, self._zone.key, self._dates.first - margin, last + margin
+        )
+
+    def _properties(self, index: int) -> dict[str, object]:
+        school, span = self._school, self._layout.spans.get(index)
+        if not span or not (
+            dates := self._dates.of_day[school.days[school.timeslots[span[0]].day]]
+        ):
+            return {}
         lesson, room = school.lessons[index], self._layout.timetable[index].room
-        first, last = school.timeslots[span[0]], school.timeslots[span[-1]]
-        midnight = dt.datetime.combine(self._dates[first.day], dt.time())
-        repeat: dict[str, object] = {"freq": "weekly", "interval": self._weeks}
-        if self._last:
-            repeat["until"] = dt.datetime.combine(self._last, dt.time(23, 59, 59))
+        start, end = school.timeslots[span[0]].start, school.timeslots[span[-1]].end
+        rule, left_out = self._repeat(dates)
         groups = ", ".join(school.groups[group].name for group in lesson.groups)
         properties = {
-            # The same from one solve to the next, so that a new import moves the old events.
-            "uid": str(uuid.uuid5(uuid.NAMESPACE_URL, f"{school.name}/{owner}/{lesson.id}")),
-            "dtstamp": self._now.astimezone(dt.UTC),
-            "dtstart": midnight + dt.timedelta(seconds=first.start),
-            "dtend": midnight + dt.timedelta(seconds=last.end),
-            "rrule": repeat,
+            "dtstamp": self._now,
+            "sequence": max(1, int((self._now - _SEQUENCE_ZERO).total_seconds())),
+            "dtstart": self._at(dates[0], start),
+            "dtend": self._at(dates[0], end),
+            "rrule": rule,
+            "exdate": [self._at(date, start) for date in left_out],
             "summary": tidy(f"{lesson.subject} ({groups})" if groups else lesson.subject),
             "description": tidy(", ".join(school.teachers[t] for t in lesson.teachers)),
             "location": "" if room is None else tidy(school.rooms[room].name),
         }
         return {key: value for key, value in properties.items() if value}
 
+    def _repeat(self, dates: Sequence[dt.date]) -> tuple[dict[str, object], list[dt.date]]:
+        """A weekly rule that has all these dates, and those that it has besides.
 
-def _days_from_monday(days: Iterable[str]) -> list[int]:
-    """English names fall on their weekdays. Others fill weeks of five, six or seven in order."""
-    names = [weekday(day) for day in days]
-    if None in names:
-        count = len(names)
-        week = next((n for n in (5, 6) if count > 7 and count % n == 0), 7)
-        return [day // week * 7 + day % week for day in range(count)]
-    offsets: list[int] = []
-    for name in names:
-        after = offsets[-1] + 1 if offsets else 0
-        offsets.append(after + (WEEKDAYS.index(str(name)) - after) % 7)
-    return offsets
+        RDATE would be shorter for a rotation, but fewer calendar programs read it.
+        """
+        weekdays = sorted({date.weekday() for date in dates})
+        steps = [(date - dates[0]).days for date in dates]
+        weeks = max(1, math.gcd(*steps) // 7) if len(weekdays) == 1 else 1
+        rule: dict[str, object] = {"freq": "weekly", "interval": weeks}
+        if len(weekdays) > 1:
+            rule["byday"] = [_BY_DAY[weekday] for weekday in weekdays]
+        if self._dates.term.last_day:
+            # The standard wants it in UTC if the start has a zone, and else in local time.
+            until = self._at(dates[-1], 24 * 3600 - 1)
+            rule["until"] = until.astimezone(dt.UTC) if self._zone else until
+        others = set(range(0, steps[-1], 1 if len(weekdays) > 1 else 7 * weeks)) - set(steps)
+        between = (dates[0] + dt.timedelta(step) for step in sorted(others))
+        return rule, [date for date in between if date.weekday() in weekdays]
+
+    def _at(self, date: dt.date, seconds: int) -> dt.datetime:
+        return dt.datetime.combine(date, dt.time(), self._zone) + dt.timedelta(seconds=seconds)
 
 
 def _file_name(kind: str, name: str, taken: set[str]) -> str:

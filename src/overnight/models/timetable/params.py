@@ -3,15 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
-
-import pydantic
 
 from overnight.models.timetable.replanning import keeping
 from overnight.models.timetable.school import School
+from overnight.models.timetable.term import Term, with_params
 
 
-class Params(pydantic.BaseModel):
+class Params(Term):
     # Move as few lessons as possible from the timetable that came with the problem.
     # By default, only if that is a spreadsheet that Overnight wrote, and someone has edited since.
     keep: bool | None = None
@@ -24,4 +24,5 @@ class Params(pydantic.BaseModel):
 
 
 def configure(school: School, params: Mapping[str, Any]) -> School:
+    school = replace(school, calendar=with_params(school.calendar, params))
     return keeping(school, params["keep"])

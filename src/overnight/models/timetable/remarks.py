@@ -2,20 +2,24 @@
 
 from __future__ import annotations
 
+import datetime as dt
 import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 
+import overnight
 from overnight.models.timetable.impossible import reasons
 from overnight.models.timetable.pages.figures import summary
 from overnight.models.timetable.rules import times
 from overnight.models.timetable.school import School, Timetable
 from overnight.models.timetable.scoring import Violation, violations
+from overnight.models.timetable.term import Dates
 from overnight.models.timetable.words import counted, listed
 
 
 def remarks(school: School, timetable: Timetable) -> list[str]:
-    said = [*school.reader_remarks, *_namesakes(school)]
+    said = [*school.reader_remarks, *_namesakes(school), *_dates(school)]
     found = violations(school, timetable)
     if broken := [violation for violation in found if violation.score.hard]:
         if all(lesson.pinned for lesson in school.lessons):
@@ -50,6 +54,15 @@ def _namesakes(school: School) -> Iterator[str]:
             plain = " ".join(unicodedata.normalize("NFKC", name).casefold().split())
             if (first := seen.setdefault(plain, name)) != name:
                 yield f"'{first}' and '{name}' were taken as two {noun}."
+
+
+def _dates(school: School) -> Iterator[str]:
+    """How a cycle was laid on the term, which its days' names alone leave open."""
+    if school.calendar.get("firstDay"):
+        with suppress(overnight.BadInput):
+            dates = Dates(school, dt.date.today())
+            if dates.cycle.rotates or len(dates.cycle.weeks) > 1:
+                yield str(dates)
 
 
 def _list(found: list[Violation]) -> list[str]:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Literal, NamedTuple
@@ -115,6 +115,8 @@ class School:
     document: Document = field(repr=False)
     # How the days repeat, if the document says. Its days are the school's, in the same order.
     cycle: Cycle | None = None
+    # The term's dates as the document and the params give them. `term.Term` checks them.
+    calendar: Mapping[str, Any] = field(default_factory=dict)
 
     @property
     def origin(self) -> dict[str, Any]:

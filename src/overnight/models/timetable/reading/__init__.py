@@ -54,6 +54,7 @@ def read_school(document: Document) -> School:
         name, days, timeslots, rooms, teachers, roster.groups, lessons, (), (), document, cycle
     )
     school = replace(school, given=read_placements(school, rows), rules=read_rules(top, school))
+    school = replace(school, calendar=_calendar(top, school))
     _check_whole(top, dialect, school)
     refuse(faults)
     return school
@@ -73,6 +74,13 @@ def read_placements(school: School, rows: list[Fields]) -> list[Placement]:
 def refuse(faults: Faults) -> None:
     if faults:
         raise overnight.BadInput.of(sorted(dict.fromkeys(faults), key=lambda fault: bool(fault[0])))
+
+
+def _calendar(top: Fields, school: School) -> dict[str, Any]:
+    # Spreadsheets that were read by version 0.1 have their two dates in `origin`.
+    stored = {key: day for key, day in school.origin.items() if key in ("firstDay", "lastDay")}
+    given = top.values.get("calendar")
+    return stored | given if isinstance(given, dict) else stored
 
 
 def _room(fields: Fields, ids: dict[str, str]) -> Room:
