@@ -16,7 +16,7 @@ from overnight.models.timetable.reading import read_school
 from overnight.models.timetable.remarks import remarks
 from overnight.models.timetable.school import Placement
 from overnight.models.timetable.solutions import solution_of
-from tests.support.spreadsheets import school_from, xlsx
+from tests.support.spreadsheets import cells, faults_in, school_from, xlsx
 from tests.timetable.schools import NO_HABITS, document, lesson
 
 LESSONS = "Subject|Teacher|Group|Per week|Room\nArt|Ada; Bo|7A|2+1|Studio"
@@ -198,3 +198,56 @@ def test_names_stay_safe_as_file_names_and_as_text():
         assert re.fullmatch(r"(teacher|group)[\w-]*\.ics", name)
         assert len(name.encode()) < 255
         assert data.splitlines().count(b"END:VEVENT") == 1
+
+
+def test_a_workbook_gives_its_term_and_holidays_and_gets_them_back():
+    about = "First day|Last day|Timezone|Starts with\n2027-10-06|2027-11-09|asia/tokyo|B"
+    holidays = "Holiday|From|To\nAutumn|2027-10-18|2027-10-22\nSports day|2027-11-01"
+    school = school_from(xlsx(Lessons=LESSONS, School=about, Holidays=holidays))
+    again = school_from(formats.WRITERS["xlsx"](school, school.document), "renamed.xlsx")
+    assert (
+        again.calendar
+        == school.calendar
+        == OCTOBER
+        | {
+            "timeZone": "Asia/Tokyo",
+            "startsWith": "B",
+            "holidays": [
+                {"from": "2027-10-18", "to": "2027-10-22", "name": "Autumn"},
+                {"from": "2027-11-01", "to": "2027-11-01", "name": "Sports day"},
+            ],
+        }
+    )
+
+
+def test_a_renamed_file_keeps_its_uids():
+    def uids(school):
+        files = calendars(school, [Placement(0, 0), Placement(8, 0)], WEDNESDAY)
+        return [event["uid"] for event in events(files["group-7A.ics"])]
+
+    school = school_from(xlsx(Lessons=LESSONS))
+    assert uids(school) == uids(
+        school_from(formats.WRITERS["xlsx"](school, school.document), "v2.xlsx")
+    )
+
+
+@pytest.mark.parametrize(
+    ("sheets", "fault"),
+    [
+        ({"School": "Time zone\nMars"}, "sheet 'School', cell A2: there is no time zone 'Mars'"),
+        ({"School": "First day\n2027-01-04\n2027-04-19"}, "row 3: this sheet has one row"),
+        ({"Holidays": "From|To\n2027-02-19|2027-02-15"}, "cell B2: it ends on 2027-02-15"),
+        ({"Holidays": "From\n1/2/2027"}, "cell A2: '1/2/2027' is not a date"),
+    ],
+)
+def test_a_faulty_term_is_refused_at_its_cell(sheets, fault):
+    [found] = faults_in(xlsx(Lessons=LESSONS, **sheets))
+    assert fault in found
+
+
+def test_teachers_holidays_do_not_close_the_school():
+    school = school_from(xlsx(Lessons=LESSONS, Holidays="Teacher|From\nAda|2027-02-15"))
+    assert not school.calendar
+    assert "the sheet 'Holidays'" in school.reader_remarks[0]
+    written = cells(formats.WRITERS["xlsx"](school, school.document))
+    assert ["Ada", "2027-02-15"] in written["Holidays (2)"]

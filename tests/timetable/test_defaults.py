@@ -122,3 +122,12 @@ def test_the_figures_count_a_class_once_and_are_in_the_workbook_and_on_the_page(
     assert summary(school, school.given) == said
     assert said in formats.WRITERS["html"](school, school.document)
     assert said in str(cells(formats.WRITERS["xlsx"](school, school.document))["Violations"])
+
+
+def test_a_row_for_some_people_leaves_the_default_to_the_others():
+    lessons = "Subject|Teacher|Group|Per week\nArt|Ada|12X|2\nArt|Bo|7A|2\nPE|Cy|7A Girls|1"
+    rules = "Rule|Weight|Limit|Teachers|Groups\nMax gaps per day|1|2|Ada|12X"
+    groups = "Group|Subgroups\n12X\n7A|7A Girls; 7A Boys"
+    found = school_from(xlsx(Lessons=lessons, Rules=rules, Groups=groups)).document["rules"]
+    gaps = [r for r in found if r["rule"] == "Max gaps per day" and r["limit"] == 0]
+    assert [r.get("groups") or r["teachers"] for r in gaps] == [["7A"], ["Bo", "Cy"]]

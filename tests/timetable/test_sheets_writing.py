@@ -69,7 +69,8 @@ def test_a_row_for_each_lesson_with_the_users_columns_and_sheets():
     teachers = "Teacher|E-mail\nAda|ada@school.example"
     school = school_from(xlsx(Plan=[header, row], Teachers=teachers, Notes="Ask the head|=A1"))
     book = cells(written(school, placements=[Placement(0), Placement(9)]))
-    assert book["Lessons"][:2] == [
+    assert book["Lessons"][0][-1] == "Fingerprint"
+    assert [line[:-1] for line in book["Lessons"][:2]] == [
         [
             *["Subject", "Teacher", "Group", "Day", "Start", "End", "Room", "Length", "Pinned"],
             "Code",
@@ -113,7 +114,7 @@ def test_a_formula_stays_text(text):
 def test_csv_answers_with_the_separator_it_was_given_and_reads_back():
     school = school_from("Subject;Teacher;Group;Per week;Room\nArt;Ada;7A;2+1;Studio\n")
     text = written(school, "csv", placements := [Placement(4, 0), Placement(8, 0)])
-    assert text.splitlines()[1] == "Art;Ada;7A;Monday;12:45;14:20;Studio;2;;Studio"
+    assert text.splitlines()[1].startswith("Art;Ada;7A;Monday;12:45;14:20;Studio;2;;Studio;fp")
     again = school_from(text)
     assert (again.given, again.rules, times_of(again)) == (
         placements,
@@ -144,7 +145,8 @@ def test_the_template_is_filled_in_and_explains_every_column():
     assert book["Lessons"][0][:4] == ["Subject", "Teacher", "Group", "Per week"]
     assert len(book["Lessons"]) == len(school.courses) + 1
     explained = {row[0] for row in book.pop("Read me")}
-    assert all(len(rows) > 1 and set(rows[0]) <= explained for rows in book.values())
+    assert all(set(rows[0]) <= explained for rows in book.values())
+    assert [title for title, rows in book.items() if len(rows) < 2] == ["Holidays"]
     assert again.origin["remarks"] == []
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import datetime as dt
 import unicodedata
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
 
 import overnight
@@ -26,7 +26,7 @@ def remarks(school: School, timetable: Timetable) -> list[str]:
             said += ["Every lesson is pinned, so nothing could be moved.", *_list(broken)]
         elif proofs := reasons(school):
             # After so short a search, who suffers in this timetable says little about the cause.
-            rules = _all(dict.fromkeys(violation.rule for violation in broken))
+            rules = listed(dict.fromkeys(violation.rule for violation in broken))
             said += [*proofs, f"So no timetable keeps every rule. This one breaks: {rules}."]
         else:
             said += _summary(school, broken)
@@ -38,7 +38,7 @@ def remarks(school: School, timetable: Timetable) -> list[str]:
         if school.was_edited:
             said.append(
                 "This timetable was edited after it was written, so it is kept as far as can be. "
-                "To start afresh, add --param keep=false."
+                "To start afresh, delete its column Fingerprint, or add --param keep=false."
             )
         said += [f"{len(moved):,} of {counted(placed, 'placed lesson')} moved.", *_list(moved)]
     return said
@@ -79,16 +79,11 @@ def _summary(school: School, broken: list[Violation]) -> list[str]:
             said.append(f"Not kept: {rule}. {found[0].text}.")
             continue
         people = Counter(name for violation in found for name in _involved(school, violation))
-        who = f", for {_all(name for name, _ in people.most_common())}" if people else ""
+        who = f", for {listed(name for name, _ in people.most_common())}" if people else ""
         said.append(f"Not kept: {rule}, {len(found):,} times{who}. For one, {found[0].text}.")
     if len(broken) > len(by_rule):
         said.append("`overnight score --all` lists every case, as do the workbook and the page.")
     return said
-
-
-def _all(names: Iterable[str]) -> str:
-    every = list(names)
-    return listed(every, most=len(every))
 
 
 def _involved(school: School, violation: Violation) -> list[str]:

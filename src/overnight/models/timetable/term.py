@@ -177,7 +177,7 @@ class Dates:
         said = f"In calendars, {first:%A} {first.isoformat()} is {name}"
         if not self.cycle.rotates:
             return f"{said}."
-        days = listed((WEEKDAYS[day] for day in _weekdays_in(self.term.school_days)), most=7)
+        days = listed(WEEKDAYS[day] for day in _weekdays_in(self.term.school_days))
         return f"{said}, and the days rotate over {days}, skipping holidays."
 
     def _rotating(self) -> dict[str, list[dt.date]]:
@@ -229,7 +229,7 @@ class Dates:
             spellings = (name, week_name(name), *name.split()[-1:])
             if wanted.strip().casefold() in map(str.casefold, spellings):
                 return turn
-        choices = listed(names, most=len(names), last="or")
+        choices = listed(names, last="or")
         advice = f"choose from {choices}" if choices else "every week is the same"
         raise overnight.BadInput(f"the term cannot start with '{wanted:.60}': {advice}")
 
@@ -248,7 +248,7 @@ def _cycle_of(school: School, term: Term) -> Cycle:
     if term.school_days:
         return Cycle.rotation(school.days)
     raise _asking(
-        f"nothing says on which weekdays {listed(names, most=len(names))} fall. Name them as in "
+        f"nothing says on which weekdays {listed(names)} fall. Name them as in "
         "'Mon' or 'Mon A', or give each a Weekday on the Timeslots sheet. If they rotate in that "
         "order, say over which weekdays",
         ["school_days"],

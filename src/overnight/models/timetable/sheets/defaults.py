@@ -2,17 +2,21 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import chain
 from typing import Any, NamedTuple
 
 from overnight.models.timetable.rules import THE_SIX
+from overnight.models.timetable.words import listed
 
 Rule = dict[str, Any]
+# For "teachers" and for "groups", each name with its subgroups.
+People = Mapping[str, Mapping[str, Sequence[str]]]
 
 
 class Default(NamedTuple):
     rule: Rule
-    # A row of one of these kinds takes its place: for groups any row, else one for all courses.
+    # A row of one of these kinds takes its place: for the people that it names, or all courses.
     replaced_by: tuple[str, ...]
 
 
@@ -35,19 +39,65 @@ DEFAULTS = (
 )
 
 
-def wishes(rules: Sequence[Rule], general: set[str], *, rooms: bool) -> list[Rule]:
-    """The defaults that the given rules leave in force."""
-    # Only a workbook that Overnight wrote names all six, and it holds every rule of its school.
-    if {kind.name for kind in THE_SIX} <= {rule["rule"] for rule in rules}:
-        return []
-    named = {key: {r["rule"] for r in rules if key in r} for key in ("groups", "teachers")}
-    named["courses"] = general
-    return [
-        dict(rule)
-        for rule, replaced_by in DEFAULTS
-        if not any(key in rule and kinds.intersection(replaced_by) for key, kinds in named.items())
-        and (rooms or rule["rule"] != "One room per course")
-    ]
+def wishes(
+    rules: Sequence[Rule], general: set[str], *, rooms: bool, people: People | None = None
+) -> list[Rule]:
+    """The defaults that the given rules leave in force.
+
+    Given the `people`, a rule for some of them leaves its default to the others.
+    """
+    found: list[Rule] = []
+    for rule, replaced_by in () if _is_complete(rules) else DEFAULTS:
+        if "courses" in rule:
+            if general.isdisjoint(replaced_by) and (rooms or rule["rule"] != "One room per course"):
+                found.append(dict(rule))
+            continue
+        key = "groups" if "groups" in rule else "teachers"
+        own = [r[key] for r in rules if r["rule"] in replaced_by and key in r]
+        if not own:
+            found.append(dict(rule))
+        elif people and "all" not in own and (rest := _others(people[key], chain(*own))):
+            found.append(rule | {key: rest})
+    return found
+
+
+def remarks(rules: Sequence[Rule], added: Sequence[Rule]) -> Iterator[str]:
+    if added:
+        yield f"Default wishes: {listed(wish['note'] for wish in added)}."
+    elif _is_complete(rules) and any(
+        rule.get("note") == DEFAULTS[0].rule["note"] for rule in rules
+    ):
+        rows = {(r["rule"], key) for r in rules for key in ("groups", "teachers") if key in r}
+        lacking = [
+            f"{rule['note']} ({rule['rule']}, weight {rule['weight']})"
+            for rule, _ in DEFAULTS
+            for key in ("groups", "teachers")
+            if key in rule and (rule["rule"], key) not in rows
+        ]
+        if lacking:
+            yield f"Only the Rules sheet's wishes count. It has no row for {listed(lacking)}."
+
+
+def _is_complete(rules: Sequence[Rule]) -> bool:
+    """A workbook that Overnight wrote names all six, and holds every rule of its school."""
+    return {kind.name for kind in THE_SIX} <= {rule["rule"] for rule in rules}
+
+
+def _others(subgroups: Mapping[str, Sequence[str]], named: Iterable[str]) -> list[str]:
+    """The largest groups that have nobody in common with the named ones."""
+
+    def with_subgroups(names: Iterable[str]) -> set[str]:
+        found, waiting = set[str](), list(names)
+        while waiting:
+            if (name := waiting.pop()) not in found:
+                found.add(name)
+                waiting += subgroups.get(name, ())
+        return found
+
+    taken = with_subgroups(named)
+    free = [name for name in subgroups if taken.isdisjoint(with_subgroups([name]))]
+    inner = {subgroup for name in free for subgroup in subgroups[name]}
+    return [name for name in free if name not in inner]
 
 
 def switched_off(rules: Sequence[Rule]) -> Iterator[Rule]:

@@ -12,6 +12,7 @@ ANY_ROOM = "any"
 # Two columns of a CSV file, which has no other sheets.
 BELL_TIMES = "Bell times"
 LEFT_OUT = "Not in this file"
+FINGERPRINT = "Fingerprint"
 
 
 _TEACHER = "teachers, teacher 1, teacher name, staff, lecturer, instructor, tutor"
@@ -73,6 +74,9 @@ LESSONS = Form(
         Column("Period", "", "period number"),
         Column(BELL_TIMES),
         Column(LEFT_OUT),
+        Column(
+            FINGERPRINT, "Shows whether a solved timetable was edited. Delete it to start afresh."
+        ),
     ),
 )
 TIMESLOTS = Form(
@@ -172,9 +176,23 @@ SCHOOL = Form(
         Column("Name", "The school's name.", "school"),
         Column("First day", "Calendars begin here. Empty is the present week."),
         Column("Last day", "Calendars end here."),
+        Column("Time zone", "As in Europe/Madrid. Empty is the reader's own.", "timezone"),
+        Column("Starts with", "The term's first week, or day of a rotation: 'B', 'Day 3'."),
+        Column("School days", "The weekdays of a rotation. Empty is Mon-Fri."),
+        Column("Holiday weeks", "In a cycle of weeks, whether they are 'counted' or 'skipped'."),
     ),
 )
-FORMS = (LESSONS, TIMESLOTS, ROOMS, TEACHERS, GROUPS, UNAVAILABLE, RULES, SCHOOL)
+HOLIDAYS = Form(
+    "Holidays",
+    "holiday, school holidays",
+    "Days that calendars leave out.",
+    (
+        Column("From", "The first day off, as 2027-10-25.", "date, start, start date, first day"),
+        Column("To", "The last day off. Empty for a single day.", "end, end date, until, last day"),
+        Column("Name", "For you alone.", "holiday"),
+    ),
+)
+FORMS = (LESSONS, TIMESLOTS, ROOMS, TEACHERS, GROUPS, UNAVAILABLE, RULES, SCHOOL, HOLIDAYS)
 
 GUIDE = "Read me"
 VIOLATIONS = "Violations"

@@ -31,7 +31,8 @@ _STEPS = (
     "Run  overnight solve school.xlsx --out solved/  or drop the file on Overnight's web page.",
     "The result is a workbook like this one, with a row for each lesson and grids to print.",
     "To change it, edit its blue sheets and solve it with another --out. Green ones are redrawn.",
-    "Write 'yes' under Pinned to hold a lesson. Add  --param keep=true  to move as few as can be.",
+    "Then as few lessons move as can be. Write 'yes' under Pinned to hold one that you moved.",
+    "To start afresh instead, delete the column Fingerprint, or add  --param keep=false",
 )
 
 

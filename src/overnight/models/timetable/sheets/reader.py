@@ -7,7 +7,6 @@ from collections.abc import Sequence
 from typing import Any
 
 import overnight
-from overnight.models.tabular.cells import date
 from overnight.models.tabular.sheets import read_sheets
 from overnight.models.tabular.table import Notes, Row, Table, rows_of
 from overnight.models.timetable.reading import read_school
@@ -16,12 +15,14 @@ from overnight.models.timetable.sheets import defaults, forms
 from overnight.models.timetable.sheets.bell_times import read_bell_times
 from overnight.models.timetable.sheets.divisions import Divisions
 from overnight.models.timetable.sheets.entries import Entries, own_headings
+from overnight.models.timetable.sheets.fingerprint import was_edited
 from overnight.models.timetable.sheets.kept import to_json
 from overnight.models.timetable.sheets.lessons import Lessons, lesson_rows
 from overnight.models.timetable.sheets.names import Names
 from overnight.models.timetable.sheets.roster import Register, room_entries
 from overnight.models.timetable.sheets.rules import LISTS, Rules
 from overnight.models.timetable.sheets.sorting import sort_sheets
+from overnight.models.timetable.sheets.term import read_term
 from overnight.models.timetable.sheets.times import Times
 from overnight.models.timetable.sheets.week import Week, read_timeslots, week_of_lessons
 from overnight.models.timetable.words import listed
@@ -38,6 +39,7 @@ def read(source: overnight.Source, *, to_solve: bool = True) -> Document:
     """Unless it is `to_solve`, only the file's timetable is wanted, and it may lack rules."""
     notes = Notes()
     tables, spare = sort_sheets(read_sheets(source, forms.LESSONS, forms.REPORTS), notes)
+    edited = was_edited(tables)
     rows = lesson_rows(main := tables[forms.LESSONS.title][0], notes)
     if not rows:
         notes.refuse_faults()
@@ -59,7 +61,13 @@ def read(source: overnight.Source, *, to_solve: bool = True) -> Document:
         "rules": rules,
     }
     lessons.spell_out_everyone(lists["groups"].values)
-    _read_rules(tables, registers, lessons, times, rules, notes)
+    general = _read_rules(tables, registers, lessons, times, rules, notes)
+    groups_within = {group["name"]: group.get("subgroups", ()) for group in lists["groups"].values}
+    people = {
+        "teachers": dict.fromkeys(teachers.names.all, ()),
+        "groups": dict.fromkeys(groups.names.all, ()) | groups_within,
+    }
+    _add_defaults(rules, general, people, bool(rooms.rows), notes)
     for register in registers:
         register.remark_on_spellings()
     if lessons.times.stale_ends:
@@ -67,8 +75,10 @@ def read(source: overnight.Source, *, to_solve: bool = True) -> Document:
         notes.remarks.append(f"End disagrees with Start and Length, and was ignored: row {stale}.")
     if empty := listed(str(row.index + 1) for row in lessons.empty_rows):
         notes.remarks.append(f"Left out, as having 0 lessons a week: row {empty}.")
-    name, term = _about(rows_of(tables[forms.SCHOOL.title]))
-    origin = term | {
+    name, calendar = read_term(*(rows_of(tables[f.title]) for f in (forms.SCHOOL, forms.HOLIDAYS)))
+    origin = {
+        "edited": edited,
+        "unnamed": not name,
         "format": source.format,
         "remarks": notes.remarks,
         "separator": (source.format == "csv" and main.sheet.separator) or ",",
@@ -80,7 +90,7 @@ def read(source: overnight.Source, *, to_solve: bool = True) -> Document:
     document = {"name": name or source.stem, "days": week.days, "teachers": teachers.names.all}
     found: Document = document | {key: entries.values for key, entries in lists.items()}
     _check(found, lists, notes)
-    return found | {"origin": origin}
+    return found | ({"calendar": calendar} if calendar else {}) | {"origin": origin}
 
 
 def _refuse_extract(lessons: Table) -> None:
@@ -115,7 +125,8 @@ def _read_rules(
     times: Times,
     entries: Entries,
     notes: Notes,
-) -> None:
+) -> set[str]:
+    """Returns the kinds that some row sets for every course."""
     names = {f"{register.names.noun}s": register.names for register in registers} | {
         "subjects": lessons.subjects,
         "courses": Names("course", map(_course, lessons.entries.values)),
@@ -126,25 +137,20 @@ def _read_rules(
         rules.read_limits(register, f"{register.names.noun}s")
     rules.read_unavailable(rows_of(tables[forms.UNAVAILABLE.title]))
     rules.read_rules(rows_of(tables[forms.RULES.title], "Rule"))
-    wishes = defaults.wishes(entries.values, rules.general, rooms=bool(registers[-1].rows))
-    if wishes:
-        notes.remarks.append(f"Default wishes: {listed(wish['note'] for wish in wishes)}.")
+    return rules.general
+
+
+def _add_defaults(
+    entries: Entries, general: set[str], people: defaults.People, rooms: bool, notes: Notes
+) -> None:
+    wishes = defaults.wishes(entries.values, general, rooms=rooms, people=people)
+    notes.remarks += defaults.remarks(entries.values, wishes)
     for rule in [*wishes, *defaults.switched_off(entries.values)]:
         entries.add(None, rule)
 
 
 def _course(lesson: dict[str, Any]) -> str:
     return lesson.get("course") or course_name(lesson["subject"], lesson["studentGroups"])
-
-
-def _about(rows: list[Row]) -> tuple[str, dict[str, Any]]:
-    if not rows:
-        return "", {}
-    first, last = (rows[0].read(h, date, None) for h in ("First day", "Last day"))
-    if first and last and last < first:
-        rows[0].fault("Last day", f"{last} is before the first day, {first}")
-    days = {"firstDay": first, "lastDay": last}
-    return rows[0].text("Name"), {key: day.isoformat() for key, day in days.items() if day}
 
 
 def _check(document: Document, lists: dict[str, Entries], notes: Notes) -> None:

@@ -21,6 +21,7 @@ from overnight.models.timetable.sheets.names import joined
 from overnight.models.timetable.sheets.one_sheet import left_out, need_to_state
 from overnight.models.timetable.sheets.rule_rows import Record, RuleRows
 from overnight.models.timetable.sheets.spelling import Spelling
+from overnight.models.timetable.sheets.term import term_rows
 
 # A row's cells by heading, and then the user's own cells.
 Line = tuple[Record, Sequence[object]]
@@ -34,6 +35,8 @@ class Filled:
     form: Form
     headings: list[Cell]
     rows: list[list[Cell]]
+    # How many of the columns are ours. The user's own follow.
+    ours: int
 
 
 class Rows:
@@ -94,10 +97,12 @@ class Rows:
         yield self._register(forms.TEACHERS, teachers, "Home room", "Max periods per day")
         groups = [self._group(index) for index in range(len(school.groups))]
         yield self._register(forms.GROUPS, groups, "Students", "Subgroups", "Home room")
+        about, holidays = term_rows(school)
         for form, records in (
             (forms.UNAVAILABLE, self._rules.unavailable),
             (forms.RULES, self._rules.rules),
-            (forms.SCHOOL, [self._about()]),
+            (forms.SCHOOL, [about]),
+            (forms.HOLIDAYS, holidays),
         ):
             headings = [column.heading for column in form.columns if column.meaning]
             yield self._fill(form, [(record, ()) for record in records], headings)
@@ -161,14 +166,6 @@ class Rows:
             record["Students"] = group.students
         return record
 
-    def _about(self) -> Record:
-        first, last = self._school.origin.get("firstDay"), self._school.origin.get("lastDay")
-        return {
-            "Name": self._school.name,
-            "First day": str(first or ""),
-            "Last day": str(last or ""),
-        }
-
     def _register(self, form: Form, records: list[Record], *always: str) -> Filled:
         heading = form.columns[0].heading
         own = self.kept.columns.get(form.title, {})
@@ -192,7 +189,7 @@ class Rows:
             + [from_json(cell) for cell in own[: len(own_headings)]]
             for record, own in lines
         ]
-        return Filled(form, [*headings, *map(from_json, own_headings)], rows)
+        return Filled(form, [*headings, *map(from_json, own_headings)], rows, len(headings))
 
 
 def _hours(start: int, end: int) -> Record:

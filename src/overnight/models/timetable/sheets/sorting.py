@@ -61,6 +61,10 @@ def _form_of(sheet: Sheet) -> Form | None:
     """By the sheet's name, which may be misspelt, or say more, as 'Teacher unavailability'."""
     titles = {title: form for form in forms.FORMS[1:] for title in form.titles}
     word = sheet.title
+    if get_close_matches(word, forms.HOLIDAYS.titles, n=1, cutoff=0.82):
+        # One that names teachers or classes does not close the school.
+        whose = sheet.header(forms.LESSONS)[1] & {"Teacher", "Group"}
+        return forms.HOLIDAYS if "From" in sheet.header(forms.HOLIDAYS)[1] and not whose else None
     if word in titles:
         form = titles[word]
         headings = sheet.header(form)[1]

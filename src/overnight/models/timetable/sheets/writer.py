@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 from overnight.models.tabular.cells import shown
@@ -14,6 +15,7 @@ from overnight.models.timetable.reading import read_school, unwrap
 from overnight.models.timetable.school import School, Timetable
 from overnight.models.timetable.scoring import score
 from overnight.models.timetable.sheets import defaults, forms, guide, reports
+from overnight.models.timetable.sheets.fingerprint import fingerprint
 from overnight.models.timetable.sheets.kept import from_json
 from overnight.models.timetable.sheets.names import distinct
 from overnight.models.timetable.sheets.paper import ACCENT, Paper
@@ -29,7 +31,8 @@ _SPARE_ROWS = 500
 def workbook(school: School, timetable: Timetable, remarks: Sequence[str] = ()) -> bytes:
     paper, rows = Paper(), Rows(school, timetable)
     layout, findings = Layout(school, timetable), Findings(school, timetable)
-    _write_table(paper, rows.lessons())
+    others = list(rows.others())
+    _write_table(paper, _with_fingerprint(rows.lessons(), *others))
     for by in BY:
         reports.write_grids(paper, layout, findings, by)
     violations = reports.write_violations(
@@ -37,7 +40,7 @@ def workbook(school: School, timetable: Timetable, remarks: Sequence[str] = ()) 
     )
     if not findings.feasible:
         violations.activate()
-    for table in rows.others():
+    for table in others:
         _write_table(paper, table)
     guide.write_guide(paper)
     _write_own_sheets(paper, rows.kept.sheets)
@@ -54,11 +57,24 @@ def template(school: School) -> bytes:
 
 def timetable_csv(school: School, timetable: Timetable) -> str:
     rows = Rows(school, timetable)
-    return _csv(rows.lessons_alone(), rows.kept.separator)
+    return _csv(_with_fingerprint(rows.lessons_alone()), rows.kept.separator)
 
 
 def template_csv(school: School) -> str:
     return _csv(_template_rows(school).demands(), ",")
+
+
+def _with_fingerprint(lessons: Filled, *others: Filled) -> Filled:
+    """In a last column, and like every note on the whole file, in the first row."""
+    digest = fingerprint(
+        (table.form.title, dict(zip(map(shown, table.headings[: table.ours]), row, strict=False)))
+        for table in (lessons, *others)
+        for row in table.rows
+    )
+    width = len(lessons.headings)
+    first = [[*row, *[""] * (width - len(row)), digest] for row in lessons.rows[:1]]
+    headings = [*lessons.headings, forms.FINGERPRINT]
+    return replace(lessons, headings=headings, rows=first + lessons.rows[1:])
 
 
 def _template_rows(school: School) -> Rows:
