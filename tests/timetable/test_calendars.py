@@ -248,6 +248,6 @@ def test_a_faulty_term_is_refused_at_its_cell(sheets, fault):
 def test_teachers_holidays_do_not_close_the_school():
     school = school_from(xlsx(Lessons=LESSONS, Holidays="Teacher|From\nAda|2027-02-15"))
     assert not school.calendar
-    assert "the sheet 'Holidays'" in school.reader_remarks[0]
+    assert "the sheet 'Holidays'" in " ".join(school.reader_remarks)
     written = cells(formats.WRITERS["xlsx"](school, school.document))
     assert ["Ada", "2027-02-15"] in written["Holidays (2)"]

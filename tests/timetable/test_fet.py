@@ -41,6 +41,20 @@ def test_inactive_activities_and_constraints_are_left_out():
     ]
     school = read(fet_file([*TWO, activity(3, Active="false")], constraints))
     assert (school.rules[-1].lessons, school.rules[-1].weight) == ([0, 1], 80)
+    first, second = school.reader_remarks
+    assert ("activity 3" in first, "ConstraintTwoActivitiesOrdered" in second) == (True, True)
+
+
+def test_a_constraint_that_binds_nothing_is_named():
+    activities = [activity(1), activity(2, Active="false")]
+    school = read(fet_file(activities, [together("ActivitiesSameStartingDay", [1, 2])]))
+    timetable.options["check"](school)
+    assert re.search("bind nothing.*ConstraintActivitiesSameStartingDay", school.reader_remarks[-1])
+
+
+def test_too_many_activities_are_refused_before_parsing():
+    with pytest.raises(overnight.BadInput, match="100,001 activities, and the limit is 100,000"):
+        read(b"<fet>" + b"</Activity>" * 100_001)
 
 
 def test_a_break_is_no_timeslot_and_no_lesson_runs_across_it():

@@ -92,3 +92,13 @@ def test_a_bad_solution_is_refused_with_its_lines():
             school, overnight.Source("toy.sol", b"Art Hall 0 0\nMusic Attic 0 0\nMusic Hall 5 0")
         )
     assert [fault.place for fault in caught.value.faults] == ["line 1", "line 2", "line 3"]
+
+
+def test_what_is_not_used_is_named():
+    text = TOY.replace(b"Days:", b"Min_Max_Daily_Lectures: 2 3\nDays:").replace(
+        b"Byrne 2", b"Byrne 0"
+    )
+    (remark,) = read_school(read_ctt(overnight.Source("a.ctt", text))).reader_remarks
+    assert "'Min_max_daily_lectures' and the course Music" in remark
+    with pytest.raises(overnight.BadInput, match="line 24: this comes after END"):
+        read_ctt(overnight.Source("a.ctt", TOY + b"Algebra 1 1\n"))

@@ -167,9 +167,44 @@ def test_importing_the_model_loads_nothing_heavy():
     code = "import sys, overnight.models.timetable; print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout
     assert "overnight.models.timetable" in loaded.split()
-    assert not {"numba", "numpy", "python_calamine", "defusedxml"} & set(loaded.split())
+    assert not {"numba", "numpy", "python_calamine", "xlrd", "babel"} & set(loaded.split())
 
 
 def test_names_that_differ_only_in_case_or_spaces_are_remarked_on():
     school = read_school(document([lesson("mon1"), lesson("mon2", teacher="ada ")]))
     assert remarks(school, school.given)[1:] == ["'Ada' and 'ada ' were taken as two teachers."]
+
+
+def test_timeslots_and_rooms_need_no_ids():
+    slots = [
+        {"dayOfWeek": "MONDAY", "startTime": f"0{h}:00", "endTime": f"0{h}:45"} for h in (8, 9)
+    ]
+    lesson = {"id": 1, "subject": "Art", "teacher": "Ada", "studentGroup": "5A"}
+    rooms = [{"name": "North"}, {"name": "South"}]
+    school = read_school({"timeslotList": slots, "roomList": rooms, "lessonList": [lesson]})
+    solution = solution_of(school, [Placement(1, 1)])
+    assert solution["lessonList"] == [lesson | {"timeslot": slots[1], "room": rooms[1]}]
+    assert timetable_of(school, solution) == read_school(solution).given == [Placement(1, 1)]
+
+
+def test_fields_that_nothing_reads_are_named():
+    lesson = {"id": 1, "subject": "Art", "teacher": "A", "studentGroup": "B", "pined": True}
+    slot = {"dayOfWeek": "MONDAY", "startTime": "8:00", "endTime": "9:00"}
+    document = {"timeslots": [slot], "rooms": [{"name": "N"}], "lessons": [lesson], "rule": []}
+    school = read_school(document)
+    assert any("'rule' and 'pined' of lessons" in said for said in remarks(school, school.given))
+
+
+@pytest.mark.parametrize(
+    ("key", "entry", "cause"),
+    [
+        ("lessons", "{}", "lessons: has more than the limit of 100,000 entries"),
+        ("lessonList", '{"id": 1, "subject": "Art"}', "lessonList: has more than the limit"),
+        ("extra", "[[[[[[[[[[[]]]]]]]]]]]", "limit of .* objects and lists"),
+    ],
+)
+def test_an_oversized_school_is_refused_before_it_is_parsed(key, entry, cause):
+    # Parsing would fail, since the document never ends.
+    body = (f'{{"{key}": [' + f"{entry}," * 500_000).encode()
+    with pytest.raises(overnight.BadInput, match=cause):
+        timetable.check_problem(body, {})

@@ -72,9 +72,9 @@ def share_pupils(school, first, second):
 
 
 def test_subgroups_are_told_by_name_and_the_result_says_so():
-    school = school_from(csv_of("Ada|7A", "Bo|7A French", "Cy|7A German"))
+    school = school_from(csv_of("Ada|7A", "Bo|7A Set 1", "Cy|7A Set 2"))
     assert [share_pupils(school, *pair) for pair in ((0, 1), (0, 2), (1, 2))] == [True, True, False]
-    assert any("7A into 7A French and 7A German" in text for text in school.origin["remarks"])
+    assert any("7A into 7A Set 1 and 7A Set 2" in text for text in school.origin["remarks"])
 
 
 def test_two_ways_of_dividing_a_class_share_pupils():

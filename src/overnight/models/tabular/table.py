@@ -36,6 +36,8 @@ class Notes:
     # By place and cause, the option of the command line that the advice takes.
     faults: dict[tuple[str, str], str] = field(default_factory=dict)
     remarks: list[str] = field(default_factory=list)
+    # Whether what is written in vain gets a remark, where it would be refused.
+    lenient: bool = False
 
     def fault(self, place: str, cause: str, option: str = "") -> None:
         self.faults[place, cause] = option

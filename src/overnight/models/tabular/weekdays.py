@@ -4,11 +4,13 @@ from __future__ import annotations
 
 import pickle
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from functools import cache
 from pathlib import Path
 
 ENGLISH = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
+
+Language = Callable[[str], int | None]
 
 
 def weekday(name: str) -> int | None:
@@ -28,6 +30,25 @@ def weekdays(names: Iterable[str]) -> list[int] | None:
         if all(word in days for word in words)
     }
     return list(readings.pop()) if len(readings) == 1 else None
+
+
+def language_of(words: Iterable[str]) -> Language:
+    """The weekdays of the language that knows most of these words, and then those of English."""
+    keys = {key for key in map(_key, words) if len(key) > 1 or not key.isascii()}
+    if keys <= _ENGLISH.keys():
+        return english_weekday
+    known = [{key: days[key] for key in keys & days.keys()} for days in _languages()]
+    most = max(map(len, known))
+    best = [days for days, its in zip(_languages(), known, strict=True) if len(its) == most]
+    # One word among others may be a weekday somewhere by chance.
+    if most <= len(keys & _ENGLISH.keys()) or most == 1 < len(keys):
+        return english_weekday
+
+    def language(name: str) -> int | None:
+        found = {days[key] for days in best if (key := _key(name)) in days}
+        return found.pop() if len(found) == 1 else None if found else english_weekday(name)
+
+    return language
 
 
 def english_weekday(name: str) -> int | None:

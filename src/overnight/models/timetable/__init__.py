@@ -9,6 +9,7 @@ import overnight
 from overnight.models.timetable import formats, scoring
 from overnight.models.timetable.generate import generate
 from overnight.models.timetable.params import Params, configure
+from overnight.models.timetable.reading.unused import refuse_idle_rules
 from overnight.models.timetable.remarks import remarks
 from overnight.models.timetable.replanning import start_from
 from overnight.models.timetable.school import Document, School
@@ -31,6 +32,7 @@ def _prepare(school: School) -> None:
     remarks=lambda school, solution: remarks(school, timetable_of(school, solution)),
     params=Params,
     screen=formats.screen,
+    check=refuse_idle_rules,
     configure=configure,
     start_from=start_from,
     prepare=_prepare,

@@ -5,10 +5,13 @@ A curriculum becomes a student group, and each lecture a lesson.
 
 from __future__ import annotations
 
+import io
 from collections.abc import Iterator
+from itertools import islice
 from typing import Any
 
 import overnight
+from overnight.models.tabular.cells import listed
 from overnight.models.timetable.invented import invented_week
 from overnight.models.timetable.reading import limits, refuse
 from overnight.models.timetable.reading.fields import Faults
@@ -23,6 +26,8 @@ _SECTIONS = {
     "CURRICULA": ("Curricula", "sn", "curriculum, the number of its courses, and the courses"),
     "UNAVAILABILITY_CONSTRAINTS": ("Constraints", "snn", "course, day and period"),
 }
+_HEADER = {"Name", "Days", "Periods_per_day", *(key for key, _, _ in _SECTIONS.values())}
+_MAX_FAULTS = 200
 _Rows = list[tuple[str, list[Any]]]
 
 
@@ -33,7 +38,11 @@ def read_ctt(source: overnight.Source) -> Document:
     periods = _header_number(header, "Periods_per_day", limits.PERIODS_PER_DAY, faults)
     refuse(faults)
     courses, room_rows, curricula, unavailable = sections.values()
-    groups: dict[str, list[str]] = {row[0]: [] for _, row in courses}
+    groups: dict[str, list[str]] = {}
+    for place, (course, *_) in courses:
+        if course in groups:
+            faults.append((place, f"an earlier line has the course '{course}' too"))
+        groups[course] = []
     closed: dict[str, list[str]] = {}
     for place, (curriculum, count, *members) in curricula:
         if count != len(members):
@@ -49,6 +58,8 @@ def read_ctt(source: overnight.Source) -> Document:
         faults.append(("COURSES", f"there are more lectures than the limit of {limits.LESSONS:,}"))
     refuse(faults)
     taught = [row for _, row in courses if row[2]]
+    unused = [f"the line '{key:.60}'" for key in header if key not in _HEADER]
+    unused += [f"the course {row[0]}, which has no lectures" for _, row in courses if not row[2]]
     rules: list[dict[str, Any]] = [
         {"rule": rooms.teacher_room_stability.name, "weight": "off"},
         {"rule": following.teacher_time_efficiency.name, "weight": "off"},
@@ -83,6 +94,7 @@ def read_ctt(source: overnight.Source) -> Document:
             for lecture in range(lectures)
         ],
         "rules": rules,
+        "origin": {"format": "ctt", "remarks": [f"Not used: {listed(unused)}."] * bool(unused)},
     }
 
 
@@ -102,7 +114,7 @@ def read_sol(school: School, source: overnight.Source) -> Document:
     slots = {(str(slot.day), str(slot.period)): i for i, slot in enumerate(school.timeslots)}
     timetable = [Placement()] * len(school.lessons)
     faults: Faults = []
-    for place, words in _lines(source.text()):
+    for place, words in islice(_lines(source.text()), limits.LESSONS + 1):
         if len(words) != 4:
             faults.append((place, "should hold a course, a room, a day and a period"))
         elif not unplaced.get(words[0]):
@@ -122,8 +134,16 @@ def _parse(text: str, faults: Faults) -> tuple[dict[str, str], dict[str, _Rows]]
     header: dict[str, str] = {}
     sections: dict[str, _Rows] = {name: [] for name in _SECTIONS}
     section = None
-    for place, words in _lines(text):
+    lines = _lines(text)
+    for place, words in lines:
+        if (
+            len(faults) + len(header) > _MAX_FAULTS
+            or len(sections.get(section or "", ())) > limits.RULES
+        ):
+            faults.append((place, "reading stopped here: there are too many faults or lines"))
+            break
         if words == ["END."]:
+            faults += [(after, "this comes after END.") for after, _ in islice(lines, 1)]
             break
         if len(words) == 1 and words[0].endswith(":") and words[0][:-1].upper() in _SECTIONS:
             section = words[0][:-1].upper()
@@ -160,7 +180,7 @@ def _header_number(header: dict[str, str], key: str, most: int, faults: Faults) 
 
 
 def _lines(text: str) -> Iterator[tuple[str, list[str]]]:
-    for number, line in enumerate(text.splitlines(), 1):
+    for number, line in enumerate(io.StringIO(text, newline=None), 1):
         if words := line.split():
             yield f"line {number}", words
 

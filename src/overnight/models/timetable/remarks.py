@@ -11,6 +11,7 @@ from contextlib import suppress
 import overnight
 from overnight.models.timetable.impossible import reasons
 from overnight.models.timetable.pages.figures import summary
+from overnight.models.timetable.reading.unused import unused_fields
 from overnight.models.timetable.rules import times
 from overnight.models.timetable.school import School, Timetable
 from overnight.models.timetable.scoring import Violation, violations
@@ -19,7 +20,7 @@ from overnight.models.timetable.words import counted, listed
 
 
 def remarks(school: School, timetable: Timetable) -> list[str]:
-    said = [*school.reader_remarks, *_namesakes(school), *_dates(school)]
+    said = [*school.reader_remarks, *unused_fields(school), *_namesakes(school), *_dates(school)]
     found = violations(school, timetable)
     if broken := [violation for violation in found if violation.score.hard]:
         if all(lesson.pinned for lesson in school.lessons):

@@ -9,7 +9,7 @@ from overnight.models.timetable.reading import (
     refuse,
     unwrap,
 )
-from overnight.models.timetable.reading.fields import Faults, Fields
+from overnight.models.timetable.reading.fields import Faults, Fields, id_of
 from overnight.models.timetable.school import Document, Placement, School, Timetable
 from overnight.models.timetable.scoring import score
 
@@ -30,7 +30,7 @@ def placed(school: School, timetable: Timetable, **more: object) -> Document:
     slots: list[object] = [slot.id for slot in school.timeslots]
     rooms: list[object] = [room.id for room in school.rooms]
     if dialect.embeds:
-        by_id = {slot["id"]: slot for slot in problem[dialect.timeslots]}
+        by_id = {id_of(slot): slot for slot in problem[dialect.timeslots]}
         slots, rooms = [by_id[own_id] for own_id in slots], problem[dialect.rooms]
     lessons = [
         {

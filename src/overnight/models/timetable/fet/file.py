@@ -4,14 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from xml.etree.ElementTree import Element, ParseError
-
-from defusedxml import DefusedXmlException
-from defusedxml.ElementTree import fromstring
+from xml.etree.ElementTree import Element, ParseError, fromstring
 
 import overnight
 from overnight.models.timetable.reading import limits
 from overnight.models.timetable.reading.fields import Faults
+
+MAX_BYTES = 48 * 2**20
+MAX_TAGS = 4_000_000
 
 
 @dataclass(frozen=True)
@@ -33,6 +33,8 @@ class Node:
 
     def flag(self, tag: str, default: bool) -> bool:
         text = self.text(tag).strip().lower()
+        if text not in ("", "true", "yes", "1", "false", "no", "0"):
+            self.fault(f"<{tag}> should be true or false, not '{text:.40}'")
         return text in ("true", "yes", "1") if text else default
 
     def number(self, tag: str, default: int | None = None, most: int = 10**9) -> int:
@@ -73,6 +75,7 @@ class FetFile:
         self.days = self._names("Days_List", limits.DAYS)
         self.hours = self._names("Hours_List", limits.PERIODS_PER_DAY)
         self.teachers = [node.text("Name") for node in root.section("Teachers_List")]
+        self._teachers = set(self.teachers)
         self.rooms = {node.text("Name"): node for node in root.section("Rooms_List")}
         self.seats = {
             name: min(node.number("Capacity", limits.STUDENTS), limits.STUDENTS)
@@ -87,9 +90,11 @@ class FetFile:
         for node in root.section("Activities_List"):
             self._add_activity(node)
 
-    def constraints(self) -> Iterator[Node]:
+    def constraints(self, *, active: bool = True) -> Iterator[Node]:
         for tag in ("Time_Constraints_List", "Space_Constraints_List"):
-            yield from (node for node in self.root.section(tag) if node.flag("Active", True))
+            yield from (
+                node for node in self.root.section(tag) if node.flag("Active", True) == active
+            )
 
     def _names(self, tag: str, most: int) -> list[str]:
         names = [name.text or "" for name in self.root.element.iterfind(f"{tag}//Name")]
@@ -112,7 +117,7 @@ class FetFile:
         if number in self.activities or number in self.inactive:
             node.fault(f"another activity has the id {number} too")
         teachers, students = node.texts("Teacher"), node.texts("Students")
-        for name in set(teachers).difference(self.teachers):
+        for name in set(teachers) - self._teachers:
             node.fault(f"there is no teacher '{name}'")
         for name in set(students).difference(self.subsets):
             node.fault(f"there is no students set '{name}'")
@@ -130,14 +135,31 @@ class FetFile:
         )
 
 
+def refuse_too_large(data: bytes) -> None:
+    """By counting tags, since parsing a file past these limits would take most of a minute."""
+    for what, tags, most in (
+        ("activities", (b"</Activity>", b"<Activity/>"), limits.LESSONS),
+        ("constraints", (b"<Constraint",), limits.RULES),
+        ("groups and subgroups", (b"</Group>", b"</Subgroup>"), 10 * limits.GROUPS),
+        ("XML tags", (b"<",), MAX_TAGS),
+    ):
+        if (count := sum(map(data.count, tags))) > most:
+            raise overnight.BadInput(f"has {count:,} {what}, and the limit is {most:,}")
+    if len(data) > MAX_BYTES:
+        raise overnight.BadInput(f"larger than the limit of {MAX_BYTES >> 20} MB for a FET file")
+
+
 def _parse(text: str) -> Element:
+    # The parser takes text with NULs for UTF-16, in which the next check would see nothing.
+    if "\0" in text:
+        raise overnight.BadInput("not UTF-8 text: save the file as UTF-8")
+    if "<!ENTITY" in text:
+        raise overnight.BadInput("declares XML entities, which no FET file does")
     try:
         root: Element = fromstring(text)
     except ParseError as error:
         cause, _, place = str(error).rpartition(": ")
         raise overnight.BadInput(f"not XML: {cause}", place=place) from None
-    except DefusedXmlException:
-        raise overnight.BadInput("declares XML entities, which no FET file does") from None
     if root.tag.lower() != "fet":
         raise overnight.BadInput(f"not a FET file: it begins with <{root.tag:.40}>, not <fet>")
     return root

@@ -7,7 +7,7 @@ from typing import Any
 
 import overnight
 from overnight.models.timetable.fet.constraints import READERS, Entry
-from overnight.models.timetable.fet.file import Activity, FetFile, Node
+from overnight.models.timetable.fet.file import Activity, FetFile, Node, refuse_too_large
 from overnight.models.timetable.fet.locks import is_loose, text_without, unlock
 from overnight.models.timetable.fet.references import References
 from overnight.models.timetable.fet.rooms import Lessons, settle_rooms
@@ -24,6 +24,7 @@ _ALL_LOCKED = (
 
 
 def read_fet(source: overnight.Source) -> Document:
+    refuse_too_large(source.data)
     text, params = source.text(), Params.model_validate(source.params)
     file = FetFile(text)
     constraints, remarks = screen(file, READERS, params.ignore)
@@ -32,12 +33,15 @@ def read_fet(source: overnight.Source) -> Document:
     lessons = {number: _lesson(activity) for number, activity in file.activities.items()}
     rules: list[Entry] = [{"rule": kind.name, "weight": "off"} for kind in THE_SIX if kind.weight]
     room_locks: dict[str, str] = {}
+    idle: list[str] = []
 
     def read(nodes: Iterable[Node]) -> None:
         for node in nodes:
-            for entry in READERS[kind_of(node)](node, find):
-                idle = entry.get("weight") == 0 or entry.get("lessons") == []
-                if not idle and not _pin(entry, lessons):
+            entries = list(READERS[kind_of(node)](node, find))
+            if all(map(_is_idle, entries)) and not kind_of(node).startswith(("Basic", "Break")):
+                idle.append(node.place)
+            for entry in entries:
+                if not _is_idle(entry) and not _pin(entry, lessons):
                     rules.append(entry)
                 if kind_of(node) == "ActivityPreferredRoom" and entry["weight"] == "hard":
                     room_locks.update(zip(map(str, entry["lessons"]), entry["rooms"], strict=False))
@@ -56,6 +60,12 @@ def read_fet(source: overnight.Source) -> Document:
     refuse(file.faults)
     settle_rooms(file, lessons, rules)
     refuse(file.faults)
+    for found, remark in (
+        ([f"activity {number}" for number in file.inactive], "Left out, as not active"),
+        ([node.place for node in file.constraints(active=False)], "Left out, as not active"),
+        (idle, "These bind nothing, for want of a weight or of active activities"),
+    ):
+        remarks += [f"{remark}: {'; '.join(found)}."] * bool(found)
     for number, room in room_locks.items():
         if lessons[int(number)].get("timeslot"):
             lessons[int(number)]["room"] = room
@@ -80,6 +90,10 @@ def read_fet(source: overnight.Source) -> Document:
             "text": text,
         },
     }
+
+
+def _is_idle(entry: Entry) -> bool:
+    return entry.get("weight") == 0 or entry.get("lessons") == []
 
 
 def _lesson(activity: Activity) -> dict[str, Any]:

@@ -45,7 +45,7 @@ def screen(file: FetFile, supported: Container[str], ignore: str) -> tuple[list[
             option="--param",
         )
     left_out = [text for kind, text in found.items() if kind.lower() in ignored]
-    remark = f"Ignored, as asked: {listed(left_out, len(found))}. FET may refuse this timetable."
+    remark = f"Ignored, as asked: {listed(left_out)}. FET may refuse this timetable."
     kept = [node for node in constraints if kind_of(node).lower() not in ignored]
     return kept, [remark] if left_out else []
 

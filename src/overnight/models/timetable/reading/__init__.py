@@ -53,7 +53,8 @@ def read_school(document: Document) -> School:
     school = School(
         name, days, timeslots, rooms, teachers, roster.groups, lessons, (), (), document, cycle
     )
-    school = replace(school, given=read_placements(school, rows), rules=read_rules(top, school))
+    school = replace(school, given=read_placements(school, rows))
+    school = replace(school, rules=read_rules(top, school))
     school = replace(school, calendar=_calendar(top, school))
     _check_whole(top, dialect, school)
     refuse(faults)

@@ -101,7 +101,7 @@ class Fields:
 
     def own_id(self, taken: dict[str, str]) -> Id:
         """The object's id. `taken` holds the place of each id so far."""
-        value: Any = self.values.get("id")
+        value: Any = id_of(self.values)
         if not is_id(value):
             self.wrong("id", "a whole number or text")
             return self.place
@@ -115,12 +115,21 @@ class Fields:
         value = self.values.get(key)
         if value is None:
             return None
-        wanted = value.get("id") if isinstance(value, dict) else value
+        wanted = id_of(value) if isinstance(value, dict) else value
         if not is_id(wanted):
             self.wrong(key, f"the id of a {key}, or an object with that id")
         elif str(wanted) not in positions:
             self.unknown(key, f"{key} with the id", wanted, positions)
         return positions.get(str(wanted))
+
+
+def id_of(entry: Mapping[str, Any]) -> Any:
+    """A room that has no id goes by its name, and a timeslot by its day and start."""
+    if entry.get("id") is not None or "subject" in entry:
+        return entry.get("id")
+    if "dayOfWeek" in entry:
+        return f"{entry['dayOfWeek']} {entry.get('startTime')}"
+    return entry.get("name")
 
 
 def is_id(value: object) -> bool:

@@ -7,6 +7,7 @@ from math import comb
 
 from overnight.models.timetable.reading import limits
 from overnight.models.timetable.reading.fields import REQUIRED, Fields
+from overnight.models.timetable.reading.lesson_sets import RELATING, LessonSets
 from overnight.models.timetable.rules import NAMEABLE, THE_SIX, links, rooms, times, windows
 from overnight.models.timetable.rules.kind import Kind
 from overnight.models.timetable.school import School, SchoolRule
@@ -27,7 +28,7 @@ _PAIRWISE = (links.min_days_between, links.adjacent_if_same_day, links.same_star
 
 
 def read_rules(document: Fields, school: School) -> list[SchoolRule]:
-    reader = _Reader(school)
+    reader = RuleReader(school)
     found = [reader.read(f) for f in document.objects("rules", limits.RULES, required=False)]
     rules = [rule for rule in found if rule]
     pairwise = {kind.name for kind in _PAIRWISE}
@@ -43,15 +44,11 @@ def read_rules(document: Fields, school: School) -> list[SchoolRule]:
     return [SchoolRule(k.name, k.weight) for k in defaults if k.name not in reader.named] + rules
 
 
-class _Reader:
+class RuleReader:
     def __init__(self, school: School) -> None:
         # The place of the first entry of each kind.
         self.named: dict[str, str] = {}
-        self._courses = [tuple(lessons) for lessons in school.courses.values()]
-        self._subject_sets: dict[str, dict[str, list[int]]] = {}
-        for index, lesson in enumerate(school.lessons):
-            courses = self._subject_sets.setdefault(lesson.subject, {})
-            courses.setdefault(lesson.course, []).append(index)
+        self._sets = LessonSets(school)
         names = {
             "teachers": school.teachers,
             "groups": [group.name for group in school.groups],
@@ -59,10 +56,10 @@ class _Reader:
             "timeslots": [str(slot.id) for slot in school.timeslots],
             "lessons": [str(lesson.id) for lesson in school.lessons],
             "courses": list(school.courses),
-            "subjects": list(self._subject_sets),
+            "subjects": self._sets.subjects,
         }
+        names |= {"ofTeachers": names["teachers"], "ofGroups": names["groups"]}
         self._midday = windows.midday(school)
-        self._subjects = names["subjects"]
         self._positions = {key: {n: i for i, n in enumerate(ns)} for key, ns in names.items()}
 
     def read(self, fields: Fields) -> SchoolRule | None:
@@ -79,10 +76,6 @@ class _Reader:
         _check_fields(fields, kind)
         default_limit = REQUIRED if kind.limit == "required" else kind.limit or 0
         chosen = {key: self._choose(fields, key, known) for key, known in self._positions.items()}
-        sets = [chosen["lessons"]] if chosen["lessons"] else []
-        sets += [self._courses[course] for course in chosen["courses"]]
-        for subject in chosen["subjects"]:
-            sets += map(tuple, self._subject_sets[self._subjects[subject]].values())
         usual_times = kind.takes_times and not fields.has("timeslots")
         rule = SchoolRule(
             kind.name,
@@ -90,7 +83,7 @@ class _Reader:
             chosen["teachers"],
             chosen["groups"],
             chosen["rooms"],
-            tuple(dict.fromkeys(sets)),
+            self._sets.of(fields, kind, chosen),
             self._midday if usual_times else frozenset(chosen["timeslots"]),
             fields.number("limit", default_limit, 0, limits.TIMESLOTS),
         )
@@ -104,7 +97,7 @@ class _Reader:
         names = fields.names(key)
         for name in names:
             if name not in known:
-                fields.unknown(key, key.removesuffix("s"), name, known)
+                fields.unknown(key, key.removeprefix("of").lower()[:-1], name, known)
         return tuple(known[name] for name in names if name in known)
 
 
@@ -114,12 +107,19 @@ def _check_fields(fields: Fields, kind: Kind) -> None:
     if kind is times.allowed_starts:
         one_of = (*_PEOPLE, *_LESSONS)
     takes = [*one_of, *always, *["timeslots"] * kind.takes_times]
+    takes += ["ofTeachers", "ofGroups"] * ("lessons" in one_of) + ["between"] * (kind in RELATING)
+    takes += ["block"] * (kind is links.same_start) + ["roomType"] * (kind is rooms.allowed_rooms)
     takes += [*["limit"] * (kind.limit is not None), "weight", "note"]
     for key in fields.values:
         if key not in takes and key != "rule" and fields.has(key):
             fields.fault(key, f"'{kind.name}' has no such field: it takes {', '.join(takes)}")
     if one_of and not any(map(fields.has, one_of)):
         fields.fault("", f"'{kind.name}' needs one of {', '.join(one_of)}")
+    if fields.has("ofTeachers") or fields.has("ofGroups"):
+        for key in (key for key in one_of if key not in _LESSONS and fields.has(key)):
+            fields.fault(
+                key, "this cannot go with a choice among lessons: give it a rule of its own"
+            )
     for key in always:
         if not fields.has(key):
             fields.wrong(key, "a list")

@@ -33,7 +33,8 @@ def read_bell_times(lessons: Table) -> Week | None:
     week = read_timeslots(list(Table(sheet, forms.TIMESLOTS, notes)))
     for _, cause in notes.faults:
         rows[0].fault(forms.BELL_TIMES, re.sub(r" in row \d+$", "", cause))
-    return Week(week.days, [replace(p, row=None) for today in week.slots.values() for p in today])
+    periods = [replace(period, row=None) for today in week.slots.values() for period in today]
+    return Week(week.days, periods, week.cycle)
 
 
 def _lines(cell: Cell) -> list[list[Cell]]:

@@ -1,18 +1,42 @@
-"""Which days a school has, from the Day cells of a sheet."""
+"""Which days a school has, and how they repeat, from the Day and Week cells of a sheet."""
 
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
-from difflib import get_close_matches
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
 
-from overnight.models.tabular.cells import Cell, Unreadable, folded, quoted, tidy
+from overnight.models.tabular.cells import (
+    Cell,
+    Unreadable,
+    folded,
+    is_nothing,
+    keyword,
+    listed,
+    nearest,
+    quoted,
+    tidy,
+)
 from overnight.models.tabular.clocks import RANGE
 from overnight.models.tabular.numbers import whole
 from overnight.models.tabular.table import Row
-from overnight.models.tabular.weekdays import english_weekday
+from overnight.models.tabular.weekdays import Language, english_weekday, language_of
+from overnight.models.timetable.cycle import WEEKDAYS, Cycle, Day, first_weekday
 from overnight.models.timetable.reading import limits
-from overnight.models.timetable.reading.week import WEEKDAYS
+
+EVERY_DAY = ("all", "daily", "every day")
+# Under Weekday: the day is one of a rotation.
+ANY_WEEKDAY = "any"
+
+_WEEK = re.compile(r"(?i)^(week|wk)\W*(?=\w)")
+_HALVES = {"am", "pm", "morning", "afternoon"}
+
+
+class Days(NamedTuple):
+    names: list[str]
+    # Those of each row.
+    by_row: list[list[str]]
+    cycle: Cycle | None = None
 
 
 def weekday(cell: Cell) -> str | None:
@@ -20,63 +44,161 @@ def weekday(cell: Cell) -> str | None:
     return None if number is None else WEEKDAYS[number]
 
 
-def weekdays(cell: Cell) -> list[str] | None:
-    """The English weekdays in `Mon`, `Mon-Thu`, `Mon Wed` or `Mon, Wed & Fri`."""
-    text = tidy(cell).lower()
-    if text in ("all", "daily", "every day", "weekdays"):
-        return list(WEEKDAYS[:5])
-    found: list[str] = []
-    for piece in re.split(r"[,;/&+ ]+", RANGE.sub("-", text).replace(" and ", " ").strip(",; ")):
-        ends = [weekday(end) for end in piece.split("-")]
-        if None in ends or len(ends) > 2:
-            return None
-        first, last = (WEEKDAYS.index(str(end)) for end in (ends[0], ends[-1]))
-        found += [WEEKDAYS[(first + step) % 7] for step in range((last - first) % 7 + 1)]
-    return list(dict.fromkeys(found))
+def language_in(texts: Iterable[str]) -> Language:
+    words = {word for text in texts for word in re.split(r"[-\s\d,;/&+()]+", RANGE.sub("-", text))}
+    return language_of(words - {"", "and", "day", "Day", "week", "Week", "all"})
 
 
-def days_of(rows: Sequence[Row]) -> tuple[list[str], list[list[str]]]:
-    """The days in order, and those of each row."""
-    if any(row.has("Day number") for row in rows):
-        return _numbered_days(rows)
-    texts = [row.text("Day") for row in rows]
-    english = {text: weekdays(text or "weekdays") for text in dict.fromkeys(texts)}
-    odd = [text for text, days in english.items() if days is None]
-    # One odd name among weekdays is a slip. Many are another language, or a cycle of days.
-    if 2 * len(odd) > len(english) or len(odd) > 2:
-        own: dict[str, str] = {}
-        for text in filter(None, texts):
-            own.setdefault(folded(text), text)
-        days = list(own.values())
-        return days, [[own[folded(text)]] if text else days for text in texts]
-
-    def parse(cell: Cell) -> list[str]:
-        if (days := weekdays(cell)) is None:
-            near = get_close_matches(tidy(cell).title()[:100], WEEKDAYS, n=1, cutoff=0.5)
-            advice = f"did you mean '{near[0]}'?" if near else "add a column 'Day number' to use it"
-            raise Unreadable(f"{quoted(cell)} is not an English weekday: {advice}")
-        return days
-
-    by_row = [row.read("Day", parse, [] if row.has("Day") else list(WEEKDAYS[:5])) for row in rows]
-    used = {day for days in by_row for day in days} or set(WEEKDAYS[:5])
-    first = next((days[0] for days in by_row if days), "")
-    # The week begins after its longest rest, so Sunday to Thursday is five days in a row.
-    turns = [[*WEEKDAYS[n:], *WEEKDAYS[:n]] for n in (0, 6, 5)]
-    spans = [[n for n, day in enumerate(turn) if day in used] for turn in turns]
-    options = [turn[span[0] : span[-1] + 1] for turn, span in zip(turns, spans, strict=True)]
-    return min(options, key=lambda days: (len(days), days[0] != first)), by_row
+def weekdays(text: str, language: Language) -> tuple[list[int], str]:
+    """The weekdays in `Mon-Thu`, `Mo, Mi & Fr` or `Week A Mon`, and whatever else it says."""
+    if text.lower() in (*EVERY_DAY, "weekdays"):
+        return [0, 1, 2, 3, 4], ""
+    if (whole_name := language(text)) is not None:
+        return [whole_name], ""
+    found, rest = list[int](), list[str]()
+    spaced = re.sub(r"(?<=[^\W\d_])(?=\d)", " ", RANGE.sub("-", text).replace(" and ", " "))
+    for piece in re.findall(r"[^,;/&+ ()\[\]:_]+", spaced):
+        ends = [language(word) for word in piece.split("-")]
+        days = [end for end in ends if end is not None]
+        if len(days) == len(ends) == 2:
+            days = [(days[0] + step) % 7 for step in range((days[1] - days[0]) % 7 + 1)]
+        found += days
+        rest += [word for word, end in zip(piece.split("-"), ends, strict=True) if end is None]
+    return list(dict.fromkeys(found)), " ".join(filter(None, rest))
 
 
-def _numbered_days(rows: Sequence[Row]) -> tuple[list[str], list[list[str]]]:
-    names: dict[int, str] = {}
+def week_key(name: str) -> str:
+    """Equal for `Week A` and `a`."""
+    return folded(_WEEK.sub("", name))
+
+
+def weeks_in(cell: Cell, weeks: Sequence[str]) -> list[str]:
+    """Those of the weeks that a cell names: `A`, `AB`, `1; 2`. An empty one names them all."""
+    known, text = {week_key(week): week for week in weeks}, week_key(tidy(cell))
+    if text in known:
+        return [known[text]]
+    if not text or is_nothing(cell) or text in ("all", "both", "every", "each"):
+        return list(weeks)
+    pieces = [week_key(tidy(piece)) for piece in re.split(r"[,;/&+]| and ", tidy(cell))]
+    for keys in (pieces, list(text)):
+        if known.keys() >= set(keys):
+            return [week for key, week in known.items() if key in keys]
+    raise Unreadable(f"there is no week {quoted(cell)}, only {listed(weeks)}")
+
+
+def named_cycle(names: Sequence[str]) -> Cycle | None:
+    """What the names of the days say, when nothing else does."""
+    cycle = Cycle.named(names, language_in(names))
+    return None if cycle and _HALVES & set(map(keyword, cycle.weeks)) else cycle
+
+
+def days_of(rows: Sequence[Row]) -> Days:
+    if any(row.has("Day number") or (row.has("Weekday") and row.has("Day")) for row in rows):
+        return _days_by_name(rows)
+    texts = [row.text("Day") or row.text("Weekday") for row in rows]
+    language = language_in(set(texts))
+    said = {text: weekdays(text or "weekdays", language) for text in dict.fromkeys(texts)}
+    labels = [rest for days, rest in said.values() if days and keyword(rest) not in _HALVES]
+    weeks = _weeks([*labels, *(row.text("Week") for row in rows)])
+    odd = [text for text, (days, rest) in said.items() if not days or (rest and not weeks)]
+    # One odd name among weekdays is a slip. Many are names of the school's own.
+    if 2 * len(odd) > len(said) or len(odd) > 2:
+        return _days_by_name(rows)
+    names: dict[tuple[int, str], str] = {}
+    # A range has no names for the days within it.
+    is_foreign = language is not english_weekday and all(len(days) < 2 for days, _ in said.values())
+
+    def parse(row: Row, text: str) -> list[tuple[int, str]]:
+        days, rest = said[text]
+        if text in odd:
+            advice = f"{nearest(text, WEEKDAYS)} For names of your own, add a column 'Day number'"
+            row.fault("Day", f"{quoted(text)} is not a weekday: {advice}")
+            return []
+        its = row.read("Week", lambda cell: weeks_in(cell, weeks), weeks) if weeks else [""]
+        its = [week for week in its if not rest or week in weeks_in(rest, weeks)]
+        if not its:
+            row.fault("Week", f"{quoted(text)} is in another week")
+        elif len(days) == len(its) == 1 and (rest or is_foreign):
+            names.setdefault((days[0], its[0]), text if rest else f"{text} {its[0]}".strip())
+        return [(day, week) for week in its for day in days]
+
+    by_row = [parse(row, text) for row, text in zip(rows, texts, strict=True)]
+    used = dict.fromkeys(day for days in by_row for day in days)
+    if not (names or weeks):
+        return Days(
+            _plain_week([day for day, _ in used]), [[WEEKDAYS[d] for d, _ in ds] for ds in by_row]
+        )
+    for day, week in used:
+        names.setdefault((day, week), f"{WEEKDAYS[day]} {week}".strip())
+    cycle = Cycle.of_weeks(Day(names[key], *key) for key in used)
+    return Days(cycle.names, [[names[key] for key in days] for days in by_row], cycle)
+
+
+def _weeks(labels: Sequence[str]) -> list[str]:
+    """The weeks of a cycle, without `AB` and the like. One week alone is no cycle."""
+    found: dict[str, str] = {}
+    for label in sorted(dict.fromkeys(labels), key=lambda label: len(week_key(label))):
+        try:
+            weeks_in(label, list(found.values()))
+        except Unreadable:
+            found[week_key(label)] = label
+        if len(found) > limits.DAYS:
+            break
+    return [label for label in dict.fromkeys(labels) if label in found.values()] * (len(found) > 1)
+
+
+def _plain_week(used: list[int]) -> list[str]:
+    """It begins after its longest rest, so Sunday to Thursday is five days in a row."""
+    used = used or [0, 4]
+    first = used[0] if len(set(used)) == 7 and used[0] >= 5 else first_weekday(used)
+    steps = [(day - first) % 7 for day in used]
+    return [WEEKDAYS[(first + step) % 7] for step in range(min(steps), max(steps) + 1)]
+
+
+def _days_by_name(rows: Sequence[Row]) -> Days:
+    """Each Day is one day's name. Day number, Week and Weekday may say where it stands."""
+    weeks = _weeks([row.text("Week") for row in rows])
+    language = language_in({row.text("Weekday") for row in rows})
+    is_numbered = any(row.has("Day number") for row in rows)
+    days: dict[str, tuple[Day, int]] = {}
     by_row: list[list[str]] = []
+
+    def read_weekday(cell: Cell) -> int | None:
+        if (found := language(tidy(cell))) is None and keyword(cell) != ANY_WEEKDAY:
+            raise Unreadable(f"{quoted(cell)} is not a weekday, or '{ANY_WEEKDAY}' for a rotation")
+        return found
+
     for row in rows:
         by_row.append([])
-        number = row.read("Day number", lambda cell: whole(cell, 1, limits.DAYS), 0)
-        if row.require("Day number") and row.require("Day") and number:
-            name = row.text("Day")
-            if any((n == number) != (other == name) for n, other in names.items()):
-                row.fault("Day number", f"an earlier row gives {name} or day {number} differently")
-            else:
-                by_row[-1].append(names.setdefault(number, name))
-    return [names.get(n, f"(day {n})") for n in range(1, max(names, default=0) + 1)], by_row
+        name, number = (
+            row.text("Day"),
+            row.read("Day number", lambda c: whole(c, 1, limits.DAYS), 0),
+        )
+        if (is_numbered and not (row.require("Day number") and row.require("Day"))) or not name:
+            continue
+        week = row.text("Week") if weeks and row.require("Week") else ""
+        day = Day(name, row.read("Weekday", read_weekday, None), week)
+        first, its_number = days.setdefault(folded(name), (day, number))
+        is_taken = number and sum(n == number for _, n in days.values()) > 1
+        if (first[1:], its_number) != (day[1:], number) or is_taken:
+            row.fault("Day", f"an earlier row gives {name}, or its number, differently")
+        by_row[-1].append(first.name)
+    found = [day for day, _ in sorted(days.values(), key=lambda pair: pair[1])]
+    names = [day.name for day in found]
+    if is_numbered:
+        numbered = {number: day.name for day, number in days.values()}
+        last = max(numbered, default=0)
+        names = [numbered.get(n, f"(day {n})") for n in range(1, last + 1)]
+    if found and all(day.weekday is not None for day in found):
+        cycle: Cycle | None = Cycle.of_weeks(found)
+    elif any(keyword(row.cell("Weekday")) == ANY_WEEKDAY for row in rows):
+        cycle = Cycle.rotation(names)
+    elif weeks or any(row.has("Weekday") for row in rows):
+        rows[0].fault("Day", "in a cycle of weeks, every day needs a Weekday beside its name")
+        cycle = None
+    else:
+        cycle = None if any(is_nothing(row.cell("Week")) for row in rows) else named_cycle(names)
+        cycle = cycle if cycle and (cycle.names == names or not is_numbered) else None
+    names = cycle.names if cycle else names
+    every = [] if is_numbered else names
+    return Days(names, [[name for name in its or every if name in names] for its in by_row], cycle)

@@ -2,21 +2,25 @@
 
 from __future__ import annotations
 
-from functools import partial
-from itertools import product
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import count, product
 from math import prod
 from typing import Any
 
-from overnight.models.tabular.cells import Cell, Unreadable
+from overnight.models.tabular.cells import Cell, Unreadable, listed
 from overnight.models.tabular.table import Notes, Row
 from overnight.models.timetable.reading import limits
-from overnight.models.timetable.sheets.entries import Entries
+from overnight.models.timetable.sheets.entries import Entries, object_to
+from overnight.models.timetable.sheets.group_names import (
+    divisions_of,
+    parents_by_name,
+    spans_years,
+)
 from overnight.models.timetable.sheets.roster import Register, head_count
-from overnight.models.timetable.words import listed
 
-MAX_CROSSED_SUBGROUPS = 500
-# One of these follows the name of its class in that of a subgroup.
-SUBGROUP_MARKS = " /:(_.-"
+MAX_CROSSED_SUBGROUPS = 2_000
+# Up to this many, every combination of a class's listed divisions has a subgroup.
+_EVERY_COMBINATION = 500
 
 
 class Divisions:
@@ -27,39 +31,101 @@ class Divisions:
         self._divisions: dict[str, list[list[str]]] = {}
         members: dict[str, list[str]] = {}
         for name, row in groups.rows:
-            if parts := self._declare(row, "Subgroups"):
-                self._divisions.setdefault(name, []).append(parts)
+            if row.has("Subgroups"):
+                self._divisions.setdefault(name, []).append(self._declare(row))
             for parent in row.read_list("Part of", groups.names.several):
                 members.setdefault(parent, []).append(name)
         for parent, parts in members.items():
             declared = {part for division in self._divisions.get(parent, []) for part in division}
             if rest := [part for part in parts if part not in declared]:
                 self._divisions.setdefault(parent, []).append(rest)
+        self.declared = set(self._divisions)
+
+    def infer(self, lessons: Entries, concurrent: Sequence[set[str]], *, all_listed: bool) -> None:
+        """With `all_listed` the Groups sheet has the last word, as in a workbook that we wrote."""
+        groups, subjects, beside = self._groups, dict[str, set[str]](), dict[str, list[int]]()
+        for lesson in lessons.values:
+            for name in lesson["studentGroups"]:
+                subjects.setdefault(name, set()).add(lesson["subject"])
+        for number, names in enumerate(concurrent):
+            for name in names:
+                beside.setdefault(name, []).append(number)
+        self._refuse_spans()
+        inner, told, apart, strangers = self._inner(), [], [], []
+        for parent, parts in parents_by_name(groups.names.all).items():
+            within, is_new = _reach([parent], inner), groups.unlisted.keys() & {parent, *parts}
+            is_closed = parent in self.declared or (all_listed and not is_new)
+            parts = [p for p in parts if not within & _reach([p], inner)]
+            if left := [p for p in parts if is_closed and p not in groups.unlisted]:
+                strangers += [f"{parent} and {part}" for part in left if groups.names.find(parent)]
+            if parts := [part for part in parts if part not in left]:
+                found = self._divisions.setdefault(groups.names.adopt(parent), [])
+                found += divisions_of(parent, parts, subjects, beside)
+                groups.inferred.update(parts)
+                told.append(f"{parent} into {listed(parts)}")
+                apart += [" | ".join(", ".join(division) for division in found)] * (len(found) > 1)
+        for found_names, remark in (
+            (told, "Subgroups were told by their names: {}. A Groups sheet can say otherwise."),
+            (apart, _KEPT_APART),
+            (strangers, "Taken to share no pupils, as the Groups sheet does not join them: {}."),
+        ):
+            self._notes.remarks += [remark.format("; ".join(found_names))] * bool(found_names)
 
     def entries(self) -> Entries:
-        self._infer()
         found: dict[str, dict[str, Any]] = {n: {"name": n} for n in self._groups.names.all}
-        rows = dict(reversed(self._groups.rows))
+        rows, inner = dict(reversed(self._groups.rows)), self._inner()
         for name, row in self._groups.rows:
             if (students := row.read("Students", head_count, None)) is not None:
                 found[name]["students"] = students
-        for name, divisions in self._divisions.items():
-            parts = [part for division in divisions for part in division]
-            found[name].setdefault("subgroups", []).extend(parts)
-            if len(divisions) > 1 and prod(map(len, divisions)) > MAX_CROSSED_SUBGROUPS:
-                cause = f"its divisions make more than {MAX_CROSSED_SUBGROUPS} combinations"
-                rows.get(name, self._groups.rows[0][1]).fault("Subgroups", cause)
-            elif len(divisions) > 1:
-                for crossing in product(*divisions):
-                    for part in crossing:
-                        found[part].setdefault("subgroups", []).append(" ∩ ".join(crossing))
-        self._groups.names.overlapping = partial(_overlapping, found)
+        # The innermost first, so that a year is crossed with all that its classes are made of.
+        for name in sorted(self._divisions, key=lambda name: len(_reach([name], inner))):
+            divisions = list(filter(None, self._divisions[name]))
+            sizes = [sum(found[part].get("students", 0) for part in d) for d in divisions]
+            if any(sizes):
+                found[name].setdefault("students", min(max(sizes), limits.STUDENTS))
+            for crossing in self._crossings(name, divisions, inner):
+                found.setdefault(both := " ∩ ".join(crossing), {"name": both})
+                for part in crossing:
+                    inner.setdefault(part, []).append(both)
+        self._groups.names.overlapping = lambda names: _overlapping(inner, names)
         entries = Entries()
-        for name, group in found.items():
-            entries.add(rows.get(name), group)
+        for name in self._groups.names.all:
+            subgroups = {"subgroups": inner[name]} if inner.get(name) else {}
+            entries.add(rows.get(name), found.pop(name) | subgroups)
+        for name in filter(inner.get, found):
+            entries.add(None, found[name] | {"subgroups": inner[name]})
         return entries
 
-    def _declare(self, row: Row, heading: str) -> list[str]:
+    def _inner(self) -> dict[str, list[str]]:
+        return {name: [p for d in found for p in d] for name, found in self._divisions.items()}
+
+    def _crossings(
+        self, name: str, divisions: list[list[str]], inner: Mapping[str, list[str]]
+    ) -> Iterable[tuple[str, ...]]:
+        if len(divisions) < 2:
+            return []
+        leaves = [sorted(n for n in _reach(d, inner) if not inner.get(n)) for d in divisions]
+        if all(leaves) and sum(map(len, leaves)) == len(set().union(*leaves)):
+            divisions = leaves
+        every = prod(map(len, divisions))
+        several = [division for division in divisions if len(division) > 1]
+        least = max(len(several), *map(len, divisions), 2)
+        prime = next(n for n in count(least) if all(n % m for m in range(2, n)))
+        if every <= max(prime**2, _EVERY_COMBINATION * (name in self.declared)):
+            if every <= MAX_CROSSED_SUBGROUPS:
+                return product(*divisions)
+        elif prime**2 <= MAX_CROSSED_SUBGROUPS:
+            # An orthogonal array: far fewer combinations, in which every two subgroups still meet.
+            ordered = sorted(divisions, key=len, reverse=True)
+            return dict.fromkeys(
+                tuple(d[(a + b * step) % prime % len(d)] for step, d in enumerate(ordered))
+                for a, b in product(range(prime), repeat=2)
+            )
+        cause = f"the divisions of {name} make more than {MAX_CROSSED_SUBGROUPS:,} combinations"
+        self._notes.fault("", cause)
+        return []
+
+    def _declare(self, row: Row) -> list[str]:
         names = self._groups.names
 
         def parse(cell: Cell) -> list[str]:
@@ -67,36 +133,37 @@ class Divisions:
                 raise Unreadable(f"names more than the limit of {limits.GROUPS:,} groups")
             return [names.adopt(part) for part in parts]
 
-        return row.read_list(heading, parse)
+        return row.read_list("Subgroups", parse)
 
-    def _infer(self) -> None:
-        """Beside a class 7A, an unlisted '7A French' can only be a part of it."""
-        inferred: dict[str, list[str]] = {}
-        for name in self._groups.unlisted:
-            cuts = [at for at, mark in enumerate(name[:200]) if mark in SUBGROUP_MARKS]
-            parents = (self._groups.names.find(name[:cut]) for cut in reversed(cuts) if cut)
-            if parent := next((found for found in parents if found and found != name), None):
-                inferred.setdefault(parent, []).append(name)
-        for parent, parts in inferred.items():
-            self._divisions.setdefault(parent, [[]])[-1].extend(parts)
-        if inferred:
-            families = (f"{parent} into {listed(parts)}" for parent, parts in inferred.items())
-            self._notes.remarks.append(
-                "Subgroups were told by their names, and taken to share no pupils: "
-                f"{listed(families)}. A Groups sheet can say otherwise."
-            )
+    def _refuse_spans(self) -> None:
+        """Taken as a group of its own, 'Years 7-9' would have lessons while 8B has others."""
+        unlisted = self._groups.unlisted
+        spans = {name: years for name in unlisted if len(years := spans_years(name)) > 1}
+        for name, years in list(spans.items())[:100]:
+            others = [other for other in self._groups.names.all if other not in spans]
+            if parents_by_name([*others, *years]).keys() & set(years):
+                advice = "list its classes or years, with ';' between them"
+                object_to(unlisted[name], "Group", f"nothing says who is in '{name}': {advice}")
 
 
-def _overlapping(groups: dict[str, dict[str, Any]], names: list[str]) -> set[str]:
+_KEPT_APART = (
+    "Subgroups on different sides of a bar may share pupils, so they never meet at once: {}. "
+    "If they share none, give their rows one Block, or list them on one row of a Groups sheet."
+)
+
+
+def _reach(names: Iterable[str], links: Mapping[str, list[str]]) -> set[str]:
+    found = set(names)
+    fresh = set(found)
+    while fresh := {other for name in fresh for other in links.get(name, ())} - found:
+        found |= fresh
+    return found
+
+
+def _overlapping(inner: Mapping[str, list[str]], names: list[str]) -> set[str]:
     """The groups, those within them, and those around any of these."""
-    inner = {name: group.get("subgroups", []) for name, group in groups.items()}
     outer: dict[str, list[str]] = {}
     for name, subgroups in inner.items():
         for subgroup in subgroups:
             outer.setdefault(subgroup, []).append(name)
-    found = set(names)
-    for links in (inner, outer):
-        fresh = set(found)
-        while fresh := {other for name in fresh for other in links.get(name, ())} - found:
-            found |= fresh
-    return found
+    return _reach(_reach(names, inner), outer)

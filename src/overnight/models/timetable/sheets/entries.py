@@ -12,6 +12,14 @@ from overnight.models.timetable.sheets.kept import to_json
 MAX_NAMES = 3_000_000
 
 
+def object_to(row: Row, heading: str, cause: str) -> None:
+    """A fault, except in a timetable: one that an earlier release wrote must still open."""
+    if row.table.notes.lenient:
+        row.table.notes.remarks.append(f"At {row.place(heading)}, {cause}.")
+    else:
+        row.fault(heading, cause)
+
+
 def own_cells(row: Row) -> list[object]:
     return list(map(to_json, row.others))
 

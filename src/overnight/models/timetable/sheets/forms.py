@@ -13,6 +13,8 @@ ANY_ROOM = "any"
 BELL_TIMES = "Bell times"
 LEFT_OUT = "Not in this file"
 FINGERPRINT = "Fingerprint"
+# Where the other sheets give these no meaning, they are the user's own columns.
+SOMETIMES_OWN = {"Room type", "Type", "Week"}
 
 
 _TEACHER = "teachers, teacher 1, teacher name, staff, lecturer, instructor, tutor"
@@ -26,6 +28,7 @@ _AWAY = Column(
     "Times without lessons, as in 'Mon; Fri afternoon'.",
     "not available, unavailability, unavailable times",
 )
+_DAYS_OFF = Column("Days off", "", "day off, non-working days")
 _HOME = Column("Home room", "Where the lessons go that need no special room.", "home rooms")
 # Each rule about the shape of a day can be a column of limits, one for each teacher or group.
 LIMITS = tuple(
@@ -52,7 +55,7 @@ LESSONS = Form(
             "periods per week, lessons per week, hours per week, times per week, periods a week, "
             "lessons a week, hours a week, periods/week, lessons/week, hours/week, weekly, "
             "sessions per week, number of periods, number of lessons, no of periods, hrs/wk, "
-            "no of lessons, weekly periods, weekly hours, frequency, periods, hours, lessons",
+            "no of lessons, weekly periods, weekly hours, frequency, periods, hours, lessons, per",
         ),
         Column("Day", "Beside 'Per week', it fixes the day.", "days, weekday, day of week"),
         Column("Start", "Beside 'Per week', it fixes the time.", "start time, time, from, starts"),
@@ -60,6 +63,9 @@ LESSONS = Form(
         Column(
             "Room", "Beside 'Per week', the room it needs, or a choice: 'Lab 1; Lab 2'.", "rooms"
         ),
+        Column("Room type", "A Type from the Rooms sheet, as in 'Lab'.", "room kind, type of room"),
+        Column("Block", "Rows with one label run at the same times.", "blocks, option block"),
+        Column("Week", "In a cycle of weeks: 'A' for that week only, or 'AB' for as many in each."),
         Column("Length", "The number of periods of one lesson."),
         Column("Pinned", "'yes' keeps the lesson in its time and room.", "pin, fixed, locked"),
         Column("Allowed starts", "The lesson must start in these times: 'Mon; Thu-Fri morning'."),
@@ -84,9 +90,7 @@ TIMESLOTS = Form(
     "timeslot, periods, bells, bell times, bell schedule, times, slots, week",
     "The periods of the week.",
     (
-        Column(
-            "Day", "One day, 'Mon-Fri' or 'Mon, Wed'. Empty is Monday to Friday.", "days, weekday"
-        ),
+        Column("Day", "One day, 'Mon-Fri' or 'Mon, Wed'. Empty is Monday to Friday.", "days"),
         Column("Start", "As 8:30, 8.30 or a time cell.", "start time, from, starts, begin, time"),
         Column("End", "When the period ends.", "end time, to, until, ends, finish"),
         Column("Name", "Optional. A row named Break or Lunch is a break.", "period, label"),
@@ -94,7 +98,9 @@ TIMESLOTS = Form(
             "Break after",
             "A long lesson never crosses a break. Empty: a pause of 15 minutes or more is one.",
         ),
-        Column("Day number", "Only for days that are not English weekdays: their order, from 1."),
+        Column("Week", "For a cycle of weeks: 'A' or 'B'. Empty is every week.", "cycle week"),
+        Column("Day number", "Only for days with names of your own: their order, from 1."),
+        Column("Weekday", "For such a day, its weekday; or 'any' for a day of a rotation."),
     ),
 )
 ROOMS = Form(
@@ -104,6 +110,7 @@ ROOMS = Form(
     (
         Column("Room", "The room's name.", "rooms, room name, name, classroom"),
         Column("Capacity", "Its seats.", "seats, size, places"),
+        Column("Type", "What kind of room it is, or several kinds: 'Lab; IT'.", "room type"),
         _AWAY,
     ),
 )
@@ -111,7 +118,13 @@ TEACHERS = Form(
     "Teachers",
     "teacher, staff",
     "A rule such as 'Max periods per day' can be a column here, with a hard limit for each.",
-    (Column("Teacher", "The teacher's name.", f"{_TEACHER}, name"), _HOME, _AWAY, *LIMITS),
+    (
+        Column("Teacher", "The teacher's name.", f"{_TEACHER}, name"),
+        _HOME,
+        _AWAY,
+        _DAYS_OFF,
+        *LIMITS,
+    ),
 )
 GROUPS = Form(
     "Groups",
@@ -128,6 +141,7 @@ GROUPS = Form(
         Column("Part of", "", "parent, parent group, subgroup of"),
         _HOME,
         _AWAY,
+        _DAYS_OFF,
         *LIMITS,
     ),
 )
@@ -157,9 +171,15 @@ RULES = Form(
         Column("Rule", "One of the rules below.", "constraint, name"),
         _WEIGHT,
         Column("Limit", "The rule's number.", "value"),
-        Column("Teachers", "Whom it is for.", "teacher"),
-        Column("Groups", "Whom it is for.", _GROUP + ", group"),
-        Column("Subjects", "It holds for each course in these subjects.", "subject"),
+        Column("Teachers", "Whom it is for. Beside subjects, whose lessons of them.", "teacher"),
+        Column(
+            "Groups", "Whom it is for. Beside subjects, whose lessons of them.", _GROUP + ", group"
+        ),
+        Column(
+            "Subjects",
+            "It holds for each course in them. A rule such as Same start holds between them.",
+            "subject",
+        ),
         Column("Courses", "A course is written 'Maths (7A)'.", "course"),
         Column("Lessons", "Lesson IDs, taken together.", "lesson, lesson id, lesson ids"),
         Column("Rooms", "The rooms that it names.", "room"),

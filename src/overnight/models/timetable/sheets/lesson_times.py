@@ -2,15 +2,37 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from overnight.models.tabular.cells import Cell, tidy
+from overnight.models.tabular.cells import Cell, is_nothing, tidy
 from overnight.models.tabular.clocks import DAY, RANGE
 from overnight.models.tabular.table import Row
+from overnight.models.timetable.sheets.days import weeks_in
 from overnight.models.timetable.sheets.entries import Entries
 from overnight.models.timetable.sheets.times import Times
 from overnight.models.timetable.sheets.week import Period
+
+
+def week_by_week(rows: list[Row], weeks: list[str]) -> list[Row]:
+    """A row whose Week names several weeks stands for one row in each."""
+    table = rows[0].table
+    if not weeks:
+        table.set_aside("Week")
+    if (column := table.columns.get("Week")) is None:
+        return rows
+    found = []
+    for row in rows:
+        named = (
+            []
+            if is_nothing(row.cell("Week"))
+            else row.read_list("Week", partial(weeks_in, weeks=weeks))
+        )
+        cells = [*row.cells, *[""] * (column + 1 - len(row.cells))]
+        for week in named or [""]:
+            found.append(replace(row, cells=[*cells[:column], week, *cells[column + 1 :]]))
+    return found
 
 
 class LessonTimes:
@@ -18,6 +40,8 @@ class LessonTimes:
         self._times, self._rules = times, rules
         # The numbers of the rows whose End disagrees with their Length.
         self.stale_ends: list[str] = []
+        # And of the lessons that have a day or a start, but not both.
+        self.half_placed: list[str] = []
 
     def read(self, row: Row, ids: list[str], lengths: list[int]) -> dict[str, Any]:
         listed = row.read_list("Allowed starts", partial(self._times.read, whole=False))
@@ -38,6 +62,10 @@ class LessonTimes:
         """The lessons' fields, and the starts that a demand may choose among."""
         times, demand = self._times, row.has("Per week")
         days = row.read_list("Day", times.days)
+        if row.has("Week"):
+            its_week = times.days_in([row.text("Week")])
+            if not (days := [day for day in days or its_week if day in its_week]):
+                row.fault("Week", "the row's Day is in another week")
         heading = "Start" if row.has("Start") else "Period"
         if not days and not row.has(heading):
             return {}, []
@@ -45,18 +73,21 @@ class LessonTimes:
         def starts(cell: Cell) -> list[Period]:
             if heading == "Period":
                 return times.periods(days or times.week.days, cell)
-            if days:
+            if row.has("Day") and days:
                 return [times.start(day, cell) for day in days]
-            return times.on(times.week.days, RANGE.split(tidy(cell))[0], whole=False)
+            return times.on(days or times.week.days, RANGE.split(tidy(cell))[0], whole=False)
 
         whole_days = [] if row.has(heading) else [s for d in days for s in times.week.slots[d]]
         if not (slots := row.read(heading, starts, whole_days)):
             return {}, []
         if not demand and len(days) > 1 and row.has(heading):
             row.fault("Day", "a row without 'Per week' is one lesson: give each day a row")
+        is_placed = len(days) == 1 and row.has(heading)
+        if not (demand or is_placed or (len(days) > 1 and row.has(heading))):
+            self.half_placed.append(str(row.number))
         # Periods 1-2 are a double lesson, unless a demand of another length chooses among them.
         fills = len(slots) == 1 or not demand or lengths == [len(slots)]
-        if len(days) == 1 and row.has(heading) and fills:
+        if is_placed and fills:
             if len(ids) > 1:
                 row.fault(heading, f"{len(ids)} lessons cannot have one start: give each a row")
             found: dict[str, Any] = {"timeslot": slots[0].id}

@@ -11,6 +11,7 @@ import overnight
 from overnight.models.tabular.cells import folded, is_nothing, keyword, tidy, yes
 from overnight.models.tabular.table import Notes, Row, Table
 from overnight.models.timetable.reading import limits
+from overnight.models.timetable.school import course_name
 from overnight.models.timetable.sheets.entries import Entries, own_cells, own_headings
 from overnight.models.timetable.sheets.forms import BELL_TIMES
 from overnight.models.timetable.sheets.lengths import lengths_of
@@ -30,6 +31,8 @@ def lesson_rows(table: Table, notes: Notes) -> list[Row]:
     is_timetable = table.columns.keys() & {"Day", "Length"}
     if not table.require("Subject", "Teacher", "Group", *([] if is_timetable else ["Per week"])):
         return []
+    if keyword(table.typed_heading("Per week")) == "per" and "Day" in table.columns:
+        table.advise("'Per' may be a count or a period: for a period,", "Per=Period")
     rows, skipped = [], []
     for row in table:
         filled = [heading for heading in table.columns if row.has(heading)]
@@ -60,6 +63,10 @@ def _refuse_classes_without_year(table: Table, rows: Sequence[Row]) -> None:
                 row.fault("Group", f"{cause}: write the class's whole name, as in '{year}{group}'")
 
 
+def course_of(lesson: dict[str, Any]) -> str:
+    return lesson.get("course") or course_name(lesson["subject"], lesson["studentGroups"])
+
+
 class Lessons:
     def __init__(
         self, teachers: Register, groups: Register, rooms: Register, times: Times, rules: Entries
@@ -75,7 +82,8 @@ class Lessons:
     def read(self, rows: Sequence[Row]) -> None:
         self._teachers.survey([row.cell(h) for row in rows for h in ("Teacher", "Co-teacher")])
         self._groups.survey([row.cell("Group") for row in rows])
-        rooms = LessonRooms(self._rooms, self._rules, rows)
+        homes = any(row.has("Home room") for _, row in (*self._teachers.rows, *self._groups.rows))
+        rooms = LessonRooms(self._rooms, self._rules, rows, homes=homes)
         lengths = [lengths_of(row) for row in rows]
         self.empty_rows = [row for row, its in zip(rows, lengths, strict=True) if not its]
         if (count := sum(map(len, lengths))) > limits.LESSONS:
@@ -87,6 +95,33 @@ class Lessons:
                 row.fault("Pinned", "a pinned lesson needs a Day and a Start")
             for own_id, length in zip(ids, its_lengths, strict=True):
                 self.entries.add(row, {"id": own_id, "periods": length or 1} | shared)
+        self._part_courses_without_groups()
+
+    def _part_courses_without_groups(self) -> None:
+        """Two teachers' Planning is two courses."""
+        found: dict[str, list[dict[str, Any]]] = {}
+        for lesson in self.entries.values:
+            if not lesson["studentGroups"] and "course" not in lesson:
+                found.setdefault(lesson["subject"], []).append(lesson)
+        for subject, lessons in found.items():
+            staff = [[ALL] if x["teachers"] == ALL else x["teachers"] for x in lessons]
+            if len(set(map(frozenset, staff))) > 1:
+                for lesson, teachers in zip(lessons, staff, strict=True):
+                    lesson["course"] = course_name(subject, teachers)
+
+    def groups_by_name(self) -> dict[str, tuple[Names, dict[str, set[str]]]]:
+        """For each column of a rule that names lessons: its names, and the groups under each."""
+        by_id = {lesson["id"]: lesson for lesson in self.entries.values}
+        pairs = {
+            "Subjects": [(lesson["subject"], lesson) for lesson in by_id.values()],
+            "Courses": [(course_of(lesson), lesson) for lesson in by_id.values()],
+            "Lessons": [(label, by_id[x]) for label, ids in self.labelled.items() for x in ids],
+        }
+        found: dict[str, dict[str, set[str]]] = {heading: {} for heading in pairs}
+        for heading, named in pairs.items():
+            for name, lesson in named:
+                found[heading].setdefault(name, set()).update(lesson["studentGroups"])
+        return {heading: (Names(heading, groups), groups) for heading, groups in found.items()}
 
     def spell_out_everyone(self, groups: Sequence[dict[str, Any]]) -> None:
         """Once every name is known. A class brings its subgroups along."""

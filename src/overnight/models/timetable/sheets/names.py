@@ -14,6 +14,7 @@ from overnight.models.tabular.cells import (
     folded,
     is_nothing,
     nearest,
+    plain,
     quoted,
     shown,
     tidy,
@@ -25,11 +26,13 @@ ALL_EXCEPT = "all except "
 
 _FIRM = re.compile(r"([;\n])")
 _AND = re.compile(r"(?<=\S) ?[+&] ?(?=\w)| and ")
-_OR = re.compile(" or ")
+_OR = re.compile(" or ", re.IGNORECASE)
 _SLASH = re.compile("/")
 _COMMA = re.compile(r",(?![^(]{0,200}\))")
 _SIGNS = (_OR, _AND, _COMMA, _SLASH)
 _INITIALS = re.compile(r"(\w\.[ -]?)+|\w|[JS]r\.?")
+# 7A French and 7B French are two, and so are A Okafor and B Okafor.
+_LABELS = re.compile(r"\d+[^\W\d]?|\b\w\b")
 _PIECES_IN_A_NAME = 6
 _NAMES_COMPARED = 2_000
 
@@ -108,7 +111,7 @@ class Names:
             # Year 7A, Year 7B and Year 8A are three.
             and other[:-1] != word[:-1]
             and (other[:2] == word[:2] or other[-2:] == word[-2:])
-            and re.sub(r"\D", "", other) == re.sub(r"\D", "", word)
+            and _LABELS.findall(plain(original)) == _LABELS.findall(plain(name))
         }
         near = get_close_matches(word, others, n=1, cutoff=0.86)
         return others[near[0]] if near else None

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from overnight.models.timetable.rules.rooms import room_capacity
-from overnight.models.timetable.school import Lesson, School
-from overnight.models.timetable.sheets.divisions import SUBGROUP_MARKS
+from overnight.models.timetable.school import Lesson
 from overnight.models.timetable.sheets.forms import ANY_ROOM
+from overnight.models.timetable.sheets.group_names import parents_by_name
 from overnight.models.timetable.sheets.rule_rows import Record, RuleRows
+from overnight.models.timetable.sheets.spelling import Spelling
 
 
 def need_to_state(record: Record, lesson: Lesson) -> str:
@@ -18,12 +19,13 @@ def need_to_state(record: Record, lesson: Lesson) -> str:
     return "" if lesson.needs_room == told else lesson.needs_room
 
 
-def left_out(school: School, rules: RuleRows) -> str:
+def left_out(spelling: Spelling, rules: RuleRows) -> str:
     """What the school asks of its timetable that only other sheets could hold."""
-    names = list(rules.beyond_lessons)
+    school = spelling.school
+    names = [*rules.beyond_lessons, *["Cycle"] * (not spelling.names_tell_cycle)]
     names += [rule.kind for rule in school.rules if rule.kind == room_capacity.name]
-    for group in school.groups:
-        prefixes = tuple(group.name + mark for mark in SUBGROUP_MARKS)
-        if not all(school.groups[part].name.startswith(prefixes) for part in group.subgroups):
-            names.append("Subgroups")
+    # Names and blocks alone give the same subgroups again, if that is where these came from.
+    if not school.origin.get("groupedByName"):
+        named = parents_by_name(group.name for group in school.groups)
+        names += ["Subgroups"] * bool(named or any(group.subgroups for group in school.groups))
     return "; ".join(dict.fromkeys(names))

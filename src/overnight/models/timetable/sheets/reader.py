@@ -4,23 +4,27 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
-from typing import Any
 
 import overnight
+from overnight.models.tabular.cells import is_nothing
 from overnight.models.tabular.sheets import read_sheets
 from overnight.models.tabular.table import Notes, Row, Table, rows_of
 from overnight.models.timetable.reading import read_school
-from overnight.models.timetable.school import Document, course_name
+from overnight.models.timetable.reading.unused import idle_rules
+from overnight.models.timetable.school import Document, School
 from overnight.models.timetable.sheets import defaults, forms
 from overnight.models.timetable.sheets.bell_times import read_bell_times
+from overnight.models.timetable.sheets.blocks import read_blocks
+from overnight.models.timetable.sheets.days import language_in
 from overnight.models.timetable.sheets.divisions import Divisions
 from overnight.models.timetable.sheets.entries import Entries, own_headings
 from overnight.models.timetable.sheets.fingerprint import was_edited
 from overnight.models.timetable.sheets.kept import to_json
-from overnight.models.timetable.sheets.lessons import Lessons, lesson_rows
+from overnight.models.timetable.sheets.lesson_times import week_by_week
+from overnight.models.timetable.sheets.lessons import Lessons, course_of, lesson_rows
 from overnight.models.timetable.sheets.names import Names
 from overnight.models.timetable.sheets.roster import Register, room_entries
-from overnight.models.timetable.sheets.rules import LISTS, Rules
+from overnight.models.timetable.sheets.rules import LISTS, Rules, groups_at_once
 from overnight.models.timetable.sheets.sorting import sort_sheets
 from overnight.models.timetable.sheets.term import read_term
 from overnight.models.timetable.sheets.times import Times
@@ -32,6 +36,8 @@ _HEADINGS = {key: heading for heading, key in LISTS.items()} | {
     "startTime": "Start",
     "endTime": "End",
     "timeslots": "Times",
+    "ofTeachers": "Teachers",
+    "ofGroups": "Groups",
 }
 
 
@@ -39,10 +45,10 @@ def read(source: overnight.Source, *, to_solve: bool = True) -> Document:
     """Unless it is `to_solve`, only the file's timetable is wanted, and it may lack rules."""
     notes = Notes()
     tables, spare = sort_sheets(read_sheets(source, forms.LESSONS, forms.REPORTS), notes)
-    edited = was_edited(tables)
     rows = lesson_rows(main := tables[forms.LESSONS.title][0], notes)
     if not rows:
         notes.refuse_faults()
+    notes.lenient = "Per week" not in main.columns or not any(row.has("Per week") for row in rows)
     if to_solve:
         _refuse_extract(main)
     week = _read_week(tables, rows, notes)
@@ -50,9 +56,17 @@ def read(source: overnight.Source, *, to_solve: bool = True) -> Document:
         Register(heading, rows_of(tables[f"{heading}s"], heading), notes)
         for heading in ("Teacher", "Group", "Room")
     ]
-    divisions, times, rules = Divisions(groups, notes), Times(week), Entries()
+    read_tables = [table for found in tables.values() for table in found]
+    day_cells = (r.text(h) for t in read_tables for r in t for h in ("Day", "Days off") if r.has(h))
+    times = Times(week, language_in(set(day_cells)))
+    rows = week_by_week(rows, times.weeks)
+    divisions, rules = Divisions(groups, notes), Entries()
     lessons = Lessons(teachers, groups, rooms, times, rules)
     lessons.read(rows)
+    concurrent = read_blocks(lessons.entries, groups, rules)
+    concurrent += groups_at_once(rows_of(tables[forms.RULES.title], "Rule"), lessons)
+    is_ours = notes.lenient and any("Subgroups" in table.columns for table in tables["Groups"])
+    divisions.infer(lessons.entries, concurrent, all_listed=is_ours)
     lists = {
         "timeslots": week.entries(),
         "groups": divisions.entries(),
@@ -68,29 +82,38 @@ def read(source: overnight.Source, *, to_solve: bool = True) -> Document:
         "groups": dict.fromkeys(groups.names.all, ()) | groups_within,
     }
     _add_defaults(rules, general, people, bool(rooms.rows), notes)
+    notes.unused("Kept, but with no effect on the timetable", spare, read_tables)
     for register in registers:
         register.remark_on_spellings()
-    if lessons.times.stale_ends:
-        stale = listed(lessons.times.stale_ends)
-        notes.remarks.append(f"End disagrees with Start and Length, and was ignored: row {stale}.")
-    if empty := listed(str(row.index + 1) for row in lessons.empty_rows):
-        notes.remarks.append(f"Left out, as having 0 lessons a week: row {empty}.")
+    for numbers, remark in (
+        (lessons.times.stale_ends, "End disagrees with Start and Length, and was ignored"),
+        (lessons.times.half_placed, "Not placed, since a lesson needs both a Day and a Start"),
+        ([str(row.number) for row in lessons.empty_rows], "Left out, as having 0 lessons a week"),
+    ):
+        notes.remarks += [f"{remark}: row {listed(dict.fromkeys(numbers))}."] * bool(numbers)
     name, calendar = read_term(*(rows_of(tables[f.title]) for f in (forms.SCHOOL, forms.HOLIDAYS)))
     origin = {
-        "edited": edited,
+        "edited": was_edited(tables),
         "unnamed": not name,
         "format": source.format,
         "remarks": notes.remarks,
         "separator": (source.format == "csv" and main.sheet.separator) or ",",
+        "groupedByName": not divisions.declared,
         "labelled": sorted({own_id for ids in lessons.labelled.values() for own_id in ids}),
         "headings": {title: own_headings(found[0]) for title, found in tables.items() if found},
         "columns": {f"{register.heading}s": register.others() for register in registers},
         "sheets": {s.name: [list(map(to_json, row)) for row in s.rows] for s in spare},
     }
-    document = {"name": name or source.stem, "days": week.days, "teachers": teachers.names.all}
+    document: Document = {
+        "name": name or source.stem,
+        "days": week.days,
+        "teachers": teachers.names.all,
+    }
+    document |= {"cycle": week.cycle.to_json()} if week.cycle else {}
     found: Document = document | {key: entries.values for key, entries in lists.items()}
-    _check(found, lists, notes)
-    return found | ({"calendar": calendar} if calendar else {}) | {"origin": origin}
+    found["origin"] = origin
+    _object_to_idle_rules(_check(found, lists, notes), rules, teachers, notes)
+    return found | ({"calendar": calendar} if calendar else {})
 
 
 def _refuse_extract(lessons: Table) -> None:
@@ -111,6 +134,12 @@ def _read_week(tables: dict[str, list[Table]], taught: list[Row], notes: Notes) 
         cause = "the Timeslots sheet gives the week too: delete one of them"
         lessons.fault(cause, lessons.columns[forms.BELL_TIMES])
     week = week or (read_timeslots(rows) if rows else week_of_lessons(taught, notes))
+    if week.cycle and len(week.cycle.weeks) > 1:
+        if "Per week" in lessons.columns:
+            cycle = f"the whole cycle of {len(week.cycle.weeks)} weeks"
+            notes.remarks.append(f"'Per week' counts {cycle}, except in a row that has a Week.")
+    elif rows and not any(is_nothing(row.cell("Week")) for row in rows):
+        rows[0].table.set_aside("Week")
     if not any(week.slots.values()):
         if len(notes.faults) == before:
             notes.fault("", "there are no timeslots")
@@ -129,7 +158,7 @@ def _read_rules(
     """Returns the kinds that some row sets for every course."""
     names = {f"{register.names.noun}s": register.names for register in registers} | {
         "subjects": lessons.subjects,
-        "courses": Names("course", map(_course, lessons.entries.values)),
+        "courses": Names("course", map(course_of, lessons.entries.values)),
         "lessons": Names("lesson with the ID", lessons.labelled),
     }
     rules = Rules(entries, names, lessons.labelled, times)
@@ -149,11 +178,7 @@ def _add_defaults(
         entries.add(None, rule)
 
 
-def _course(lesson: dict[str, Any]) -> str:
-    return lesson.get("course") or course_name(lesson["subject"], lesson["studentGroups"])
-
-
-def _check(document: Document, lists: dict[str, Entries], notes: Notes) -> None:
+def _check(document: Document, lists: dict[str, Entries], notes: Notes) -> School:
     """Let the model's own reader look too, and move its faults to their cells."""
 
     def place(match: re.Match[str]) -> str:
@@ -162,7 +187,7 @@ def _check(document: Document, lists: dict[str, Entries], notes: Notes) -> None:
 
     faulty_rows = {_row_of(at) for at, _ in notes.faults}
     try:
-        read_school(document)
+        school = read_school(document)
     except overnight.BadInput as error:
         for fault in error.faults:
             at = place(match) if (match := _ENTRY.match(fault.place)) else ""
@@ -170,6 +195,22 @@ def _check(document: Document, lists: dict[str, Entries], notes: Notes) -> None:
             if _row_of(at) not in faulty_rows and (at or not faulty_rows):
                 notes.fault(at, _ENTRY.sub(place, fault.cause).replace("such field", "use for it"))
     notes.refuse_faults()
+    return school
+
+
+def _object_to_idle_rules(school: School, rules: Entries, teachers: Register, notes: Notes) -> None:
+    places: dict[str, list[str]] = {}
+    for index, cause in idle_rules(school):
+        if row := rules.rows[index]:
+            # A list of staff has some who do not teach, unless the lessons spell them another way.
+            is_misnamed = row.table.form is forms.TEACHERS and teachers.unlisted
+            is_listing = row.table.form in (forms.TEACHERS, forms.GROUPS) and not is_misnamed
+            if is_listing or notes.lenient:
+                places.setdefault(cause, []).append(row.place())
+            else:
+                row.fault("", cause)
+    notes.refuse_faults()
+    notes.remarks += [f"{cause} ({'; '.join(found)})." for cause, found in places.items()]
 
 
 def _row_of(place: str) -> str:

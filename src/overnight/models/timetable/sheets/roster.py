@@ -5,9 +5,10 @@ from __future__ import annotations
 import re
 from collections import Counter
 from collections.abc import Sequence
+from itertools import islice
 from typing import Any
 
-from overnight.models.tabular.cells import Cell, Unreadable, folded, is_nothing, shown, tidy
+from overnight.models.tabular.cells import Cell, Unreadable, folded, is_nothing, quoted, shown, tidy
 from overnight.models.tabular.numbers import whole
 from overnight.models.tabular.table import Notes, Row
 from overnight.models.timetable.reading import limits
@@ -17,6 +18,8 @@ from overnight.models.timetable.sheets.names import Names, is_plain, joined
 from overnight.models.timetable.words import listed
 
 _SPELLINGS_CHECKED = 300
+# A short word or a sign, which may join two names.
+_LINK = re.compile(r" (?:\w{1,5}|and/or|[^\w\s]) | ?[|\\] ?| \((?:\w{1,5} )?|-")
 
 
 class Register:
@@ -28,6 +31,8 @@ class Register:
             (self.names.declare(row.text(heading)), row) for row in rows if row.require(heading)
         ]
         self.unlisted: dict[str, Row] = {}
+        # Those of them whose names say what they are a part of.
+        self.inferred: set[str] = set()
         self._listed = self.names.all
         self._uses: Counter[str] = Counter()
         self._alone: set[str] = set()
@@ -57,7 +62,22 @@ class Register:
         if self.heading == "Group":
             for text in re.split(r"[;\n]", shown(cell)):
                 self._refuse_abbreviated(tidy(text), pieces)
+        if self.heading != "Room" and not self._is_listed(tidy(cell)):
+            self._refuse_choice(tidy(cell), pieces)
         return pieces
+
+    def _refuse_choice(self, text: str, pieces: list[str]) -> None:
+        """Taken as one new name, 'Ada oder Bo' would teach while Ada and Bo do."""
+        advice = f"name one {self.names.noun}, or several with ';' between them if all take part"
+        if len(pieces) > 1 and text.lower().count(" or ") > ";".join(pieces).lower().count(" or "):
+            raise Unreadable(f"{quoted(text)} is a choice, which cannot be made yet: {advice}")
+        for piece in (piece for piece in pieces if not self._is_listed(piece)):
+            for link in islice(_LINK.finditer(piece), 20):
+                ends = piece[: link.start()], piece[link.end() :].rstrip(")?")
+                # A class may be called 7-1 beside a year 7 and a year 1, and a teacher Lee-Smith.
+                is_one = link[0] == "-" and not all(re.fullmatch(r"\d+\D+", end) for end in ends)
+                if all(map(self._is_known, ends)) and not is_one:
+                    raise Unreadable(f"{quoted(piece)} names {listed(ends)}: {advice}")
 
     def _refuse_abbreviated(self, text: str, pieces: list[str]) -> None:
         """Taken as a group of its own, '7A/B' would have lessons while 7B has others."""
@@ -86,6 +106,12 @@ class Register:
         self._uses[name] += 1
         return name
 
+    def add(self, name: str, row: Row) -> str:
+        """One that the reader makes up."""
+        if self.names.find(name) is None:
+            self.unlisted[name] = row
+        return self.names.adopt(name)
+
     def remark_on_spellings(self) -> None:
         everyone = self.names.all
         rare = [name for name in self.unlisted if self._uses[name] == 1][:_SPELLINGS_CHECKED]
@@ -95,8 +121,8 @@ class Register:
                 f"'{first}' and '{second}' were taken as two {self.names.noun}s. "
                 "If they are one, correct the spelling."
             )
-        if self._listed and self.unlisted:
-            self._notes.remarks.append(f"The {self.heading}s sheet lacks {listed(self.unlisted)}.")
+        if self._listed and (lacking := listed(n for n in self.unlisted if n not in self.inferred)):
+            self._notes.remarks.append(f"The {self.heading}s sheet lacks {lacking}.")
 
     def others(self) -> dict[str, list[object]]:
         """The user's own cells, by name."""
@@ -111,6 +137,8 @@ def room_entries(rooms: Register) -> Entries:
         room: dict[str, Any] = {"id": name, "name": name}
         if (capacity := row.read("Capacity", head_count, None)) is not None:
             room["capacity"] = capacity
+        if row.has("Type"):
+            room["type"] = row.text("Type")
         entries.add(row, room)
     for name in rooms.unlisted:
         entries.add(None, {"id": name, "name": name})

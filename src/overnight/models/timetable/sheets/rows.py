@@ -7,15 +7,18 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from overnight.models.tabular.cells import Cell
+from overnight.models.tabular.cells import NOTHING, Cell
 from overnight.models.tabular.clocks import DAY
 from overnight.models.tabular.headings import Form
 from overnight.models.timetable.bells import SMALL_HOURS, unmistakable
+from overnight.models.timetable.cycle import WEEKDAYS
 from overnight.models.timetable.pages.grids import natural_order
 from overnight.models.timetable.reading import dialect_of, unwrap
+from overnight.models.timetable.reading.fields import id_of
 from overnight.models.timetable.school import School, Timetable
 from overnight.models.timetable.sheets import forms
 from overnight.models.timetable.sheets.bell_times import write_bell_times
+from overnight.models.timetable.sheets.days import ANY_WEEKDAY
 from overnight.models.timetable.sheets.kept import Kept, from_json
 from overnight.models.timetable.sheets.names import joined
 from overnight.models.timetable.sheets.one_sheet import left_out, need_to_state
@@ -46,6 +49,11 @@ class Rows:
         self._document = unwrap(school.document)
         self._rules = RuleRows(self.spelling, self._document.get("rules") or [])
         self._needs_differ = any(lesson.needs_room != "yes" for lesson in school.lessons)
+        # With no group, the reader tells a subject's courses by their teachers.
+        self._staff_without_groups: dict[str, set[frozenset[int]]] = {}
+        for lesson in (lesson for lesson in school.lessons if not lesson.groups):
+            staff = self._staff_without_groups.setdefault(lesson.subject, set())
+            staff.add(frozenset(lesson.teachers))
         self.kept = Kept.of(school)
         typed = self.spelling.lessons if self.kept.labelled is None else self.kept.labelled
         self._labelled = {*self._rules.named, *typed}
@@ -58,10 +66,12 @@ class Rows:
         """For CSV. The first row also has the week, and names what there is no place for."""
         lines = self._lessons()
         for (record, _), lesson in zip(lines, self._school.lessons, strict=True):
+            if rooms := self._rules.typed_rooms.get(str(record.pop("Room type", ""))):
+                record.setdefault("Allowed rooms", rooms)
             record["Needs room"] = need_to_state(record, lesson)
         for record, _ in lines[:1]:
             record[forms.BELL_TIMES] = write_bell_times(self.spelling)
-            record[forms.LEFT_OUT] = left_out(self._school, self._rules)
+            record[forms.LEFT_OUT] = left_out(self.spelling, self._rules)
         return self._fill(forms.LESSONS, lines, _TIMETABLE)
 
     def demands(self) -> Filled:
@@ -92,6 +102,9 @@ class Rows:
             {"Room": name, "Capacity": "" if room.capacity is None else room.capacity}
             for name, room in zip(spelling.rooms, school.rooms, strict=True)
         ]
+        if self._rules.typed_rooms:
+            for record, given in zip(rooms, self._document["rooms"], strict=True):
+                record["Type"] = given.get("type", "")
         yield self._register(forms.ROOMS, rooms, "Capacity")
         teachers: list[Record] = [{"Teacher": name} for name in spelling.teachers]
         yield self._register(forms.TEACHERS, teachers, "Home room", "Max periods per day")
@@ -128,7 +141,9 @@ class Rows:
             record["Needs room"] = lesson.needs_room
         if lesson.students != sum(school.groups[group].students for group in lesson.groups):
             record["Students"] = lesson.students
-        if (course := spelling.courses[lesson.course]) != spelling.usual_course(index):
+        course = spelling.courses[lesson.course]
+        is_shared = not lesson.groups and len(self._staff_without_groups[lesson.subject]) > 1
+        if is_shared or course != spelling.usual_course(index):
             record["Course key"] = course
         if spelling.lessons[index] in self._labelled:
             record["Lesson ID"] = spelling.lessons[index]
@@ -137,7 +152,7 @@ class Rows:
 
     def _timeslots(self) -> list[Line]:
         school, spelling = self._school, self.spelling
-        given = {slot["id"]: slot for slot in self._document[dialect_of(self._document).timeslots]}
+        given = {id_of(slot): slot for slot in self._document[dialect_of(self._document).timeslots]}
         days: list[tuple[list[int], list[Line]]] = []
         for day, today in enumerate(school.day_slots):
             lines: list[Line] = []
@@ -154,6 +169,12 @@ class Rows:
         for alike, lines in days:
             record = {"Day": next(spelling.day_ranges(alike))}
             record |= {} if spelling.english else {"Day number": alike[0] + 1}
+            if school.cycle and not spelling.names_tell_cycle:
+                _, weekday, week = school.cycle.days[alike[0]]
+                record["Weekday"] = ANY_WEEKDAY if weekday is None else WEEKDAYS[weekday]
+                record["Week"] = week if len(school.weeks) > 1 else ""
+            elif not spelling.names_tell_cycle:
+                record["Week"] = NOTHING
             found += [(record | cells, own) for cells, own in lines]
         return found
 
@@ -182,7 +203,7 @@ class Rows:
         if not any(own for _, own in lines):
             own_headings = []
         # Without a column 'Per week', the user's own 'Hours' would be read back as that.
-        used |= form.headings_in(map(from_json, own_headings))
+        used |= form.headings_in(map(from_json, own_headings)) - forms.SOMETIMES_OWN
         headings = [c.heading for c in form.columns if c.heading in used or c.heading in always]
         rows = [
             [record.get(heading, "") for heading in headings]

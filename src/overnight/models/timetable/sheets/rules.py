@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import partial
 from typing import Any
 
@@ -11,10 +11,12 @@ from overnight.models.tabular.clocks import clock
 from overnight.models.tabular.numbers import whole
 from overnight.models.tabular.table import Row
 from overnight.models.timetable.reading import limits
+from overnight.models.timetable.reading.lesson_sets import RELATING
 from overnight.models.timetable.rules import NAMEABLE
 from overnight.models.timetable.rules.kind import Kind
 from overnight.models.timetable.sheets.entries import Entries
 from overnight.models.timetable.sheets.forms import HOME_ROOM_WEIGHT, LIMITS
+from overnight.models.timetable.sheets.lessons import Lessons
 from overnight.models.timetable.sheets.names import ALL, Names
 from overnight.models.timetable.sheets.roster import Register
 from overnight.models.timetable.sheets.times import Times
@@ -29,6 +31,9 @@ LISTS = {
     "Lessons": "lessons",
     "Rooms": "rooms",
 }
+
+OF_LESSONS = ("lessons", "courses", "subjects")
+NARROWING = {"teachers": "ofTeachers", "groups": "ofGroups"}
 
 BY_KEYWORD = {keyword(name): kind for name, kind in NAMEABLE.items()}
 # Between two courses of four lessons, these mean four pairs, and not eight lessons at once.
@@ -72,8 +77,9 @@ class Rules:
         """The columns of a Teachers, Groups or Rooms sheet that are rules."""
         for name, row in register.rows:
             who = {key: [name]}
-            if slots := row.read_list("Unavailable", partial(self._times.read, whole=False)):
-                self._unavailable(row, who, slots)
+            for heading in ("Unavailable", "Days off"):
+                if slots := row.read_list(heading, partial(self._times.read, whole=False)):
+                    self._unavailable(row, who, slots)
             if rooms := row.read_list("Home room", self._names["rooms"].several):
                 rule = {"rule": "Home rooms", "weight": HOME_ROOM_WEIGHT, "rooms": rooms}
                 self._entries.add(row, rule | who)
@@ -99,11 +105,25 @@ class Rules:
             self.general.add(kind.name)
             everyone = {"people": ("teachers", "groups"), "sets": ("courses",)}
             rule |= dict.fromkeys(everyone.get(kind.about, ()), ALL)
-        for heading in ("Subjects", "Courses"):
-            key = LISTS[heading]
-            if rule.get(key) == ALL or self._names[key].leaves_out(row.cell(heading)):
-                self.general.add(kind.name)
-        return rule
+        has_lessons = any(key in rule for key in OF_LESSONS)
+        if kind.about in ("sets", "rooms") and not has_lessons and rule.keys() & NARROWING:
+            rule["courses"], has_lessons = ALL, True
+        # Beside subjects, a group or a teacher says whose lessons of them are meant.
+        if has_lessons and kind.about in ("sets", "rooms", "times"):
+            rule = {NARROWING.get(key, key): value for key, value in rule.items()}
+            if "rooms" in rule and kind.about == "times":
+                row.fault("Rooms", "this closes the room for all lessons: give it a row of its own")
+        elif kind.about == "times" and all(type(rule.get(key)) is list for key in NARROWING):
+            cause = "holds for all lessons of its teachers, and for all of its groups"
+            row.table.notes.remarks.append(f"The rule at {row.place()} {cause}.")
+        is_general = any(
+            rule.get(LISTS[heading]) == ALL
+            or self._names[LISTS[heading]].leaves_out(row.cell(heading))
+            for heading in ("Subjects", "Courses")
+        )
+        if is_general and not rule.keys() & NARROWING.values():
+            self.general.add(kind.name)
+        return rule | ({"between": True} if not is_general and reads_as_between(rule) else {})
 
     def _lists(self, row: Row, columns: dict[str, str]) -> dict[str, Any]:
         found: dict[str, Any] = {
@@ -175,6 +195,29 @@ class Rules:
     def _unavailable(self, row: Row, who: dict[str, Any], slots: list[Period]) -> None:
         ids = [slot.id for slot in slots]
         self._entries.add(row, {"rule": "Unavailable times", "timeslots": ids} | who)
+
+
+def reads_as_between(rule: dict[str, Any]) -> bool:
+    """Whether a row relates its subjects or courses to each other, and not each to itself."""
+    subjects, courses = rule.get("subjects") or [], rule.get("courses") or []
+    if NAMEABLE[rule["rule"]] not in RELATING or ALL in (subjects, courses):
+        return False
+    # One course cannot overlap itself, nor start with itself: these are about a subject's courses.
+    is_across = bool(subjects) and rule["rule"] in ("Not overlapping", "Same start")
+    return is_across or len(subjects) + len(courses) > 1
+
+
+def groups_at_once(rows: Sequence[Row], lessons: Lessons) -> Iterator[set[str]]:
+    """The groups under each rule 'Same start'. Its faults are named when the rules are read."""
+    rows = [row for row in rows if keyword(row.cell("Rule")) == "samestart"]
+    named = lessons.groups_by_name() if rows else {}
+    for row in (row for row in rows if keyword(row.cell("Weight")) not in ("off", "0")):
+        yield {
+            group
+            for heading, (names, groups) in named.items()
+            for piece in names.split(row.cell(heading))
+            for group in groups.get(names.find(piece) or "", ())
+        }
 
 
 def _kind(cell: Cell) -> Kind:

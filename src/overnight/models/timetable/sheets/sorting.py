@@ -35,8 +35,6 @@ def sort_sheets(sheets: list[Sheet], notes: Notes) -> tuple[dict[str, list[Table
             tables[form.title].append(Table(sheet, form, notes))
         else:
             spare.append(sheet)
-    read = [table for found in tables.values() for table in found]
-    notes.unused("Kept, but with no effect on the timetable", spare, read)
     return tables, spare
 
 

@@ -4,12 +4,14 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Iterator
+from functools import cached_property
 from itertools import groupby
 from typing import Any
 
 from overnight.models.tabular.cells import clock_text, folded
 from overnight.models.timetable.reading.week import WEEKDAYS
 from overnight.models.timetable.school import School, course_name
+from overnight.models.timetable.sheets.days import named_cycle
 from overnight.models.timetable.sheets.names import ALL, ALL_EXCEPT, distinct, joined
 
 # Times from one moment to another, or else the whole day.
@@ -31,6 +33,7 @@ class Spelling:
             self.days == [WEEKDAYS[(first + n) % 7] for n in range(len(self.days))]
             for first in (0, 5, 6)
         ) and (len(self.days) < 7 or all(school.day_slots))
+        self.english &= not (school.cycle and (school.cycle.rotates or len(school.weeks) > 1))
         # By the field of a rule, and then by what the school's document calls each.
         self._by_key: dict[str, dict[str, str]] = {
             "teachers": dict(zip(school.teachers, self.teachers, strict=True)),
@@ -41,6 +44,16 @@ class Spelling:
             "courses": self.courses,
         }
         self._slots = {str(slot.id): index for index, slot in enumerate(school.timeslots)}
+
+    @cached_property
+    def names_tell_cycle(self) -> bool:
+        """Whether the days repeat in the same way when only their names are read."""
+        if self.english:
+            return True
+        named, cycle = named_cycle(self.days), self.school.cycle
+        if named is None or named.names != self.days:
+            return cycle is None
+        return named == cycle or (len(named.weeks) == 1 and cycle is None)
 
     def usual_course(self, lesson: int) -> str:
         found = self.school.lessons[lesson]
@@ -59,7 +72,12 @@ class Spelling:
             return ALL
         names, everyone = self.names(rule, key), self._by_key[key].values()
         flat = key != "groups" or not any(group.subgroups for group in self.school.groups)
-        if flat and key != "lessons" and len(everyone) > len(names) > 0.7 * len(everyone):
+        if (
+            flat
+            and key != "lessons"
+            and not rule.get("between")
+            and len(everyone) > len(names) > 0.7 * len(everyone)
+        ):
             chosen = set(names)
             return ALL_EXCEPT + joined(name for name in everyone if name not in chosen)
         return joined(names)

@@ -16,7 +16,9 @@ from overnight.models.tabular.cells import (
     tidy,
 )
 from overnight.models.tabular.clocks import DAY, HOUR, NOON, RANGE, clock, half
-from overnight.models.timetable.sheets.days import weekday, weekdays
+from overnight.models.tabular.weekdays import Language, english_weekday
+from overnight.models.timetable.cycle import WEEKDAYS, Cycle, Day
+from overnight.models.timetable.sheets.days import EVERY_DAY, week_key, weekdays
 from overnight.models.timetable.sheets.names import Names
 from overnight.models.timetable.sheets.week import Period, Week
 from overnight.models.timetable.words import listed
@@ -26,10 +28,16 @@ _WORDS_IN_A_DAY = 12
 
 
 class Times:
-    def __init__(self, week: Week) -> None:
-        self.week = week
+    def __init__(self, week: Week, language: Language) -> None:
+        self.week, self._language = week, language
         self._days = Names("day", week.days)
-        self._english = {weekday(day): day for day in reversed(week.days)}
+        plain = (Day(name, english_weekday(name)) for name in week.days)
+        self._cycle = week.cycle or Cycle(tuple(plain))
+        # The names of the weeks, if there are several.
+        self.weeks = list(self._cycle.weeks) * (len(self._cycle.weeks) > 1)
+
+    def days_in(self, weeks: list[str]) -> list[str]:
+        return [day.name for day in self._cycle.days if day.week in weeks]
 
     def days(self, cell: Cell) -> list[str]:
         if (days := self._find_days(tidy(cell))) is None:
@@ -149,14 +157,25 @@ class Times:
     def _find_days(self, text: str) -> list[str] | None:
         if day := self._days.find(text):
             return [day]
-        if text.lower() in ("all", "daily", "every day"):
+        if text.lower() in EVERY_DAY:
             return self.week.days
-        if (english := weekdays(text)) is None:
+        numbers, rest = weekdays(text, self._language)
+        if (
+            not numbers
+            and len(ends := list(map(self._days.find, RANGE.split(text)))) == 2
+            and all(ends)
+        ):
+            first, last = (self.week.days.index(str(end)) for end in ends)
+            return self.week.days[first : last + 1] or None
+        weeks = [week for week in self._cycle.weeks if not rest or week_key(week) == week_key(rest)]
+        if not weeks or not (numbers or (self.weeks and not text.isdecimal() and rest)):
             return None
-        if absent := [day for day in english if day not in self._english]:
-            week = listed(self.week.days)
-            raise Unreadable(f"the week has no {absent[0]}, only {week}")
-        return [self._english[day] for day in english]
+        days = [day for day in self._cycle.days if day.week in weeks]
+        if absent := [n for n in numbers if all(day.weekday != n for day in days)]:
+            raise Unreadable(
+                f"the week has no {WEEKDAYS[absent[0]]}, only {listed(self.week.days)}"
+            )
+        return [day.name for day in days if not numbers or day.weekday in numbers]
 
     def _refuse_unknown_day(self, word: str) -> None:
         times = ("morning", "afternoon", "after", "before", "from", "until", "period", "am", "pm")

@@ -12,6 +12,7 @@ from overnight.models.tabular.cells import Cell, clock_text, tidy, yes
 from overnight.models.tabular.clocks import DAY, HOUR, NOON, RANGE, clock, half
 from overnight.models.tabular.table import Notes, Row
 from overnight.models.timetable.bells import Typed, in_order, on_the_clock
+from overnight.models.timetable.cycle import Cycle
 from overnight.models.timetable.reading import limits
 from overnight.models.timetable.reading.week import WEEKDAYS
 from overnight.models.timetable.sheets.days import days_of
@@ -43,8 +44,10 @@ class Period:
 
 
 class Week:
-    def __init__(self, days: Sequence[str], slots: Sequence[Period]) -> None:
-        self.days = list(days)
+    def __init__(
+        self, days: Sequence[str], slots: Sequence[Period], cycle: Cycle | None = None
+    ) -> None:
+        self.days, self.cycle = list(days), cycle
         self.slots: dict[str, list[Period]] = {day: [] for day in days}
         for slot in sorted(slots, key=lambda slot: slot.start):
             self.slots[slot.day].append(slot)
@@ -91,13 +94,13 @@ def _typed_hours(row: Row) -> Typed | None:
 
 
 def read_timeslots(rows: Sequence[Row]) -> Week:
-    days, days_by_row = days_of(rows)
+    days, days_by_row, cycle = days_of(rows)
     typed: dict[str, list[tuple[Row, Typed]]] = {day: [] for day in days}
     for row, its_days in zip(rows, days_by_row, strict=True):
         if hours := _typed_hours(row):
             for day in its_days:
                 typed[day].append((row, hours))
-    week = Week(days, [period for day in days for period in _periods(day, typed[day])])
+    week = Week(days, [period for day in days for period in _periods(day, typed[day])], cycle)
     for today in week.slots.values():
         for earlier, later in pairwise(today):
             if later.start < earlier.end and later.row and earlier.row:
@@ -132,7 +135,7 @@ def week_of_lessons(rows: Sequence[Row], notes: Notes) -> Week:
     timed = [row for row in rows if row.has("Day") and row.has("Start")]
     ended = [row for row in timed if row.has("End") or RANGE.search(tidy(row.cell("Start")))]
     if 2 * len(ended) > len(rows):
-        days, days_by_row = days_of(ended)
+        days, days_by_row, cycle = days_of(ended)
         uses = {
             (day, *hours)
             for hours, its_days in zip(_hours_of_lessons(ended), days_by_row, strict=True)
@@ -145,7 +148,7 @@ def week_of_lessons(rows: Sequence[Row], notes: Notes) -> Week:
             2 * sum(end in {slot.end for slot in week.slots[day]} for day, _, end in uses)
             >= len(uses)
         ):
-            week = Week(days, _periods_used(days, uses, ended))
+            week = Week(days, _periods_used(days, uses, ended), cycle)
             periods = counted(sum(map(len, week.slots.values())), "period")
             notes.remarks.append(f"No timeslots were given, so the week is the rows' {periods}.")
             return week
