@@ -2,8 +2,10 @@
 
 import fcntl
 import json
+import os
 import subprocess
 import sys
+import time
 from contextlib import contextmanager
 
 import pytest
@@ -13,6 +15,7 @@ from overnight.activemq import drain
 from overnight.activemq.addresses import Target
 from overnight.activemq.claims import Holder, claim
 from overnight.activemq.drain import Drainer
+from overnight.activemq.installation import Installation
 from overnight.activemq.status import status
 from overnight.activemq.stores import NOTE, Note, Store, stores_in
 from overnight.cli.activemq import app
@@ -62,6 +65,21 @@ def orphans_at(store):
 
 def test_a_store_is_an_orphan_after_the_grace_and_no_sooner(store, orphans_at):
     assert [orphans_at(second) for second in (100, 159, 160)] == [[], [], [store]]
+
+
+def test_the_grace_counts_from_a_brokers_last_write(store, orphans_at):
+    os.utime(store.kahadb / "lock", (time.time() - 45,) * 2)
+    assert [orphans_at(second) for second in (0, 10, 21)] == [[], [], [store]]
+
+
+def test_once_waits_for_no_grace_unless_it_is_given_one(tmp_path, monkeypatch):
+    monkeypatch.setattr(Installation, "find", lambda home: None)
+    monkeypatch.setattr(drain.time, "sleep", lambda seconds: pytest.fail("it waited"))
+    (tmp_path / "split-1").mkdir()
+    result = CliRunner().invoke(
+        app, ["drain", str(tmp_path), "--to", "tcp://127.0.0.1:9", "--once"]
+    )
+    assert (result.exit_code, stores_in(tmp_path)) == (0, [])
 
 
 def test_a_lock_starts_the_grace_again(store, orphans_at):

@@ -99,10 +99,11 @@ class Drainer:
             return earlier
         if store.note().fingerprint == fingerprint:  # A drainer was the last to touch it.
             return Sighting(fingerprint, self._clock())
-        if self._grace_seconds:
-            grace = show_duration(self._grace_seconds)
-            self._say(f"{store.name}: unlocked; it is an orphan if it stays so for {grace}")
-        return Sighting(fingerprint, self._clock() + self._grace_seconds)
+        if (left := max(0.0, self._grace_seconds - store.seconds_unused())) > 0:
+            self._say(
+                f"{store.name}: unlocked; it is an orphan if it stays so for {show_duration(left)}"
+            )
+        return Sighting(fingerprint, self._clock() + left)
 
     def _is_readable(self, store: Store) -> bool:
         """If not, it may be live, so it is left alone. That must not end the watch of the rest."""

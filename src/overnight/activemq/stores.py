@@ -5,6 +5,7 @@ from __future__ import annotations
 import hashlib
 import os
 import re
+import time
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -18,6 +19,8 @@ NOTE = "overnight.json"
 # Red Hat A-MQ's layout, a stock activemq.xml's, and ours.
 KAHADB_PLACES = ("serverData/kahadb", "data/kahadb", "kahadb")
 
+# KahaDB's default checkpointInterval.
+_CHECKPOINT_SECONDS = 5
 _IN_USE = re.compile(r"split-([0-9]+)")
 _DRAINED = re.compile(r"drained-split-([0-9]+)-.+")
 
@@ -78,6 +81,14 @@ class Store:
                 facts = file.stat()
                 digest.update(f"{file.name!r} {facts.st_size} {facts.st_mtime_ns}".encode())
         return digest.hexdigest()[:16]
+
+    def seconds_unused(self) -> float:
+        """At least this long. Even an idle broker writes to its store every few seconds."""
+        written = []
+        for file in self.kahadb.glob("*"):
+            with suppress(FileNotFoundError):
+                written.append(file.stat().st_mtime)
+        return max(0.0, time.time() - max(written) - _CHECKPOINT_SECONDS) if written else 0.0
 
     def note(self) -> Note:
         try:

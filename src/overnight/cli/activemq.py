@@ -107,8 +107,11 @@ def drain(
         bool, typer.Option("--once", help="Drain what is unlocked now; exit 1 if any is kept.")
     ] = False,
     grace: Annotated[
-        str, typer.Option(metavar="TIME", help="How long a store must stay unlocked.")
-    ] = "60s",
+        str | None,
+        typer.Option(
+            metavar="TIME", help="How long a store must lie unused: 60s, or none with --once."
+        ),
+    ] = None,
     user: User = None,
     home: Home = None,
 ) -> None:
@@ -119,8 +122,9 @@ def drain(
     from overnight.core.units import seconds
 
     target = Target.read(to, user, os.environ.get(PASSWORD_VARIABLE))
+    wait = seconds(grace or ("0s" if once else "60s"))
     with _volume_errors():
-        drainer = Drainer(volume, target, Installation.find(home), seconds(grace), say)
+        drainer = Drainer(volume, target, Installation.find(home), wait, say)
         if not once:
             with until_stopped():
                 drainer.watch()
