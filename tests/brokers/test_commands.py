@@ -98,12 +98,16 @@ def test_tickets_keep_the_ledgers_order_and_wait_for_a_free_slot(deployment, tmp
 
 
 @on("artemis", "stateless")
-def test_a_ticket_for_another_ledger_is_released_and_ends_the_worker(deployment):
-    deployment.submit("double", "--db", "theirs.db", one=1)
+def test_a_ticket_for_another_ledger_is_dead_lettered_and_stops_no_worker(deployment):
     for options, advice in ((["--db", "ours.db"], "another ledger"), ([], "this worker has none")):
-        result = deployment.run("worker", "--model", model("double"), *options, status=2)
-        assert advice in result.stderr
-    assert deployment.broker.receive([deployment.queues("double").requests], 30).count == 1
+        batch = deployment.submit("double", "--db", "theirs.db", one=1)
+        worker = deployment.worker("double", *options)
+        deployment.ask("double", 2)
+        assert deployment.reply("double")["solution"] == 4
+        deployment.assert_nothing_more("double", worker)
+        assert advice in worker.output()
+        assert "queued" in deployment.run("status", batch, "--db", "theirs.db", "--json").stdout
+    assert len(deployment.broker.dead_letters()) == 2
 
 
 @on("artemis", "stateless")
@@ -175,7 +179,7 @@ def test_what_sqs_cannot_carry_is_refused_with_advice(deployment):
         deployment.ask("echo", 1, time="13h")
         assert "shared ledger" in deployment.reply("echo")["error"]["message"]
         # This fits in a request, and no longer in the reply that repeats it.
-        size = sqs.SqsBroker.max_body - 200
+        size = sqs.LARGEST_BODY - 200
         with pytest.raises(JobFailed, match=r"ReplyTooLarge.* shared ledger"):
             client.submit(model("echo"), ["x" * size]).results(120)
 

@@ -1,5 +1,4 @@
 import json
-import math
 
 import pytest
 from hypothesis import given
@@ -33,14 +32,14 @@ def test_problems_and_solutions_travel_unchanged(document):
     assert vars(read) | {"problem": body} == vars(request)
 
     reply = Reply("n", "m", State.DONE, "5", (0, 0, 5), True, StoppedBy.TIME, 1, 2.5, None, body)
-    back = read_reply(reply.message(ReplyAddress("q"), math.inf).body)
+    back = read_reply(reply.message(ReplyAddress("q")).body)
     assert json.loads(back.solution) == document
     assert vars(back) | {"solution": body} == vars(reply)
 
 
 def test_a_large_whole_score_keeps_every_digit():
     reply = Reply("n", "m", State.DONE, "x", (0, 0, 2**60 + 1), True, StoppedBy.TIME, solution=b"1")
-    assert read_reply(reply.message(ReplyAddress("q"), math.inf).body).rank[2] == 2**60 + 1
+    assert read_reply(reply.message(ReplyAddress("q")).body).rank[2] == 2**60 + 1
 
 
 def test_characters_that_sqs_refuses_are_escaped():
@@ -103,7 +102,7 @@ def test_the_quickstarts_failure_has_its_fields_and_no_other():
     request = read_request(b'{"problemId": 43, "timeTable": {}, "unknown": 1}')
     address = request.reply_address(Message("solver_request", b"", id=""), "solver_response")
     reply = Reply("n", "m", State.DEAD, error=JobError("WorkerLost", "gone", "trace"))
-    message = reply.message(address, math.inf)
+    message = reply.message(address)
     assert (message.queue, message.correlation_id) == ("solver_response", "")
     assert json.loads(message.body) == {
         "problemId": 43,

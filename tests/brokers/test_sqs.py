@@ -72,7 +72,7 @@ def test_jobs_run_side_by_side_and_a_retrys_ticket_is_not_deduplicated(broker, q
 
 def test_the_largest_bodies_can_be_sent_together_and_dead_lettered(broker, queue):
     broker.declare(queue)
-    body = b"x" * broker.max_body
+    body = b"x" * broker.max_body(queue)
     with pytest.raises(Undeliverable, match="too large"):
         broker.send(Message(queue, b"small"), Message(queue, body + b"x"))
     broker.send(Message(queue, body), Message(queue, body))

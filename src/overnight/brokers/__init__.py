@@ -11,6 +11,8 @@ from overnight.brokers.contract import (
     DeliveryLost,
     Message,
     NoSuchQueue,
+    QueueFull,
+    TooLarge,
     Undeliverable,
 )
 from overnight.brokers.url import BrokerUrl
@@ -26,6 +28,8 @@ __all__ = [
     "DeliveryLost",
     "Message",
     "NoSuchQueue",
+    "QueueFull",
+    "TooLarge",
     "Undeliverable",
     "open_broker",
 ]

@@ -34,8 +34,16 @@ class DeliveryLost(BrokerAway):
     """The broker took a held message back, and delivers it again unless it was settled."""
 
 
+class QueueFull(BrokerAway):
+    """This queue takes no messages just now. Others may."""
+
+
 class Undeliverable(BrokerError):
     """The broker will not take this message, or has no such queue. It may take others."""
+
+
+class TooLarge(Undeliverable):
+    """The queue would take a smaller message."""
 
 
 class NoSuchQueue(Undeliverable):
@@ -93,13 +101,16 @@ class DeadLetter:
 
 
 class Broker(ABC):
-    # The largest body in bytes, and how many seconds a delivery can be held.
-    max_body: float = math.inf
+    # How many seconds a delivery can be held.
     max_hold: float = math.inf
     has_transactions = False
 
     def __init__(self, url: BrokerUrl) -> None:
         self.url = url
+
+    def max_body(self, queue: str) -> float:
+        """The largest body in bytes that the queue takes with a client's headers, if it says."""
+        return math.inf
 
     @abstractmethod
     def declare(self, *queues: str) -> None:
@@ -134,7 +145,10 @@ class Broker(ABC):
 
     @abstractmethod
     def dead_letter(self, delivery: Delivery, reason: str, *replies: Message) -> None:
-        """Like `settle`, but the message moves to the dead-letter queue with its body intact."""
+        """Like `settle`, but the message moves to the dead-letter queue with its body intact.
+
+        `Undeliverable` means that a reply was refused, never that the dead letter was.
+        """
 
     @abstractmethod
     def set_aside(self, message: Message, reason: str) -> None:

@@ -9,7 +9,7 @@ from typing import Any
 import pydantic
 
 from overnight.brokers import quickstart
-from overnight.brokers.contract import Message, new_id
+from overnight.brokers.contract import Message, TooLarge, Undeliverable, new_id
 from overnight.brokers.text import json_text
 from overnight.core.documents import bad_input, parse_json
 from overnight.core.errors import BadInput, JobError
@@ -42,23 +42,35 @@ class Reply:
     error: JobError | None = None
     solution: bytes | None = field(default=None, repr=False)
 
-    def message(self, to: ReplyAddress, max_body: float, id: str | None = None) -> Message:
-        body = self._body(to)
-        if len(body) > max_body:
+    def message(self, to: ReplyAddress, id: str | None = None) -> Message:
+        return Message(to.queue, self._body(to), id or new_id(), correlation_id=to.correlation_id)
+
+    def shortened(self, refusal: Undeliverable) -> Reply:
+        """What to say instead to a queue that refused this. It fits in the smallest, of 1 KiB."""
+        name = _cut(self.name, 60)
+        if self.solution is None:
+            error = self.error and JobError(_cut(self.error.type, 60), _cut(self.error.message))
+            return replace(self, name=name, error=error)
+        if isinstance(refusal, TooLarge):
             error = JobError(
                 "ReplyTooLarge",
-                f"the solution has {len(body):,} bytes, and this broker carries {max_body:,}. "
-                "Submit through a shared ledger (--db), which keeps solutions out of messages",
+                f"the solution has {len(self.solution):,} bytes, more than the reply's queue "
+                "takes. Raise the broker's limit, or submit through a shared ledger (--db), "
+                "which keeps solutions out of messages",
             )
-            failure = replace(self, state=State.FAILED, error=error, solution=None)
-            body = failure._body(to)
-        return Message(to.queue, body, id or new_id(), correlation_id=to.correlation_id)
+        else:
+            error = JobError("ReplyRefused", _cut(str(refusal)))
+        return replace(self, name=name, state=State.FAILED, error=error, solution=None)
 
     def _body(self, to: ReplyAddress) -> bytes:
         if to.echo is not None:
             return quickstart.response(to.echo, self.solution, self.error)
         fields = {name: value for name, value in vars(self).items() if name != "solution"}
         return json_text(fields, solution=self.solution or b"null")
+
+
+def _cut(text: str, most: int = 250) -> str:
+    return text.encode()[:most].decode(errors="ignore")
 
 
 _REPLY = pydantic.TypeAdapter(Reply)

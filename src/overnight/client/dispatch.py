@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 
 from overnight.brokers import Broker, BrokerAway
+from overnight.brokers.log import warn
 from overnight.client.options import Terms
 from overnight.ledger import Ledger
 from overnight.ledger.submissions import NewJob
-from overnight.relay.outage import warn
 from overnight.relay.post import Post
 
 

@@ -11,6 +11,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 
 from overnight.brokers import Broker, BrokerAway, BrokerError, Delivery, Message
+from overnight.brokers.log import warn
 from overnight.brokers.replies import Reply, read_reply
 from overnight.brokers.requests import Request, overlong
 from overnight.brokers.url import PRIVATE_QUEUE_PREFIX
@@ -26,7 +27,7 @@ from overnight.ledger import Ledger, mirror, outbox, queries
 from overnight.ledger.outbox import Unsent
 from overnight.ledger.submissions import NewJob
 from overnight.ledger.transaction import Transaction
-from overnight.relay.outage import Outage, warn
+from overnight.relay.outage import Outage
 
 RECEIVE_SECONDS = 5.0
 PAUSE_SECONDS = 0.5
@@ -56,12 +57,13 @@ class InlineDispatch(Dispatch):
                 raise UsageError(f"'{option}' needs a shared ledger: give --db beside --broker")
         if advice := overlong(terms.limits, self.broker.max_hold):
             raise UsageError(advice)
-        most, faults = min(self.broker.max_body, MAX_DOCUMENT_BYTES), []
+        queue = self.broker.url.queues_of(model).requests
+        most, faults = min(self.broker.max_body(queue), MAX_DOCUMENT_BYTES), []
         for job in super().admit(model, terms, jobs):
             bare = Request(b"", model, job.name, terms.limits, terms.seed, terms.params).body()
             if len(bare) + len(job.problem) + _SPARE_BYTES > most:
                 cause = (
-                    f"it has {len(job.problem):,} bytes, and this broker carries {most:,}. "
+                    f"it has {len(job.problem):,} bytes, and the queue '{queue}' takes {most:,}. "
                     "Use a shared ledger (--db), which keeps problems out of messages"
                 )
                 faults.append(Fault(cause, file=job.path or job.name))

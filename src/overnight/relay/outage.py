@@ -1,16 +1,9 @@
-"""Telling of trouble with a broker, under stable event names."""
+"""Telling of a broker's outages."""
 
 from __future__ import annotations
 
-import logging
-
 from overnight.brokers import BrokerError
-
-log = logging.getLogger("overnight.broker")
-
-
-def warn(event: str, message: str) -> None:
-    log.warning("%s", message, extra={"event": event, "job": None})
+from overnight.brokers.log import warn
 
 
 class Outage:

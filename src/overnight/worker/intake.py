@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 import asyncio
-import math
 from abc import ABC, abstractmethod
 from collections.abc import Awaitable, Callable, Mapping
 from contextlib import suppress
 from dataclasses import asdict, replace
+from functools import partial
 from typing import TYPE_CHECKING
 
-from overnight.brokers import Broker, BrokerAway, BrokerError, Delivery, Message, Undeliverable
+from overnight.brokers import Broker, BrokerAway, BrokerError, Delivery
+from overnight.brokers.log import warn
 from overnight.brokers.replies import Reply, ReplyAddress
 from overnight.brokers.requests import Request, Ticket, read_request, refuse_long_headers
 from overnight.brokers.url import PRIVATE_QUEUE_PREFIX
@@ -22,7 +23,8 @@ from overnight.ledger.rounds import Answer
 from overnight.ledger.submissions import NewBatch, NewJob
 from overnight.ledger.transaction import Transaction
 from overnight.ledger.workers import Worker
-from overnight.relay.outage import Outage, warn
+from overnight.relay.outage import Outage
+from overnight.relay.replying import AddressedReply
 from overnight.worker.clerk import Clerk
 from overnight.worker.settings import Settings
 
@@ -167,7 +169,7 @@ class Intake(ABC):
             refuse_long_headers(delivery.message)
             request = await self._receiver.do(read_request, delivery.message.body)
         except BadInput as error:
-            await self._set_aside(delivery, f"cannot be read: {error}", *_apology(delivery, error))
+            await self._set_aside(delivery, f"cannot be read: {error}", _apology(delivery, error))
             return True
         if isinstance(request, Ticket):
             await self._redeem(delivery, request)
@@ -187,9 +189,7 @@ class Intake(ABC):
             state, error = State.DEAD, JobError("WorkerLost", cause)
         if error:
             reply = Reply(request.name, request.model, state, error=error)
-            await self._set_aside(
-                delivery, str(error), reply.message(address, self._broker.max_body)
-            )
+            await self._set_aside(delivery, str(error), AddressedReply(reply, address))
         else:
             await self._adopt(delivery, _batch_of(request, model, limits, address))
 
@@ -212,31 +212,32 @@ class Intake(ABC):
                     raise
                 await asyncio.sleep(RETRY_SECONDS)
 
-    async def _set_aside(self, delivery: Delivery, reason: str, *replies: Message) -> None:
+    async def _set_aside(
+        self, delivery: Delivery, reason: str, reply: AddressedReply | None
+    ) -> None:
         try:
-            await self._sender.do(self._dead_letter, delivery, reason, *replies)
+            await self._sender.do(self._dead_letter, delivery, reason, reply)
         except BrokerAway:
             # Nothing here comes back to it, so it would stay held for as long as the worker lives.
             with suppress(BrokerAway):
                 await self._sender.do(self._broker.release, delivery)
             raise
 
-    def _dead_letter(self, delivery: Delivery, reason: str, *replies: Message) -> None:
-        try:
-            self._broker.dead_letter(delivery, reason, *replies)
-        except Undeliverable:
-            # If it was not the reply that was refused, the broker is set up wrongly.
+    def _dead_letter(self, delivery: Delivery, reason: str, reply: AddressedReply | None) -> None:
+        if reply:
+            reply.send(self._broker, partial(self._broker.dead_letter, delivery, reason))
+        else:
             self._broker.dead_letter(delivery, reason)
         warn("message.dead", f"a message in {delivery.message.queue} was dead-lettered: {reason}")
 
 
-def _apology(delivery: Delivery, error: BadInput) -> list[Message]:
+def _apology(delivery: Delivery, error: BadInput) -> AddressedReply | None:
     """Only our own client is told of an unreadable request: nothing says what others could read."""
     message = delivery.message
     if PRIVATE_QUEUE_PREFIX not in message.reply_to:
-        return []
+        return None
     reply = Reply(Request.name, None, State.FAILED, error=JobError.of(error))
-    return [reply.message(ReplyAddress(message.reply_to, message.correlation_id), math.inf)]
+    return AddressedReply(reply, ReplyAddress(message.reply_to, message.correlation_id))
 
 
 def _batch_of(request: Request, model: str, limits: Limits, address: ReplyAddress) -> NewBatch:

@@ -8,7 +8,6 @@ from functools import partial
 
 from overnight.brokers import Broker, Delivery
 from overnight.brokers.requests import Ticket
-from overnight.core.errors import UsageError
 from overnight.ledger import Ledger, adoption, outbox, queries
 from overnight.ledger.rounds import Answer
 from overnight.ledger.submissions import NewBatch
@@ -32,14 +31,14 @@ class SharedIntake(Intake):
         return owes or await super().expects_work()
 
     async def _redeem(self, delivery: Delivery, ticket: Ticket) -> None:
-        if ticket.ledger != self._ledger_id:
-            await self._sender.do(self._broker.release, delivery)
-            raise UsageError(
-                f"the queue '{delivery.message.queue}' holds a ticket for another ledger than "
-                f"{self._ledger.name}. Give this worker the submitter's --db, or give each ledger "
-                "queues of its own. If that ledger is gone for good, purge the queue"
-            )
-        await self._take_over(delivery, partial(adoption.claim_one, models=(ticket.model,)))
+        if ticket.ledger == self._ledger_id:
+            await self._take_over(delivery, partial(adoption.claim_one, models=(ticket.model,)))
+            return
+        reason = (
+            f"it is a ticket for another ledger than {self._ledger.name}. Give workers the "
+            "submitter's --db, or give each ledger queues of its own"
+        )
+        await self._set_aside(delivery, reason, None)
 
     async def _adopt(self, delivery: Delivery, batch: NewBatch) -> None:
         message = delivery.message

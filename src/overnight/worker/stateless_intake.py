@@ -7,14 +7,15 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
 
-from overnight.brokers import Broker, Delivery, DeliveryLost, Message, Undeliverable
+from overnight.brokers import Broker, Delivery, DeliveryLost, QueueFull
 from overnight.brokers.requests import USABLE_HOLD, Request, Ticket, overlong
-from overnight.core.errors import JobError, UsageError
+from overnight.core.errors import JobError
 from overnight.core.job import State
 from overnight.core.limits import Limits
 from overnight.ledger import Ledger, adoption, controls, outbox, pruning
 from overnight.ledger.submissions import NewBatch
-from overnight.relay.post import MESSAGES_AT_ONCE, give_up_on, reply_message
+from overnight.relay.post import MESSAGES_AT_ONCE
+from overnight.relay.replying import AddressedReply
 from overnight.worker.intake import Intake
 from overnight.worker.settings import Settings
 
@@ -31,7 +32,7 @@ class Held:
     deliveries: list[Delivery]
     received_at: float = field(default_factory=time.monotonic)
     is_stopping: bool = False
-    reply: Message | None = None
+    reply: AddressedReply | None = None
     ended_at: float = 0.0
     cause_of_death: str | None = None
 
@@ -67,11 +68,11 @@ class StatelessIntake(Intake):
         return super()._objection(request, models, limits)
 
     async def _redeem(self, delivery: Delivery, ticket: Ticket) -> None:
-        await self._sender.do(self._broker.release, delivery)
-        raise UsageError(
-            f"the queue '{delivery.message.queue}' holds a ticket for a job in a shared ledger, "
-            "and this worker has none: give it the submitter's --db"
+        reason = (
+            "it is a ticket for a job in a shared ledger, and this worker has none: "
+            "give it the submitter's --db"
         )
+        await self._set_aside(delivery, reason, None)
 
     async def _adopt(self, delivery: Delivery, batch: NewBatch) -> None:
         self._held[batch.id] = Held(delivery.message.fingerprint, [delivery])
@@ -81,9 +82,14 @@ class StatelessIntake(Intake):
 
     async def _send(self) -> None:
         await self._collect_replies()
+        full: set[str] = set()
         for batch_id, held in list(self._held.items()):
             if held.reply:
-                await self._answer(batch_id, held, held.reply)
+                try:
+                    if held.reply.to.queue not in full:
+                        await self._answer(batch_id, held, held.reply)
+                except QueueFull:
+                    full.add(held.reply.to.queue)
             elif self._closing:
                 await self._hand_back(self._held.pop(batch_id))
             else:
@@ -95,13 +101,13 @@ class StatelessIntake(Intake):
             for unsent in await do(ledger.write, outbox.take, MESSAGES_AT_ONCE, 0):
                 assert unsent.reply
                 if held := self._held.get(unsent.batch_id):
-                    held.reply = await do(reply_message, ledger, unsent, self._broker.max_body)
+                    held.reply = await do(AddressedReply.of, ledger, unsent)
                     held.ended_at = time.monotonic()
                     if unsent.reply["state"] == State.DEAD:
                         held.cause_of_death = str(JobError(**unsent.reply["error"]))
                 await do(ledger.write, pruning.delete_batch, unsent.batch_id)
 
-    async def _answer(self, batch_id: str, held: Held, reply: Message) -> None:
+    async def _answer(self, batch_id: str, held: Held, reply: AddressedReply) -> None:
         answered = False
         while held.deliveries:
             delivery = held.deliveries[-1]
@@ -115,15 +121,13 @@ class StatelessIntake(Intake):
         if answered or time.monotonic() > held.ended_at + KEEP_SECONDS:
             del self._held[batch_id]
 
-    def _settle(self, delivery: Delivery, reply: Message, cause_of_death: str | None) -> None:
+    def _settle(
+        self, delivery: Delivery, reply: AddressedReply, cause_of_death: str | None
+    ) -> None:
         if cause_of_death:
             self._dead_letter(delivery, cause_of_death, reply)
-            return
-        try:
-            self._broker.settle(delivery, reply)
-        except Undeliverable as error:
-            give_up_on(self._broker, reply, error)
-            self._broker.settle(delivery)
+        else:
+            reply.send(self._broker, partial(self._broker.settle, delivery))
 
     async def _hand_back(self, held: Held) -> None:
         for delivery in held.deliveries:

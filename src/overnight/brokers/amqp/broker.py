@@ -5,6 +5,7 @@ from __future__ import annotations
 
 import asyncio
 import concurrent.futures
+import contextlib
 import threading
 from collections.abc import Awaitable, Callable, Collection, Sequence
 from typing import TypeVar
@@ -22,11 +23,16 @@ from overnight.brokers.contract import (
     Delivery,
     DeliveryLost,
     Message,
+    TooLarge,
+    Undeliverable,
 )
 from overnight.brokers.turns import Turns
 from overnight.brokers.url import BrokerUrl
 
 T = TypeVar("T")
+
+# No broker is thought to refuse a message this small.
+_SAFE_BYTES = 2**16
 
 
 class AmqpBroker(Broker):
@@ -48,6 +54,7 @@ class AmqpBroker(Broker):
         # Artemis runs one transaction at a time in a session.
         self._sending = asyncio.Lock()
         self._held: dict[Delivery, Arrival] = {}
+        self._largest_taken = _SAFE_BYTES
         self._closing = threading.Lock()
         self._closed = False
         self._loop = asyncio.new_event_loop()
@@ -107,11 +114,11 @@ class AmqpBroker(Broker):
         async def move(connection: Connection, held: Arrival) -> None:
             queue = self._dead_letter_queue(connection)
             if copy := conversion.as_dead_letter(held.data, delivery.message.queue, reason, queue):
-                await self._commit(connection, [(queue, copy), *_encoded(replies)], held)
-            else:
-                # The broker's own dead-lettering keeps the bytes, though not our reason.
-                await self._commit(connection, _encoded(replies))
-                held.end(proton.Delivery.REJECTED)
+                with contextlib.suppress(Undeliverable):
+                    return await self._commit(connection, [(queue, copy), *_encoded(replies)], held)
+            # The broker's own dead-lettering keeps the bytes, though not our reason.
+            await self._commit(connection, _encoded(replies))
+            return held.end(proton.Delivery.REJECTED)
 
         self._end(delivery, move)
 
@@ -192,6 +199,8 @@ class AmqpBroker(Broker):
         self, connection: Connection, outgoing: Sequence[Outgoing], *accepted: Arrival
     ) -> None:
         if outgoing:
+            if connection.is_classic:
+                await self._try_size(connection, max(outgoing, key=lambda each: len(each[1])))
             async with self._sending:
                 if len(outgoing) + len(accepted) > 1:
                     await transfers.commit(connection, outgoing, accepted)
@@ -200,6 +209,34 @@ class AmqpBroker(Broker):
         else:
             for arrival in accepted:
                 arrival.end(proton.Delivery.ACCEPTED)
+
+    async def _try_size(self, connection: Connection, message: Outgoing) -> None:
+        """Classic does not tell its limit, and hangs up on whoever passes it.
+
+        That would free every held message, so a new size is first tried on a spare connection.
+        """
+        queue, size = message[0], len(message[1])
+        if size <= self._largest_taken:
+            return
+        # Twice, since a connection can also be lost by chance.
+        for _ in range(2):
+            spare = await Connection.open(self.url, self._tls)
+            try:
+                await transfers.rehearse(spare, message)
+            except BrokerAway:
+                if not spare.has_hung_up:
+                    raise
+            else:
+                self._largest_taken = max(size, self._largest_taken)
+                return
+            finally:
+                await spare.close()
+        # If the broker has gone altogether, this says so.
+        await connection.detach(await connection.sender(queue))
+        raise TooLarge(
+            f"the broker at {self.url} hangs up on a message of {size:,} bytes for '{queue}': "
+            "raise wireFormat.maxFrameSize in its activemq.xml"
+        )
 
     def _dead_letter_queue(self, connection: Connection) -> str:
         return self.url.options.get("dead_letters") or management.dead_letter_queue(connection)
@@ -234,7 +271,7 @@ class AmqpBroker(Broker):
         return self._call(connected)
 
     def _forget_connection(self) -> None:
-        self._connection = None
+        self._connection, self._largest_taken = None, _SAFE_BYTES
         self._held.clear()
 
     def _call(self, action: Callable[[], Awaitable[T]]) -> T:

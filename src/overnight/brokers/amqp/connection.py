@@ -9,6 +9,7 @@ from __future__ import annotations
 import asyncio
 import contextlib
 import itertools
+import re
 import socket
 import ssl
 from collections.abc import Callable
@@ -16,7 +17,16 @@ from typing import Any, cast
 
 import proton
 
-from overnight.brokers.contract import BrokerAway, BrokerError, NoSuchQueue, Undeliverable, new_id
+from overnight.brokers.contract import (
+    BrokerAway,
+    BrokerError,
+    NoSuchQueue,
+    QueueFull,
+    TooLarge,
+    Undeliverable,
+    new_id,
+)
+from overnight.brokers.log import warn
 from overnight.brokers.url import BrokerUrl, Host
 
 CONNECT_SECONDS = 10
@@ -28,8 +38,10 @@ FRAME_BYTES = 2**17
 
 _CHECK_THE_PORT = "check the port, and whether it wants amqp:// or amqps://"
 _NOT_ALLOWED = "amqp:unauthorized-access"
+_FULL, _TOO_LARGE = "amqp:resource-limit-exceeded", "amqp:link:message-size-exceeded"
+_MULTICAST = re.compile("Incorrect Routing Type|not configured for queue support")
 _PASSING = (
-    "amqp:resource-limit-exceeded",
+    _FULL,
     # The next link makes the queue again, or is told that it may not.
     "amqp:resource-deleted",
     "amqp:link:detach-forced",
@@ -47,6 +59,9 @@ class Connection(asyncio.Protocol):
         self._link_names = map(str, itertools.count())
         # Why the connection ended, once it has.
         self.failure: tuple[type[BrokerError], str] | None = None
+        # The addresses that took no message when last tried.
+        self.full: set[str] = set()
+        self.has_hung_up = False
 
         self._amqp = proton.Connection()
         self._amqp.container, self._amqp.hostname = f"overnight-{new_id()}", host.name
@@ -124,12 +139,38 @@ class Connection(asyncio.Protocol):
 
     async def receiver(self, queue: str | None, *, browse: bool = False) -> Any:
         """A link, as yet without credit, from a queue or else from a new temporary one."""
+        try:
+            return await self._receiver(queue, queue, browse)
+        except Undeliverable as error:
+            if not (queue and _MULTICAST.search(str(error))):
+                raise
+        # Artemis made the address a topic, for a subscriber that did not ask for a queue. Given
+        # the full name, it adds our queue beside the subscriptions, and routes to all of them.
+        try:
+            link = await self._receiver(queue, f"{queue}::{queue}", browse)
+        except Undeliverable:
+            raise Undeliverable(
+                f"on the broker at {self._url}, '{queue}' is a multicast address with no queue "
+                "for us. Stop its subscribers, and run: artemis address update "
+                f"--name {queue} --anycast --multicast && artemis queue create --name {queue} "
+                f"--address {queue} --anycast --durable --preserve-on-no-consumers --silent"
+            ) from None
+        warn(
+            "queue.multicast",
+            f"'{queue}' was a multicast address, and now has a queue of that name too. Its "
+            "subscriptions keep what was sent before, and get a copy of every new message: see "
+            f"them with 'artemis queue stat --field ADDRESS --operation EQUALS --value {queue}', "
+            "and delete those that nobody reads",
+        )
+        return link
+
+    async def _receiver(self, queue: str | None, address: str | None, browse: bool) -> Any:
         link = self._session.receiver(next(self._link_names))
-        if queue is None:
+        if address is None:
             link.source.dynamic = True
             link.source.capabilities.put_object(proton.symbol("temporary-queue"))
         else:
-            self._aim(link.source, queue)
+            self._aim(link.source, address)
         if browse:
             link.source.distribution_mode = proton.Terminus.DIST_MODE_COPY
         return await self._attach(link, queue, lambda: link.remote_source)
@@ -164,6 +205,8 @@ class Connection(asyncio.Protocol):
 
     def refusal(self, queue: str | None, condition: Any) -> BrokerError:
         name, detail = (condition.name, condition.description) if condition else ("", "")
+        if name == _FULL and queue:
+            return self.found_full(queue)
         if not name or name in _PASSING:
             return BrokerAway(f"the broker at {self._url} broke off: {detail or 'no reason given'}")
         # Classic has no error name for a temporary queue that went with its client.
@@ -173,7 +216,15 @@ class Connection(asyncio.Protocol):
                 "create a durable anycast queue, on an address of the same name"
             )
         what = f"the queue '{queue}'" if queue else "a transaction or temporary queue"
-        return Undeliverable(f"the broker at {self._url} refused {what}: {detail or name}")
+        kind = TooLarge if name == _TOO_LARGE else Undeliverable
+        return kind(f"the broker at {self._url} refused {what}: {detail or name}")
+
+    def found_full(self, queue: str) -> QueueFull:
+        cause = f"the broker takes no messages for '{queue}': is that queue, or its disk, full?"
+        if queue not in self.full:
+            self.full.add(queue)
+            warn("queue.full", f"{cause} Its messages wait")
+        return QueueFull(cause)
 
     async def close(self) -> None:
         self._amqp.close()
@@ -215,6 +266,7 @@ class Connection(asyncio.Protocol):
         self._fail(*self._diagnose())
 
     def _diagnose(self) -> tuple[type[BrokerError], str]:
+        self.has_hung_up |= not self.failure
         condition = (
             self._amqp.remote_condition or self._session.remote_condition or self._engine.condition
         )

@@ -10,12 +10,16 @@ from typing import Any
 import proton
 
 from overnight.brokers.amqp.connection import ANSWER_SECONDS, Connection
-from overnight.brokers.contract import BrokerAway, BrokerError
+from overnight.brokers.contract import BrokerAway, BrokerError, TooLarge
 
 # An address, and an encoded message.
 Outgoing = tuple[str, bytes]
 
 _END_OF_QUEUE_SECONDS = 0.5
+# A new link to a queue with room gets credit at once. One that was full is given less time.
+_FIRST_CREDIT_SECONDS, _STILL_FULL_SECONDS = 5.0, 0.2
+# A large message has that much longer to be confirmed.
+_SLOWEST_BYTES_A_SECOND = 50_000
 _TRANSACTIONAL_STATE = 0x34
 _ACCEPTED = proton.Delivery.ACCEPTED
 
@@ -80,8 +84,15 @@ async def _take(connection: Connection, links: Sequence[Any], timeout: float) ->
     if timeout > 0:
         await connection.until(lambda: any(k.queued for k in links), *links, timeout=timeout)
     await _drain(connection, links)
-    await connection.until(lambda: all(has_arrived(k) for k in links if k.queued), *links)
+    for link in links:
+        while link.queued and not has_arrived(link):
+            await _more(connection, link)
     return [read(link) for link in links if link.queued]
+
+
+async def _more(connection: Connection, link: Any) -> None:
+    so_far = link.current.pending
+    await connection.expect(lambda: has_arrived(link) or link.current.pending != so_far, link)
 
 
 async def _drain(connection: Connection, links: Sequence[Any]) -> None:
@@ -108,11 +119,26 @@ async def send(
         for address, data in messages:
             if address not in links:
                 links[address] = await connection.sender(address)
+                await _require_room(connection, links[address])
             sent.append(await _transfer(connection, links[address], data, transaction))
+        size = sum(len(data) for _, data in messages)
         for transfer in sent:
-            await _outcome(connection, transfer)
+            await _outcome(connection, transfer, size)
+        connection.full -= links.keys()
     finally:
         await connection.detach(*links.values())
+
+
+async def rehearse(connection: Connection, message: Outgoing) -> None:
+    """Send a message, and take it back."""
+    async with _transaction(connection, roll_back=True) as transaction:
+        await send(connection, [message], transaction)
+
+
+async def _require_room(connection: Connection, link: Any) -> None:
+    timeout = _STILL_FULL_SECONDS if link.queue in connection.full else _FIRST_CREDIT_SECONDS
+    if not await connection.until(lambda: link.credit > 0, link, timeout=timeout):
+        raise connection.found_full(link.queue)
 
 
 async def commit(
@@ -129,7 +155,7 @@ async def commit(
 
 
 @contextlib.asynccontextmanager
-async def _transaction(connection: Connection) -> AsyncIterator[bytes]:
+async def _transaction(connection: Connection, *, roll_back: bool = False) -> AsyncIterator[bytes]:
     coordinator = await connection.sender(None)
 
     async def ask(verb: str, *fields: Any) -> Any:
@@ -145,7 +171,7 @@ async def _transaction(connection: Connection) -> AsyncIterator[bytes]:
             await ask("discharge", transaction, True)
             raise
         try:
-            await ask("discharge", transaction, False)
+            await ask("discharge", transaction, roll_back)
         except BrokerError as error:
             # Only a new connection makes certain what became of the accepted messages.
             connection.abort()
@@ -157,8 +183,10 @@ async def _transaction(connection: Connection) -> AsyncIterator[bytes]:
 async def _transfer(
     connection: Connection, link: Any, data: bytes, transaction: bytes | None = None
 ) -> Any:
+    if 0 < (most := link.remote_max_message_size) < len(data):
+        raise TooLarge(f"'{link.queue}' takes {most:,} bytes, and the message has {len(data):,}")
     if not await connection.until(lambda: link.credit > 0, link, timeout=ANSWER_SECONDS):
-        raise BrokerAway(f"the broker takes no messages for '{link.queue}': is its disk full?")
+        raise connection.found_full(link.queue)
     transfer = link.delivery(link.delivery_tag())
     if transaction is not None:
         transfer.local.data = [transaction]
@@ -168,10 +196,15 @@ async def _transfer(
     return transfer
 
 
-async def _outcome(connection: Connection, transfer: Any) -> bytes | None:
+async def _outcome(connection: Connection, transfer: Any, size: int = 0) -> bytes | None:
     """Wait for the broker to accept a transfer. Returns the transaction that it names, if any."""
     link = transfer.link
-    await connection.until(lambda: transfer.remote_state or transfer.settled, link)
+    timeout = ANSWER_SECONDS + size / _SLOWEST_BYTES_A_SECOND
+    if not await connection.until(
+        lambda: transfer.remote_state or transfer.settled, link, timeout=timeout
+    ):
+        # Classic's heartbeats go on while it blocks a sender.
+        connection.give_up()
     state, fields = transfer.remote_state, transfer.remote.data or []
     condition = transfer.remote.condition
     if state == _TRANSACTIONAL_STATE and len(fields) > 1 and fields[1] is not None:

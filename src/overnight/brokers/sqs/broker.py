@@ -6,7 +6,7 @@ import contextlib
 import math
 import time
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from itertools import groupby
+from itertools import groupby, islice
 from typing import Any
 
 from overnight.brokers.contract import (
@@ -17,11 +17,13 @@ from overnight.brokers.contract import (
     DeliveryLost,
     Message,
     NoSuchQueue,
+    TooLarge,
     Undeliverable,
     new_id,
 )
+from overnight.brokers.log import warn
 from overnight.brokers.sqs import conversion
-from overnight.brokers.sqs.conversion import ATTRIBUTE_BYTES, MESSAGE_BYTES
+from overnight.brokers.sqs.conversion import ATTRIBUTE_BYTES, FEW_ATTRIBUTE_BYTES, MESSAGE_BYTES
 from overnight.brokers.sqs.renewal import Receipt, Renewal
 from overnight.brokers.sqs.service import LONG_POLL_SECONDS, Service
 from overnight.brokers.turns import Turns
@@ -32,11 +34,13 @@ from overnight.core.units import seconds
 LONGEST_HOLD_SECONDS = 12 * 3600
 # How long the dead letters already seen stay hidden while the rest are read.
 _SWEEP_SECONDS = 120
+# How long a request stays hidden that the dead-letter queue would not take.
+_REFUSED_SECONDS = 900
+_MOST_PIECES = 100
+LARGEST_BODY = MESSAGE_BYTES - ATTRIBUTE_BYTES
 
 
 class SqsBroker(Broker):
-    max_body = MESSAGE_BYTES - ATTRIBUTE_BYTES
-
     def __init__(self, url: BrokerUrl) -> None:
         super().__init__(url)
         self._visibility = math.ceil(seconds(url.options.get("visibility", "30s")))
@@ -47,6 +51,12 @@ class SqsBroker(Broker):
         self._service = Service(url)
         self._renewal = Renewal(self._service, self._visibility)
         self._turns = Turns()
+
+    def max_body(self, queue: str) -> float:
+        # A queue that cannot be asked now refuses for itself, when the message is sent.
+        with contextlib.suppress(BrokerError):
+            return min(LARGEST_BODY, self._limit(queue) - FEW_ATTRIBUTE_BYTES)
+        return LARGEST_BODY
 
     def declare(self, *queues: str) -> None:
         for queue in queues:
@@ -59,10 +69,8 @@ class SqsBroker(Broker):
 
     def send(self, *messages: Message) -> None:
         for message in messages:
-            if len(message.body) > self.max_body:
-                raise Undeliverable(
-                    f"a message of {len(message.body):,} bytes is too large for SQS"
-                )
+            if len(message.body) > LARGEST_BODY:
+                raise TooLarge(f"a message of {len(message.body):,} bytes is too large for SQS")
         for parcel in _parcels(messages):
             entries = [
                 self._entry(
@@ -114,14 +122,22 @@ class SqsBroker(Broker):
     def dead_letter(self, delivery: Delivery, reason: str, *replies: Message) -> None:
         receipt = self._renewal.receipt(delivery)
         self.send(*replies)
-        self.declare(self._service.dead_letters)
-        self._copy(receipt, self._service.dead_letters, conversion.epitaph(receipt.queue, reason))
-        self.settle(delivery)
+        headers = conversion.epitaph(receipt.queue, reason)
+        attributes = conversion.copied_attributes(receipt.fields, headers)
+        try:
+            self._send_dead_letter(receipt.fields["Body"], attributes, reason)
+        except Undeliverable as error:
+            # The queue's own redrive policy may move it in the end.
+            warn("message.kept", f"a dead letter stays in '{receipt.queue}' for now: {error}")
+            self._renewal.drop(delivery)
+            with contextlib.suppress(Undeliverable):
+                self._renewal.hide(receipt, _REFUSED_SECONDS)
+        else:
+            self.settle(delivery)
 
     def set_aside(self, message: Message, reason: str) -> None:
-        self.declare(queue := self._service.dead_letters)
         attributes = conversion.attributes_of(message, conversion.epitaph(message.queue, reason))
-        self._service.send(queue, [self._entry(queue, message.body.decode(), attributes, "")])
+        self._send_dead_letter(message.body.decode(), attributes, reason)
 
     def dead_letters(self) -> list[DeadLetter]:
         with self._sweep() as found:
@@ -149,6 +165,21 @@ class SqsBroker(Broker):
 
     def close(self) -> None:
         self._renewal.stop()
+
+    def _limit(self, queue: str) -> int:
+        return int(self._service.attributes(queue, "MaximumMessageSize")["MaximumMessageSize"])
+
+    def _send_dead_letter(self, body: str, attributes: Mapping[str, Any], reason: str) -> None:
+        self.declare(queue := self._service.dead_letters)
+        if len(body) <= MESSAGE_BYTES:
+            with contextlib.suppress(TooLarge):
+                return self._service.send(queue, [self._entry(queue, body, attributes, "")])
+        pieces = list(islice(conversion.pieces(body, reason, self._limit(queue)), _MOST_PIECES + 1))
+        if len(pieces) > _MOST_PIECES:
+            raise TooLarge(f"it would take over {_MOST_PIECES} messages in '{queue}'")
+        for piece in pieces:
+            self._service.send(queue, [self._entry(queue, *piece, "")])
+        return None
 
     @contextlib.contextmanager
     def _sweep(self) -> Iterator[list[Receipt]]:

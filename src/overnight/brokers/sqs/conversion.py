@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 from overnight.brokers.contract import (
@@ -12,12 +12,14 @@ from overnight.brokers.contract import (
     TOO_MANY_DELIVERIES,
     DeadLetter,
     Message,
+    new_id,
 )
 
-# Body and attributes together.
+# Body and attributes together. A queue may be set to take less, down to 1 KiB.
 MESSAGE_BYTES = 2**20
-# Room for ours, a dead letter's included.
+# Room for ours, a dead letter's included; and for those of a client's request alone.
 ATTRIBUTE_BYTES = 2**13
+FEW_ATTRIBUTE_BYTES = 2**9
 _MOST_ATTRIBUTES = 10
 _ID, _REPLY_TO, _CORRELATION_ID = "message_id", "reply_to", "correlation_id"
 
@@ -44,8 +46,25 @@ def copied_attributes(fields: Mapping[str, Any], headers: Mapping[str, str]) -> 
 
 def epitaph(origin: str, reason: str) -> dict[str, str]:
     """The headers of a dead letter."""
-    plain = "".join(c if c.isprintable() else " " for c in reason[:REASON_LIMIT])
-    return {ORIGIN_HEADER: origin, REASON_HEADER: plain}
+    return {ORIGIN_HEADER: origin, REASON_HEADER: _plain(reason)}
+
+
+def pieces(body: str, reason: str, limit: int) -> Iterator[tuple[str, dict[str, Any]]]:
+    """Bodies and attributes for a dead letter that is too large to go in one piece.
+
+    They name no origin, so that no piece is ever requeued.
+    """
+    rest, bodies = memoryview(body.encode()), []
+    while rest:
+        bodies.append(str(rest[: limit - FEW_ATTRIBUTE_BYTES], "utf-8", "ignore"))
+        rest = rest[len(bodies[-1].encode()) :]
+    name, reason = new_id()[:8], _plain(reason).encode()[:300].decode(errors="ignore")
+    for number, text in enumerate(bodies, 1):
+        yield text, _attributes({REASON_HEADER: f"{name}, {number} of {len(bodies)}: {reason}"})
+
+
+def _plain(reason: str) -> str:
+    return "".join(c if c.isprintable() else " " for c in reason[:REASON_LIMIT])
 
 
 def decode(fields: Mapping[str, Any], queue: str) -> Message:

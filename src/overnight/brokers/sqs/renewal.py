@@ -59,10 +59,14 @@ class Renewal:
     def _run(self) -> None:
         while not self._stopped.wait(self._visibility / _RENEWALS_PER_TIMEOUT):
             for delivery, receipt in self._held.copy().items():
-                try:
-                    self.hide(receipt, self._visibility)
-                except DeliveryLost:
-                    self.drop(delivery)
-                except BrokerError:
-                    # Whoever settles the message meets the same error, and can act on it.
-                    continue
+                # Each in a thread, so that a call which hangs holds up neither others nor the next.
+                threading.Thread(target=self._renew, args=[delivery, receipt], daemon=True).start()
+
+    def _renew(self, delivery: Delivery, receipt: Receipt) -> None:
+        try:
+            self.hide(receipt, self._visibility)
+        except DeliveryLost:
+            self.drop(delivery)
+        except BrokerError:
+            # Whoever settles the message meets the same error, and can act on it.
+            pass

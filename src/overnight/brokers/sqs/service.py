@@ -16,6 +16,7 @@ from overnight.brokers.contract import (
     BrokerError,
     DeliveryLost,
     NoSuchQueue,
+    TooLarge,
     Undeliverable,
 )
 from overnight.brokers.url import PRIVATE_QUEUE_PREFIX, BrokerUrl, sqs_name
@@ -32,6 +33,7 @@ _REMEMBERED_QUEUES = 1000
 _PASSING = re.compile(r"Throttl|OverLimit|QueueDeletedRecently|RequestExpired|ExpiredToken")
 _NO_QUEUE = re.compile(r"QueueDoesNotExist|NonExistentQueue")
 _STALE_HANDLE = re.compile(r"ReceiptHandleIsInvalid|MessageNotInflight")
+_TOO_LARGE = re.compile(r"must be shorter than")
 _BAD_LOGIN = re.compile(r"InvalidClientTokenId|UnrecognizedClient|Signature|InvalidSecurity")
 
 
@@ -165,4 +167,5 @@ class Service:
         verb = operation.title().replace("_", "")
         # A worker that may not delete would answer each request again and again.
         kind = BrokerError if operation == "delete_message" else Undeliverable
+        kind = TooLarge if _TOO_LARGE.search(detail) else kind
         return kind(f"{self._url} refused {verb} on '{name}': {detail.rstrip('.') or code}")
