@@ -77,11 +77,11 @@ def test_a_request_is_adopted_once_and_its_reply_outlasts_retry_and_prune(ledger
     ledger.write(controls.retry, adopted.id)
     ledger.write(controls.cancel, adopted.id)
     clock.now += 100
-    assert ledger.write(pruning.prune, adopted.id, 1) == 0
+    assert pruning.prune(ledger, 1) == (0, 0)
     unsent = ledger.write(outbox.take, 10, 5)
     assert [each.reply and each.reply["state"] for each in unsent] == ["failed", None, "cancelled"]
     ledger.write(outbox.remove, unsent)
-    assert ledger.write(pruning.prune, adopted.id, 1) == 1
+    assert pruning.prune(ledger, 1) == (1, 1)
 
 
 def test_a_job_is_overdue_after_a_lease_or_at_once_if_it_has_no_ticket(ledger, clock):

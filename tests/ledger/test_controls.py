@@ -66,13 +66,37 @@ def test_prune_deletes_only_batches_that_ended_long_ago_and_all_of_each(desk):
     desk.now += 100
     desk.finish(claim)
     assert desk.read(pruning.prunable, 50) == [old]
-    assert [desk.write(pruning.prune, batch, 50) for batch in (old, slow, unfinished)] == [1, 0, 0]
-    desk.ledger.reclaim_space()
+    assert pruning.prune(desk.ledger, 50) == (1, 1)
+    assert [desk.states(batch) for batch in (slow, unfinished)] == [["done"], ["queued"]]
     for table in (schema.problems, schema.solutions, schema.logs, schema.scores, schema.events):
         left = select(func.count()).where(table.c.job_id == f"{old}-1")
         assert desk.read(lambda tx, left=left: tx.value(left)) == 0
     with pytest.raises(NotFound):
         desk.read(queries.endings, old, 0)
+
+
+def test_a_batch_that_is_retried_while_it_is_pruned_keeps_whole_families(desk, monkeypatch):
+    batch = desk.submit(4, key="k")
+    while claim := desk.claim():
+        if claim.task.model == "m":
+            desk.split(claim, 2)
+        else:
+            desk.save(claim, None, Failed(ERROR))
+    desk.now += 100
+    steps = iter([None, None, f"{batch}-1"])
+
+    def between_steps():
+        if job_id := next(steps, None):
+            desk.write(controls.retry, job_id)
+
+    monkeypatch.setattr(desk.ledger, "empty_log", between_steps)
+    assert pruning.prune(desk.ledger, 50) == (0, 3)
+    assert desk.read(queries.batch, batch).size == 1
+    for table in (schema.jobs.c.id, schema.events.c.job_id):
+        assert desk.read(lambda tx, ids=table: tx.value(select(func.count(ids.distinct())))) == 3
+    assert [desk.finish(desk.claim()) for _ in range(3)] == [True] * 3
+    assert desk.states(batch) == ["done"]
+    assert desk.submit(4, key="k") != batch
 
 
 @pytest.mark.parametrize("control", [controls.stop, controls.cancel, controls.retry])

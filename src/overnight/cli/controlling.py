@@ -58,9 +58,5 @@ def prune(
         raise UsageError(f"--older-than needs a unit, as in {older_than}d")
     age = seconds(older_than)
     with existing(db) as client:
-        ledger = client.ledger
-        old = ledger.read(pruning.prunable, age)
-        # One transaction each, so that workers are never locked out for long.
-        sizes = [ledger.write(pruning.prune, batch_id, age) for batch_id in old]
-        ledger.reclaim_space()
-    say(f"Deleted {plural(len(sizes), 'batch')} with {plural(sum(sizes), 'job')}.")
+        batches, jobs = pruning.prune(client.ledger, age)
+    say(f"Deleted {plural(batches, 'batch')} with {plural(jobs, 'job')}.")

@@ -55,7 +55,7 @@ def retry(tx: Transaction, target: str, states: tuple[State, ...] = _LOST) -> in
 def _lock_target(tx: Transaction, target: str) -> Row | None:
     """Lock a job after its root and give its row, or lock a batch's roots and give None."""
     if find_batch(tx, target):
-        lock_roots(tx, target)
+        _lock_roots(tx, target)
         return None
     if not (row := tx.row(select(jobs.c.root_id).where(jobs.c.id == target))):
         raise unknown_id(target)
@@ -64,7 +64,7 @@ def _lock_target(tx: Transaction, target: str) -> Row | None:
     return lock(tx, target)
 
 
-def lock_roots(tx: Transaction, batch_id: str) -> None:
+def _lock_roots(tx: Transaction, batch_id: str) -> None:
     roots = select(jobs.c.seq).where(jobs.c.batch_id == batch_id, jobs.c.parent_id.is_(None))
     tx.rows(roots.order_by(jobs.c.id).with_for_update(key_share=True))
 

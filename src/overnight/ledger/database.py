@@ -43,7 +43,11 @@ class Database(Protocol):
     def lock_schema(self, connection: Connection) -> None:
         """Keep other migrators out until this transaction ends."""
 
-    def reclaim_space(self, connection: Connection) -> None: ...
+    def reclaim_space(self, connection: Connection, amount: int) -> bool:
+        """Give back the space of deleted rows, or `amount` pages of it. Whether more is left."""
+
+    def empty_log(self, connection: Connection) -> None:
+        """Give back the space of the write-ahead log, where that is ours to do."""
 
     def explain(self, error: BaseException) -> LedgerError | None:
         """A driver's error in the user's terms, or None if it is a fault of this program."""

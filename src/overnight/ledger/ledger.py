@@ -91,8 +91,11 @@ class Ledger:
     def upgrade(self) -> None:
         self._connected(partial(versions.upgrade, self._database))
 
-    def reclaim_space(self) -> None:
-        self._connected(self._database.reclaim_space)
+    def reclaim_space(self, amount: int) -> bool:
+        return self._connected(partial(self._database.reclaim_space, amount=amount))
+
+    def empty_log(self) -> None:
+        self._connected(self._database.empty_log)
 
     def _transact(self, write: bool, work: Callable[[Transaction], T], connection: Connection) -> T:
         tx = self._database.begin(connection, write=write)

@@ -22,6 +22,7 @@ from overnight.ledger.pipeline import Pipeline
 from overnight.ledger.postgres_session import LONGEST_WAIT_SECONDS, NO_PRIMARY, NoAnswer, Session
 from overnight.ledger.postgres_text import carry_any_text
 from overnight.ledger.prepared import Call, Prepared, Row
+from overnight.ledger.schema import metadata
 from overnight.ledger.transaction import BEGIN, COMMIT, ROWS_AT_ONCE, Transaction
 
 SCHEMA = "overnight"
@@ -192,8 +193,13 @@ class Postgres:
         if not driver.execute("SELECT 1 FROM pg_namespace WHERE nspname = %s", [SCHEMA]).fetchall():
             driver.execute(f"CREATE SCHEMA {SCHEMA}")
 
-    def reclaim_space(self, connection: Connection) -> None:
-        """Autovacuum does it."""
+    def reclaim_space(self, connection: Connection, amount: int) -> bool:
+        """Autovacuum may be hours away. FULL would lock workers out, and need room for a copy."""
+        _driver(connection).execute(f"VACUUM (SKIP_LOCKED) {', '.join(metadata.tables)}")
+        return False
+
+    def empty_log(self, connection: Connection) -> None:
+        """The server does it."""
 
     def explain(self, error: BaseException) -> LedgerError | None:
         if isinstance(error, PoolTimeout):

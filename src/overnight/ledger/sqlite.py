@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import math
+import shutil
 import sqlite3
 import threading
 import time
@@ -16,6 +18,7 @@ from overnight.core.errors import LedgerAway, LedgerError, LedgerFull, NotFound
 from overnight.ledger.database import Topic
 from overnight.ledger.prepared import Call, Prepared, Row
 from overnight.ledger.schema import events
+from overnight.ledger.sqlite_file import LedgerFile
 from overnight.ledger.transaction import BEGIN, COMMIT, Transaction
 
 BUSY_SECONDS = 3
@@ -23,6 +26,9 @@ BUSY_SECONDS = 3
 POLL_SECONDS = 0.04
 # Bounds the write-ahead log's file after one huge batch.
 KEPT_LOG_BYTES = 64 * 2**20
+# The ledger stops growing this far short of a full disk. The log holds 4 MB and the cache 2 MB, and
+# a log that cannot be copied into the file can never be emptied, not even by `prune`.
+SPARE_BYTES = 6 * 2**20
 _REFUSED_WRITES = {
     sqlite3.SQLITE_FULL,
     sqlite3.SQLITE_IOERR_WRITE,
@@ -35,6 +41,16 @@ _REFUSED_WRITES = {
 _BEGIN_WRITING = Prepared(text("BEGIN IMMEDIATE"))
 _NOW = Prepared(select(func.clock()))
 _ADD_EVENT = Prepared(events.insert().inline())
+
+
+class _Driver(sqlite3.Connection):
+    log: int | None
+    page_bytes: int
+    # As the transaction began.
+    pages: float
+
+    def pragma(self, name: str) -> int:
+        return int(self.execute(f"PRAGMA {name}").fetchall()[0][0])
 
 
 class SQLite:
@@ -51,6 +67,7 @@ class SQLite:
                 f"cannot make the ledger's folder {path.parent}: {error.strerror}. "
                 "Name another place with --db."
             ) from None
+        self._file, self._may_create = LedgerFile(self.path, self.name), create
         self.engine = create_engine(
             "sqlite://",
             creator=self._connect,
@@ -60,29 +77,64 @@ class SQLite:
             hide_parameters=True,
         )
 
-    def _connect(self) -> sqlite3.Connection:
+    def _connect(self) -> _Driver:
+        if was_opened := self._file.was_opened:
+            self._file.check()
         connection = sqlite3.connect(
-            self.path, timeout=BUSY_SECONDS, isolation_level=None, check_same_thread=False
+            f"{self.path.as_uri()}?mode={'rwc' if self._may_create and not was_opened else 'rw'}",
+            timeout=BUSY_SECONDS,
+            isolation_level=None,
+            check_same_thread=False,
+            factory=_Driver,
+            uri=True,
         )
-        # Without fullfsync, macOS leaves a "synced" commit in the drive's cache.
+        # Without fullfsync, macOS leaves a "synced" commit in the drive's cache. Some builds
+        # overwrite all that is deleted, which takes as much free space as it is to give.
         connection.executescript(
             "PRAGMA synchronous = FULL; PRAGMA fullfsync = ON; PRAGMA foreign_keys = ON;"
-            f"PRAGMA journal_size_limit = {KEPT_LOG_BYTES}"
+            f"PRAGMA journal_size_limit = {KEPT_LOG_BYTES}; PRAGMA secure_delete = FAST"
         )
         connection.create_function("clock", 0, time.time)
+        connection.page_bytes = connection.pragma("page_size")
+        connection.log = self._file.log() if connection.pragma("page_count") else None
+        self._file.check()
         return connection
 
     def begin(self, connection: Connection, *, write: bool) -> Transaction:
+        driver = _driver(connection)
+        self._file.check(driver.log)
+        if write:
+            driver.pages = driver.pragma("page_count")
         opening: list[Call] = [(_BEGIN_WRITING if write else BEGIN, {}), (_NOW, {})]
-        return Transaction(connection, partial(self._send, _driver(connection)), opening)
+        return Transaction(connection, partial(self._send, driver), opening)
 
     def commit(self, tx: Transaction) -> None:
         for statement, values in tx.first_events:
             tx.defer(statement, **values)
         for event in tx.events:
             tx.defer(_ADD_EVENT, **event)
+        tx.flush()
+        driver = _driver(tx.connection)
+        try:
+            self._require_room(driver)
+        except LedgerError:
+            tx.roll_back()
+            raise
         tx.defer(COMMIT)
         tx.flush()
+        self._file.check(driver.log)
+
+    def _require_room(self, driver: _Driver) -> None:
+        if (pages := driver.pragma("page_count")) <= driver.pages:
+            return
+        growth = pages * driver.page_bytes - self._file.check()
+        disk = shutil.disk_usage(self.path)
+        # Some file systems give no figures.
+        if disk.total and disk.free < growth + SPARE_BYTES:
+            raise LedgerFull(
+                f"cannot write the ledger {self.name}: the disk is full, but for what "
+                "`overnight prune` needs to make room"
+            )
 
     def _send(self, driver: sqlite3.Connection, calls: Sequence[Call]) -> list[list[Row]]:
         results = []
@@ -103,11 +155,21 @@ class SQLite:
 
     def lock_schema(self, connection: Connection) -> None:
         """A write transaction already excludes every other."""
+        # A migration may use the spare room, since `prune` cannot run before it.
+        _driver(connection).pages = math.inf
 
-    def reclaim_space(self, connection: Connection) -> None:
-        _driver(connection).executescript(
-            "PRAGMA incremental_vacuum; PRAGMA wal_checkpoint(TRUNCATE)"
-        )
+    def reclaim_space(self, connection: Connection, amount: int) -> bool:
+        driver = _driver(connection)
+        free = driver.pragma("freelist_count")
+        driver.executescript(f"PRAGMA incremental_vacuum({amount})")
+        return 0 < driver.pragma("freelist_count") < free
+
+    def empty_log(self, connection: Connection) -> None:
+        driver = _driver(connection)
+        # Truncating waits for readers and keeps writers out meanwhile, so first see that it can.
+        [(_, frames, copied)] = driver.execute("PRAGMA wal_checkpoint(PASSIVE)").fetchall()
+        if frames == copied:
+            driver.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchall()
 
     def explain(self, error: BaseException) -> LedgerError | None:
         code = getattr(error, "sqlite_errorcode", 0)
@@ -142,6 +204,6 @@ class SQLite:
                 time.sleep(POLL_SECONDS)
 
 
-def _driver(connection: Connection) -> sqlite3.Connection:
-    driver: sqlite3.Connection = connection.connection.driver_connection  # type: ignore[assignment]
+def _driver(connection: Connection) -> _Driver:
+    driver: _Driver = connection.connection.driver_connection  # type: ignore[assignment]
     return driver
