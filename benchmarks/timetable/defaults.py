@@ -12,7 +12,7 @@ from collections import Counter, defaultdict
 
 import overnight
 from benchmarks.timetable.measure import heading, row
-from benchmarks.timetable.secondary_school import BELLS, DAYS, sheets, workbook
+from benchmarks.timetable.secondary_school import BELLS, DAYS, NEEDS, sheets, workbook
 from overnight.models.timetable import formats, timetable
 from overnight.models.timetable.reading import read_school
 from overnight.models.timetable.search.warm_up import warm_up
@@ -20,18 +20,26 @@ from overnight.models.timetable.search.warm_up import warm_up
 MIDDAY = {3, 4, 5}
 
 
-def count(text):
+def count(text, days_off):
     """From the CSV of a timetable, with none of the model's code. A lunch period is a gap too."""
     starts = [bell[:5] for bell in BELLS]
     classes, teachers = (defaultdict(lambda: {day: set() for day in DAYS}) for _ in range(2))
-    subjects = Counter()
-    for line in csv.DictReader(io.StringIO(text.lstrip("\ufeff"))):
+    subjects, uses, faults = Counter(), defaultdict(set), 0
+    for number, line in enumerate(csv.DictReader(io.StringIO(text.lstrip("\ufeff")))):
         day, first = line["Day"][:3], starts.index(line["Start"])
         periods = range(first, first + int(line["Length"]))
+        names = set(re.findall(r"(?:^|; )(\d+[A-D])\b", line["Group"]))
         teachers[line["Teacher"]][day].update(periods)
-        for name in set(re.findall(r"(?:^|; )(\d+[A-D])\b", line["Group"])):
+        for name in names:
             classes[name][day].update(periods)
         subjects[line["Group"], line["Subject"], line["Teacher"], day] += 1
+        for period in periods:
+            uses["teacher", line["Teacher"], day, period].add(number)
+            uses["room", line["Room"], day, period].add(number)
+            for name in names:
+                uses["class", name, day, period].add(line["Block"] or number)
+        faults += day in days_off[line["Teacher"]]
+        faults += not line["Room"].startswith(NEEDS.get(line["Subject"], "Classroom"))
 
     def gaps(people):
         days = [busy for week in people.values() for busy in week.values() if busy]
@@ -40,6 +48,7 @@ def count(text):
     lengths = [[len(busy) for busy in week.values()] for week in classes.values()]
     teacher_gaps, days_taught = gaps(teachers)
     return (
+        faults + sum(len(found) - 1 for found in uses.values()),
         gaps(classes)[0],
         max(max(week) - min(week) for week in lengths),
         f"{teacher_gaps / days_taught:.2f}",
@@ -55,7 +64,8 @@ def main():
     arguments = parser.parse_args()
     warm_up()
     heading(
-        *("Seed", "Lessons", "Teachers (part-time)", "Score", "Classes' gaps"),
+        *("Seed", "Lessons", "Teachers (part-time)", "Score", "Clashes"),
+        "Classes' gaps",
         *("Most that a class's days differ", "Teachers' gaps a day taught"),
         *("Teachers' days with no free midday period", "Subjects twice in a day", "CPU seconds"),
     )
@@ -67,7 +77,14 @@ def main():
         text = formats.WRITERS["csv"](read_school(problem), result.solution)
         staff = sheets(seed)["Teachers"][1:]
         people = f"{len(staff)} ({sum(bool(days_off) for _, days_off in staff)})"
-        row(seed, len(problem["lessons"]), people, result.score, *count(text), f"{used:.1f}")
+        row(
+            seed,
+            len(problem["lessons"]),
+            people,
+            result.score,
+            *count(text, dict(staff)),
+            f"{used:.1f}",
+        )
 
 
 if __name__ == "__main__":

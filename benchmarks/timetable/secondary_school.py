@@ -57,7 +57,7 @@ def courses(chance):
 
 def sheets(seed):
     chance = random.Random(seed)
-    staff, lessons, blocks, divisions = {}, [], {}, {}
+    staff, lessons = {}, []
     for subject, classes, per_week, block in sorted(courses(chance), key=lambda _: chance.random()):
         periods, team = periods_in(per_week), staff.setdefault(subject, [])
         # Part-timers take no block, and no course with more lessons than they have days.
@@ -71,32 +71,15 @@ def sheets(seed):
             team += free
         teacher = free[0]
         teacher.spare -= periods
-        label = f"{subject} {block}" if block else ""
-        if block:
-            blocks.setdefault(block, []).append(label)
-            for name in classes:
-                divisions.setdefault((name, block), []).append(f"{name} {label}")
-        groups = "; ".join(f"{name} {label}".strip() for name in classes)
         kind = NEEDS.get(subject, "Classroom")
-        rooms = "; ".join(f"{kind} {n + 1}" for n in range(ROOMS[kind]))
-        lessons.append([subject, teacher.name, groups, per_week, rooms, label])
-    teachers = [teacher for team in staff.values() for teacher in team]
+        lessons.append([subject, teacher.name, "; ".join(classes), per_week, kind, block])
+    rooms = [[f"{kind} {n + 1}", kind] for kind, count in ROOMS.items() for n in range(count)]
+    teachers = [[t.name, "; ".join(t.days_off)] for team in staff.values() for t in team]
     return {
-        "Lessons": [["Subject", "Teacher", "Group", "Per week", "Room", "Lesson ID"], *lessons],
+        "Lessons": [["Subject", "Teacher", "Group", "Per week", "Room type", "Block"], *lessons],
         "Timeslots": [["Start", "End"], *(bell.split("-") for bell in BELLS)],
-        "Rooms": [
-            ["Room"],
-            *([f"{k} {n + 1}"] for k, count in ROOMS.items() for n in range(count)),
-        ],
-        "Teachers": [
-            ["Teacher", "Unavailable"],
-            *([t.name, "; ".join(t.days_off)] for t in teachers),
-        ],
-        "Groups": [
-            ["Group", "Subgroups"],
-            *([name, "; ".join(parts)] for (name, _), parts in divisions.items()),
-        ],
-        "Rules": [["Rule", "Lessons"], *(["Same start", "; ".join(x)] for x in blocks.values())],
+        "Rooms": [["Room", "Type"], *rooms],
+        "Teachers": [["Teacher", "Unavailable"], *teachers],
     }
 
 

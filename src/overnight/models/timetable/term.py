@@ -14,8 +14,8 @@ import pydantic
 from pydantic.alias_generators import to_camel
 
 import overnight
-from overnight.models.tabular.weekdays import english_weekday, weekday, weekdays
-from overnight.models.timetable.cycle import WEEKDAYS, Cycle, Day, first_weekday
+from overnight.models.tabular.weekdays import weekdays
+from overnight.models.timetable.cycle import WEEKDAYS, Cycle, first_weekday
 from overnight.models.timetable.school import School
 from overnight.models.timetable.words import listed, week_name
 
@@ -235,16 +235,16 @@ class Dates:
 
 
 def _cycle_of(school: School, term: Term) -> Cycle:
+    from overnight.models.timetable.sheets.days import named_cycle
+
     if school.cycle:
         return school.cycle
     names = [name for name, slots in zip(school.days, school.day_slots, strict=True) if slots]
-    if (numbers := weekdays(names)) and len(set(numbers)) == len(names):
-        return Cycle.of_weeks(map(Day, names, numbers))
-    for named in (english_weekday, lambda word: weekday(word) if len(word) > 1 else None):
-        if (cycle := Cycle.named(names, named)) and not cycle.rotates:
-            return cycle
-        if cycle := Cycle.named(school.days, named):
-            return cycle
+    if (cycle := named_cycle(names)) and not cycle.rotates:
+        return cycle
+    # In a rotation, a day with no timeslots takes its turn too.
+    if cycle := named_cycle(school.days):
+        return cycle
     if term.school_days:
         return Cycle.rotation(school.days)
     raise _asking(
