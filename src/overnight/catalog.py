@@ -122,14 +122,6 @@ def load(location: Location) -> AnyModel:
     raise UsageError(f"{location} names no model: {suggest(location.attribute, models)}")
 
 
-def code_at(location: Location) -> bytes:
-    """The file of a model that has been loaded. Empty if there is none to read."""
-    if file := location.file or getattr(sys.modules.get(location.module), "__file__", None):
-        with suppress(OSError):
-            return Path(file).read_bytes()
-    return b""
-
-
 def with_parts(model: AnyModel) -> dict[str, AnyModel]:
     """A model and all that it hands work to, by name."""
     family = {model.name: model}

@@ -39,6 +39,7 @@ def test_submit_work_wait_and_fetch(site):
     good, bad = document["jobs"]
     assert document.keys() == {"id", "jobs"}
     assert good.pop("spent_seconds") >= 0
+    assert len(good.pop("version")) == 10
     assert good == {
         "id": f"{batch}-1",
         "name": "a",

@@ -10,7 +10,7 @@ from sqlalchemy import text
 from overnight.core.errors import Conflict, LedgerAway, NotFound
 from overnight.core.outcomes import Solved
 from overnight.core.run import Best, StoppedBy
-from overnight.ledger import controls, open_ledger, queries, rounds, submissions, workers
+from overnight.ledger import controls, documents, open_ledger, queries, rounds, submissions, workers
 from overnight.ledger.leases import Progress
 from overnight.ledger.postgres import _EVENT_LOCK
 from overnight.ledger.submissions import NewBatch, NewJob
@@ -27,7 +27,8 @@ def test_values_come_back_as_they_went_in(desk):
     desk.write(submissions.submit, NewBatch("m", 1, [job], params=params, seed=2**63 - 1))
     claim = desk.claim()
     task = claim.task
-    assert (claim.name, task.problem, task.warm_start) == (job.name, body, b"")
+    sent = documents.in_turn(desk.read, claim.lease.job_id, task.step)
+    assert (claim.name, *sent) == (job.name, body, b"", None, None)
     assert (task.params, task.seed) == (params, 2**63 - 1)
     assert task.stop_requested is False
     desk.finish(claim, body=body[::-1], spent=0.1 + 0.2)

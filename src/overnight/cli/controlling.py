@@ -28,7 +28,10 @@ def cancel(id: o.Id, db: o.Db = None, broker: o.UnusedBroker = None) -> None:
 
 
 def retry(id: o.Id, db: o.Db = None, broker: o.UnusedBroker = None) -> None:
-    """Run again only what failed or died, each job from its best."""
+    """Run again what failed or died, each job from its best and with the workers' version.
+
+    Jobs that wait for a version which no live worker has go to the workers' version too.
+    """
     from overnight.cli.notices import missing_workers
     from overnight.client.batch import Batch
 

@@ -30,7 +30,8 @@ def print_log(client: Client, job: JobRecord) -> None:
     for event in client.ledger.read(queries.history, job.id):
         at = f"-- {datetime.fromtimestamp(event.at):%H:%M:%S}"
         if event.reason == "claimed":
-            say(f"{at} attempt {event.attempt} on {event.worker_id}", "dim")
+            version = f", version {event.version}" if event.version else ""
+            say(f"{at} attempt {event.attempt} on {event.worker_id}{version}", "dim")
             if text := printed.get(event.attempt):
                 # A progress bar's carriage returns would otherwise hide what came before them.
                 say("\n".join(text.splitlines()))

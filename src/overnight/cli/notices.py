@@ -6,6 +6,7 @@ import time
 
 from overnight import catalog
 from overnight.cli.terminal import aside
+from overnight.client.notices import other_version
 from overnight.core.errors import LedgerAway
 from overnight.ledger import Ledger, listings, queries
 
@@ -16,8 +17,9 @@ PREPARING = "The model is still loading or compiling. That takes none of a job's
 
 
 def missing_workers(ledger: Ledger, batch_id: str) -> str | None:
+    """That no live worker has the model, or none its version."""
     if not (models := ledger.read(queries.unserved_models, batch_id)):
-        return None
+        return other_version(ledger, batch_id)
     # A worker that is given no model has only the installed ones.
     is_installed = ledger.read(queries.batch, batch_id).model in catalog.installed()
     command = "overnight worker" if is_installed else "overnight worker --model FILE.py:FUNCTION"
@@ -47,7 +49,8 @@ class Notices:
         self._said = notice
 
     def _hold_up(self) -> str | None:
-        if self._needs_workers and (missing := missing_workers(self._ledger, self._batch_id)):
+        check = missing_workers if self._needs_workers else other_version
+        if missing := check(self._ledger, self._batch_id):
             return missing
         running = self._ledger.read(listings.running, self._batch_id)
         before, self._preparing = self._preparing, {j.id for j in running if not j.has_started}

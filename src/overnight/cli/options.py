@@ -88,6 +88,14 @@ StartFrom = Annotated[
 Key = Annotated[
     str | None, _text("--key", "KEY", "A repeat with this key gives the same batch.", _BATCH)
 ]
+AnyVersion = Annotated[
+    bool,
+    Option(
+        "--any-version",
+        help="Let different versions of the model's code share the batch.",
+        rich_help_panel=_BATCH,
+    ),
+]
 
 
 def read_params(pairs: Sequence[str] | None) -> dict[str, Any]:

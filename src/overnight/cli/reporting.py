@@ -22,6 +22,8 @@ def conclude(export: Export, jobs: Sequence[JobRecord], *, in_ledger: bool = Tru
     for names, note in folded((job.name, note) for job in jobs for note in export.notes_of(job)):
         say(names + note.text, NOTE_STYLES[note.kind])
     tables.print_verdict(jobs, in_ledger=in_ledger)
+    for sentence in export.about_results:
+        say(sentence, "yellow")
     notes = f", {export.notes_file.name}" if export.notes_file else ""
     solutions = plural(len(export.files), "solution")
     say(f"Wrote {solutions}{notes} and {summary.name} to {summary.parent}")

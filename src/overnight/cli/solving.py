@@ -30,6 +30,10 @@ if TYPE_CHECKING:
 
 
 PROGRESS_SAVED = "Progress is saved: run the same command to continue."
+MODEL_CHANGED = (
+    "The model has changed since batch {0} was interrupted, so this starts afresh. "
+    "`overnight results {0}` gives what that one has."
+)
 WORKERS_GO_ON = (
     "The broker's workers do not hear of it, and will solve every request that was sent: "
     "run the same command to continue, and collect their replies."
@@ -63,6 +67,7 @@ def solve(
     by: o.By = None,
     start_from: o.StartFrom = None,
     key: o.Key = None,
+    any_version: o.AnyVersion = False,
 ) -> None:
     """Solve files on this machine. If it is interrupted, the same command continues."""
     terms = _terms(context.params)
@@ -92,10 +97,10 @@ def solve(
     try:
         ledger, dispatch = open_route(db, broker, _mirror_for(files, out, broker))
         with Client(ledger, slots, dispatch) as client:
-            # A batch is not continued by a model that has changed.
-            code = catalog.code_at(catalog.locate(reference)) if loaded else b""
-            batch = client.submit_terms(reference, problems, terms, resume_with=code, format=format)
+            batch = client.submit_terms(reference, problems, terms, resumable=True)
             say(_opening(batch, slots, dispatch))
+            if batch.is_new and (earlier := ledger.read(submissions.interrupted, batch.id)):
+                aside(MODEL_CHANGED.format(earlier))
             if stateless and not slots:
                 aside("Waiting for the broker's workers. To solve here too, add --workers N.")
             export = Export(client, folder, format)
@@ -139,10 +144,12 @@ def submit(
     by: o.By = None,
     start_from: o.StartFrom = None,
     key: o.Key = None,
+    any_version: o.AnyVersion = False,
 ) -> None:
     """Queue files for workers to solve, all or none, and print the batch's id."""
     terms = _terms(context.params)
     from overnight.client.client import connect
+    from overnight.client.notices import other_version
 
     if broker and not db:
         raise UsageError(
@@ -155,6 +162,8 @@ def submit(
         reference, loaded, problems = _model_for(files, model, terms.params)
         with connect(db, broker=broker) as client:
             batch = client.submit_terms(reference, problems, terms)
+            if notice := other_version(client.ledger, batch.id):
+                aside(notice)
     print(batch.id)
     if loaded is None:
         aside(f"The model {batch.model} is not installed here, so a worker must bring it.")

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from datetime import datetime
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -12,6 +12,9 @@ from overnight.cli import options as o
 from overnight.cli.finding import BROKER_ALONE, existing, find, jobs_of
 from overnight.cli.terminal import aside, print_json, print_table, say
 from overnight.core.errors import NotFound
+
+if TYPE_CHECKING:
+    from overnight.ledger.records import WorkerRecord
 
 RECENT_BATCHES = 20
 
@@ -46,10 +49,12 @@ def status(
             if missing:
                 aside(missing)
             return
-        say(f"Batch {batch.id} of {batch.model}, submitted {_when(batch.created_at)}\n")
+        version = f", version {batch.version}" if batch.version else ""
+        say(f"Batch {batch.id} of {batch.model}{version}, submitted {_when(batch.created_at)}\n")
         tables.print_jobs(jobs, tree=ledger)
         say()
         tables.print_verdict(jobs)
+        tables.print_about_results(ledger, jobs)
         for notice in filter(None, (deadline_outlook(ledger, batch), missing)):
             say(notice, "" if notice.startswith("On course") else "yellow")
 
@@ -75,7 +80,9 @@ def _overview(db: str | None, as_json: bool) -> None:
             raise
     if as_json:
         batches = [{"id": b.id, "model": b.model, "states": states} for b, states in recent]
-        present = [{"id": w.id, "slots": w.slots, "models": w.models} for w in live]
+        present = [
+            {"id": w.id, "slots": w.slots, "models": w.models, "versions": w.versions} for w in live
+        ]
         print_json({"batches": batches, "workers": present})
         return
     if recent:
@@ -85,7 +92,7 @@ def _overview(db: str | None, as_json: bool) -> None:
         say("Nothing has been submitted here yet. Try `overnight solve --help`.")
     if live:
         say()
-        rows = ([w.id, str(w.slots), ", ".join(w.models)] for w in live)
+        rows = ([w.id, str(w.slots), _models_of(w)] for w in live)
         print_table(["worker", "slots", "models"], rows, {"slots"})
     for notice in sorted(filter(None, missing)):
         say(notice, "yellow")
@@ -123,7 +130,13 @@ def wait(
             raise typer.Exit(exits.TIMED_OUT) from None
         tables.print_ended(jobs := jobs_of(client, id))
         tables.print_verdict(jobs)
+        tables.print_about_results(client.ledger, jobs)
     raise typer.Exit(exits.status_of(jobs))
+
+
+def _models_of(worker: WorkerRecord) -> str:
+    versions = {name: " and ".join(worker.versions.get(name, ())) for name in worker.models}
+    return ", ".join(f"{name} ({each or 'loading'})" for name, each in versions.items())
 
 
 def _when(moment: float) -> str:

@@ -8,6 +8,7 @@ from itertools import islice
 
 from overnight.cli.exits import is_lost
 from overnight.cli.terminal import Cell, folded, print_table, say
+from overnight.client.notices import about_results
 from overnight.client.paging import pages
 from overnight.core.job import State
 from overnight.core.units import plural, show_duration
@@ -102,6 +103,11 @@ def print_verdict(jobs: Sequence[JobRecord], *, in_ledger: bool = True) -> None:
             f"See why with `overnight logs {job.id}`; "
             f"run again with `overnight retry {job.batch_id}`."
         )
+
+
+def print_about_results(ledger: Ledger, jobs: Sequence[JobRecord]) -> None:
+    for sentence in about_results(ledger, jobs[0].batch_id) if jobs else ():
+        say(sentence, "yellow")
 
 
 def _loss(job: JobRecord) -> str:

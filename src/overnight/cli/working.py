@@ -9,10 +9,8 @@ import typer
 from overnight.cli import options as o
 from overnight.cli import services
 from overnight.core.errors import UsageError
-from overnight.core.limits import GRACE_SECONDS, LEASE_SECONDS, Limits
+from overnight.core.limits import GRACE_SECONDS, LEASE_SECONDS, LEAST_LEASE_SECONDS, Limits
 from overnight.core.units import seconds
-
-LEAST_LEASE_SECONDS = 1.0
 
 
 def worker(

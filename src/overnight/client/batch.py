@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from collections import deque
-from collections.abc import Generator, Iterator
+from collections.abc import Callable, Generator, Iterator
 from typing import TYPE_CHECKING, Any, Self
 
 from overnight.client.job import Job
+from overnight.client.notices import warning_of_other_version
 from overnight.client.paging import pages
 from overnight.client.waiting import give_up_time
 from overnight.core.units import Duration
@@ -66,7 +67,7 @@ class Batch:
         return self._ledger.write(controls.cancel, self.id)
 
     def retry(self) -> int:
-        """Run again only what failed or died."""
+        """Run again what failed or died, and free what waits for a version that no worker has."""
         return self._ledger.write(controls.retry, self.id)
 
     async def _results_async(self) -> list[Any]:
@@ -96,19 +97,22 @@ class Completions:
     def __next__(self) -> Job:
         if not self.left:
             raise StopIteration
-        return self.next_by(self._give_up)
+        return self.next_by(self._give_up, warns=True)
 
     async def __anext__(self) -> Job:
         if not self.left:
             raise StopAsyncIteration
         if not self._ready:
-            await self._client.waiter.wait_async(self._look, self._give_up)
+            await self._client.waiter.wait_async(self._look_and_warn(), self._give_up)
         return self._pop()
 
-    def next_by(self, give_up: float) -> Job:
+    def next_by(self, give_up: float, *, warns: bool = False) -> Job:
         if not self._ready:
-            self._client.waiter.wait(self._look, give_up)
+            self._client.waiter.wait(self._look_and_warn() if warns else self._look, give_up)
         return self._pop()
+
+    def _look_and_warn(self) -> Callable[[], bool | None]:
+        return warning_of_other_version(self._client.ledger, self._batch.id, self._look)
 
     def _pop(self) -> Job:
         self.left -= 1

@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from overnight.client.dispatch import Dispatch
     from overnight.core.model import AnyModel
     from overnight.scaling.pool import Pool
+    from overnight.worker.wire import Code
 
 Problems = Iterable[object] | Mapping[str, object]
 
@@ -53,7 +54,8 @@ class Client:
     def __init__(self, ledger: Ledger, workers: int = 0, dispatch: Dispatch | None = None) -> None:
         self.ledger, self._dispatch = ledger, dispatch
         self._models: dict[str, AnyModel | None] = {}
-        self._locations: dict[AnyModel, Location] = {}
+        # Each model's location, and the composite to which that leads if it is a part.
+        self._locations: dict[AnyModel, tuple[AnyModel, Location]] = {}
         self._pool: Pool | None = None
         if workers:
             from overnight.scaling import pool
@@ -103,10 +105,10 @@ class Client:
         problems: Problems,
         terms: Terms,
         *,
-        resume_with: bytes | None = None,
+        resumable: bool = False,
         format: str | None = None,
     ) -> Batch:
-        """With `resume_with`, a repeat of this submission continues its batch, until released.
+        """If `resumable`, a repeat with the same version continues the batch, until released.
 
         With `format`, a problem whose solution could not be written so is refused.
         """
@@ -116,7 +118,7 @@ class Client:
         name, known = self.learn(model)
         if known:
             known.check_terms(terms.params, terms.limits)
-        served = self._served_models(name)
+        code = self._code_of(name)
         with Spool() as spool:
             reader = before_warming(known) if terms.start_from else known
             jobs = new_jobs(reader, problems, terms.params)
@@ -130,7 +132,6 @@ class Client:
                 spool.add(job)
             spool.digest.update(name.encode() + terms.fingerprint())
             digest = spool.digest.hexdigest()
-            spool.digest.update(resume_with or b"")
             new = NewBatch(
                 name,
                 spool.size,
@@ -143,7 +144,9 @@ class Client:
                 terms.deadline and terms.deadline - time.time(),
                 digest,
                 terms.key,
-                None if resume_with is None or terms.key else spool.digest.hexdigest(),
+                digest if resumable and not terms.key else None,
+                code.versions[name] if code else None,
+                terms.any_version,
                 self._pool.id if self._pool else None,
                 refusal=terms.refusal,
                 ticketed=self._dispatch is not None,
@@ -151,8 +154,8 @@ class Client:
             batch_id = self.ledger.write(submissions.submit, new)
         if self._dispatch:
             self._dispatch.send(batch_id)
-        if self._pool:
-            self._pool.serve(served)
+        if self._pool and code:
+            self._pool.serve(code)
         return Batch(self, self.ledger.read(queries.batch, batch_id), is_new=batch_id == new.id)
 
     def batch(self, batch_id: str, model: AnyModel | str | None = None) -> Batch:
@@ -170,9 +173,9 @@ class Client:
         return Job(self, record)
 
     def _work_on(self, batch: BatchRecord) -> None:
-        if self._pool and self.known_model(batch.model):
+        if self._pool and self.known_model(batch.model) and (code := self._code_of(batch.model)):
             self.ledger.write(submissions.add_to_pool, self._pool.id, batch.id)
-            self._pool.serve(self._served_models(batch.model))
+            self._pool.serve(code)
         elif self._pool and self.ledger.read(queries.unserved_models, batch.id):
             raise UsageError(
                 f"no worker has the model {batch.model}: "
@@ -219,15 +222,25 @@ class Client:
                 raise UsageError(f"two models are named {name}: give one of them name=")
         self._models |= family
         if location:
-            self._locations |= dict.fromkeys(family.values(), location)
+            self._locations |= dict.fromkeys(family.values(), (model, location))
         return model
 
-    def _served_models(self, name: str) -> dict[str, Location]:
-        if not self._pool:
-            return {}
-        if (model := self._models.get(name)) is None:
-            catalog.locate(name)
-        assert model
-        if model not in self._locations:
-            self._remember(model, catalog.locate_model(model))
-        return dict.fromkeys(catalog.with_parts(model), self._locations[model])
+    def _code_of(self, name: str) -> Code | None:
+        """As it is on disk now. None for a model that only workers elsewhere can import."""
+        from overnight.versions import pinned
+        from overnight.worker.wire import Code
+
+        model = self._models.get(name)
+        try:
+            if model is None:
+                catalog.locate(name)
+            elif model not in self._locations:
+                self._remember(model, catalog.locate_model(model))
+        except UsageError:
+            if self._pool:
+                raise
+            return None
+        if model is None:
+            return None
+        with pinned() as sources:
+            return Code.of(*self._locations[model], sources)

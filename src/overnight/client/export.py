@@ -8,6 +8,7 @@ from typing import Literal, NamedTuple
 
 from overnight.client.client import Client
 from overnight.client.formats import Answer, Formats, WriterFailed
+from overnight.client.notices import about_results
 from overnight.client.outputs import Destination
 from overnight.client.summary import summary_csv
 from overnight.core.errors import printable
@@ -76,6 +77,7 @@ class Export:
         self.remarks: dict[str, Sequence[str]] = {}
         # One job whose writer raises must not cost the others their files.
         self.failures: dict[str, str] = {}
+        self.about_results: Sequence[str] = ()
         self.notes_file: Path | None = None
         self._client, self._format, self._formats = client, format, formats
 
@@ -116,7 +118,10 @@ class Export:
             if job.id not in self.files:
                 path = self.path_for(job)
                 folder.clear(path, _owner(job, path), _result(job), self._formats_of(job).written)
-        if notes := [f"{job.name}{note.text}\n" for job in jobs for note in self.notes_of(job)]:
+        self.about_results = about_results(self._client.ledger, batch)
+        notes = [f"{sentence}\n" for sentence in self.about_results]
+        notes += [f"{job.name}{note.text}\n" for job in jobs for note in self.notes_of(job)]
+        if notes:
             self.notes_file = folder.free_path(folder.notes_name)
             folder.write(self.notes_file, printable("".join(notes)), "notes", batch)
         else:

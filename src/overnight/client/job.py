@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Generator, Iterator
+from collections.abc import Callable, Generator, Iterator
 from typing import TYPE_CHECKING, Any
 
+from overnight.client.notices import warning_of_other_version
 from overnight.client.paging import pages
 from overnight.client.waiting import give_up_time
 from overnight.core.errors import JobError, JobFailed
@@ -67,13 +68,18 @@ class Job:
     def error(self) -> JobError | None:
         return self.refresh().error
 
+    @property
+    def version(self) -> str | None:
+        """Of the model: that of the latest attempt, or else the one that the job waits for."""
+        return self.refresh().version
+
     def children(self) -> Iterator[Job]:
         """A composite's parts or steps, or a race's lanes."""
         return (Job(self._client, r) for r in pages(self._ledger, queries.children_page, self.id))
 
     def wait(self, timeout: Duration | None = None) -> State:
         """Wait until the job ends, however it does. Raises TimeoutError."""
-        return self._client.waiter.wait(self._final_state, give_up_time(timeout))
+        return self._client.waiter.wait(self._final_state(), give_up_time(timeout))
 
     def result(self, timeout: Duration | None = None) -> Any:
         """Wait for the solution. Raises JobFailed if the job failed, died or was cancelled."""
@@ -83,7 +89,7 @@ class Job:
     def __await__(self) -> Generator[Any, None, Any]:
         import asyncio
 
-        yield from self._client.waiter.wait_async(self._final_state).__await__()
+        yield from self._client.waiter.wait_async(self._final_state()).__await__()
         return (yield from asyncio.to_thread(self._result).__await__())
 
     def best(self) -> Any:
@@ -107,8 +113,11 @@ class Job:
     def retry(self) -> int:
         return self._ledger.write(controls.retry, self.id)
 
-    def _final_state(self) -> State | None:
-        return state if (state := self.state).finished else None
+    def _final_state(self) -> Callable[[], State | None]:
+        def look() -> State | None:
+            return state if (state := self.state).finished else None
+
+        return warning_of_other_version(self._ledger, self.record.batch_id, look)
 
     def _result(self) -> Any:
         if self.record.state is not State.DONE:

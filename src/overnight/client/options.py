@@ -32,6 +32,8 @@ class BatchOptions(TypedDict, total=False):
     # The id of an earlier batch or job, whose solutions warm-start the jobs of the same names.
     start_from: str | None
     key: str | None
+    # Lets workers of different versions of the model share the batch.
+    any_version: bool
 
 
 @dataclass(frozen=True)
@@ -50,6 +52,7 @@ class Terms:
     deadline: float | None
     # Why these terms can only continue an earlier batch, and not make a new one.
     refusal: str | None = None
+    any_version: bool = False
 
     @classmethod
     def read(cls, options: BatchOptions) -> Terms:
@@ -78,13 +81,15 @@ class Terms:
             key,
             deadline,
             refusal,
+            bool(get("any_version")),
         )
 
     def fingerprint(self) -> bytes:
         """The same for a repeat of the same options, though `--by 8h` then means a later time."""
-        return json.dumps(
-            asdict(self) | dict.fromkeys(["deadline", "refusal", "key"]), sort_keys=True
-        ).encode()
+        terms = asdict(self) | dict.fromkeys(["deadline", "refusal", "key"])
+        # A repeat may add it, to go on after the model has changed.
+        del terms["any_version"]
+        return json.dumps(terms, sort_keys=True).encode()
 
 
 def _whole(name: str, value: Any, least: int, most: int) -> int:

@@ -17,6 +17,7 @@ def job_document(ledger: Ledger, job: JobRecord) -> dict[str, Any]:
         "id": job.id,
         "name": job.name,
         "model": job.model,
+        "version": job.version,
         "state": job.state.value,
         "score": job.score,
         "feasible": job.feasible,

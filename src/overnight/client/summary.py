@@ -11,7 +11,7 @@ from overnight.ledger.records import JobRecord
 
 SUMMARY_COLUMNS = (
     "name", "state", "score", "feasible", "stopped_by", "late", "attempts", "spent_seconds",
-    "file", "error", "id",
+    "file", "error", "id", "version",
 )  # fmt: skip
 
 
@@ -23,6 +23,7 @@ def summary_csv(jobs: Iterable[JobRecord], file_names: Mapping[str, str]) -> byt
         row = (
             job.name, job.state, job.score, _flag(job.feasible), job.stopped_by, _flag(job.late),
             job.attempts, round(job.spent, 2), file_names.get(job.id), job.error, job.id,
+            job.version,
         )  # fmt: skip
         table.writerow(_inert("" if cell is None else str(cell)) for cell in row)
     # Without the mark, Excel takes a CSV for the machine's legacy encoding.

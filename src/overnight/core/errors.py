@@ -55,6 +55,10 @@ class NoSolution(OvernightError):
     """A model returned None and had reported nothing, as a solver does that finds no solution."""
 
 
+class UnreadableBest(OvernightError):
+    """A job's saved best does not fit the model as it is now."""
+
+
 class MissingExtra(UsageError):
     def __init__(self, extra: str, purpose: str) -> None:
         super().__init__(
@@ -123,7 +127,7 @@ class JobError:
 
     @classmethod
     def of(cls, error: BaseException) -> JobError:
-        if isinstance(error, NoSolution):
+        if isinstance(error, NoSolution | UnreadableBest):
             return cls(type(error).__name__, str(error))
         # The frames that led to the model are the same every time, and tell its author nothing.
         frames = error.__traceback__

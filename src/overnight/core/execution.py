@@ -4,13 +4,12 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable
-from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from typing import Any
 
 from overnight.core.composites import Chain, Composite
-from overnight.core.errors import BadInput, NoSolution
+from overnight.core.errors import BadInput, NoSolution, UnreadableBest
 from overnight.core.model import Model
 from overnight.core.outcomes import Delegated, HandedBack, Outcome, Solved, Task
 from overnight.core.run import Best, Run, RunControl, StoppedBy
@@ -30,20 +29,23 @@ class Execution:
         self.time_limit = math.inf if model.parts else task.limits.time or model.default_time
         if prepare := model.options.get("prepare"):
             prepare(self._problem)
-        self._best = self._rescore(task.best) if task.best else None
+        # A composite's solution is made again from those of its parts.
+        self._best = self._rescore(task.best) if task.best and not model.parts else None
 
-    def _rescore(self, saved: Best) -> Best | None:
+    def _rescore(self, saved: Best) -> Best:
         """The saved best as today's model sees it: one that failed is often mended and retried."""
         model, send = self._model, self._send
-        best: Best | None = None
-        with suppress(BadInput):
-            grade = model.grade(self._pristine, model.solutions.load(saved.body))
-            if grade == saved.grade:
-                return saved
-            best = replace(saved, grade=grade)
+        try:
+            solution = model.solutions.load(saved.body)
+        except BadInput as error:
+            raise UnreadableBest(
+                f"the model can no longer read the job's saved best ({error}). That is kept, "
+                "not overwritten: restore the solution's type and retry, or submit the problem anew"
+            ) from None
+        if (grade := model.grade(self._pristine, solution)) == saved.grade:
+            return saved
         self._send = lambda found: send(replace(found, rescored=True))
-        if best:
-            self._send(best)
+        self._send(best := replace(saved, grade=grade))
         return best
 
     def start(self, clock: Callable[[], float]) -> RunControl:
@@ -82,7 +84,8 @@ class Execution:
         if model.objective and run.resume_from is not None and not self._best:
             run.report(run.resume_from)
         try:
-            returned = model(self._problem, run)
+            with control.following_forks():
+                returned = model(self._problem, run)
         except Exception:
             # A solver that is interrupted before its first solution often raises.
             if control.interrupted:
@@ -92,7 +95,7 @@ class Execution:
         control.check_limits()
         stopped_by, interrupted = control.stopped_by, control.interrupted
         if returned is not None if model.objective else not interrupted:
-            run.report(returned)
+            control.report_returned(returned)
         if interrupted:
             return HandedBack()
         if control.best is None:
@@ -113,7 +116,7 @@ class Execution:
         elif grade is None and (broken := sum(not p.grade.feasible for p in parts if p.grade)):
             # With no objective of its own, the whole is as feasible as its parts.
             grade = Grade.of(Score(hard=-broken), maximize=True)
-        self._send(Best(body, grade))
+        self._send(Best(body, grade, rescored=True))
         if grade and self._target and grade.rank >= self._target:
             return Solved(StoppedBy.TARGET)
         return Solved(StoppedBy.STOP if self._task.stop_requested else StoppedBy.RETURNED)

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import Any
 
 from overnight.core.errors import JobError, UsageError
 from overnight.core.score import target_rank
@@ -10,6 +12,7 @@ from overnight.core.units import Duration, byte_count, seconds, show_size
 
 DEFAULT_SECONDS = 30.0
 LEASE_SECONDS = 10.0
+LEAST_LEASE_SECONDS = 1.0
 # How long a model has to return, once it should stop, before its slot is killed.
 GRACE_SECONDS = 5.0
 LEAST_MEMORY = 2**20
@@ -32,6 +35,25 @@ class Limits:
             raise UsageError("the memory limit must be at least 1M: write 512M or 2G")
         if self.target is not None:
             target_rank(self.target, maximize=True)
+
+    @classmethod
+    def of_json(cls, stored: Mapping[str, Any], *, strict: bool = True) -> Limits:
+        """A limit that is unknown here cannot be kept. Whoever only shows a job skips it."""
+        kinds: dict[str, Any] = {
+            "time": int | float,
+            "unimproved": int | float,
+            "target": str,
+            "memory": int,
+        }
+        given = {name: value for name, value in {**stored}.items() if value is not None}
+        known = {
+            name: value for name, value in given.items() if isinstance(value, kinds.get(name, ()))
+        }
+        if strict and (unknown := given.keys() - known.keys()):
+            raise UsageError(
+                f"unknown limit: {', '.join(f'{n}={given[n]!r:.40}' for n in unknown)}"
+            )
+        return cls(**known)
 
     @classmethod
     def read(

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Protocol
 
 from overnight.core.errors import JobError
 from overnight.core.job import Child
@@ -30,6 +30,10 @@ class Task:
     stop_requested: bool = False
     # A part sees its whole batch's params, some of which may be for other parts.
     is_part: bool = False
+    # The version of the model that is to run it. Empty if any will do.
+    version: str = ""
+    # The documents are large, and are left empty here: they reach the slot by another way.
+    documents_follow: bool = False
 
 
 @dataclass(frozen=True)
@@ -55,13 +59,27 @@ class HandedBack:
 
 
 @dataclass(frozen=True)
+class Parked:
+    """It gave its slot to more urgent work. That counts as no crash."""
+
+
+class Children(Protocol):
+    """A list, or a file of them."""
+
+    def __len__(self) -> int: ...
+    def __iter__(self) -> Iterator[Child]: ...
+
+
+@dataclass(frozen=True)
 class Delegated:
     """The job waits for these children."""
 
-    children: Sequence[Child]
+    children: Children
     timeout: float | None = None
     # This step and those still to come, among which the time to a deadline is divided.
     steps: int = 1
+    # The version of the children's model. Empty if any will do.
+    version: str = ""
 
 
-Outcome = Solved | Failed | Crashed | HandedBack | Delegated
+Outcome = Solved | Failed | Crashed | HandedBack | Parked | Delegated

@@ -3,12 +3,17 @@
 from __future__ import annotations
 
 import math
+import os
 import threading
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
 from enum import StrEnum
-from typing import Any
+from functools import partial
+from typing import Any, NoReturn
 
+from overnight.core.errors import UsageError
+from overnight.core.forks import Forks
 from overnight.core.score import Grade, Rank
 
 REPORT_INTERVAL = 0.25
@@ -37,9 +42,12 @@ class Best:
     # The model has changed, so the grade of the best that was saved before no longer counts.
     rescored: bool = False
 
+    def ties_with(self, other: Best) -> bool:
+        return bool(self.grade and other.grade and self.grade.rank == other.grade.rank)
+
 
 class Run:
-    """A model's second argument. Every method may be called from any thread."""
+    """A model's second argument. Every method may be called from any thread or forked child."""
 
     def __init__(
         self,
@@ -69,6 +77,8 @@ class Run:
         self._stopped_by: StoppedBy | None = None
         self._stop_seen = False
         self._callbacks: list[Callable[[], object]] = []
+        self._forks: Forks | None = None
+        self._is_child = False
         self._stop_lock = threading.Lock()
         self._report_lock = threading.Lock()
 
@@ -81,30 +91,20 @@ class Run:
     def time_left(self) -> float:
         """Seconds until the time limit, or `math.inf` if there is none. A deadline can move it."""
         if self._stopped_by:
-            self._stop_seen = True
+            self._see_stop()
             return 0.0
         return max(0.0, self._time_limit - self.time_spent)
 
     def should_stop(self) -> bool:
         """Whether to return now: a limit is met, a user said stop, or the worker is leaving."""
         if self._check_limits():
-            self._stop_seen = True
+            self._see_stop()
             return True
         return False
 
     def report(self, solution: Any) -> None:
         """Offer a solution. It is copied and scored now, and kept if it is the best so far."""
-        # Copying is inside the lock so that, of two plain checkpoints, the later one wins.
-        with self._report_lock:
-            began = self.time_spent
-            body, grade = self._judge(solution)
-            if grade is None or grade.beats(self._best.grade if self._best else None):
-                self._best = Best(body, grade, began)
-                self._send(self._best)
-            now = self.time_spent
-            pause = max(REPORT_INTERVAL, (now - began) * REPORT_COST_FACTOR)
-            self._next_report = now + min(pause, (self._unimproved or math.inf) / 4)
-        self._check_limits()
+        self._report(solution, wins_tie=False)
 
     def report_due(self) -> bool:
         """Whether a report now is worth its cost. Hot loops ask before they build a solution."""
@@ -116,13 +116,50 @@ class Run:
             if not self._stopped_by:
                 self._callbacks.append(callback)
                 return
-        self._stop_seen = True
+        self._see_stop()
         callback()
+
+    def __reduce__(self) -> NoReturn:
+        raise UsageError(
+            "a run cannot be sent to another process. Start children with "
+            "multiprocessing.get_context('fork').Process, which inherit it, or report from this one"
+        )
+
+    def _report(self, solution: Any, *, wins_tie: bool) -> None:
+        # Copying is inside the lock so that, of two plain checkpoints, the later one wins.
+        with self._report_lock:
+            began = self.time_spent
+            found, best = Best(*self._judge(solution), began), self._best
+            if not (wins_tie and best and found.ties_with(best)):
+                self._keep_if_best(found)
+            elif found.body != best.body:
+                self._keep(replace(found, found_at=best.found_at))
+            now = self.time_spent
+            pause = max(REPORT_INTERVAL, (now - began) * REPORT_COST_FACTOR)
+            self._next_report = now + min(pause, (self._unimproved or math.inf) / 4)
+        self._check_limits()
+
+    def _keep_if_best(self, found: Best) -> None:
+        if found.grade is None or found.grade.beats(self._best.grade if self._best else None):
+            self._keep(found)
+
+    def _keep(self, best: Best) -> None:
+        self._best = best
+        self._send(best)
+
+    def _see_stop(self) -> None:
+        self._stop_seen = True
+        if self._forks:
+            self._forks.see_stop()
 
     def _check_limits(self) -> bool:
         if self._stopped_by:
             return True
         now, best = self.time_spent, self._best
+        if self._forks and self._is_child:
+            self._time_limit = self._forks.time_limit
+            if self._forks.stopped:
+                self._stop(StoppedBy.STOP)
         if best and best.grade and self._target and best.grade.rank >= self._target:
             self._stop(StoppedBy.TARGET)
         elif now >= self._time_limit:
@@ -135,9 +172,38 @@ class Run:
         with self._stop_lock:
             self._stopped_by = self._stopped_by or reason
             callbacks, self._callbacks = self._callbacks, []
+        if self._forks and not self._is_child:
+            self._forks.stop()
         for callback in callbacks:
-            self._stop_seen = True
+            self._see_stop()
             callback()
+
+    def _before_fork(self) -> None:
+        with self._stop_lock:
+            self._forks = self._forks or Forks(self._time_limit)
+
+    def _after_fork(self) -> None:
+        assert self._forks
+        self._is_child, self._send, self._callbacks = True, self._forks.send, []
+        # Only the parent sees every child's progress.
+        self._unimproved = None
+        # A thread that held one of these is not in the child.
+        self._stop_lock, self._report_lock = threading.Lock(), threading.Lock()
+
+
+# Those whose models are running in this process.
+_RUNNING: set[Run] = set()
+
+
+def _tell_runs(method: Callable[[Run], None]) -> None:
+    for run in list(_RUNNING):
+        method(run)
+
+
+os.register_at_fork(
+    before=partial(_tell_runs, Run._before_fork),
+    after_in_child=partial(_tell_runs, Run._after_fork),
+)
 
 
 class RunControl:
@@ -162,13 +228,44 @@ class RunControl:
     @property
     def interrupted(self) -> bool:
         """Whether the model was cut short by a shutdown, so that what it returns is no result."""
-        return self._run._stopped_by is StoppedBy.SHUTDOWN and self._run._stop_seen
+        run = self._run
+        is_seen = run._stop_seen or bool(run._forks and run._forks.stop_seen)
+        return run._stopped_by is StoppedBy.SHUTDOWN and is_seen
+
+    @contextmanager
+    def following_forks(self) -> Iterator[None]:
+        """Around the model's call."""
+        run = self._run
+        _RUNNING.add(run)
+        try:
+            yield
+        finally:
+            _RUNNING.discard(run)
+            if run._forks and not run._is_child:
+                self._hear_children(last=True)
+
+    def report_returned(self, solution: Any) -> None:
+        """Of equals the last word wins: it may say that the search has proved it optimal."""
+        self._run._report(solution, wins_tie=True)
 
     def check_limits(self) -> bool:
+        if self._run._forks and not self._run._is_child:
+            self._hear_children()
         return self._run._check_limits()
+
+    def _hear_children(self, *, last: bool = False) -> None:
+        run = self._run
+        assert run._forks
+        with run._report_lock:
+            for found in sorted(run._forks.receive(), key=lambda found: found.found_at):
+                run._keep_if_best(found)
+            if last:
+                run._forks.close()
 
     def stop(self, reason: StoppedBy) -> None:
         self._run._stop(reason)
 
     def set_time_limit(self, limit: float) -> None:
         self._run._time_limit = limit
+        if self._run._forks:
+            self._run._forks.time_limit = limit

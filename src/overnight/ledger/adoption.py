@@ -14,18 +14,19 @@ from sqlalchemy import Executable, bindparam, exists, or_, select
 
 from overnight.core.errors import JobError
 from overnight.core.job import State
-from overnight.ledger import deadlines, leases, submissions
-from overnight.ledger.rounds import Answer
-from overnight.ledger.schema import in_state, jobs
+from overnight.ledger import submissions
+from overnight.ledger.rounds import Answer, exchange
+from overnight.ledger.schema import jobs
 from overnight.ledger.submissions import NewBatch
 from overnight.ledger.transaction import Transaction
 from overnight.ledger.transitions import Reason, move_all
-from overnight.ledger.workers import Worker
+from overnight.ledger.workers import Line, Worker, in_line
 
 
 def adopt(tx: Transaction, worker: Worker, request: NewBatch) -> Answer:
     """Make a job of an inline request, unless its key is here already, and claim one."""
-    submissions.submit(tx, request)
+    # Nobody would retry it, if a new version of the model were rolled out while it is in hand.
+    submissions.submit(tx, replace(request, any_version=True))
     # The request itself stands for the job's first ticket.
     tx.tickets.clear()
     return claim_one(tx, worker, (request.model,))
@@ -33,9 +34,7 @@ def adopt(tx: Transaction, worker: Worker, request: NewBatch) -> Answer:
 
 def claim_one(tx: Transaction, worker: Worker, models: tuple[str, ...]) -> Answer:
     ours = tuple(model for model in models if model in worker.models)
-    claims = leases.claim(tx, replace(worker, models=ours), 1)
-    timed = [claim.lease.job_id for claim in claims if claim.has_deadline]
-    return Answer(claims, allowances=deadlines.allowances(tx, worker, timed))
+    return exchange(tx, replace(worker, models=ours), free=1)
 
 
 def give_up(tx: Transaction, batch_id: str, error: JobError) -> None:
@@ -45,17 +44,13 @@ def give_up(tx: Transaction, batch_id: str, error: JobError) -> None:
 
 def overdue_models(tx: Transaction, worker: Worker) -> tuple[str, ...]:
     """Those with a queued job whose ticket should have come by now, or that was given none."""
-    if not worker.models:
+    if not worker.lines:
         return ()
-    found = tx.rows(_overdue(worker.models), before=tx.now - worker.lease)[0]
-    return tuple(
-        model for model, is_overdue in zip(worker.models, found, strict=True) if is_overdue
-    )
+    found = tx.rows(_overdue(worker.lines), before=tx.now - worker.lease)[0]
+    return tuple({line[0] for line, is_due in zip(worker.lines, found, strict=True) if is_due})
 
 
 @lru_cache(maxsize=32)
-def _overdue(models: tuple[str, ...]) -> Executable:
+def _overdue(lines: tuple[Line, ...]) -> Executable:
     late = or_(~jobs.c.ticketed, jobs.c.queued_at < bindparam("before"))
-    return select(
-        *(exists().where(in_state(State.QUEUED), jobs.c.model == m, late) for m in models)
-    )
+    return select(*(exists().where(in_line(line), late) for line in lines))

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from sqlalchemy import ColumnElement, or_, select
+from sqlalchemy import ColumnElement, false, or_, select
 
 from overnight.core.job import UNFINISHED, State
-from overnight.ledger import families
+from overnight.core.scheduling import Turn
+from overnight.ledger import code_versions, families
 from overnight.ledger.queries import find_batch, unknown_id
-from overnight.ledger.schema import Turn, in_state, jobs
+from overnight.ledger.schema import ANY_VERSION, in_state, jobs
 from overnight.ledger.submissions import release_resume_key
 from overnight.ledger.transaction import Row, Transaction
 from overnight.ledger.transitions import Reason, change, lock, move, move_all
@@ -35,21 +36,38 @@ def cancel(tx: Transaction, target: str) -> int:
 
 
 def retry(tx: Transaction, target: str, states: tuple[State, ...] = _LOST) -> int:
-    """Queue again what failed or died, with its best and its whole time. Gives their number."""
-    if job := _lock_target(tx, target):
-        ids = [job.id]
-    else:
-        lost = select(jobs.c.id).where(jobs.c.batch_id == target, in_state(*states))
-        ids = list(tx.run(lost.order_by(jobs.c.seq)).scalars())
-    count = 0
-    for job_id in ids:
-        found: Row = lock(tx, job_id)
-        if found.state in states and _is_wanted(tx, found):
-            count += _revive(tx, found)
-            _reopen_ancestors(tx, found)
-        elif job and found.state == State.WAITING and State.FAILED in states:
-            count += sum(retry(tx, child.id) for child in _unsolved_children(tx, found))
+    """Queue again what failed or died, with its best and its whole time. Gives their number.
+
+    Those go to the version of the next worker, as do jobs whose version no live worker has.
+    """
+    job = _lock_target(tx, target)
+    batch_id = job.batch_id if job else target
+    which = _with_family(job) if job else jobs.c.batch_id == target
+    lost = [job.id] if job else _lost_jobs(tx, target, states)
+    count, was_bound_to = code_versions.free_for_retry(
+        tx, batch_id, which if states == _LOST else false()
+    )
+    count += sum(_retry(tx, job_id, states, is_named=bool(job)) for job_id in lost)
+    if not count:
+        code_versions.restore(tx, batch_id, was_bound_to)
     return count
+
+
+def _lost_jobs(tx: Transaction, batch_id: str, states: tuple[State, ...]) -> list[str]:
+    lost = select(jobs.c.id).where(jobs.c.batch_id == batch_id, in_state(*states))
+    return list(tx.run(lost.order_by(jobs.c.seq)).scalars())
+
+
+def _retry(tx: Transaction, job_id: str, states: tuple[State, ...], *, is_named: bool) -> int:
+    job: Row = lock(tx, job_id)
+    if job.state in states and _is_wanted(tx, job):
+        count = _revive(tx, job)
+        _reopen_ancestors(tx, job)
+        return count
+    if is_named and job.state == State.WAITING and State.FAILED in states:
+        children = _unsolved_children(tx, job)
+        return sum(_retry(tx, child.id, _LOST, is_named=True) for child in children)
+    return 0
 
 
 def _lock_target(tx: Transaction, target: str) -> Row | None:
@@ -89,11 +107,11 @@ def _unsolved_children(tx: Transaction, parent: Row) -> list[Row]:
 
 def _revive(tx: Transaction, job: Row) -> int:
     fresh: dict[str, object] = {"error": None, "crashes": 0, "lapses": 0, "spent": 0.0}
-    fresh["stop_requested"] = False
+    fresh |= {"stop_requested": False, "wait_until": None, "needs_version": ANY_VERSION}
     fresh["found_at"] = None if job.found_at is None else 0.0
     if job.due is not None and job.due <= tx.now:
         # A second's run would be no retry, so a deadline that has passed no longer binds it.
-        fresh |= {"due": None, "deadline": None, "turn": int(Turn.PLAIN)}
+        fresh |= {"due": None, "deadline": None, "turn": int(Turn.PLAIN), "late": True}
     elif job.due is not None:
         fresh["turn"] = int(Turn.DEADLINE)
     if not (unsolved := _unsolved_children(tx, job)):
@@ -109,7 +127,7 @@ def _reopen_ancestors(tx: Transaction, job: Row) -> None:
         if job.state == State.WAITING:
             change(tx, job, children_left=job.children_left + 1)
             return
-        _wait_again(tx, job, 1, error=None)
+        _wait_again(tx, job, 1, error=None, needs_version=ANY_VERSION)
 
 
 def _wait_again(tx: Transaction, parent: Row, children: int, **values: object) -> None:

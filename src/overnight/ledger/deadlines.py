@@ -2,27 +2,50 @@
 
 from __future__ import annotations
 
+import hashlib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from functools import lru_cache
+from itertools import groupby
+from operator import itemgetter
+from typing import Any, NamedTuple
 
-from sqlalchemy import ColumnElement, and_, bindparam, func, select
+from sqlalchemy import and_, bindparam, false, func, or_, select
 
 from overnight.core import shares
 from overnight.core.job import UNFINISHED, State
 from overnight.core.run import StoppedBy
-from overnight.ledger import workers
+from overnight.core.scheduling import Turn
+from overnight.ledger import families, workers
 from overnight.ledger.prepared import Prepared
 from overnight.ledger.records import BatchRecord
-from overnight.ledger.schema import Turn, batches, in_state, jobs
+from overnight.ledger.schema import batches, in_state, jobs
+from overnight.ledger.surveys import SECONDS_FOR_A_COUNTED_ROW, SECONDS_FOR_A_ROW, Surveys
 from overnight.ledger.transaction import Row, Transaction
-from overnight.ledger.transitions import Reason, move_all
-from overnight.ledger.workers import Worker
+from overnight.ledger.transitions import Reason, lock_if_free, move_all
+from overnight.ledger.workers import Line, Worker
+
+# The most running jobs, and deadlines of one turn, that a survey names.
+SAMPLE = 64
 
 _QUEUED = and_(in_state(State.QUEUED), jobs.c.due.is_not(None))
 _PARKED = jobs.c.turn >= int(Turn.PARKED)
-_RUNNING = select(jobs).where(in_state(State.RUNNING))
-_BATCH = select(batches.c.created_at, batches.c.limits).where(batches.c.id == bindparam("id"))
+PARKED_TOO_LONG = and_(in_state(State.QUEUED), jobs.c.wait_until <= bindparam("now"))
+_ANY_PARKED_TOO_LONG = Prepared(select(jobs.c.seq).where(PARKED_TOO_LONG).limit(1))
+_TIMES = [
+    jobs.c[name]
+    for name in ("seq", "model", "worker_id", "turn", "due", "claimed_at", "spent", "spent_as_of")
+]
+_RUNNING = Prepared(select(*_TIMES).where(in_state(State.RUNNING)))
+_JOB = Prepared(
+    select(
+        *(*_TIMES, jobs.c.batch_id, jobs.c.deadline, jobs.c.needs_version),
+        select(batches.c.created_at).where(batches.c.id == jobs.c.batch_id).label("submitted_at"),
+    ).where(jobs.c.id == bindparam("id"))
+)
+_BATCH = Prepared(
+    select(batches.c.created_at, batches.c.limits).where(batches.c.id == bindparam("id"))
+)
 
 
 @dataclass(frozen=True)
@@ -42,59 +65,112 @@ class Outlook:
         return not self.unserved or self.share >= shares.LEAST_SHARE_SECONDS
 
 
-def allowances(tx: Transaction, worker: Worker, job_ids: Sequence[str]) -> dict[str, float]:
-    """For each of the worker's running jobs that has a deadline, the seconds it may still take."""
-    if not job_ids:
-        return {}
-    running = tx.rows(_RUNNING)
-    ours = and_(_QUEUED, jobs.c.model.in_(worker.models), workers.in_pool(worker.pool))
-    queued = tx.rows(
-        select(jobs.c.due, jobs.c.turn, func.count()).where(ours).group_by(jobs.c.turn, jobs.c.due)
-    )
-    return {
-        job.id: _allowance(tx, job, running, queued)
-        for job in running
-        if job.id in job_ids and job.due is not None
+class _Load(NamedTuple):
+    """The work under deadlines on the slots that can take one model's jobs of some batch."""
+
+    slots: int
+    running: int
+    # The running jobs as (when it began, seq), the earliest first. Of many, an even sample.
+    sample: Sequence[Sequence[float]]
+    # The queued jobs as (due, turn, how many).
+    queued: Sequence[tuple[float, int, int]]
+
+
+def allowances(
+    tx: Transaction, worker: Worker, job_ids: Sequence[str], surveys: Surveys
+) -> dict[str, float]:
+    """For each of these running jobs of the worker's, the seconds that it may still take."""
+    found = {}
+    for job_id in job_ids:
+        job = tx.rows(_JOB, id=job_id)[0]
+        if job.due is None:
+            continue
+        pools = workers.pools_of(tx, job.batch_id)
+        scope = job.model, job.needs_version, pools, worker.pool, sorted(worker.lines)
+        subject = hashlib.sha256(repr(scope).encode()).hexdigest()
+        if (load := surveys.recent(subject)) is None:
+            load, seconds = _survey(tx, worker, job, pools)
+            surveys.add(subject, load, seconds)
+        found[job_id] = _allowance(tx, job, _Load(*load))
+    return found
+
+
+def _survey(tx: Transaction, worker: Worker, job: Row, pools: Sequence[str]) -> tuple[_Load, float]:
+    """Also gives the seconds for which it should serve."""
+    live, running = workers.live(tx), tx.rows(_RUNNING)
+    capacity = {
+        other.id: other.slots
+        for other in live
+        if other.pool in (None, *pools)
+        and job.model in other.models
+        and (not job.needs_version or other.may_have(job.model, job.needs_version))
     }
-
-
-def _allowance(tx: Transaction, job: Row, running: Sequence[Row], queued: Sequence[Row]) -> float:
-    capacity = {w.id: w.slots for w in workers.serving(tx, job.batch_id) if job.model in w.models}
     capacity.setdefault(job.worker_id, 1)
     on_our_slots = [other for other in running if other.worker_id in capacity]
-    lanes = [other for other in on_our_slots if other.due is not None]
-    slots = max(len(lanes), sum(capacity.values()) - (len(on_our_slots) - len(lanes)))
-    end = tx.now + _margin(tx, job)
-    is_encore = job.turn >= Turn.PARKED
-    waiting = [(due - end, count) for due, turn, count in queued if turn < Turn.PARKED]
+    timed = sorted((_began(tx, o), o.seq) for o in on_our_slots if o.due is not None)
+    slots = max(len(timed), sum(capacity.values()) - (len(on_our_slots) - len(timed)))
+    queued = [tuple(row) for row in tx.rows(_queued(worker.lines, worker.pool))]
+    seconds = SECONDS_FOR_A_COUNTED_ROW * sum(count for _, _, count in queued)
+    seconds += SECONDS_FOR_A_ROW * (len(live) + len(running) + len(queued))
     # The jobs of a worker that has gone silent will come back to the queue.
-    waiting += [
-        (other.due - end, 1)
+    heard = {*capacity, *(other.id for other in live)}
+    queued += [
+        (other.due, int(Turn.DEADLINE), 1)
         for other in running
-        if other.batch_id == job.batch_id and other.worker_id not in capacity and other.due
+        if other.model == job.model and other.worker_id not in heard and other.due
     ]
-    if is_encore:
+    sample = timed[:: len(timed) // SAMPLE + 1]
+    return _Load(slots, len(timed), sample, _coarse(queued)), seconds
+
+
+@lru_cache(maxsize=32)
+def _queued(lines: tuple[Line, ...], pool: str | None) -> Prepared:
+    # As an expression, so that the planner reads only the jobs that have a deadline.
+    line = jobs.c.model.concat(":").concat(jobs.c.needs_version)
+    ours = or_(false(), *(line == ":".join(each) for each in lines))
+    query = select(jobs.c.due, jobs.c.turn, func.count()).where(
+        _QUEUED, ours, workers.in_pool(pool)
+    )
+    return Prepared(query.group_by(jobs.c.turn, jobs.c.due))
+
+
+def _coarse(queued: list[Any]) -> list[tuple[float, int, int]]:
+    """Of many deadlines, neighbours count as the earliest among them."""
+    merged = []
+    for turn, same in groupby(sorted(queued, key=itemgetter(1, 0)), key=itemgetter(1)):
+        groups = list(same)
+        step = len(groups) // SAMPLE + 1
+        for at in range(0, len(groups), step):
+            merged.append((groups[at][0], turn, sum(n for _, _, n in groups[at : at + step])))
+    return merged
+
+
+def _began(tx: Transaction, job: Row) -> float:
+    """When a running job's present share would have begun, had it never been interrupted."""
+    if job.turn >= Turn.PARKED:
+        return float(min(job.claimed_at, tx.now))
+    return float((job.spent_as_of or tx.now) - job.spent)
+
+
+def _allowance(tx: Transaction, job: Row, load: _Load) -> float:
+    end = tx.now + shares.margin(job.deadline - job.submitted_at)
+    waiting = [(due - end, count) for due, turn, count in load.queued if turn < Turn.PARKED]
+    if job.turn >= Turn.PARKED:
         # Those parked more often than this one have had their part of the spare time.
         parked = sum(
-            n for due, turn, n in queued if Turn.PARKED <= turn <= job.turn and due <= job.due
+            n for due, turn, n in load.queued if Turn.PARKED <= turn <= job.turn and due <= job.due
         )
-        worth_resuming = int((job.due - end) / shares.SHORT_RUN_SECONDS - 1) * slots
+        worth_resuming = int((job.due - end) / shares.SHORT_RUN_SECONDS - 1) * load.slots
         waiting.append((job.due - end, max(0, min(parked, worth_resuming))))
-
-    def ran(other: Row) -> float:
-        if other.turn >= Turn.PARKED:
-            return max(0.0, float(tx.now - other.claimed_at))
-        return float(other.spent + tx.now - (other.spent_as_of or tx.now))
-
-    lanes.sort(key=lambda other: (-ran(other), other.seq))
-    idle = slots - len(lanes)
+    began = _began(tx, job)
+    earlier = sum((*other,) < (began, job.seq) for other in load.sample)
     return shares.seconds_more(
-        ran=ran(job),
-        place=[other.id for other in lanes].index(job.id),
-        slots=slots,
+        ran=tx.now - began,
+        place=earlier * load.running // len(load.sample),
+        slots=load.slots,
         left=job.due - end,
         late=job.claimed_at > job.due,
-        queued=_after_filling(idle, sorted(waiting)),
+        queued=_after_filling(load.slots - load.running, sorted(waiting)),
     )
 
 
@@ -115,15 +191,15 @@ def _margin(tx: Transaction, job: Row) -> float:
 def deserves_spare_time(tx: Transaction, job: Row, values: Mapping[str, Any]) -> bool:
     """Whether a job that has used its share should be parked, rather than done.
 
-    A job has one result, so it cannot be done now and improved later. A child is never parked,
-    as that would hold up its parent.
+    A job has one result, so it cannot be done now and improved later. A child gets no spare
+    time, as that would hold up its parent.
     """
     if job.due is None or job.parent_id or job.stop_requested:
         return False
     score, found_at, spent = (
         values.get(n, getattr(job, n)) for n in ("score", "found_at", "spent")
     )
-    cap = tx.rows(_BATCH, id=job.batch_id)[0].limits["time"]
+    cap = tx.rows(_BATCH, id=job.batch_id)[0].limits.get("time")
     this_run = min(spent, tx.now - job.claimed_at)
     return (
         score is not None
@@ -133,13 +209,8 @@ def deserves_spare_time(tx: Transaction, job: Row, values: Mapping[str, Any]) ->
     )
 
 
-def parked_too_long(now: float | ColumnElement[float]) -> ColumnElement[bool]:
-    return and_(_QUEUED, _PARKED, jobs.c.wait_until <= now)
-
-
 def is_parked_too_long(tx: Transaction, job: Row) -> bool:
-    is_parked = job.due is not None and job.turn >= Turn.PARKED
-    return is_parked and job.wait_until is not None and job.wait_until <= tx.now
+    return job.wait_until is not None and job.wait_until <= tx.now
 
 
 def release_time(tx: Transaction, job: Row) -> float:
@@ -147,15 +218,17 @@ def release_time(tx: Transaction, job: Row) -> float:
     return float(job.due - _margin(tx, job) - shares.SHORT_RUN_SECONDS)
 
 
-_ANY_PARKED_TOO_LONG = Prepared(
-    select(jobs.c.seq).where(parked_too_long(bindparam("now"))).limit(1)
-)
-
-
 def finish_parked(tx: Transaction) -> None:
-    if tx.row(_ANY_PARKED_TOO_LONG, now=tx.now):
-        time = StoppedBy.TIME.value
-        move_all(tx, parked_too_long(tx.now), State.DONE, Reason.OUT_OF_TIME, stopped_by=time)
+    if not tx.row(_ANY_PARKED_TOO_LONG, now=tx.now):
+        return
+    too_long = and_(in_state(State.QUEUED), jobs.c.wait_until <= tx.now)
+    ending = {"stopped_by": StoppedBy.TIME.value}
+    move_all(tx, too_long & jobs.c.parent_id.is_(None), State.DONE, Reason.OUT_OF_TIME, **ending)
+    # A child that gave way to urgent work has a parent to tell. Its root may be busy: then later.
+    for child in tx.rows(select(jobs.c.id, jobs.c.root_id).where(too_long, jobs.c.root_id > "")):
+        job = lock_if_free(tx, child.root_id) and lock_if_free(tx, child.id)
+        if job and job.state == State.QUEUED:
+            families.end(tx, job, State.DONE, Reason.OUT_OF_TIME, **ending)
 
 
 def outlook(tx: Transaction, batch: BatchRecord) -> Outlook | None:
@@ -166,5 +239,12 @@ def outlook(tx: Transaction, batch: BatchRecord) -> Outlook | None:
     )
     counts = dict(tx.rows(unserved.group_by(jobs.c.model)))
     needed = counts.keys() or {batch.model}
-    slots = sum(w.slots for w in workers.serving(tx, batch.id) if needed & set(w.models))
+    slots = sum(
+        worker.slots
+        for worker in workers.serving(tx, batch.id)
+        if needed & set(worker.models)
+        if batch.model not in worker.models
+        or not batch.version
+        or worker.may_have(batch.model, batch.version)
+    )
     return Outlook(batch.deadline - tx.now, slots, sum(counts.values()))

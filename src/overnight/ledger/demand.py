@@ -34,8 +34,9 @@ from sqlalchemy import (
 
 from overnight.core import shares
 from overnight.core.job import State
+from overnight.core.scheduling import Turn
 from overnight.core.units import LONGEST_SECONDS
-from overnight.ledger.schema import Turn, batches, in_state, jobs, outbox
+from overnight.ledger.schema import batches, in_state, jobs, outbox
 from overnight.ledger.transaction import Transaction
 
 Number = ColumnElement[Any]

@@ -14,11 +14,11 @@ from sqlalchemy import ColumnElement, and_, bindparam, exists, func, literal, se
 from overnight.core.errors import JobError
 from overnight.core.job import UNFINISHED, State
 from overnight.core.outcomes import Delegated
-from overnight.core.run import Best, StoppedBy
+from overnight.core.run import StoppedBy
+from overnight.core.scheduling import Turn
 from overnight.ledger.insertion import Inserter, announcement
 from overnight.ledger.prepared import Prepared
-from overnight.ledger.records import grade_of
-from overnight.ledger.schema import Turn, in_state, jobs, solutions
+from overnight.ledger.schema import ANY_VERSION, in_state, jobs, solutions
 from overnight.ledger.transaction import Row, Transaction
 from overnight.ledger.transitions import Reason, change, lock, move, move_all
 
@@ -26,15 +26,9 @@ from overnight.ledger.transitions import Reason, change, lock, move, move_all
 MERGE_FRACTION = 0.05
 LONGEST_MERGE_SECONDS = 60.0
 
-_OF_STEP = and_(jobs.c.parent_id == bindparam("parent"), jobs.c.parent_step == bindparam("number"))
-_CHILDREN = Prepared(select(jobs).where(_OF_STEP).order_by(jobs.c.seq))
-_FIRST_EVENTS = announcement(_OF_STEP)
-_SOLUTIONS = (
-    select(solutions.c.body, jobs.c.score, jobs.c.rank)
-    .join_from(jobs, solutions)
-    .where(_OF_STEP)
-    .order_by(jobs.c.seq)
-)
+OF_STEP = and_(jobs.c.parent_id == bindparam("parent"), jobs.c.parent_step == bindparam("number"))
+_CHILDREN = Prepared(select(jobs).where(OF_STEP).order_by(jobs.c.seq))
+_FIRST_EVENTS = announcement(OF_STEP)
 _TOTALS = select(
     func.count(), func.coalesce(func.sum(jobs.c.spent), 0), func.count().filter(jobs.c.late)
 ).where(jobs.c.parent_id == bindparam("parent"))
@@ -73,6 +67,7 @@ def delegate(tx: Transaction, job: Row, outcome: Delegated, **values: Any) -> No
             position=position,
             name=child.name,
             model=child.model,
+            needs_version=outcome.version if job.needs_version else ANY_VERSION,
             format="json",
             seed=job.seed,
             priority=job.priority,
@@ -98,11 +93,6 @@ def wait_until(tx: Transaction, timeout: float | None) -> float | None:
 
 def children(tx: Transaction, parent: Row) -> Sequence[Row]:
     return tx.rows(_CHILDREN, parent=parent.id, number=parent.step)
-
-
-def child_solutions(tx: Transaction, parent: Row) -> list[Best]:
-    rows = tx.rows(_SOLUTIONS, parent=parent.id, number=parent.step)
-    return [Best(row.body, grade_of(row)) for row in rows]
 
 
 def descendants(job: Row) -> ColumnElement[bool]:
@@ -156,7 +146,9 @@ def _fan_in(tx: Transaction, parent: Row) -> None:
     ended = children(tx, parent)
     done = [child for child in ended if child.state == State.DONE]
     if parent.is_race and done:
-        _crown(tx, parent, max(done, key=_standing), ended, values)
+        # A lane that failed may have saved the best of all before it did.
+        scored = [lane for lane in ended if lane.state == State.DONE or lane.score is not None]
+        _crown(tx, parent, max(scored, key=_standing), ended, values)
     elif len(done) == len(ended):
         move(tx, parent, State.QUEUED, Reason.CHILDREN_ENDED, **values)
     elif parent.is_race and all(child.state == State.CANCELLED for child in ended):
@@ -166,9 +158,10 @@ def _fan_in(tx: Transaction, parent: Row) -> None:
         end(tx, parent, State.FAILED, Reason.CHILDREN_ENDED, error=error, **values)
 
 
-def _standing(lane: Row) -> tuple[list[float], bool]:
+def _standing(lane: Row) -> tuple[list[float], bool, bool, bool]:
     """A lane with no score breaks no rule. Between equals, one that was not cut short wins."""
-    return lane.rank or [0, 0, 0], not lane.stop_requested
+    returned = lane.stopped_by == StoppedBy.RETURNED
+    return lane.rank or [0, 0, 0], lane.state == State.DONE, not lane.stop_requested, returned
 
 
 def _crown(
@@ -177,8 +170,11 @@ def _crown(
     copy = select(literal(parent.id), solutions.c.body).where(solutions.c.job_id == winner.id)
     tx.run(solutions.insert().from_select(["job_id", "body"], copy))
     met_target = any(lane.stopped_by == StoppedBy.TARGET for lane in lanes)
-    values |= {name: getattr(winner, name) for name in ("score", "rank", "found_at", "seed")}
-    values["stopped_by"] = StoppedBy.TARGET.value if met_target else winner.stopped_by
+    values |= {
+        name: getattr(winner, name) for name in ("score", "rank", "found_at", "seed", "version")
+    }
+    finisher = max((lane for lane in lanes if lane.state == State.DONE), key=_standing)
+    values["stopped_by"] = StoppedBy.TARGET.value if met_target else finisher.stopped_by
     values["attempts"] = sum(lane.attempts for lane in lanes)
     end(tx, parent, State.DONE, Reason.CHILDREN_ENDED, **values)
 

@@ -25,6 +25,7 @@ _NO_FAMILY = {
     "is_race": False,
     "stop_requested": False,
     "reply_to": None,
+    "problem_id": None,
 }
 
 
@@ -44,15 +45,17 @@ class Inserter:
         self._tx = tx
         self._rows = self._bytes = 0
 
-    def add(self, problem: bytes, warm_start: bytes | None, **columns: Any) -> None:
+    def add(self, problem: bytes | None, warm_start: bytes | None, **columns: Any) -> None:
+        """A job with a `problem_id` has no problem of its own."""
         tx = self._tx
         job = _NO_FAMILY | {"state": State.QUEUED.value, "queued_at": tx.now} | columns
         tx.defer(_ADD_JOB, **job)
-        tx.defer(_ADD_PROBLEM, job_id=job["id"], body=problem, warm_start=warm_start)
+        if problem is not None:
+            tx.defer(_ADD_PROBLEM, job_id=job["id"], body=problem, warm_start=warm_start)
         if job["ticketed"] and job["state"] == State.QUEUED:
             tx.tickets.append(columns["id"])
         self._rows += 1
-        self._bytes += len(problem) + len(warm_start or b"")
+        self._bytes += len(problem or b"") + len(warm_start or b"")
         if self._rows >= ROWS_AT_ONCE or self._bytes >= BYTES_AT_ONCE:
             tx.flush()
             self._rows = self._bytes = 0

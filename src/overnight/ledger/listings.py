@@ -96,10 +96,21 @@ def leader(tx: Transaction, job: JobRecord) -> JobRecord:
     if not (job.is_parent and tx.value(select(jobs.c.is_race).where(jobs.c.id == job.id))):
         return job
     lanes = queries.children_page(tx, job.id)
-    # Once the race is decided, a lane that failed with a better score does not count.
+    # Once the race is decided, only a lane with its score can stand for it.
     lanes = [lane for lane in lanes if job.grade in (None, lane.grade)]
     ranked = [(lane.grade.rank, lane.id, lane) for lane in lanes if lane.grade]
     return max(ranked)[2] if ranked else job
+
+
+def lost_lanes(tx: Transaction, batch_id: str) -> list[tuple[JobRecord, JobRecord]]:
+    """Each lane that failed or died in a race that is done all the same, after that race."""
+    race = jobs.alias()
+    is_won = select(race.c.is_race & (race.c.state == State.DONE.value)).where(
+        race.c.id == jobs.c.parent_id
+    )
+    lost = jobs.c.batch_id == batch_id, in_state(State.FAILED, State.DEAD), is_won.scalar_subquery()
+    lanes = tx.rows(select(jobs).where(*lost).order_by(jobs.c.seq))
+    return [(queries.job(tx, lane.parent_id), JobRecord.of(lane, tx.now)) for lane in lanes]
 
 
 def improvements(tx: Transaction, job_id: str, most: int) -> list[Improvement]:
@@ -116,7 +127,9 @@ def improvements(tx: Transaction, job_id: str, most: int) -> list[Improvement]:
 
 
 def problem_size(tx: Transaction, job_id: str) -> int:
-    size = select(func.length(problems.c.body)).where(problems.c.job_id == job_id)
+    size = select(func.length(problems.c.body)).where(
+        problems.c.job_id == queries.problem_id(job_id)
+    )
     return int(tx.value(size) or 0)
 
 

@@ -29,13 +29,21 @@ def correlation_id(job: JobRecord | Row) -> str:
 
 
 def conclude(
-    tx: Transaction, answers: str, state: State, solution: bytes | None, /, **values: Any
+    tx: Transaction,
+    answers: str,
+    state: State,
+    solution: bytes | None,
+    /,
+    version: str = "",
+    **values: Any,
 ) -> None:
     """End the job whose correlation id a reply `answers`. Only the first reply changes it."""
     job = lock(tx, answers.partition(" ")[0])
     if job is None or job.state != State.QUEUED or answers != correlation_id(job):
         return
-    job = move(tx, job, State.RUNNING, Reason.CLAIMED, token="reply", lease_until=tx.now)
+    job = move(
+        tx, job, State.RUNNING, Reason.CLAIMED, token="reply", lease_until=tx.now, version=version
+    )
     if solution is None:
         # A job that has no result may have had a best, but that did not travel.
         values |= {"score": None, "rank": None}

@@ -84,7 +84,7 @@ _JOIN_LINE = Prepared(
 # A huge batch holds that lock for longer than a lease. If a worker with no events beat on
 # meanwhile, it would see no outage, and would take the jobs of those that wait in line.
 _WAIT_FOR_LINE = Prepared(text(f"SELECT FROM pg_advisory_xact_lock_shared({_EVENT_LOCK})"))
-_EVENT_COLUMNS = "at, batch_id, job_id, state, reason, attempt, worker_id, score, detail"
+_EVENT_COLUMNS = "at, batch_id, job_id, state, reason, attempt, worker_id, score, detail, version"
 _ADD_EVENTS = Prepared(
     text(f"""
     INSERT INTO events ({_EVENT_COLUMNS})

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from sqlalchemy import Executable, bindparam, func, or_, select
+from sqlalchemy import ColumnElement, Executable, bindparam, func, or_, select
 
 from overnight.core.errors import NotFound, printable
 from overnight.core.job import UNFINISHED, State
@@ -50,7 +50,6 @@ _ENDINGS = Prepared(
     .limit(PAGE)
 )
 _LAST_EVENT = Prepared(select(func.coalesce(func.max(events.c.seq), 0)))
-_PROBLEM = select(problems.c.body).where(problems.c.job_id == bindparam("id"))
 _SOLUTION = Prepared(
     select(solutions.c.body, jobs.c.score, jobs.c.rank, jobs.c.found_at)
     .join_from(jobs, solutions)
@@ -113,6 +112,15 @@ def unserved_models(tx: Transaction, batch_id: str) -> list[str]:
     needed = select(jobs.c.model).where(_IN_BATCH, in_state(State.QUEUED)).distinct()
     served = {model for worker in workers.serving(tx, batch_id) for model in worker.models}
     return sorted(set(tx.run(needed, batch=batch_id).scalars()) - served)
+
+
+def problem_id(job_id: str | ColumnElement[str]) -> ColumnElement[str]:
+    """Under which a job's problem is stored: its own id, or for a lane its race's."""
+    shared = func.coalesce(jobs.c.problem_id, jobs.c.id)
+    return select(shared).where(jobs.c.id == job_id).scalar_subquery()
+
+
+_PROBLEM = select(problems.c.body).where(problems.c.job_id == problem_id(bindparam("id")))
 
 
 def problem(tx: Transaction, job_id: str) -> bytes:

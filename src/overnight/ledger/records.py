@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from overnight.core.errors import JobError
@@ -43,11 +44,14 @@ class JobRecord:
     worker_id: str | None
     queued_at: float
     ended_at: float | None
+    # It started or was done after its deadline.
     late: bool
-    # It has had its share of a deadline, and is queued only in case time is left over.
+    # It has had its share of a deadline, or gave way to urgent work, and waits with its best.
     parked: bool
     stop_requested: bool
     is_parent: bool
+    # Of the model: that of the latest attempt, or else the one that it waits for.
+    version: str | None
 
     @classmethod
     def of(cls, row: Row, now: float) -> JobRecord:
@@ -76,10 +80,11 @@ class JobRecord:
             row.worker_id,
             row.queued_at,
             row.ended_at,
-            row.late,
-            row.state == State.QUEUED and row.turn > 0,
+            row.late or (row.state == State.DONE and row.ended_at > (row.deadline or math.inf)),
+            row.state == State.QUEUED and row.wait_until is not None,
             row.stop_requested,
             row.step > 0,
+            row.version or row.needs_version or None,
         )
 
     @property
@@ -103,11 +108,22 @@ class BatchRecord:
     limits: Limits
     params: Mapping[str, Any]
     deadline: float | None
+    # The version of the model that is to solve it, once that is known and unless any may.
+    version: str | None = None
 
     @classmethod
     def of(cls, row: Row) -> BatchRecord:
-        limits = Limits(**row.limits)
-        return cls(row.id, row.model, row.size, row.created_at, limits, row.params, row.deadline)
+        limits = Limits.of_json(row.limits, strict=False)
+        return cls(
+            row.id,
+            row.model,
+            row.size,
+            row.created_at,
+            limits,
+            row.params,
+            row.deadline,
+            row.version,
+        )
 
 
 @dataclass(frozen=True)
@@ -122,6 +138,7 @@ class EventRecord:
     worker_id: str | None
     score: str | None
     detail: str | None
+    version: str | None = None
 
 
 @dataclass(frozen=True)
@@ -132,3 +149,8 @@ class WorkerRecord:
     pool: str | None
     started_at: float
     seen_at: float
+    # By model. One that is being loaded has no entry.
+    versions: Mapping[str, Sequence[str]] = field(default_factory=dict)
+
+    def may_have(self, model: str, version: str) -> bool:
+        return model in self.models and version in self.versions.get(model, [version])

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from enum import IntEnum
 from typing import Any
 
 from sqlalchemy import (
@@ -40,13 +39,8 @@ Serial = BigInteger().with_variant(Integer(), "sqlite")
 Json = JSON(none_as_null=True)
 
 
-class Turn(IntEnum):
-    """The order within one priority. Each time a job is parked, it goes one further back."""
-
-    DEADLINE = -2
-    CHILD = -1
-    PLAIN = 0
-    PARKED = 1
+# As a job's `needs_version`. It is not null, so that PostgreSQL can read that line in order.
+ANY_VERSION = ""
 
 
 def _count(name: str) -> Column[int]:
@@ -84,6 +78,9 @@ batches = Table(
     Column("limits", Json, nullable=False),
     Column("params", Json, nullable=False),
     Column("deadline", Double),
+    # Whether one version of the model must solve it. That is null until it is known.
+    _flag("one_version"),
+    Column("version", Text),
     Index("batches_by_age", "created_at"),
 )
 
@@ -100,6 +97,11 @@ jobs = Table(
     Column("path", Text),
     Column("format", Text, nullable=False),
     Column("seed", BigInteger, nullable=False),
+    # The job whose problem this one shares, as a race's lanes do.
+    Column("problem_id", Text),
+    Column("needs_version", Text, nullable=False, server_default=ANY_VERSION),
+    # That of the latest attempt. Empty if its worker knew of none.
+    Column("version", Text),
     Column("state", Text, nullable=False),
     Column("queued_at", Double, nullable=False),
     Column("ended_at", Double),
@@ -110,6 +112,8 @@ jobs = Table(
     # When this job should end: the deadline, less what later steps of its parent need.
     Column("due", Double),
     _flag("late"),
+    # When a worker began to park another job for this one.
+    Column("room_made_at", Double),
     # The lease. A lapse leaves the token in place: only a claim or the job's end replaces it.
     Column("token", Text),
     Column("worker_id", Text),
@@ -137,7 +141,7 @@ jobs = Table(
     _count("children_left"),
     _flag("is_race"),
     Column("timeout", Double),
-    # When a waiting parent times out, or a parked job gives up on spare time.
+    # When a waiting parent times out, or a parked job gives up on more time.
     Column("wait_until", Double),
     # Brokers. Whether each time in the queue earns a ticket, and where an adopted job's reply goes.
     _flag("ticketed"),
@@ -173,11 +177,13 @@ jobs = Table(
         **_where("ended_at IS NOT NULL AND parent_id IS NULL"),
     ),
     Index("jobs_due", "turn", "due", **_where("state = 'queued' AND due IS NOT NULL")),
+    Index("jobs_parked", "wait_until", **_where("state = 'queued' AND wait_until IS NOT NULL")),
     sqlite_autoincrement=True,
 )
 Index(
     "jobs_queued",
     jobs.c.model,
+    jobs.c.needs_version,
     jobs.c.priority.desc(),
     jobs.c.turn,
     jobs.c.deadline,
@@ -237,6 +243,8 @@ events = Table(
     Column("worker_id", Text),
     Column("score", Text),
     Column("detail", Text),
+    # The attempt's. A trigger refuses a claim in which it is null, as from a worker of format 0001.
+    Column("version", Text),
     Index("events_of_batch", "batch_id", "seq"),
     Index("events_of_job", "job_id", "seq"),
     sqlite_autoincrement=True,
@@ -268,6 +276,17 @@ workers = Table(
     Column("seen_at", Double, nullable=False),
     # From when it may take jobs whose leases have lapsed.
     Column("trusted_from", Double, nullable=False),
+    # A list for each model, but for one that is being loaded. A trigger refuses null here too.
+    Column("versions", Json),
+)
+
+surveys = Table(
+    "surveys",
+    metadata,
+    Column("subject", Text, primary_key=True),
+    Column("taken_at", Double, nullable=False),
+    Column("good_until", Double, nullable=False),
+    Column("findings", Json, nullable=False),
 )
 
 # The local workers of a `solve` or a `connect(workers=N)` take only these batches.

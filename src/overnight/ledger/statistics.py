@@ -9,8 +9,9 @@ from dataclasses import dataclass
 from sqlalchemy import and_, bindparam, func, literal, literal_column, null, select, union_all
 
 from overnight.core.job import State
+from overnight.core.scheduling import Turn
 from overnight.ledger.records import BatchRecord
-from overnight.ledger.schema import Turn, events, in_state, jobs
+from overnight.ledger.schema import events, in_state, jobs
 from overnight.ledger.transaction import Transaction
 from overnight.ledger.transitions import Reason
 

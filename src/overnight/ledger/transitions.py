@@ -41,7 +41,7 @@ _LOCK = Prepared(_JOB.with_for_update(key_share=True))
 _LOCK_IF_FREE = Prepared(_JOB.with_for_update(key_share=True, skip_locked=True))
 _EVENT_FACTS = (
     *("id", "batch_id", "state", "attempts", "worker_id", "score", "error"),
-    *("ticketed", "reply_to"),
+    *("ticketed", "reply_to", "version"),
 )
 
 
@@ -113,6 +113,7 @@ def record_event(tx: Transaction, job: Row, reason: Reason, detail: str = "") ->
             "worker_id": job.worker_id,
             "score": job.score,
             "detail": detail[:500] or None,
+            "version": job.version,
         }
     )
     tx.wake_workers |= job.state in (State.QUEUED, State.CANCELLED)

@@ -6,13 +6,12 @@ import logging
 import queue
 import threading
 import time
-from collections.abc import Mapping
+from collections.abc import Sequence
 from contextlib import ExitStack
 from dataclasses import replace
 from typing import Self
 
 from overnight.brokers import BrokerAway, open_broker
-from overnight.catalog import Location
 from overnight.core.errors import LedgerAway, OvernightError, UsageError
 from overnight.core.units import plural, show_duration
 from overnight.ledger import Ledger
@@ -21,6 +20,7 @@ from overnight.scaling.gauge import Gauge
 from overnight.scaling.local_worker import LEAVE_SECONDS, LocalWorker
 from overnight.scaling.policy import BackOff, Cooldown, workers_for
 from overnight.worker.settings import Settings, new_worker_id
+from overnight.worker.wire import Code
 
 log = logging.getLogger("overnight.scaling")
 
@@ -52,7 +52,9 @@ class Autoscaler:
         # Why the thread gave up, if it did.
         self.failure: OvernightError | None = None
         self._ledger, self._most = ledger, most
-        self._template = replace(template, db=ledger.url if ledger else None, models=())
+        self._template = replace(
+            template, db=ledger.url if ledger else None, models=(), waits_for_mend=True
+        )
         self._locations = template.models
         self._cooldown, self._back_off = Cooldown(cooldown), BackOff()
         self._workers: dict[LocalWorker, threading.Thread] = {}
@@ -85,7 +87,8 @@ class Autoscaler:
         with ExitStack() as stack:
             url = self._template.broker
             broker = stack.enter_context(open_broker(url)) if url else None
-            models = discover(self._locations, self._template.import_path)
+            code = discover(self._locations, self._template.import_path)
+            models = dict.fromkeys(name for each in code for name in each.versions)
             gauge = Gauge(self._ledger, broker, tuple(models))
             size = f"{plural(self._most, 'worker')} of {plural(self._template.slots, 'slot')}"
             _tell("scale.started", f"keeping up to {size} for {', '.join(models)}")
@@ -99,7 +102,7 @@ class Autoscaler:
                 demand = self._read(gauge)
                 looked = time.monotonic() - began
                 if demand is not None:
-                    self._meet(demand, models)
+                    self._meet(demand, code)
                 # With no work, looking is cheap, and the first job should not wait.
                 self._rest(looked if demand else 0)
 
@@ -131,12 +134,12 @@ class Autoscaler:
         self._away = False
         return demand
 
-    def _meet(self, demand: int, models: Mapping[str, Location]) -> None:
+    def _meet(self, demand: int, code: Sequence[Code]) -> None:
         active, now = self._active, time.monotonic()
         wanted = workers_for(demand, slots=self._template.slots, most=self._most)
         if self._back_off.allows(now):
             for _ in range(min(wanted - len(active), self._most - len(self._workers))):
-                self._start(models, demand)
+                self._start(code, demand)
         surplus = max(len(active) - self._cooldown.keep(wanted, now), 0)
         # The newest first, since the oldest have the warmest slots. A busy one is left to finish.
         for worker in [worker for worker in reversed(active) if not worker.busy][:surplus]:
@@ -148,13 +151,13 @@ class Autoscaler:
         if not self._stopping.wait(rest):
             self._wake.wait(POLL_SECONDS - LEAST_REST_SECONDS)
 
-    def _start(self, models: Mapping[str, Location], demand: int) -> None:
+    def _start(self, code: Sequence[Code], demand: int) -> None:
         try:
             worker = LocalWorker(replace(self._template, id=new_worker_id()))
         except OSError as error:
             self._pause(f"cannot start a worker ({error.strerror})")
             return
-        worker.serve(models)
+        worker.serve(*code)
         self._workers[worker] = threading.Thread(target=self._follow, args=[worker], daemon=True)
         self._workers[worker].start()
         need = f"the work needs {plural(demand, 'slot')}"

@@ -8,19 +8,22 @@ from collections.abc import Sequence
 from overnight import catalog
 from overnight.catalog import Location
 from overnight.worker.clock import AwakeClock
+from overnight.worker.models import Models
 from overnight.worker.slots import Slots
+from overnight.worker.wire import Code
 
 
-def discover(models: Sequence[Location] | None, import_path: Sequence[str]) -> dict[str, Location]:
+def discover(locations: Sequence[Location] | None, import_path: Sequence[str]) -> list[Code]:
     """Done once, so that a new worker need not import every model before it takes a job."""
 
-    async def ask_slots() -> dict[str, Location]:
+    async def ask_slots() -> list[Code]:
         slots = Slots(0, import_path, AwakeClock.create())
+        models = Models(slots, lambda: None)
         try:
-            locations = list(catalog.installed().values()) if models is None else models
-            await slots.discover(locations, required=models is not None)
+            wanted = list(catalog.installed().values()) if locations is None else locations
+            await models.discover(wanted, required=locations is not None)
         finally:
             await slots.close()
-        return slots.locations
+        return list(models.code.values())
 
     return asyncio.run(ask_slots())

@@ -6,10 +6,8 @@ import logging
 import re
 import subprocess
 import sys
-from collections.abc import Mapping
 from contextlib import suppress
 
-from overnight.catalog import Location
 from overnight.core.errors import LedgerError
 from overnight.ledger import Ledger, rounds
 from overnight.worker import wire
@@ -41,8 +39,9 @@ class LocalWorker:
         """It left on purpose, because of something that a restart would not mend."""
         return self.process.returncode == REFUSED_STATUS
 
-    def serve(self, models: Mapping[str, Location]) -> None:
-        self._send(dict(models))
+    def serve(self, *code: wire.Code) -> None:
+        for each in code:
+            self._send(each)
 
     def retire(self) -> None:
         """It takes no more work, and leaves once its jobs have ended."""

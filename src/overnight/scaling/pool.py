@@ -6,14 +6,13 @@ import logging
 import secrets
 import sys
 import threading
-from collections.abc import Mapping
 from dataclasses import replace
 
-from overnight.catalog import Location
 from overnight.core.errors import UsageError
 from overnight.ledger import Ledger
 from overnight.scaling.local_worker import LEAVE_SECONDS, LocalWorker
 from overnight.worker.settings import Settings
+from overnight.worker.wire import Code
 
 log = logging.getLogger("overnight.worker")
 
@@ -31,21 +30,23 @@ class Pool:
     def __init__(self, ledger: Ledger, slots: int, broker: str | None = None) -> None:
         self.id = secrets.token_hex(8)
         self._ledger, self._slots, self._broker = ledger, slots, broker
-        self._models: dict[str, Location] = {}
+        self._code: list[Code] = []
         self._worker: LocalWorker | None = None
         self._failure: str | None = None
         self._lock = threading.Lock()
         self._closed = threading.Event()
         self._keeper = threading.Thread(target=self._keep_running, name="pool", daemon=True)
 
-    def serve(self, models: Mapping[str, Location]) -> None:
+    def serve(self, code: Code) -> None:
+        """The worker keeps each version that it is given, so that no edit strands a batch."""
         with self._lock:
-            if not self._models:
+            if not self._code:
                 self._keeper.start()
-            if new := {name: models[name] for name in models if name not in self._models}:
-                self._models |= new
+            latest = next((c for c in reversed(self._code) if c.location == code.location), None)
+            if not latest or latest.versions != code.versions:
+                self._code.append(code)
                 if self._worker:
-                    self._worker.serve(new)
+                    self._worker.serve(code)
 
     def check(self) -> None:
         """Raise if the workers are gone for good, so that nobody waits for them."""
@@ -89,5 +90,5 @@ class Pool:
             if self._broker:
                 settings = replace(settings, db=None, pool=None, broker=self._broker)
             self._worker = LocalWorker(settings)
-            self._worker.serve(self._models)
+            self._worker.serve(*self._code)
             return self._worker

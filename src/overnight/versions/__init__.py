@@ -23,6 +23,8 @@ def version_of(model: AnyModel, sources: Sources) -> str | None:
 
     Files are read through `sources`, which afterwards knows what to watch.
     """
+    if model.file and not model.file.startswith(libraries.OVERNIGHT):
+        sources.watch(model.file)
     if declared := model.options.get("version"):
         return declared
     if not (model.file and (sources.has(model.file) or Path(model.file).is_file())):

@@ -7,13 +7,14 @@ import sys
 from functools import cache
 from pathlib import Path
 
-_STANDARD_AND_OURS = f"{Path(os.__file__).parent}{os.sep}", f"{Path(__file__).parents[1]}{os.sep}"
+OVERNIGHT = f"{Path(__file__).parents[1]}{os.sep}"
+_PYTHON = f"{Path(os.__file__).parent}{os.sep}"
 _LIBRARY_FOLDERS = f"{os.sep}site-packages{os.sep}", f"{os.sep}dist-packages{os.sep}"
 
 
 def is_own(file: str) -> bool:
     """A package that is installed as editable is the user's own."""
-    if file.startswith(_STANDARD_AND_OURS) or any(name in file for name in _LIBRARY_FOLDERS):
+    if file.startswith((_PYTHON, OVERNIGHT)) or any(name in file for name in _LIBRARY_FOLDERS):
         return False
     # `pip install --target` puts libraries in any folder.
     return not any(file in _installed_in(folder) for folder in _roots(file))

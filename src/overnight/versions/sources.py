@@ -26,15 +26,19 @@ ANY_MODULE = "*.py"
 class Sources:
     texts: dict[str, bytes] = field(default_factory=dict, repr=False)
     stamps: dict[str, object] = field(default_factory=dict, repr=False)
+    # Once the model is loaded, any further file is only watched: a job may write it more than once.
+    is_sealed: bool = False
 
     def has(self, file: str) -> bool:
         return file in self.texts
 
     def read(self, file: str) -> bytes:
-        if file not in self.texts:
+        if (text := self.texts.get(file)) is None:
             self.watch(file)
-            self.texts[file] = Path(file).read_bytes()
-        return self.texts[file]
+            text = Path(file).read_bytes()
+            if not self.is_sealed:
+                self.texts[file] = text
+        return text
 
     def watch(self, path: str) -> None:
         """A file, which need not exist, or the names of a folder's modules as `folder/*.py`."""
@@ -47,6 +51,10 @@ class Sources:
 
     def with_those_of(self, other: Sources) -> Sources:
         return Sources(other.texts | self.texts, other.stamps | self.stamps)
+
+    def __reduce__(self) -> tuple[object, ...]:
+        """A copy is for another process, which has its own model to load."""
+        return Sources, (self.texts.copy(), self.stamps.copy())
 
 
 def _stamp(path: str) -> object:

@@ -25,11 +25,11 @@ from overnight.worker.supervisor import Supervisor
 def _follow(parent: Iterator[Any], supervisor: Supervisor, loop: asyncio.AbstractEventLoop) -> None:
     # The loop may close at any moment, if the worker is leaving for another reason.
     with suppress(RuntimeError):
-        for models in parent:
-            if models == RETIRE:
+        for order in parent:
+            if order == RETIRE:
                 loop.call_soon_threadsafe(supervisor.retire)
             else:
-                loop.call_soon_threadsafe(supervisor.serve, models)
+                loop.call_soon_threadsafe(supervisor.models.add, order)
         loop.call_soon_threadsafe(supervisor.leave)
 
 

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import logging
 
-from overnight.core.outcomes import Crashed, Delegated, Failed, HandedBack, Solved
+from overnight.core.outcomes import Crashed, Delegated, Failed, HandedBack, Parked, Solved
 from overnight.core.units import plural, show_duration
-from overnight.ledger.leases import Claim
+from overnight.ledger.claims import Claim
 from overnight.worker.attempt import Attempt
 
 log = logging.getLogger("overnight.worker")
@@ -45,5 +45,7 @@ def ended(attempt: Attempt, *, lost: bool) -> None:
             tell("job.crashed", f"crashed: {error.message}", claim, logging.WARNING)
         case Delegated(children):
             tell("job.waiting", f"waits for {plural(len(children), 'job')}", claim)
+        case Parked():
+            tell("job.parked", "was parked for more urgent work", claim)
         case HandedBack():
             tell("job.handed_back", "was handed back", claim)

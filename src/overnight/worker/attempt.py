@@ -2,20 +2,24 @@
 
 from __future__ import annotations
 
+import asyncio
 import math
 from collections.abc import Callable
 from dataclasses import replace
 
 from overnight.core.errors import JobError
 from overnight.core.limits import memory_error
-from overnight.core.outcomes import Crashed, Failed, HandedBack, Outcome, Solved
+from overnight.core.outcomes import Crashed, Delegated, Failed, HandedBack, Outcome, Parked, Solved
 from overnight.core.run import Best, StoppedBy
 from overnight.core.units import show_duration
-from overnight.ledger.leases import Claim, Progress
+from overnight.ledger.claims import Claim
+from overnight.ledger.leases import HEAVY_BYTES, Progress
 from overnight.worker import wire
 from overnight.worker.clock import AwakeClock
 from overnight.worker.job_log import JobLog
+from overnight.worker.parts_file import PartsFile
 from overnight.worker.slot_process import Exited, SlotProcess
+from overnight.worker.slots import LOAD_SECONDS
 
 # A job that ends sooner than this costs the ledger only its claim and its result.
 FIRST_SAVE_SECONDS = 0.2
@@ -24,8 +28,8 @@ SAVED_BYTES_PER_SECOND = 2 * 2**20
 # On top of the worker's grace, a long job may overrun by a tenth of its time, up to this.
 MOST_EXTRA_GRACE_SECONDS = 55.0
 CRASH_LOG_CHARACTERS = 4000
-# Loading is free of charge, but an import that hangs must still end in an error by morning.
-LOAD_SECONDS = 900.0
+# How long a model has to return when its worker leaves or its job is parked.
+RETURN_SECONDS = 2.5
 
 
 class Attempt:
@@ -34,14 +38,16 @@ class Attempt:
         claim: Claim,
         allowance: float | None,
         slot: SlotProcess,
+        code: wire.Code,
         clock: AwakeClock,
         grace: float,
         on_change: Callable[[], None],
     ) -> None:
-        self.claim, self.slot = claim, slot
+        self.claim, self.slot, self.code = claim, slot, code
         self.outcome: Outcome | None = None
         self.stopping = self.announced = False
-        self.load_error: str | None = None
+        # The slot could not load the code, or found another version in its place.
+        self.code_is_gone = False
         self._clock, self._grace, self._on_change = clock, grace, on_change
         self._best = self._saved_best = claim.task.best
         self._log, self._saved_log_size = JobLog(), 0
@@ -50,7 +56,8 @@ class Attempt:
         self._saved_at: float | None = None
         self._final_spent: float | None = None
         self._stop: tuple[StoppedBy, float] | None = None
-        self._leaving = False
+        # How it is to end, once it has been told to give up its slot.
+        self._leaving: HandedBack | Parked | None = None
         self._time_limit = math.inf
         task = claim.task
         if allowance is not None:
@@ -69,6 +76,19 @@ class Attempt:
             return self._final_spent
         return self._clock.now() - self._started.origin if self._started else self.claim.task.spent
 
+    @property
+    def can_be_parked(self) -> bool:
+        is_ending = self.outcome or self.stopping or self._stop or self._leaving
+        return self.claim.has_deadline and self.score is not None and not is_ending
+
+    @property
+    def is_heavy(self) -> bool:
+        """Whether saving it may take long enough to hold up other jobs' renewals."""
+        if isinstance(self.outcome, Delegated):
+            return isinstance(self.outcome.children, PartsFile)
+        unsaved = None if self._best is self._saved_best else self._best
+        return unsaved is not None and len(unsaved.body) > HEAVY_BYTES
+
     def seconds_to_save(self) -> float:
         """How long until there is something that should not wait for the next heartbeat."""
         if self.outcome:
@@ -84,8 +104,10 @@ class Attempt:
         interval = max(SAVE_SECONDS, len(self._best.body) / SAVED_BYTES_PER_SECOND)
         return self._saved_at + interval - self._clock.now()
 
-    def progress(self) -> tuple[Progress, Callable[[], None]]:
+    def progress(self, *, only_renew: bool = False) -> tuple[Progress, Callable[[], None]]:
         """What to tell the ledger, and what to call once the ledger has it."""
+        if only_renew:
+            return Progress(self.claim.lease), lambda: None
         best = None if self._best is self._saved_best else self._best
         held_back = best is not None and self.seconds_to_save() > 0
         log_size, started = self._log.size, self._started
@@ -119,12 +141,20 @@ class Attempt:
             self._note_stop(StoppedBy.STOP)
         self.stopping = True
 
-    def ask_to_leave(self) -> None:
-        self._leaving = True
+    def ask_to_leave(self, outcome: HandedBack | Parked) -> None:
+        if self.outcome or self._leaving:
+            return
+        self._leaving = outcome
         if self._started is None:
-            self.cut_short(HandedBack())
-        elif not self.outcome:
+            self.cut_short(outcome)
+        else:
             self.slot.send(wire.Stop(StoppedBy.SHUTDOWN))
+            asyncio.get_running_loop().call_later(RETURN_SECONDS, self.cut_short, outcome)
+
+    def close(self) -> None:
+        self.cut_short(HandedBack())
+        if isinstance(self.outcome, Delegated) and isinstance(self.outcome.children, PartsFile):
+            self.outcome.children.close()
 
     def cut_short(self, outcome: Outcome) -> None:
         if not self.outcome:
@@ -162,19 +192,26 @@ class Attempt:
                 was_saved, self._best = self._best is self._saved_best, message
                 if was_saved and self._saved_at is not None:
                     self._on_change()
-            case wire.NotLoaded(cause):
-                self.load_error = cause
+            case wire.Code() if message.versions == self.code.versions:
+                self.code.sources = self.code.sources.with_those_of(message.sources)
+            case wire.Code() | wire.NotLoaded():
+                self.code_is_gone = True
                 self.cut_short(HandedBack())
             case wire.Started():
                 self._started, self._time_limit = message, message.time_limit
             case wire.Stop(reason) if reason not in (StoppedBy.TIME, StoppedBy.SHUTDOWN):
                 self._note_stop(reason)
             case wire.Ended(outcome, spoilt):
+                if isinstance(outcome, Delegated) and isinstance(outcome.children, PartsFile):
+                    try:
+                        outcome.children.take_over()
+                    except OSError as error:
+                        outcome = Crashed(JobError("SlotCrashed", f"its parts were lost: {error}"))
                 if spoilt:
                     self.slot.kill()
-                self._end(outcome)
+                self._end((isinstance(outcome, HandedBack) and self._leaving) or outcome)
             case Exited() if self._leaving:
-                self._end(HandedBack())
+                self._end(self._leaving)
             case Exited():
                 last_words = self._log.text()[-CRASH_LOG_CHARACTERS:]
                 self._end(Crashed(JobError("SlotCrashed", str(message), last_words)))

@@ -19,7 +19,7 @@ _PR_SET_PDEATHSIG, _PR_SET_CHILD_SUBREAPER = 1, 36
 
 
 def main() -> None:
-    lifeline, channel, clock = map(int, sys.argv[1:])
+    lifeline, channel, documents, clock = map(int, sys.argv[1:])
     # Orphans come to us rather than to init, so a daemon that a model starts stays in sight.
     _ask_linux(_PR_SET_CHILD_SUBREAPER, 1)
     if (runner := os.fork()) == 0:
@@ -27,9 +27,10 @@ def main() -> None:
         os.close(lifeline)
         from overnight.worker.slot import serve
 
-        serve(channel, clock)
+        serve(channel, documents, clock)
         return
     os.close(channel)
+    os.close(documents)
     # A service manager may signal the whole tree. The guardian must be the last to go.
     for number in (signal.SIGTERM, signal.SIGHUP, signal.SIGINT):
         signal.signal(number, signal.SIG_IGN)

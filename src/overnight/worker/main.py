@@ -46,8 +46,8 @@ def run_worker(settings: Settings, attach: Callable[[Supervisor], object] | None
 
 def _connect(settings: Settings, stack: ExitStack) -> tuple[Ledger, Intake | None]:
     if not settings.broker:
-        # One connection for the clerk. The bell has the only other.
-        return stack.enter_context(open_ledger(settings.db, connections=1)), None
+        # One connection for the clerk, and one for large documents. The bell has its own.
+        return stack.enter_context(open_ledger(settings.db, connections=2)), None
     from overnight.brokers import open_broker
     from overnight.relay.throwaway import throwaway_ledger
     from overnight.worker.shared_intake import SharedIntake
@@ -56,5 +56,5 @@ def _connect(settings: Settings, stack: ExitStack) -> tuple[Ledger, Intake | Non
     broker = stack.enter_context(open_broker(settings.broker))
     db = settings.db or stack.enter_context(throwaway_ledger())
     # One more for the outbox.
-    ledger = stack.enter_context(open_ledger(db, connections=2))
+    ledger = stack.enter_context(open_ledger(db, connections=3))
     return ledger, (SharedIntake if settings.db else StatelessIntake)(ledger, broker, settings)

@@ -40,6 +40,8 @@ class Settings:
     lease: float = LEASE_SECONDS
     grace: float = GRACE_SECONDS
     exit_when_idle: float | None = None
+    # Whether it stays when jobs wait for a model that it cannot import. Otherwise it leaves.
+    waits_for_mend: bool = False
     # Folders that slots import from, before their own.
     import_path: Sequence[str] = ()
     # It may hold a password too. With a broker and no `db`, the worker is stateless.

@@ -5,77 +5,144 @@ from __future__ import annotations
 import ctypes
 import faulthandler
 import os
+import pickle
 import resource
 import sys
 import threading
+import traceback
 from contextlib import suppress
-from typing import Any
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, BinaryIO
 
-from overnight import catalog
+from overnight import catalog, versions
 from overnight.core.composites import Composite
 from overnight.core.errors import JobError, UsageError
 from overnight.core.execution import Execution
 from overnight.core.limits import memory_error
-from overnight.core.model import Model
-from overnight.core.outcomes import Failed, Outcome
-from overnight.worker import wire
+from overnight.core.model import AnyModel
+from overnight.core.outcomes import Delegated, Failed, Outcome, Task
+from overnight.worker import parts_file, wire
 from overnight.worker.channel import Channel
 from overnight.worker.clock import AwakeClock
 from overnight.worker.inbox import Assignment, Inbox
+from overnight.worker.process_state import process_state
 
 _LIBC = ctypes.CDLL(None)
 
 
-def serve(descriptor: int, clock_descriptor: int) -> None:
+def serve(descriptor: int, documents_descriptor: int, clock_descriptor: int) -> None:
     # What is printed is the job's log, and that includes where a segfault happened.
     faulthandler.enable()
     sys.stdout.reconfigure(line_buffering=True, errors="backslashreplace")  # type: ignore[union-attr]
     del sys.argv[1:]
+    os.set_inheritable(documents_descriptor, False)
     channel, clock = Channel(descriptor), AwakeClock(clock_descriptor)
     load: wire.Load = channel.receive()
     sys.path[:] = dict.fromkeys([*load.import_path, *sys.path])
-    try:
-        models = catalog.with_parts(catalog.load(load.location))
-    except UsageError as error:
-        channel.send(wire.NotLoaded(str(error)))
-        threading.Event().wait()
-    channel.send(wire.Loaded({name: _origin(model) for name, model in models.items()}))
-    inbox = Inbox(channel)
-    # Models run in the main thread, where libraries expect to be able to set signal handlers.
-    while True:
-        _run(inbox.next_assignment(), models, clock)
+    with versions.pinned(load.sources) as sources, os.fdopen(documents_descriptor, "rb") as large:
+        try:
+            model = catalog.load(load.location)
+            code = wire.Code.of(model, load.location, sources)
+        except UsageError as error:
+            channel.send(wire.NotLoaded(str(error), sources))
+            threading.Event().wait()
+        sources.is_sealed = True
+        channel.send(code)
+        inbox = Inbox(channel)
+        slot = _Slot(catalog.with_parts(model), code, large, clock)
+        # Models run in the main thread, where libraries expect to be able to set signal handlers.
+        while True:
+            slot.run(inbox.next_assignment())
 
 
-def _run(assignment: Assignment, models: dict[str, Model[Any, Any]], clock: AwakeClock) -> None:
-    task, spoilt = assignment.task, False
-    peak_before = _peak_memory() if task.limits.memory else 0
-    outcome: Outcome
-    try:
-        if (model := models.get(task.model)) is None:
-            raise UsageError(f"model {task.model} was renamed after its worker started")
+class _Slot:
+    def __init__(
+        self, models: dict[str, AnyModel], code: wire.Code, documents: BinaryIO, clock: AwakeClock
+    ) -> None:
+        self._models, self._code, self._documents, self._clock = models, code, documents, clock
+        self._pid, self._folder, self._state = os.getpid(), Path.cwd(), process_state()
+        self._files_told = len(code.sources.stamps)
+
+    def run(self, assignment: Assignment) -> None:
+        task, spoilt = assignment.task, False
+        if self._code.versions.get(task.model) != task.version:
+            # The supervisor sees that too, and hands the job back.
+            threading.Event().wait()
+        peak_before = _peak_memory() if task.limits.memory else 0
+        try:
+            outcome = self._solve(assignment)
+            self._exit_if_forked(None)
+        except BaseException as error:
+            self._exit_if_forked(error)
+            outcome = Failed(JobError.of(error))
+            # Some of its documents may be unread.
+            spoilt = isinstance(error, MemoryError) or task.documents_follow
+        # The supervisor samples memory, and may have missed a short peak.
+        if task.limits.memory and (peak := _peak_memory()) > max(task.limits.memory, peak_before):
+            outcome, spoilt = Failed(memory_error(peak, task.limits.memory)), True
+        with suppress(Exception):
+            sys.stdout.flush()
+            sys.stderr.flush()
+        _LIBC.fflush(None)
+        if (files := len(self._code.sources.stamps)) > self._files_told:
+            self._files_told = files
+            assignment.send(self._code)
+        assignment.end(outcome, spoilt=spoilt or not self._is_as_before())
+
+    def _solve(self, assignment: Assignment) -> Outcome:
+        task = assignment.task
+        model = self._models[task.model]
+        if task.documents_follow:
+            task = self._with_documents(task)
         execution = Execution(model, task, assignment.send)
-        control = execution.start(clock.now)
+        if "prepare" in model.options:
+            # It is the place to import, and what it sets up is meant for every job.
+            self._state = process_state()
+        control = execution.start(self._clock.now)
         limited = not isinstance(model, Composite)
         assignment.send(wire.Started(control.origin, execution.time_limit, limited))
         assignment.control = control
         outcome = execution.finish(on_return=assignment.hold_reports)
-    except BaseException as error:
-        outcome, spoilt = Failed(JobError.of(error)), isinstance(error, MemoryError)
-    # The supervisor samples memory, and may have missed a short peak.
-    if task.limits.memory and (peak := _peak_memory()) > max(task.limits.memory, peak_before):
-        outcome, spoilt = Failed(memory_error(peak, task.limits.memory)), True
-    with suppress(Exception):
-        sys.stdout.flush()
-        sys.stderr.flush()
-    _LIBC.fflush(None)
-    assignment.end(outcome, spoilt=spoilt)
+        if not isinstance(outcome, Delegated):
+            return outcome
+        part = self._models[next(iter(outcome.children)).model]
+        # Whoever declares a composite's version vouches for its parts.
+        is_free = "version" in model.options and "version" not in part.options
+        version = "" if is_free else self._code.versions[part.name]
+        return replace(outcome, children=parts_file.for_sending(outcome.children), version=version)
+
+    def _exit_if_forked(self, error: BaseException | None) -> None:
+        """A child of a bare `os.fork` may leave the model's function too, but is no slot."""
+        if os.getpid() != self._pid:
+            if error and not isinstance(error, SystemExit):
+                traceback.print_exception(error)
+            code = error.code if isinstance(error, SystemExit) else bool(error)
+            os._exit(code if isinstance(code, int) else bool(code))
+
+    def _with_documents(self, task: Task) -> Task:
+        problem, warm_start, best = (self._next_document() for _ in range(3))
+        return replace(
+            task,
+            problem=problem,
+            warm_start=warm_start,
+            best=task.best and replace(task.best, body=best),
+            solutions=list(iter(self._next_document, None)),
+        )
+
+    def _next_document(self) -> Any:
+        if isinstance(document := pickle.load(self._documents), Exception):
+            raise document
+        return document
+
+    def _is_as_before(self) -> bool:
+        try:
+            os.chdir(self._folder)
+            return process_state() == self._state
+        except Exception:
+            return False
 
 
 def _peak_memory() -> int:
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
     return peak if sys.platform == "darwin" else peak * 1024
-
-
-def _origin(model: Model[Any, Any]) -> str:
-    code = getattr(model.function, "__code__", None)
-    return f"{os.path.realpath(code.co_filename)}, line {code.co_firstlineno}" if code else "?"

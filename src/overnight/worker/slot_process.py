@@ -4,17 +4,20 @@ from __future__ import annotations
 
 import asyncio
 import os
+import pickle
 import signal
 import socket
 import subprocess
 import sys
 import tempfile
-from collections.abc import Callable
+import threading
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 
 import psutil
 
+from overnight.core.errors import OvernightError, UsageError
 from overnight.worker import wire
 from overnight.worker.clock import AwakeClock
 from overnight.worker.guardian import sweep
@@ -43,6 +46,17 @@ def _ignore(_: object) -> None:
     pass
 
 
+def _write_all(documents: Iterator[object], to: socket.socket) -> None:
+    # A broken pipe only means that the slot is gone, which its attempt hears of.
+    with to, suppress(OSError):
+        try:
+            with to.makefile("wb") as file:
+                for document in documents:
+                    pickle.dump(document, file, pickle.HIGHEST_PROTOCOL)
+        except OvernightError as error:
+            to.sendall(pickle.dumps(UsageError(f"its documents cannot be read: {error}")))
+
+
 class _Listener(asyncio.BufferedProtocol):
     def __init__(self, hear: Callable[[object], None]) -> None:
         self.closed: asyncio.Future[None] = asyncio.Future()
@@ -64,17 +78,26 @@ class _Listener(asyncio.BufferedProtocol):
 class SlotProcess:
     """Whoever uses the slot sets `on_message` and `on_output`."""
 
-    def __init__(self, model: str, load: wire.Load, clock: AwakeClock) -> None:
-        self.model = model
+    def __init__(self, load: wire.Load, clock: AwakeClock) -> None:
+        # The jobs that it is kept warm for.
+        self.model = ""
+        self.code: wire.Code | None = None
         self.on_message: Callable[[object], None] = _ignore
         self.on_output: Callable[[bytes], None] = _ignore
         self._scratch = tempfile.mkdtemp(prefix="overnight-slot-")
         self._lifeline, their_lifeline = socket.socketpair()
         channel, their_channel = socket.socketpair()
-        descriptors = [their_lifeline.fileno(), their_channel.fileno(), clock.descriptor]
+        self._documents, their_documents = socket.socketpair()
+        theirs = their_lifeline, their_channel, their_documents
+        descriptors = [*(each.fileno() for each in theirs), clock.descriptor]
         environment = {name: value for name, value in os.environ.items() if name not in _WITHHELD}
         self._output, their_output = os.pipe()
-        with their_lifeline, their_channel, os.fdopen(their_output, "wb") as output:
+        with (
+            their_lifeline,
+            their_channel,
+            their_documents,
+            os.fdopen(their_output, "wb") as output,
+        ):
             self._process = subprocess.Popen(
                 [sys.executable, "-P", "-m", "overnight.worker.guardian", *map(str, descriptors)],
                 stdin=subprocess.DEVNULL,
@@ -103,6 +126,11 @@ class SlotProcess:
             self._unsent.append(wire.encode(message))
         elif not self._writer.is_closing():
             self._writer.write(wire.encode(message))
+
+    def send_documents(self, documents: Iterator[object]) -> None:
+        """From a thread of their own, and only as fast as the slot takes them."""
+        arguments = documents, self._documents.dup()
+        threading.Thread(target=_write_all, args=arguments, name="documents", daemon=True).start()
 
     def kill(self) -> None:
         """The guardian does it, as only it can find every descendant."""
@@ -148,6 +176,7 @@ class SlotProcess:
         os.close(self._output)
         self._writer.abort()
         self._lifeline.close()
+        self._documents.close()
         status = self._process.wait()
         self.on_message(Exited(int(report) if report else status))
 

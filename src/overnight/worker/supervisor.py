@@ -9,15 +9,16 @@ import time
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from overnight.catalog import Location
 from overnight.core.errors import LedgerAway, LedgerFull, UsageError
-from overnight.core.outcomes import Delegated, HandedBack
+from overnight.core.outcomes import HandedBack, Parked
 from overnight.core.units import plural
-from overnight.ledger import Ledger, rounds, workers
-from overnight.ledger.leases import Claim, Lease, Progress
-from overnight.ledger.rounds import Answer
+from overnight.ledger import Ledger, claims, code_versions, documents, rounds, workers
+from overnight.ledger.claims import Claim
+from overnight.ledger.leases import Lease, Progress
+from overnight.ledger.rounds import Answer, Glance
 from overnight.ledger.transaction import Transaction
 from overnight.ledger.workers import BEATS_PER_LEASE, Worker
 from overnight.worker import announcements
@@ -26,15 +27,16 @@ from overnight.worker.announcements import tell
 from overnight.worker.attempt import FIRST_SAVE_SECONDS, Attempt
 from overnight.worker.clerk import Clerk
 from overnight.worker.clock import TICK_SECONDS, AwakeClock
+from overnight.worker.models import Models
 from overnight.worker.settings import Settings
+from overnight.worker.slot_process import SlotProcess
 from overnight.worker.slots import Slots
 
 if TYPE_CHECKING:
     from overnight.worker.intake import Intake
 
 POLL_SECONDS = 0.5
-# After SIGTERM: how long models have to return, and when the worker goes whatever is unsaved.
-RETURN_SECONDS = 2.5
+# After SIGTERM, the worker goes then, whatever is unsaved.
 LEAVE_SECONDS = 4.0
 # Somebody is waiting for a local worker, and should hear of a full disk rather than wait all night.
 FULL_DISK_SECONDS = 15.0
@@ -45,7 +47,12 @@ class Supervisor:
     def __init__(self, ledger: Ledger, settings: Settings, intake: Intake | None = None) -> None:
         self._ledger, self._settings, self._intake = ledger, settings, intake
         self._clock, self._clerk = AwakeClock.create(), Clerk()
-        self.slots = Slots(settings.slots, settings.import_path, self._clock)
+        self._slots = Slots(settings.slots, settings.import_path, self._clock)
+        # A pool's batches have nobody else to solve them, and their submitter is waiting.
+        self.models = Models(self._slots, self._on_new_models, keeps_versions=bool(settings.pool))
+        self._worker: Worker | None = None
+        self._writer = Clerk()
+        self._saving: tuple[Attempt, asyncio.Task[None]] | None = None
         # Each is told the number of busy slots on every tick, even while the ledger hangs.
         self.observers: list[Callable[[int], None]] = []
         self._attempts: dict[Lease, Attempt] = {}
@@ -64,12 +71,6 @@ class Supervisor:
         self._paused_until = 0.0
         self._failure: UsageError | None = None
 
-    def serve(self, models: Mapping[str, Location]) -> None:
-        """Take jobs of these models too."""
-        self.slots.locations.update(models)
-        self._next_beat = 0.0
-        self._alarm.ring()
-
     def retire(self) -> None:
         """Take no more work, and leave once what is in hand has ended."""
         self._retiring = True
@@ -80,8 +81,7 @@ class Supervisor:
         if not self._leaving.is_set():
             self._leaving.set()
             for attempt in self._attempts.values():
-                attempt.ask_to_leave()
-            asyncio.get_running_loop().call_later(RETURN_SECONDS, self._cut_all_short)
+                attempt.ask_to_leave(HandedBack())
             self._alarm.ring()
 
     async def run(self, discovery: Sequence[Location], *, required: bool) -> None:
@@ -95,36 +95,46 @@ class Supervisor:
         finally:
             for task in tasks:
                 task.cancel()
-            await self.slots.close()
+            self.models.close()
+            await self._slots.close()
         if self._failure:
             raise self._failure
 
     @property
     def has_free_slot(self) -> bool:
-        going = self._retiring or self._leaving.is_set() or time.monotonic() < self._paused_until
-        return not going and len(self._attempts) < self._settings.slots
+        return self._takes_work and len(self._attempts) < self._settings.slots
+
+    @property
+    def _takes_work(self) -> bool:
+        return not (
+            self._retiring or self._leaving.is_set() or time.monotonic() < self._paused_until
+        )
 
     async def fill_slot(self, claim: Callable[[Transaction, Worker], Answer]) -> Answer | None:
         """Run a change that claims at most one job, and start that job. None if no slot is free."""
+        # A message buys only one claim, which should not find its model half loaded.
+        await self.models.settle()
         async with self._claiming:
             if not self.has_free_slot:
                 return None
             answer = await self._clerk.do(self._ledger.write, claim, self.worker)
-            self._begin_claims(answer)
+            self._act_on(answer, {})
             self._alarm.ring()
             return answer
 
     @property
     def worker(self) -> Worker:
-        settings, models = self._settings, tuple(self.slots.locations)
-        return Worker(settings.id, settings.slots, models, settings.pool, settings.lease)
+        if self._worker is None:
+            own = self._settings
+            self._worker = self.models.describe(Worker(own.id, own.slots, (), own.pool, own.lease))
+        return self._worker
 
     async def _work(self, discovery: Sequence[Location], required: bool) -> None:
         await self._clerk.do(self._ledger.keep_connection)
-        await self.slots.discover(discovery, required=required)
+        await self.models.discover(discovery, required=required)
         if self._intake:
             await self._intake.open(self)
-        slots, models = plural(self._settings.slots, "slot"), ", ".join(self.slots.locations)
+        slots, models = plural(self._settings.slots, "slot"), ", ".join(self.models.locations)
         tell("worker.started", f"worker {self._settings.id} has {slots} for {models}")
         self._busy_at = time.monotonic()
         while self._attempts or self._claiming.locked() or not self._leaving.is_set():
@@ -141,44 +151,76 @@ class Supervisor:
         tell("worker.stopped", f"worker {self._settings.id} has stopped")
 
     async def _step(self) -> None:
+        if self._saving and self._saving[1].done():
+            saving, self._saving = self._saving[1], None
+            saving.result()
         now = time.monotonic()
-        beat = now >= self._next_beat
-        due = [attempt for attempt in self._attempts.values() if attempt.seconds_to_save() <= 0]
+        beat, everyone = now >= self._next_beat, False
+        due = [attempt for attempt in self._savable if attempt.seconds_to_save() <= 0]
         wanted = beat or bool(due or self._unstarted)
-        # Making children may take long, and the jobs in an exchange are locked against rescue.
-        everyone = any(isinstance(attempt.outcome, Delegated) for attempt in due)
         if now >= self._next_poll or (self._should_glance and not wanted):
+            self.models.refresh()
             self._should_glance, self._next_poll = False, now + POLL_SECONDS
-            stopping = {lease for lease, attempt in self._attempts.items() if attempt.stopping}
-            held, read = list(self._attempts), self._ledger.read
-            glance = await self._clerk.do(
-                read, rounds.glance, self.worker, held, stopping, self._trusted_from
-            )
-            beat, everyone = beat or glance.needs_tidying, everyone or glance.has_orders
+            glance = await self._glance()
+            beat, everyone = beat or glance.needs_tidying, glance.has_orders
             wanted |= beat or everyone or (glance.has_work and self._free_slots([]) > 0)
+            if glance.to_park:
+                await self._park(glance.to_park)
         if wanted:
-            await self._exchange(list(self._attempts.values()) if beat or everyone else due, beat)
+            await self._exchange(self._renewable if beat or everyone else due, beat)
         await self._leave_if_idle()
+
+    @property
+    def _renewable(self) -> list[Attempt]:
+        """The one that is being saved aside is locked, and would hold up the others."""
+        aside = self._saving and self._saving[0]
+        return [attempt for attempt in self._attempts.values() if attempt is not aside]
+
+    @property
+    def _savable(self) -> list[Attempt]:
+        return [each for each in self._renewable if not (self._saving and each.is_heavy)]
+
+    async def _glance(self) -> Glance:
+        attempts = self._renewable
+        is_full = len(self._attempts) >= self._settings.slots and self._takes_work
+        # A slot whose job is ending is about to be free.
+        may_park = is_full and not any(attempt.outcome for attempt in self._attempts.values())
+        glance: Glance = await self._read(
+            rounds.glance,
+            self.worker,
+            [attempt.claim.lease for attempt in attempts],
+            {attempt.claim.lease for attempt in attempts if attempt.stopping},
+            self._trusted_from,
+            [attempt.claim.lease for attempt in attempts if may_park and attempt.can_be_parked],
+        )
+        return glance
+
+    async def _park(self, wanted: dict[Lease, str]) -> None:
+        for lease in await self._clerk.do(self._ledger.write, claims.make_room, wanted):
+            if attempt := self._attempts.get(lease):
+                attempt.ask_to_leave(Parked())
 
     def _free_slots(self, ending: Sequence[Attempt]) -> int:
         """A slot is free only once its job's outcome is saved, in this exchange at the latest."""
-        # With a broker, messages bring the work. A stateless worker still has its own to finish.
-        from_ledger = self._intake.ledger_goes_first if self._intake else not self._retiring
-        if self._leaving.is_set() or not from_ledger or time.monotonic() < self._paused_until:
+        if self._leaving.is_set() or time.monotonic() < self._paused_until:
             return 0
-        return self._settings.slots - len(self._attempts) + len(ending)
+        # With a broker, messages bring the work. A stateless worker still has its own to finish.
+        if self._intake.ledger_goes_first if self._intake else not self._retiring:
+            return self._settings.slots - len(self._attempts) + len(ending)
+        # Room that was made for an urgent job is not left to whichever message comes next.
+        return sum(isinstance(attempt.outcome, Parked) for attempt in ending)
 
     async def _exchange(self, attempts: Sequence[Attempt], beat: bool) -> None:
         if beat:
             self._next_beat = time.monotonic() + self._settings.lease / BEATS_PER_LEASE
-        reports = [attempt.progress() for attempt in attempts]
-        ending = [attempt for attempt in attempts if attempt.outcome]
+        reports = {attempt: attempt.progress(only_renew=attempt.is_heavy) for attempt in attempts}
+        free = self._free_slots([each for each, report in reports.items() if report[0].outcome])
         answer = await self._clerk.do(
             self._ledger.write,
             rounds.exchange,
             self.worker,
-            [*self._unstarted, *(progress for progress, _ in reports)],
-            free=self._free_slots(ending),
+            [*self._unstarted, *(progress for progress, _ in reports.values())],
+            free=free,
             beat=beat,
         )
         self._unstarted = []
@@ -186,10 +228,31 @@ class Supervisor:
             self._away_since = None
             tell("ledger.back", "the ledger is back", level=logging.WARNING)
         self._trusted_from = answer.trusted_from or self._trusted_from
-        for attempt, (_, saved) in zip(attempts, reports, strict=True):
+        self._act_on(answer, reports)
+        if len(answer.claims) < free:
+            # It may have passed over jobs of a model that has just been edited.
+            self.models.refresh()
+        heavy = [each for each in self._savable if each.is_heavy and each.seconds_to_save() <= 0]
+        if heavy:
+            first = min(heavy, key=lambda each: (not each.outcome, each.seconds_to_save()))
+            self._saving = first, asyncio.create_task(self._save_aside(first))
+            self._saving[1].add_done_callback(lambda _: self._on_bell())
+
+    async def _save_aside(self, attempt: Attempt) -> None:
+        """Large documents are written by another thread, while this one goes on renewing."""
+        report = attempt.progress()
+        answer = await self._writer.do(
+            self._ledger.write, rounds.exchange, self.worker, [report[0]]
+        )
+        self._act_on(answer, {attempt: report})
+
+    def _act_on(
+        self, answer: Answer, reports: Mapping[Attempt, tuple[Progress, Callable[[], None]]]
+    ) -> None:
+        for attempt, (progress, saved) in reports.items():
             saved()
             lease = attempt.claim.lease
-            if lease in answer.lost or attempt in ending:
+            if lease in answer.lost or progress.outcome:
                 self._drop(attempt, lost=lease in answer.lost)
                 continue
             if not attempt.announced:
@@ -199,44 +262,52 @@ class Supervisor:
                 attempt.stop()
             elif lease.job_id in answer.allowances:
                 attempt.allow(answer.allowances[lease.job_id])
-        self._begin_claims(answer)
+        for claim in answer.claims:
+            self._begin(claim, answer.allowances.get(claim.lease.job_id))
         if self._intake:
             self._intake.notice()
 
-    def _begin_claims(self, answer: Answer) -> None:
-        for claim in answer.claims:
-            self._begin(claim, answer.allowances.get(claim.lease.job_id))
-
     def _begin(self, claim: Claim, allowance: float | None) -> None:
         task = claim.task
+        # The model may have been loaded again during the exchange.
+        if (code := self.models.code_for(task.model, task.version)) is None:
+            self._unstarted.append(Progress(claim.lease, outcome=HandedBack()))
+            return
         try:
-            slot = self.slots.take(task.model, task.limits.memory)
+            slot = self._slots.take(task.model, code, task.limits.memory)
         except OSError as error:
             self._unstarted.append(Progress(claim.lease, outcome=HandedBack()))
             self._paused_until = time.monotonic() + NO_SLOT_PAUSE_SECONDS
-            tell(
-                "job.no_slot",
-                f"must wait, as no slot can be started: {error}",
-                claim,
-                logging.WARNING,
-            )
+            message = f"must wait, as no slot can be started: {error}"
+            tell("job.no_slot", message, claim, logging.WARNING)
             return
         attempt = Attempt(
-            claim, allowance, slot, self._clock, self._settings.grace, self._alarm.ring
+            claim, allowance, slot, code, self._clock, self._settings.grace, self._alarm.ring
         )
+        if task.documents_follow:
+            read = partial(self._read_while, slot)
+            slot.send_documents(documents.in_turn(read, claim.lease.job_id, task.step))
         self._attempts[claim.lease] = attempt
         if self._leaving.is_set():
-            attempt.ask_to_leave()
+            attempt.ask_to_leave(HandedBack())
+
+    def _read_while(self, slot: SlotProcess, query: Any, *args: Any, **values: Any) -> Any:
+        """Wait an outage out, while the slot wants the answer. Not for the loop's thread."""
+        while True:
+            try:
+                return self._ledger.read(query, *args, **values)
+            except LedgerAway:
+                if not slot.usable:
+                    raise
+                time.sleep(POLL_SECONDS)
 
     def _drop(self, attempt: Attempt, *, lost: bool) -> None:
         del self._attempts[attempt.claim.lease]
-        attempt.cut_short(HandedBack())
-        self.slots.give_back(attempt.slot)
+        attempt.close()
+        self._slots.give_back(attempt.slot)
         self._busy_at = time.monotonic()
-        if attempt.load_error:
-            # The fault is this worker's. If it went on, it would fail every job in the queue.
-            self._failure = UsageError(attempt.load_error)
-            self.leave()
+        if attempt.code_is_gone:
+            self.models.discard(attempt.code)
         announcements.ended(attempt, lost=lost)
 
     async def _rest(self) -> None:
@@ -245,7 +316,7 @@ class Supervisor:
         pause = min(self._next_beat, self._next_poll) - time.monotonic()
         if self._should_glance:
             pause = 0
-        for attempt in self._attempts.values():
+        for attempt in self._savable:
             # Bounded, so that a slot need not wake the loop just to say that it has started.
             pause = min(pause, attempt.seconds_to_save(), FIRST_SAVE_SECONDS)
         await self._alarm.sleep(pause)
@@ -261,18 +332,31 @@ class Supervisor:
         await asyncio.sleep(min(POLL_SECONDS, self._settings.lease / 20))
 
     async def _leave_if_idle(self) -> None:
-        if self._retiring and not self._attempts:
-            self.leave()
-        patience = self._settings.exit_when_idle
-        if patience is None or self._attempts:
+        if self._attempts or self._leaving.is_set():
             return
-        if await self._clerk.do(self._ledger.read, rounds.expects_work, self.worker):
+        if self._retiring:
+            self.leave()
+            return
+        patience, read = self._settings.exit_when_idle, self._read
+        failures = {} if self._settings.waits_for_mend else self.models.failures
+        if patience is None and not failures:
+            return
+        if self.models.are_loading or await read(rounds.expects_work, self.worker):
             self._busy_at = time.monotonic()
-        elif time.monotonic() - self._busy_at >= patience:
-            if self._intake and await self._intake.expects_work():
+        elif failures and await read(rounds.has_queued, self.worker, failures):
+            self._failure = UsageError("\n".join(dict.fromkeys(failures.values())))
+            self.leave()
+        elif patience is not None and time.monotonic() - self._busy_at >= patience:
+            self.models.refresh()
+            if self.models.are_loading or (self._intake and await self._intake.expects_work()):
                 self._busy_at = time.monotonic()
-            else:
-                self.leave()
+                return
+            for stranded in await read(code_versions.stranded_beside, self.worker):
+                tell("worker.other_version", str(stranded), level=logging.WARNING)
+            self.leave()
+
+    async def _read(self, query: Callable[..., Any], *args: Any) -> Any:
+        return await self._clerk.do(self._ledger.read, query, *args)
 
     async def _watch(self) -> None:
         while True:
@@ -290,9 +374,9 @@ class Supervisor:
             message = "could not be handed back, and will return when its lease lapses"
             tell("job.abandoned", message, attempt.claim, logging.WARNING)
 
-    def _cut_all_short(self) -> None:
-        for attempt in self._attempts.values():
-            attempt.cut_short(HandedBack())
+    def _on_new_models(self) -> None:
+        self._worker, self._next_beat = None, 0.0
+        self._alarm.ring()
 
     def _on_bell(self) -> None:
         self._should_glance = True

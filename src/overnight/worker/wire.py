@@ -10,11 +10,15 @@ import os
 import pickle
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from overnight.catalog import Location
+from overnight.catalog import Location, with_parts
 from overnight.core.outcomes import Outcome
 from overnight.core.run import StoppedBy
+from overnight.versions import Sources, version_of
+
+if TYPE_CHECKING:
+    from overnight.core.model import AnyModel
 
 CHUNK_BYTES = 2**16
 _LENGTH_BYTES = 8
@@ -24,17 +28,44 @@ _LENGTH_BYTES = 8
 class Load:
     location: Location
     import_path: Sequence[str]
+    # What to import in place of the files on disk. None takes them as they are now.
+    sources: Sources | None
 
 
-@dataclass(frozen=True)
-class Loaded:
-    # Where each model is defined, by name: the one that was asked for, then its parts.
+@dataclass(eq=False)
+class Code:
+    """A model's code at one moment. A slot sends it once loaded, and after reading more files."""
+
+    location: Location
+    # By name: the model that was asked for, then its parts.
+    versions: Mapping[str, str]
+    # Where each is defined.
     origins: Mapping[str, str]
+    is_declared: bool
+    sources: Sources
+
+    @classmethod
+    def of(cls, model: AnyModel, location: Location, sources: Sources) -> Code:
+        family = with_parts(model)
+        return cls(
+            location,
+            {name: version_of(member, sources) or "?" for name, member in family.items()},
+            {name: _origin(member) for name, member in family.items()},
+            "version" in model.options,
+            sources,
+        )
+
+
+def _origin(model: AnyModel) -> str:
+    code = getattr(model.function, "__code__", None)
+    return f"{os.path.realpath(code.co_filename)}, line {code.co_firstlineno}" if code else "?"
 
 
 @dataclass(frozen=True)
 class NotLoaded:
     cause: str
+    # The files that were read on the way.
+    sources: Sources
 
 
 @dataclass(frozen=True)

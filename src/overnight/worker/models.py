@@ -1,0 +1,176 @@
+"""A worker's models: which versions it can run, and loading one again after an edit."""
+
+from __future__ import annotations
+
+import asyncio
+import logging
+import time
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+
+from overnight.catalog import Location
+from overnight.core.errors import UsageError
+from overnight.ledger.workers import Worker
+from overnight.worker.announcements import tell
+from overnight.worker.slots import Slots
+from overnight.worker.wire import Code, NotLoaded
+
+# What is missing may be a file or a library that nothing watches.
+TRY_AGAIN_SECONDS = 10.0
+
+
+@dataclass(frozen=True)
+class _Broken:
+    failure: NotLoaded
+    try_again_at: float
+
+
+class Models:
+    """With `keeps_versions`, a batch that began before an edit can still end on its own code."""
+
+    def __init__(
+        self, slots: Slots, on_change: Callable[[], None], *, keeps_versions: bool = False
+    ) -> None:
+        self._slots, self._on_change, self._keeps_versions = slots, on_change, keeps_versions
+        # The latest of each location. It is outdated while that is loading or broken.
+        self.code: dict[Location, Code] = {}
+        self._kept: list[Code] = []
+        self._loading: dict[Location, asyncio.Task[None]] = {}
+        self._broken: dict[Location, _Broken] = {}
+
+    @property
+    def locations(self) -> dict[str, Location]:
+        """By the name of each model and part. Of two that have one, the first counts."""
+        found: dict[str, Location] = {}
+        for location, code in self.code.items():
+            found |= {name: location for name in code.versions if name not in found}
+        return found
+
+    @property
+    def are_loading(self) -> bool:
+        return bool(self._loading)
+
+    @property
+    def failures(self) -> dict[str, str]:
+        """By name, why each model that can no longer be imported cannot."""
+        broken = self._broken
+        return {n: broken[at].failure.cause for n, at in self.locations.items() if at in broken}
+
+    async def discover(self, locations: Sequence[Location], *, required: bool) -> None:
+        """Learn the names of models and their parts, by having a slot import each."""
+        origins: dict[str, str] = {}
+        found = await asyncio.gather(*map(self._slots.inspect, locations))
+        for location, code in zip(locations, found, strict=True):
+            if isinstance(code, NotLoaded):
+                if required:
+                    raise UsageError(code.cause)
+                message = f"model {location} is left out: {code.cause}"
+                tell("model.left_out", message, level=logging.WARNING)
+                continue
+            for name, origin in code.origins.items():
+                if origins.setdefault(name, origin) != origin:
+                    raise UsageError(
+                        f"two models are named {name} ({origins[name]}; {origin}): "
+                        "give one of them name="
+                    )
+            self.add(code)
+
+    def add(self, code: Code) -> None:
+        if earlier := self.code.get(code.location):
+            self._set_aside(earlier)
+        if loading := self._loading.pop(code.location, None):
+            loading.cancel()
+        self._broken.pop(code.location, None)
+        self.code[code.location] = code
+        self._on_change()
+
+    def describe(self, worker: Worker) -> Worker:
+        """The worker with the models and versions that it can run just now."""
+        locations = self.locations
+        unready = {
+            name for name, at in locations.items() if at in self._loading or at in self._broken
+        }
+        versions = {
+            name: list(dict.fromkeys(code.versions[name] for code in self._offers(name)))
+            for name in locations
+        }
+        on_disk = {name: self.code[at] for name, at in locations.items()}
+        return replace(
+            worker,
+            models=tuple(n for n, at in locations.items() if versions[n] or at not in self._broken),
+            versions=versions,
+            unready=unready,
+            is_edited=lambda name: name not in unready and not on_disk[name].sources.are_current(),
+        )
+
+    def code_for(self, model: str, version: str) -> Code | None:
+        return next((code for code in self._offers(model) if code.versions[model] == version), None)
+
+    def refresh(self) -> None:
+        """Begin to load again whatever has changed on disk."""
+        for location, code in self.code.items():
+            if location in self._loading:
+                continue
+            if broken := self._broken.get(location):
+                is_due = time.monotonic() > broken.try_again_at
+                if is_due or not broken.failure.sources.are_current():
+                    self._load(location)
+            elif not code.sources.are_current():
+                self._set_aside(code)
+                self._load(location)
+
+    async def settle(self) -> None:
+        """Wait until what is on disk now is loaded, or is known to be broken."""
+        self.refresh()
+        if self._loading:
+            await asyncio.wait(self._loading.values())
+
+    def discard(self, code: Code) -> None:
+        """A slot could not load it, or found another version there."""
+        self._slots.retire(code)
+        self._kept = [kept for kept in self._kept if kept is not code]
+        if self._is_on_disk(code):
+            self._load(code.location)
+        self._on_change()
+
+    def close(self) -> None:
+        for loading in self._loading.values():
+            loading.cancel()
+
+    def _is_on_disk(self, code: Code) -> bool:
+        at = code.location
+        return self.code[at] is code and at not in self._loading and at not in self._broken
+
+    def _offers(self, model: str) -> Iterator[Code]:
+        """The newest first."""
+        if (at := self.locations.get(model)) and self._is_on_disk(self.code[at]):
+            yield self.code[at]
+        yield from (code for code in reversed(self._kept) if model in code.versions)
+
+    def _set_aside(self, code: Code) -> None:
+        if not self._is_on_disk(code):
+            return
+        # Under a declared version, the edit itself is what should run.
+        if self._keeps_versions and not code.is_declared:
+            same = [kept for kept in self._kept if kept.versions == code.versions]
+            self._kept = [*(kept for kept in self._kept if kept not in same), code]
+        else:
+            self._slots.retire(code)
+
+    def _load(self, location: Location) -> None:
+        self._loading[location] = asyncio.create_task(self._load_again(location))
+        self._on_change()
+
+    async def _load_again(self, location: Location) -> None:
+        found = await self._slots.inspect(location)
+        del self._loading[location]
+        was_broken = self._broken.pop(location, None)
+        if isinstance(found, NotLoaded):
+            self._broken[location] = _Broken(found, time.monotonic() + TRY_AGAIN_SECONDS)
+            if not was_broken or was_broken.failure.cause != found.cause:
+                tell("model.broken", found.cause, level=logging.WARNING)
+        else:
+            self.code[location] = found
+            name, version = next(iter(found.versions.items()))
+            tell("model.loaded", f"model {name} was loaded again, and is at version {version}")
+        self._on_change()
