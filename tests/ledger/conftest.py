@@ -19,10 +19,10 @@ class Desk:
         self.now = 1_000_000.0
         self.ledger = open_ledger(url, clock=lambda: self.now)
         self.read, self.write = self.ledger.read, self.ledger.write
-        self._workers = {}
+        self.workers = {}
 
     def worker(self, name="a", slots=1, models=("m", "part"), pool=None):
-        return self._workers.setdefault(name, Worker(name, slots, models, pool))
+        return self.workers.setdefault(name, Worker(name, slots, models, pool))
 
     def submit(self, count=1, model="m", **terms):
         jobs = [NewJob(f"job {number}", b"{}") for number in range(1, count + 1)]

@@ -1,8 +1,9 @@
 import pytest
 
 from overnight.core.limits import Limits
+from overnight.core.outcomes import Parked
 from overnight.core.run import StoppedBy
-from overnight.ledger import controls, deadlines, queries, statistics
+from overnight.ledger import claims, controls, deadlines, queries, rounds, statistics
 from overnight.ledger.leases import Progress
 
 
@@ -134,3 +135,74 @@ def test_a_batch_is_on_course_only_with_workers_and_time(desk):
     assert (outlook.on_course, outlook.share) == (True, 10)
     desk.pass_time(22, "a")
     assert not desk.read(deadlines.outlook, batch).on_course
+
+
+def make_room(desk, claim, worker="a"):
+    wanted = desk.read(claims.to_park, desk.worker(worker), [claim.lease])
+    return desk.write(claims.make_room, wanted)
+
+
+def test_of_many_workers_one_parks_its_job_for_an_urgent_one_and_then_resumes_it(desk):
+    night = desk.submit(2, seconds_to_deadline=28_800)
+    first, second = desk.claim("a"), desk.claim("b")
+    desk.save(first, 5, spent=1.0), desk.save(second, 5, worker="b")
+    urgent = desk.submit(seconds_to_deadline=10)
+    desk.now += 1
+    assert (make_room(desk, first), make_room(desk, second, "b")) == ([first.lease], [])
+    (started,) = desk.exchange("a", Progress(first.lease, outcome=Parked()), free=1).claims
+    assert (started.lease.job_id, desk.job(f"{night}-1").parked) == (f"{urgent}-1", True)
+    desk.submit()
+    desk.finish(started)
+    resumed = desk.claim().task
+    assert (resumed.best.body, resumed.spent) == (b"5", 1.0)
+
+
+@pytest.mark.parametrize("race", [1, 2])
+def test_a_job_that_gave_way_and_never_got_back_is_done_by_its_deadline(desk, race):
+    batch = desk.submit(seconds_to_deadline=20, race=race)
+    for score, claim in enumerate(desk.exchange(free=race).claims):
+        desk.save(claim, score, Parked())
+    desk.pass_time(18, "a")
+    desk.now += 1
+    desk.exchange(beat=True)
+    job = desk.job(f"{batch}-1")
+    assert (job.state, job.score, job.late) == ("done", str(race - 1), False)
+
+
+def test_a_job_that_starts_in_time_and_ends_after_the_deadline_is_late(desk):
+    batch = desk.submit(2, seconds_to_deadline=10)
+    prompt, slow = desk.claim(), desk.claim()
+    desk.finish(prompt)
+    desk.now += 11
+    desk.finish(slow)
+    assert [job.late for job in desk.read(queries.jobs_page, batch)] == [False, True]
+
+
+def test_a_long_queue_is_counted_once_for_all_workers_and_again_soon_after(desk):
+    desk.submit(2000, seconds_to_deadline=2030)
+    desk.pass_time(2, "a", "b")
+
+    def share(worker):
+        (seconds,) = desk.exchange(worker, free=1).allowances.values()
+        return seconds
+
+    assert share("a") == pytest.approx(2, abs=0.02)
+    desk.submit(2000, seconds_to_deadline=2028)
+    assert share("b") == pytest.approx(2, abs=0.02)
+    desk.now += 1
+    assert share("b") < 1.6
+
+
+def test_in_a_large_cluster_a_lapse_is_still_seen_at_once(desk):
+    batch = desk.submit(101)
+    desk.pass_time(6, "b")
+    desk.claim("a")
+    desk.pass_time(8, "b")
+    desk.exchange("b", free=100)
+    desk.now += 1.95
+    desk.exchange("b", beat=True)
+    assert not desk.read(rounds.glance, desk.worker("b"), [], [], 0).needs_tidying
+    desk.now += 0.1
+    assert desk.read(rounds.glance, desk.worker("b"), [], [], 0).needs_tidying
+    desk.exchange("b", beat=True)
+    assert desk.states(batch)[0] == "queued"

@@ -3,11 +3,13 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from overnight.client.notices import about_results
 from overnight.core.errors import JobError
 from overnight.core.outcomes import Crashed, Failed
 from overnight.core.run import StoppedBy
 from overnight.core.score import Score
-from overnight.ledger import controls, queries
+from overnight.ledger import controls, documents, queries, schema, submissions
+from overnight.ledger.submissions import NewBatch, NewJob
 
 ERROR = JobError("ValueError", "bad part", "the traceback")
 
@@ -206,3 +208,39 @@ def test_ten_thousand_parts_are_made_in_one_transaction(desk):
     parent = split(desk, 10_000)
     assert desk.read(queries.last_event) == 10_003
     assert desk.write(controls.cancel, parent) == 10_001
+
+
+@pytest.mark.parametrize("fails_last", [False, True])
+def test_a_race_keeps_the_best_that_a_lane_saved_before_it_failed(desk, fails_last):
+    batch = desk.submit(race=2)
+    leader, other = desk.exchange(free=2).claims
+    endings = [lambda: desk.save(leader, 100, Failed(ERROR)), lambda: desk.finish(other, 1)]
+    for end in endings[:: -1 if fails_last else 1]:
+        end()
+    job = desk.job(f"{batch}-1")
+    assert (job.state, job.score, desk.solution(job.id)) == ("done", "100", b"100")
+    assert about_results(desk.ledger, batch) == [
+        f"In the race for job 1, seed 0 ({job.id}.1) failed: ValueError: bad part. "
+        "The best that it had saved is the result."
+    ]
+
+
+def test_a_race_stores_its_problem_once(desk):
+    job = NewJob("job", b"[1]", warm_start=b"[2]")
+    batch = desk.write(submissions.submit, NewBatch("m", 1, [job], race=200))
+    assert len(desk.read(lambda tx: tx.rows(schema.problems.select()))) == 1
+    task = desk.claim().task
+    assert (task.problem, task.warm_start) == (b"[1]", b"[2]")
+    assert desk.read(queries.problem, f"{batch}-1.200") == b"[1]"
+
+
+def test_large_solutions_do_not_come_with_the_claim_of_their_merge(desk, monkeypatch):
+    monkeypatch.setattr(documents, "BYTES_AT_ONCE", 150_000)
+    parent = split(desk, 5)
+    bodies = [bytes([n]) * 100_000 for n in range(5)]
+    for part, body in zip(desk.exchange(free=5).claims, bodies, strict=True):
+        desk.finish(part, body=body)
+    task = desk.claim().task
+    assert (task.documents_follow, task.solutions) == (True, ())
+    problem, _, _, *solutions, _ = documents.in_turn(desk.read, parent, task.step)
+    assert (problem, [solution.body for solution in solutions]) == (b"{}", bodies)

@@ -1,11 +1,14 @@
 from concurrent.futures import ThreadPoolExecutor
 from types import SimpleNamespace
 
+import pytest
+
 from overnight.core.errors import JobError
 from overnight.core.outcomes import Crashed, Failed, HandedBack, Solved
 from overnight.core.run import Best, StoppedBy
 from overnight.ledger import queries, rounds
 from overnight.ledger.leases import Progress
+from overnight.ledger.schema import batches
 
 CRASH = Crashed(JobError("SlotCrashed", "the slot was killed by SIGSEGV"))
 
@@ -233,3 +236,26 @@ def test_a_job_that_goes_back_keeps_its_place_ahead_of_the_next(desk):
     handed_back = Progress(desk.claim().lease, outcome=HandedBack())
     (again,) = desk.exchange("a", handed_back, free=1).claims
     assert (again.name, again.task.attempt) == ("job 1", 2)
+
+
+@pytest.mark.parametrize(
+    "terms",
+    [
+        {"limits": {"cores": 4}},
+        {"limits": {"time": "5m"}},
+        {"limits": {"time": 0}},
+        {"params": [1]},
+    ],
+    ids=str,
+)
+def test_a_job_that_cannot_be_decoded_fails_alone(desk, terms):
+    odd, plain = desk.submit(), desk.submit()
+    desk.write(lambda tx: tx.run(batches.update().where(batches.c.id == odd).values(terms)))
+    assert [claim.lease.job_id for claim in desk.exchange(free=2).claims] == [f"{plain}-1"]
+    assert "upgrade the workers and retry" in desk.job(f"{odd}-1").error.message
+
+
+def test_a_batch_with_a_limit_that_is_unknown_here_can_still_be_shown(desk):
+    batch = desk.submit()
+    desk.write(lambda tx: tx.run(batches.update().values(limits={"time": 5, "cores": 4})))
+    assert desk.read(queries.batch, batch).limits.time == 5
