@@ -13,7 +13,7 @@ from overnight.core.errors import JobError
 from overnight.core.outcomes import Crashed, Solved
 from overnight.core.run import Best, StoppedBy
 from overnight.core.score import Grade
-from overnight.ledger import open_ledger, rounds
+from overnight.ledger import listings, open_ledger, rounds
 from overnight.ledger.leases import Progress
 from overnight.ledger.workers import Worker
 from overnight.web.processes.pool import Pool
@@ -41,8 +41,13 @@ class Web(httpx.Client):
         assert response.status_code == 202, response.text
         return response.json()["id"]
 
-    def exchange(self, worker, *progress, **options):
-        worker = Worker(worker, 1, tuple(self.service.names_with_parts), lease=600)
+    def exchange(self, worker, *progress, versions=None, **options):
+        """Unless it is given `versions`, the worker has those of the batches."""
+        if versions is None:
+            batches = self.ledger.read(listings.batches_after, None, 1000)
+            versions = {batch.model: [batch.version] for batch in batches if batch.version}
+        models = tuple(self.service.names_with_parts)
+        worker = Worker(worker, 1, models, lease=600, versions=versions)
         return self.ledger.write(rounds.exchange, worker, progress, beat=True, **options)
 
     def claim(self, worker="ann"):
