@@ -30,7 +30,7 @@ DEFAULTS = (
     _wish("Even weeks", 20, "each subject in every week of a cycle", courses="all"),
     _wish(_GAPS, 20, "no gaps for pupils", _WEEKLY_GAPS, limit=0, groups="all"),
     _wish("Even days", 15, "even days for pupils", groups="all"),
-    _wish("Start early", 2, "pupils start with the first period", limit=0, groups="all"),
+    _wish("Start early", 10, "pupils start with the first period", limit=0, groups="all"),
     _wish(_GAPS, 3, "compact days for teachers", _WEEKLY_GAPS, limit=0, teachers="all"),
     _wish(
         "Min free periods", 8, "a free period around midday for teachers", limit=1, teachers="all"
