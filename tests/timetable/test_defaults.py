@@ -131,3 +131,16 @@ def test_a_row_for_some_people_leaves_the_default_to_the_others():
     found = school_from(xlsx(Lessons=lessons, Rules=rules, Groups=groups)).document["rules"]
     gaps = [r for r in found if r["rule"] == "Max gaps per day" and r["limit"] == 0]
     assert [r.get("groups") or r["teachers"] for r in gaps] == [["7A"], ["Bo", "Cy"]]
+
+
+@pytest.mark.parametrize("labels", [("10 A", "10 B"), ("10-1", "10-2"), ("A", "B")])
+def test_two_option_blocks_of_one_class_share_their_pupils(labels):
+    rows = [
+        f"{subject},{subject} {label},10A; 10B,1,{label}\n"
+        for label, subjects in zip(labels, (("History", "Art"), ("History", "Music")), strict=True)
+        for subject in subjects
+    ]
+    school = school_from("Subject,Teacher,Group,Per week,Block\n" + "".join(rows))
+    history, art, _, music = (set(x.parts) for x in school.lessons)
+    assert art & music
+    assert not art & history

@@ -92,7 +92,8 @@ def divisions_of(
         taken = sorted(subjects.get(part, ()))[:15]
         # No pupil has two subjects twice over.
         signs: list[object] = [*concurrent.get(part, ()), *combinations(taken, 2)]
-        if match := _LAST_LABEL.fullmatch(plain(part)):
+        # A name from a block ends in its label, which says nothing of who is in it.
+        if part not in concurrent and (match := _LAST_LABEL.fullmatch(plain(part))):
             word = keyword(folded(match[1]).removeprefix(folded(parent))).strip("0123456789")
             series = folded(match[1]), match[2].isdecimal(), match[2] in ("boys", "girls")
             # A pupil is in one of Set 1 and Set 2, but may be in both Option 1 and Option 2.
