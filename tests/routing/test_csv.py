@@ -19,6 +19,7 @@ SAME = {
     "title and empty rows": "Monday's round\n,,,\n\n" + CLEAN.replace("\nBob", "\n,,,,\nBob"),
     "semicolons": CLEAN.replace(",", ";").replace(".", ",").replace("1250", "1.250"),
     "fleet filled down": CLEAN.replace("0,,\n", "0,2,2000\n"),
+    "exponent": CLEAN.replace("52.51", "5.251E+01"),
     "tabs": CLEAN.replace(",", "\t"),
     "thousands": CLEAN.replace("1250", '"1,250"'),
     "other times": CLEAN.replace("08:00,12:00,10", "8 AM,noon,10 min").replace(

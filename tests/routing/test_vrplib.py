@@ -123,3 +123,8 @@ def test_any_damage_gives_a_problem_or_a_message(at, cut, text):
     except overnight.BadInput as error:
         message = str(error)
         assert message
+
+
+def test_a_section_past_the_limit_is_refused_where_it_passes_it():
+    with pytest.raises(overnight.BadInput, match=r"line 20203: .*limit of 20,200 rows"):
+        read("a.vrp", "DIMENSION: 5\nNODE_COORD_SECTION\n" + "1 2 3\n" * 30_000)

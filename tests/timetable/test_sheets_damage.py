@@ -19,6 +19,18 @@ TYPED = [
     *["", " ", "-", ";", ",", "all", "all except ", "all except 7A", "0", "²", "1e999", "x", "+"],
     *["Mon", "Mon-", "Sat", "P0", "P99", "1-3", "8:30-", "24:00", "8:30-9:15", "after", "yes"],
     *["7A", "7A French", "Lab", "Ms Okafor", "French 7A", "Same day", "Home rooms", "Break"],
+    *[
+        "A",
+        "AB",
+        "Mon A",
+        "Week B",
+        "Di",
+        "any",
+        "Year 7",
+        "7A or 7B",
+        "Science; Art",
+        "Same start",
+    ],
     *[0.0, 0.5, 3.0, -1.0, 1e300, True, dt.time(0), dt.date(9999, 12, 31), dt.timedelta(3)],
 ]
 ROUNDS = 150
@@ -30,7 +42,11 @@ def test_random_cells_never_give_a_traceback(monkeypatch):
     original, chance, accepted = read_sheets(source, FORMS[0], REPORTS), random.Random(0), 0
     forms = {form.title: form for form in FORMS}
     for _ in range(ROUNDS):
-        sheets = [replace(sheet, rows=[[*row, ""] for row in sheet.rows]) for sheet in original]
+        sheets = [
+            replace(sheet, rows=[[*row, ""] for row in sheet.rows])
+            for sheet in original
+            if sheet.rows
+        ]
         for sheet in chance.choices(sheets, k=chance.randint(1, 2)):
             column = chance.choice([-1, chance.randrange(len(sheet.rows[0]))])
             if column == -1:

@@ -359,3 +359,35 @@ def test_weekdays_in_another_language():
 
 def test_a_lesson_with_half_a_time_is_named():
     assert "row 2" in said(school_from("Subject,Teacher,Group,Day,Start\nArt,A,5A,Mon,"))
+
+
+@pytest.mark.parametrize(
+    ("sheets", "remark"),
+    [
+        ({"Lessons": lessons("Art|Lind|5A|1", "PE|Mr Lind|5B|1")}, "'Lind' and 'Mr Lind' were"),
+        ({"Lessons": of_groups("05A", "5-a")}, "'05A' and '5-a' were taken as two groups"),
+        ({"Lessons": "Art|Ada|5B|2\n" + TWO_CLASSES}, "above the header: sheet 'Lessons', row 1"),
+        ({"Lessons": lessons("Art|A|5A|1|Mon|8:30|3", more="|Day|Start|Period")}, "Period was"),
+        ({"Lessons": TWO_CLASSES, "By teacher": "Ada|no Fridays"}, "'By teacher'"),
+    ],
+)
+def test_what_may_be_a_slip_is_named(sheets, remark):
+    assert remark in said(school_from(xlsx(**sheets)))
+
+
+@pytest.mark.parametrize(
+    ("sheets", "cause"),
+    [
+        ({"Unavailable": "Teacher|Period|From\nA|1|14:00"}, "give the time in one way"),
+        ({"Groups": "Group|Students\n5A|20\n5A|25"}, "another size"),
+    ],
+)
+def test_two_cells_that_disagree_are_refused(sheets, cause):
+    assert cause in faults_in(xlsx(Lessons=TWO_CLASSES, **sheets))[0]
+
+
+def test_a_day_that_is_called_daily_comes_back():
+    school = school_from(
+        xlsx(Lessons=TWO_CLASSES, Bells=slots("Daily|1", heading="Day|Day number"))
+    )
+    assert len(school_from(written(school, "csv", [0] * 6)).timeslots) == 1

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+import re
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import PurePath
 from typing import Any
@@ -41,6 +42,10 @@ class Source:
         except UnicodeDecodeError as error:
             line = self.data.count(b"\n", 0, error.start) + 1
             raise BadInput("not UTF-8 text: save the file as UTF-8", place=f"line {line}") from None
+
+    def lines(self) -> Iterator[str]:
+        """One at a time, so that a reader can stop at its limit."""
+        return (found[1] for found in re.finditer(r"(?!\Z)([^\r\n]*)(?:\r\n?|\n)?", self.text()))
 
     def json(self) -> Any:
         from overnight.core.documents import parse_json

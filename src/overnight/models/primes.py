@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import io
 import random
 import re
 from typing import Annotated
@@ -73,7 +72,7 @@ def merge(numbers: Numbers, solutions: list[list[int]]) -> list[int]:
 def read_text(source: overnight.Source) -> list[int]:
     """One number a line. Commas are refused, because `7,829` could be one number or two."""
     numbers, faults = list[int](), list[tuple[str, str]]()
-    for at, line in enumerate(map(str.strip, io.StringIO(source.text(), newline=None)), 1):
+    for at, line in enumerate(map(str.strip, source.lines()), 1):
         if len(numbers) + len(faults) > MAX_NUMBERS:
             raise overnight.BadInput(f"has more than the limit of {MAX_NUMBERS:,} numbers")
         if re.fullmatch(rf"[-+]?[0-9]{{1,{MAX_DIGITS}}}", line):

@@ -10,7 +10,7 @@ from overnight.models.tabular.clocks import RANGE, half
 from overnight.models.tabular.numbers import number
 
 _ANGLE = re.compile(
-    r"([nsew]?) ?([-+]?[\d.,]+(?:e-\d+)?) ?"
+    r"([nsew]?) ?([-+]?[\d.,]+(?:e[-+]?\d+)?) ?"
     r"(?:[°o] ?(?:([\d.,]+) ?['\u2019\u2032] ?(?:([\d.,]+) ?(?:[\"\u201d]|['\u2032]{2}))?)?)? ?"
     r"([nsew]?)"
 )

@@ -48,7 +48,8 @@ def remarks(problem: Problem, solution: Solution) -> list[str]:
     broken = violations(problem, solution)
     said = [f"{case}." for case in broken[:MAX_VIOLATIONS_REMARKED]]
     if len(broken) > len(said):
-        said.append(f"Hard rules are broken in {len(broken) - len(said):,} more places.")
+        more = len(broken) - len(said)
+        said.append(f"Hard rules are broken in {more:,} more places: `overnight score` lists them.")
     return [*said, *assumptions(problem)]
 
 

@@ -39,7 +39,7 @@ def write_sol(problem: Problem, solution: Solution) -> str:
 def read_sol(problem: Problem, source: overnight.Source) -> Solution:
     fleet, places = problem.fleet, problem.places
     found, kinds = [], _kind_of_each_vehicle(problem)
-    for at, line in enumerate(map(str.strip, source.text().splitlines()), 1):
+    for at, line in enumerate(map(str.strip, source.lines()), 1):
         if route := _ROUTE.fullmatch(line):
             stops = _numbers(route[2], range(len(problem.depots), len(places)), "stop", at)
             found.append((at, int(route[1]), [places[stop].name for stop in stops]))

@@ -28,7 +28,7 @@ _UNROUNDED_FAMILIES = re.compile(r"(cmt|golden|li|tai)[_-]?\d", re.IGNORECASE)
 
 
 def read_vrplib(source: overnight.Source) -> Problem:
-    file = VrplibText(source.text())
+    file = VrplibText(source.lines())
     if (kind := file.word("TYPE")) and kind not in _TYPES:
         raise file.fault("TYPE", f"{kind:.40} is not supported: use CVRP, VRPTW or MDVRPTW")
     size = file.count("DIMENSION", MAX_STOPS + MAX_DEPOTS)
@@ -74,6 +74,12 @@ def read_vrplib(source: overnight.Source) -> Problem:
         ],
         vehicles=_fleet(file, depots, single=kind in ("TSP", "ATSP", "TSPTW")),
         distances=distances,
+        notes=[
+            f"Not used: {key}_SECTION's value for the depot {node + 1}."
+            for key, values in (("DEMAND", demands), ("SERVICE_TIME", services))
+            for node in depots
+            if values and values[node] and file.is_section(key)
+        ],
     )
 
 
@@ -105,6 +111,8 @@ def _fleet(file: VrplibText, depots: list[int], *, single: bool) -> list[Vehicle
     count = file.count("VEHICLES", MAX_STOPS) or (1 if single else None)
     # In the CMT and Golden files, DISTANCE limits travel and service together.
     duration = "DISTANCE" if file.has("DISTANCE") else "VEHICLES_MAX_DURATION"
+    if file.has("DISTANCE") and file.has("VEHICLES_MAX_DURATION"):
+        raise file.fault("DISTANCE", "VEHICLES_MAX_DURATION gives the same limit: keep one")
     keys = ("VEHICLES_DEPOT", "CAPACITY", duration, "VEHICLES_MAX_DISTANCE")
     if count is None and (listed := next(filter(file.is_section, keys), None)):
         raise file.fault(listed, "it lists vehicles, but VEHICLES does not say how many there are")

@@ -7,11 +7,19 @@ errors name no line.
 from __future__ import annotations
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 import overnight
-from overnight.models.routing.problem import MAX_NUMBER
+from overnight.models.routing.problem import (
+    MAX_DEPOTS,
+    MAX_MATRIX_PLACES,
+    MAX_NUMBER,
+    MAX_STOPS,
+    refuse_too_many,
+)
 
+_PLACES = MAX_STOPS + MAX_DEPOTS
 _LIMITS = {"CAPACITY", "SERVICE_TIME", "VEHICLES_MAX_DURATION", "VEHICLES_MAX_DISTANCE"}
 _SECTIONS = _LIMITS | {"NODE_COORD", "DISPLAY_DATA", "DEMAND", "TIME_WINDOW", "DEPOT"}
 _SECTIONS |= {"EDGE_WEIGHT", "VEHICLES_DEPOT"}
@@ -31,18 +39,26 @@ class _Entry:
 class VrplibText:
     """Keys are in capitals, and a section's key leaves out `_SECTION`."""
 
-    def __init__(self, text: str) -> None:
+    def __init__(self, lines: Iterable[str]) -> None:
         self._entries: dict[str, _Entry] = {}
-        section = None
-        for number, line in enumerate(map(str.strip, text.splitlines()), 1):
+        section, most = None, 0
+        for number, line in enumerate(map(str.strip, lines), 1):
             if line.upper() == "EOF":
                 break
             if not line or line.startswith("#"):
                 continue
             if heading := _HEADING.fullmatch(line):
                 section = self._add(_Entry(heading[1].upper(), number, heading[2]))
+                size = self.count("DIMENSION", _PLACES) or MAX_MATRIX_PLACES
+                is_matrix = heading[1].upper() == "EDGE_WEIGHT_SECTION"
+                if is_matrix:
+                    refuse_too_many(size, MAX_MATRIX_PLACES, "places in a table of distances")
+                most = size * size if is_matrix else 2 * _PLACES
             elif section:
                 section.rows.append((number, line))
+                if len(section.rows) > most:
+                    cause = f"{section.label} has more than the limit of {most:,} rows"
+                    raise overnight.BadInput(cause, place=f"line {number}")
             else:
                 cause = f"expected KEY : value or a section's name, not {line!r:.40}"
                 raise overnight.BadInput(cause, place=f"line {number}")

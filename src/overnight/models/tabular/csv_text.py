@@ -9,6 +9,7 @@ from collections.abc import Iterable, Iterator
 from functools import partial
 
 import overnight
+from overnight.models.tabular.cells import Cell
 
 SEPARATORS = ",;\t|"
 
@@ -17,7 +18,7 @@ _FORMULA = re.compile(r"'*\s*[=+\-@]|'*[\t\r]")
 _PLAIN_NUMBER = re.compile(r"[-+]?\d+([.,]\d+)?|-")
 
 
-def read_rows(text: str, separator: str) -> Iterator[list[str]]:
+def read_rows(text: str, separator: str) -> Iterator[list[Cell]]:
     """Every row, the empty ones too, without the apostrophes that `write_rows` adds."""
     lines = io.StringIO(text, newline="").readlines()
     parse = partial(csv.reader, delimiter=separator, skipinitialspace=True)

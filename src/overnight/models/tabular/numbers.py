@@ -36,7 +36,9 @@ def number(cell: Cell, mark: str = "") -> float:
 
 
 def whole(cell: Cell, least: int = 0, most: int = 1_000_000) -> int:
-    value = number(cell)
+    # 1,200 is no whole number as a fraction, but 2,000 is.
+    two_ways = isinstance(cell, str) and _EITHER_WAY.fullmatch(plain(cell))
+    value = number(cell, "none" if two_ways and not two_ways[0].endswith("000") else "")
     if value != int(value) or not least <= value <= most:
         raise Unreadable(f"{quoted(cell)} is not a whole number from {least} to {most:,}")
     return int(value)

@@ -69,17 +69,17 @@ def column_letters(column: int) -> str:
 
 
 def read_sheets(source: overnight.Source, form: Form, skip: Container[str] = ()) -> list[Sheet]:
-    """The form's headings help to tell the separator of a text file."""
+    """The form's headings help to tell a separator. A sheet to skip may come back empty."""
     renames = read_renames(source.params)
     if _is_text(source):
         _check_size(source.data)
         text = source.text()
         separator = _separator(text[:_HEAD_BYTES], form, renames)
         check_cells(text.count(separator) + text.count("\n") + text.count("\r"))
-        rows: list[list[Cell]] = [[*row] for row in read_rows(text, separator)]
-        return [Sheet("", rows, False, separator, renames)]
-    read = _read_xls if source.data.startswith(_XLS) else _read_archive
-    return [replace(sheet, renames=renames) for sheet in read(source.data, skip)]
+        return [Sheet("", list(read_rows(text, separator)), False, separator, renames)]
+    data = source.data
+    sheets = _read_xls(data) if data.startswith(_XLS) else _read_archive(data, skip)
+    return [replace(sheet, renames=renames) for sheet in sheets]
 
 
 def read_tops(source: overnight.Source, form: Form) -> list[Sheet]:
@@ -128,8 +128,7 @@ def _separator(head: str, form: Form, renames: Renames) -> str:
 def _head(text: str, separator: str, renames: Renames) -> Sheet:
     rows: list[list[Cell]] = []
     with suppress(overnight.BadInput):
-        for row in islice(read_rows(text, separator), 2 * HEADER_WITHIN_ROWS):
-            rows.append([*row])
+        rows += islice(read_rows(text, separator), 2 * HEADER_WITHIN_ROWS)
     return Sheet("", rows, False, separator, renames)
 
 
@@ -141,6 +140,7 @@ def _read_archive(data: bytes, skip: Container[str]) -> Iterator[Sheet]:
         book = calamine.CalamineWorkbook.from_filelike(io.BytesIO(archive.data))
         for about in book.sheets_metadata:
             if about.typ != calamine.SheetTypeEnum.WorkSheet or about.name in skip:
+                yield Sheet(about.name, [])
                 continue
             sheet = book.get_sheet_by_name(about.name, load_merged_cells=not archive.is_ods)
             check_cells(cells := cells + (sheet.total_height + 1) * (sheet.total_width + 1))
@@ -156,7 +156,7 @@ def _read_archive(data: bytes, skip: Container[str]) -> Iterator[Sheet]:
         raise overnight.BadInput(f"not a workbook, or a damaged one ({error})") from None
 
 
-def _read_xls(data: bytes, skip: Container[str]) -> Iterator[Sheet]:
+def _read_xls(data: bytes) -> Iterator[Sheet]:
     """With xlrd, since calamine would allocate each sheet's rectangle before we could measure."""
     import xlrd
 
@@ -175,7 +175,7 @@ def _read_xls(data: bytes, skip: Container[str]) -> Iterator[Sheet]:
     try:
         options = {"formatting_info": True, "on_demand": True, "ragged_rows": True}
         book = xlrd.open_workbook(file_contents=data, logfile=io.StringIO(), **options)
-        for sheet in (book.sheet_by_name(name) for name in book.sheet_names() if name not in skip):
+        for sheet in map(book.sheet_by_name, book.sheet_names()):
             check_cells(cells := cells + sum(map(sheet.row_len, range(sheet.nrows))))
             rows = [list(map(value, row)) for row in sheet.get_rows()]
             check_bytes(letters := letters + sum(len(c) for r in rows for c in r if type(c) is str))

@@ -59,6 +59,11 @@ class Notes:
         if names:
             advice = "To have a column read, say what it is with the param columns."
             self.remarks.append(f"{opening}: {listed(names)}. {advice}")
+        for table in tables:
+            # A title has one cell, or two.
+            above = enumerate(table.sheet.rows[: table.top])
+            if rows := [table.place(at) for at, row in above if sum(c != "" for c in row) > 2]:
+                self.remarks.append(f"Left out, as standing above the header: {listed(rows)}.")
         met = {word(h) for t in tables for h in t.header for word in (keyword, t.form.word)}
         met |= {keyword(sheet.name) for sheet in (*sheets, *(table.sheet for table in tables))}
         renames = tables[0].sheet.renames.items()

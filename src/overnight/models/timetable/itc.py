@@ -5,7 +5,6 @@ A curriculum becomes a student group, and each lecture a lesson.
 
 from __future__ import annotations
 
-import io
 from collections.abc import Iterator
 from itertools import islice
 from typing import Any
@@ -13,8 +12,8 @@ from typing import Any
 import overnight
 from overnight.models.tabular.cells import listed
 from overnight.models.timetable.invented import invented_week
-from overnight.models.timetable.reading import limits, refuse
-from overnight.models.timetable.reading.fields import Faults
+from overnight.models.timetable.reading import limits
+from overnight.models.timetable.reading.fields import Faults, refuse
 from overnight.models.timetable.rules import following, links, people, rooms, times
 from overnight.models.timetable.school import Document, Placement, School
 from overnight.models.timetable.solutions import solution_of, timetable_of
@@ -33,7 +32,8 @@ _Rows = list[tuple[str, list[Any]]]
 
 def read_ctt(source: overnight.Source) -> Document:
     faults: Faults = []
-    header, sections = _parse(source.text(), faults)
+    header, sections = _parse(source, faults)
+    refuse(faults)
     days = _header_number(header, "Days", limits.DAYS, faults)
     periods = _header_number(header, "Periods_per_day", limits.PERIODS_PER_DAY, faults)
     refuse(faults)
@@ -114,7 +114,7 @@ def read_sol(school: School, source: overnight.Source) -> Document:
     slots = {(str(slot.day), str(slot.period)): i for i, slot in enumerate(school.timeslots)}
     timetable = [Placement()] * len(school.lessons)
     faults: Faults = []
-    for place, words in islice(_lines(source.text()), limits.LESSONS + 1):
+    for place, words in islice(_lines(source), limits.LESSONS + 1):
         if len(words) != 4:
             faults.append((place, "should hold a course, a room, a day and a period"))
         elif not unplaced.get(words[0]):
@@ -130,11 +130,11 @@ def read_sol(school: School, source: overnight.Source) -> Document:
     return solution_of(school, timetable)
 
 
-def _parse(text: str, faults: Faults) -> tuple[dict[str, str], dict[str, _Rows]]:
+def _parse(source: overnight.Source, faults: Faults) -> tuple[dict[str, str], dict[str, _Rows]]:
     header: dict[str, str] = {}
     sections: dict[str, _Rows] = {name: [] for name in _SECTIONS}
     section = None
-    lines = _lines(text)
+    lines = _lines(source)
     for place, words in lines:
         if (
             len(faults) + len(header) > _MAX_FAULTS
@@ -179,8 +179,8 @@ def _header_number(header: dict[str, str], key: str, most: int, faults: Faults) 
     return 0
 
 
-def _lines(text: str) -> Iterator[tuple[str, list[str]]]:
-    for number, line in enumerate(io.StringIO(text, newline=None), 1):
+def _lines(source: overnight.Source) -> Iterator[tuple[str, list[str]]]:
+    for number, line in enumerate(source.lines(), 1):
         if words := line.split():
             yield f"line {number}", words
 

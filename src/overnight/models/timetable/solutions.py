@@ -2,14 +2,8 @@
 
 from __future__ import annotations
 
-from overnight.models.timetable.reading import (
-    dialect_of,
-    limits,
-    read_placements,
-    refuse,
-    unwrap,
-)
-from overnight.models.timetable.reading.fields import Faults, Fields, id_of
+from overnight.models.timetable.reading import dialect_of, limits, read_placements, unwrap
+from overnight.models.timetable.reading.fields import Faults, Fields, id_of, refuse
 from overnight.models.timetable.school import Document, Placement, School, Timetable
 from overnight.models.timetable.scoring import score
 

@@ -14,7 +14,7 @@ from overnight.models.timetable.fet.rooms import Lessons, settle_rooms
 from overnight.models.timetable.fet.support import kind_of, screen
 from overnight.models.timetable.invented import invented_week
 from overnight.models.timetable.params import Params
-from overnight.models.timetable.reading import refuse
+from overnight.models.timetable.reading.fields import refuse
 from overnight.models.timetable.rules import THE_SIX, times
 from overnight.models.timetable.school import Document
 

@@ -6,9 +6,8 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any, NamedTuple
 
-import overnight
 from overnight.models.timetable.reading import limits
-from overnight.models.timetable.reading.fields import Faults, Fields
+from overnight.models.timetable.reading.fields import Faults, Fields, refuse
 from overnight.models.timetable.reading.lessons import Roster, read_lesson
 from overnight.models.timetable.reading.rules import read_rules
 from overnight.models.timetable.reading.week import read_cycle, read_week
@@ -70,11 +69,6 @@ def read_placements(school: School, rows: list[Fields]) -> list[Placement]:
         start, room = row.reference("timeslot", slots), row.reference("room", rooms)
         placements.append(Placement(start, None if lesson.needs_room == "no" else room))
     return placements
-
-
-def refuse(faults: Faults) -> None:
-    if faults:
-        raise overnight.BadInput.of(sorted(dict.fromkeys(faults), key=lambda fault: bool(fault[0])))
 
 
 def _calendar(top: Fields, school: School) -> dict[str, Any]:

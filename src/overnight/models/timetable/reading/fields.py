@@ -7,6 +7,7 @@ from difflib import get_close_matches
 from itertools import islice
 from typing import Any
 
+import overnight
 from overnight.models.timetable.school import Id
 
 Faults = list[tuple[str, str]]
@@ -14,6 +15,7 @@ Faults = list[tuple[str, str]]
 REQUIRED: Any = object()
 # The search for a near name is slow, and nobody reads this many faults.
 _FAULTS_WITH_ADVICE = 25
+_MAX_FAULTS = 400
 _NAMES_COMPARED = 2000
 
 
@@ -32,6 +34,10 @@ class Fields:
 
     def fault(self, key: str, cause: str) -> None:
         self.faults.append((".".join(filter(None, (self.place, key))), cause))
+        if len(self.faults) >= _MAX_FAULTS:
+            refuse(
+                [*self.faults, (self.place or key, "reading stopped here: mend these to see more")]
+            )
 
     def wrong(self, key: str, expected: str) -> None:
         if key not in self.values:
@@ -121,6 +127,11 @@ class Fields:
         elif str(wanted) not in positions:
             self.unknown(key, f"{key} with the id", wanted, positions)
         return positions.get(str(wanted))
+
+
+def refuse(faults: Faults) -> None:
+    if faults:
+        raise overnight.BadInput.of(sorted(dict.fromkeys(faults), key=lambda fault: bool(fault[0])))
 
 
 def id_of(entry: Mapping[str, Any]) -> Any:

@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from overnight.models.tabular.cells import listed, quoted
-from overnight.models.timetable.reading import dialect_of, refuse, unwrap
-from overnight.models.timetable.reading.fields import Fields
+from overnight.models.timetable.reading import dialect_of, unwrap
+from overnight.models.timetable.reading.fields import Fields, refuse
 from overnight.models.timetable.reading.rules import RuleReader
 from overnight.models.timetable.rules import KINDS, clashes, links, rooms, times
 from overnight.models.timetable.school import School, SchoolRule
@@ -80,11 +80,17 @@ def _share_people(school: School, lessons: tuple[int, ...]) -> bool:
 
 
 def unused_fields(school: School) -> list[str]:
-    """A remark that names them all: one may be a misspelling, or meant as a rule."""
+    """Remarks on every field that nothing reads, and on rules that may say more than is meant."""
     document = unwrap(school.document)
     dialect = dialect_of(document)
     names = [quoted(key) for key in document if key not in (*_READ["school"].split(), *dialect)]
     for what, key in (*zip(dialect._fields[:3], dialect[:3], strict=True), ("groups", "groups")):
         found = {f: None for entry in document.get(key) or () if type(entry) is dict for f in entry}
         names += [f"{quoted(f)} of {key}" for f in found if f not in _READ[what].split()]
-    return [f"Kept, but with no effect on the timetable: {listed(names)}."] * bool(names)
+    said = [f"Kept, but with no effect on the timetable: {listed(names)}."] * bool(names)
+    return said + [
+        f"rules[{index}] holds for all lessons of its teachers and groups, besides those that it "
+        "names. To choose among those, write ofTeachers or ofGroups."
+        for index, rule in enumerate(document.get("rules") or ())
+        if any(map(rule.get, _SELECTORS[:2])) and any(map(rule.get, _SELECTORS[2:]))
+    ]

@@ -75,8 +75,9 @@ class Divisions:
         found: dict[str, dict[str, Any]] = {n: {"name": n} for n in self._groups.names.all}
         rows, inner = dict(reversed(self._groups.rows)), self._inner()
         for name, row in self._groups.rows:
-            if (students := row.read("Students", head_count, None)) is not None:
-                found[name]["students"] = students
+            students = row.read("Students", head_count, None)
+            if students is not None and found[name].setdefault("students", students) != students:
+                row.fault("Students", f"an earlier row gives {name} another size")
         # The innermost first, so that a year is crossed with all that its classes are made of.
         for name in sorted(self._divisions, key=lambda name: len(_reach([name], inner))):
             divisions = list(filter(None, self._divisions[name]))

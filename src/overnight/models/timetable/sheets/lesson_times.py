@@ -42,6 +42,8 @@ class LessonTimes:
         self.stale_ends: list[str] = []
         # And of the lessons that have a day or a start, but not both.
         self.half_placed: list[str] = []
+        # And of those that have a Period as well as a Start.
+        self.spare_periods: list[str] = []
 
     def read(self, row: Row, ids: list[str], lengths: list[int]) -> dict[str, Any]:
         listed = row.read_list("Allowed starts", partial(self._times.read, whole=False))
@@ -68,6 +70,8 @@ class LessonTimes:
                 row.fault("Week", "the row's Day is in another week")
         heading = "Start" if row.has("Start") else "Period"
         if not days and not row.has(heading):
+            if row.has("End") or (row.has("Room") and not demand):
+                self.half_placed.append(str(row.number))
             return {}, []
 
         def starts(cell: Cell) -> list[Period]:
@@ -80,6 +84,8 @@ class LessonTimes:
         whole_days = [] if row.has(heading) else [s for d in days for s in times.week.slots[d]]
         if not (slots := row.read(heading, starts, whole_days)):
             return {}, []
+        if heading == "Start" and row.has("Period"):
+            self.spare_periods.append(str(row.number))
         if not demand and len(days) > 1 and row.has(heading):
             row.fault("Day", "a row without 'Per week' is one lesson: give each day a row")
         is_placed = len(days) == 1 and row.has(heading)

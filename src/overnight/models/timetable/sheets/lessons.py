@@ -33,6 +33,8 @@ def lesson_rows(table: Table, notes: Notes) -> list[Row]:
         return []
     if keyword(table.typed_heading("Per week")) == "per" and "Day" in table.columns:
         table.advise("'Per' may be a count or a period: for a period,", "Per=Period")
+    if sum(row.has("Subject") for row in table) > limits.LESSONS:
+        raise overnight.BadInput(f"has more rows than the limit of {limits.LESSONS:,} lessons")
     rows, skipped = [], []
     for row in table:
         filled = [heading for heading in table.columns if row.has(heading)]
@@ -40,7 +42,7 @@ def lesson_rows(table: Table, notes: Notes) -> list[Row]:
         is_total = len(words) < 2 and all(re.match("(sub|grand)?total|sum$", w) for w in words)
         if len(set(filled) - {BELL_TIMES}) > 1 and not is_total:
             rows.append(row)
-        elif not (is_total and words) and filled != [BELL_TIMES]:
+        elif filled != [BELL_TIMES]:
             skipped.append(str(row.index + 1))
     if skipped:
         where = f" of sheet '{table.sheet.name}'" if table.sheet.name else ""

@@ -87,6 +87,7 @@ def read(source: overnight.Source, *, to_solve: bool = True) -> Document:
         register.remark_on_spellings()
     for numbers, remark in (
         (lessons.times.stale_ends, "End disagrees with Start and Length, and was ignored"),
+        (lessons.times.spare_periods, "Period was ignored, since there is a Start"),
         (lessons.times.half_placed, "Not placed, since a lesson needs both a Day and a Start"),
         ([str(row.number) for row in lessons.empty_rows], "Left out, as having 0 lessons a week"),
     ):

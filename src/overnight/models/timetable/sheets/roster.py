@@ -8,7 +8,16 @@ from collections.abc import Sequence
 from itertools import islice
 from typing import Any
 
-from overnight.models.tabular.cells import Cell, Unreadable, folded, is_nothing, quoted, shown, tidy
+from overnight.models.tabular.cells import (
+    Cell,
+    Unreadable,
+    folded,
+    is_nothing,
+    plain,
+    quoted,
+    shown,
+    tidy,
+)
 from overnight.models.tabular.numbers import whole
 from overnight.models.tabular.table import Notes, Row
 from overnight.models.timetable.reading import limits
@@ -116,6 +125,7 @@ class Register:
         everyone = self.names.all
         rare = [name for name in self.unlisted if self._uses[name] == 1][:_SPELLINGS_CHECKED]
         pairs = {frozenset((n, near)) for n in rare if (near := self.names.misspelt(n, everyone))}
+        pairs |= self._namesakes()
         for first, second in sorted(map(sorted, pairs)):
             self._notes.remarks.append(
                 f"'{first}' and '{second}' were taken as two {self.names.noun}s. "
@@ -123,6 +133,25 @@ class Register:
             )
         if self._listed and (lacking := listed(n for n in self.unlisted if n not in self.inferred)):
             self._notes.remarks.append(f"The {self.heading}s sheet lacks {lacking}.")
+
+    def _namesakes(self) -> set[frozenset[str]]:
+        """`Lind` beside `Mr Lind`, or `07A` beside `7-A`."""
+        found: dict[str, list[str]] = {}
+        for name in self.names.all:
+            if self.heading == "Teacher":
+                key = max(plain(name).replace(",", " ").split()[-2:] or [""], key=len)
+            else:
+                key = re.sub(r"^(year|class|form)|\b0+(?=\d)|\W(?=\D)", "", plain(name)).strip()
+            found.setdefault(key, []).append(name)
+        return {
+            frozenset((short, name))
+            for key, names in found.items()
+            for short in (
+                [n for n in names if plain(n) == key] or names * (self.heading != "Teacher")
+            )[:1]
+            for name in names
+            if name != short and self.unlisted.keys() & {name, short}
+        }
 
     def others(self) -> dict[str, list[object]]:
         """The user's own cells, by name."""
@@ -145,5 +174,5 @@ def room_entries(rooms: Register) -> Entries:
     return entries
 
 
-def head_count(cell: Cell) -> int:
-    return whole(cell, 0, limits.STUDENTS)
+def head_count(cell: Cell) -> int | None:
+    return None if is_nothing(cell) else whole(cell, 0, limits.STUDENTS)

@@ -164,6 +164,8 @@ class Rules:
         days = row.read("Day", times.days, [] if row.has("Day") else times.week.days)
         if not days:
             return []
+        if row.has("Period") + row.has("Times") + (row.has("From") or row.has("To")) > 1:
+            row.fault("", "give the time in one way: as a Period, as Times, or with From and To")
         if row.has("Period"):
             return row.read_list("Period", partial(times.periods, days))
         # With no To beside it, a column 'Start' names one period.

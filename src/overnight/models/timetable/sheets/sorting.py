@@ -6,7 +6,7 @@ import re
 from difflib import get_close_matches
 
 import overnight
-from overnight.models.tabular.cells import keyword, listed
+from overnight.models.tabular.cells import keyword, listed, quoted
 from overnight.models.tabular.headings import Form, refuse_unknown_targets
 from overnight.models.tabular.sheets import Sheet, read_tops
 from overnight.models.tabular.table import Notes, Table
@@ -23,6 +23,10 @@ _OPEN_OR_CLOSED = (
 def sort_sheets(sheets: list[Sheet], notes: Notes) -> tuple[dict[str, list[Table]], list[Sheet]]:
     """The tables of each form, and the sheets that are the user's own."""
     reports = set(map(keyword, forms.REPORTS))
+    named_so = [sheet.name for sheet in sheets if keyword(sheet.name) in reports]
+    if named_so and forms.GUIDE not in named_so:
+        names = listed(map(quoted, named_so))
+        notes.remarks.append(f"Neither read nor kept, as named like a sheet of results: {names}.")
     sheets = [s for s in sheets if keyword(s.name) not in reports and any(map(any, s.rows))]
     main = _lessons_sheet(sheets)
     refuse_unknown_targets(main.renames, forms.FORMS)

@@ -11,7 +11,7 @@ from typing import Any
 from overnight.models.tabular.cells import clock_text, folded
 from overnight.models.timetable.reading.week import WEEKDAYS
 from overnight.models.timetable.school import School, course_name
-from overnight.models.timetable.sheets.days import named_cycle
+from overnight.models.timetable.sheets.days import EVERY_DAY, named_cycle
 from overnight.models.timetable.sheets.names import ALL, ALL_EXCEPT, distinct, joined
 
 # Times from one moment to another, or else the whole day.
@@ -25,7 +25,8 @@ class Spelling:
         self.groups = distinct(group.name for group in school.groups)
         self.rooms = distinct(room.name for room in school.rooms)
         self.lessons = distinct(str(lesson.id) for lesson in school.lessons)
-        self.days = distinct((re.sub("[;,]", " ", day) for day in school.days), folded)
+        days = (day + " (day)" * (day.lower() in (*EVERY_DAY, "weekdays")) for day in school.days)
+        self.days = distinct((re.sub("[;,]", " ", day) for day in days), folded)
         subjects = dict.fromkeys(lesson.subject for lesson in school.lessons)
         self.subjects = dict(zip(subjects, distinct(subjects, folded), strict=True))
         self.courses = dict(zip(school.courses, distinct(self._course_names()), strict=True))
