@@ -49,7 +49,7 @@ def complaint(file):
         ("a.csv", DUTCH, "routing"),
         ("a.txt", STOPS, "routing"),
         ("a.xlsx", xlsx(Notes="Ring first", Day=STOPS), "routing"),
-        ("a.vrp", "", "routing"),
+        ("a.vrp", "EOF", "routing"),
         ("a.json", '{"depots": [], "stops": []}', "routing"),
         ("a.txt", "\ufeff# sizes\n10\n\n200\n", "primes"),
         ("a.txt", "10\n7,829\nx\n", "primes"),

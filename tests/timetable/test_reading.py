@@ -208,3 +208,17 @@ def test_an_oversized_school_is_refused_before_it_is_parsed(key, entry, cause):
     body = (f'{{"{key}": [' + f"{entry}," * 500_000).encode()
     with pytest.raises(overnight.BadInput, match=cause):
         timetable.check_problem(body, {})
+
+
+def test_an_id_may_be_written_with_a_point():
+    slot = {"id": 1.0, "dayOfWeek": "MONDAY", "startTime": "8:00", "endTime": "9:00"}
+    placed = {
+        "id": 7,
+        "subject": "Art",
+        "teacher": "A",
+        "studentGroup": "B",
+        "timeslot": 1,
+        "room": 2.0,
+    }
+    school = read_school({"timeslots": [slot], "rooms": [{"id": 2}], "lessons": [placed]})
+    assert timetable_of(school, solution_of(school, school.given)) == [Placement(0, 0)]

@@ -391,3 +391,19 @@ def test_a_day_that_is_called_daily_comes_back():
         xlsx(Lessons=TWO_CLASSES, Bells=slots("Daily|1", heading="Day|Day number"))
     )
     assert len(school_from(written(school, "csv", [0] * 6)).timeslots) == 1
+
+
+def test_a_column_week_of_ones_own_makes_no_cycle_of_the_result():
+    school = school_from(lessons("Art|A|5A|1|A", "PE|B|5A|2|B", more="|Week"))
+    again = school_from(written(school, "csv"))
+    assert (again.days, again.was_edited) == (school.days, False)
+
+
+def test_a_timetable_of_a_fortnight_needs_no_timeslots():
+    rows = "Art,A,5A,Mon,B,8:00,9:00\nPE,B,5A,Tue,AB,8:00,9:00"
+    school = school_from(f"Subject,Teacher,Group,Day,Week,Start,End\n{rows}")
+    assert [school.when(start)[:-6] for start, _ in school.given] == [
+        "Monday B",
+        "Tuesday A",
+        "Tuesday B",
+    ]

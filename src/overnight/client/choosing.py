@@ -83,6 +83,8 @@ def _opened(file: File, params: Mapping[str, Any] | None) -> Source:
 
 
 def _model_for(source: Source, models: Sequence[AnyModel]) -> tuple[AnyModel, float]:
+    if not source.data.strip():
+        raise BadInput("the file is empty").in_file(source.name)
     likeness = {model: _likeness(model, source) for model in models}
     best = max(likeness.values(), default=0)
     candidates = [model for model in models if likeness[model] == best > 0]

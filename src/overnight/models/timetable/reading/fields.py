@@ -82,6 +82,7 @@ class Fields:
     def names(self, key: str) -> list[str]:
         """A list of names or ids, without repeats. An absent list is empty."""
         value = self.values.get(key)
+        value = list(map(_whole, value)) if isinstance(value, list) else value
         if isinstance(value, list) and all(map(is_id, value)):
             return list(dict.fromkeys(map(str, value)))
         if isinstance(value, list):
@@ -121,7 +122,7 @@ class Fields:
         value = self.values.get(key)
         if value is None:
             return None
-        wanted = id_of(value) if isinstance(value, dict) else value
+        wanted = id_of(value) if isinstance(value, dict) else _whole(value)
         if not is_id(wanted):
             self.wrong(key, f"the id of a {key}, or an object with that id")
         elif str(wanted) not in positions:
@@ -137,10 +138,15 @@ def refuse(faults: Faults) -> None:
 def id_of(entry: Mapping[str, Any]) -> Any:
     """A room that has no id goes by its name, and a timeslot by its day and start."""
     if entry.get("id") is not None or "subject" in entry:
-        return entry.get("id")
+        return _whole(entry.get("id"))
     if "dayOfWeek" in entry:
         return f"{entry['dayOfWeek']} {entry.get('startTime')}"
     return entry.get("name")
+
+
+def _whole(value: object) -> object:
+    """A data frame with a gap in a column of ids writes 1.0 for 1."""
+    return int(value) if isinstance(value, float) and value.is_integer() else value
 
 
 def is_id(value: object) -> bool:

@@ -137,6 +137,7 @@ def days_of(rows: Sequence[Row]) -> Days:
 def _weeks(labels: Sequence[str]) -> list[str]:
     """The weeks of a cycle, without `AB` and the like. One week alone is no cycle."""
     found: dict[str, str] = {}
+    labels = [week for label in labels for week in (label if label in ("AB", "ABC") else [label])]
     for label in sorted(dict.fromkeys(labels), key=lambda label: len(week_key(label))):
         try:
             weeks_in(label, list(found.values()))

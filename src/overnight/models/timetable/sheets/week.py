@@ -11,11 +11,12 @@ from typing import Any
 from overnight.models.tabular.cells import Cell, clock_text, tidy, yes
 from overnight.models.tabular.clocks import DAY, HOUR, NOON, RANGE, clock, half
 from overnight.models.tabular.table import Notes, Row
+from overnight.models.tabular.weekdays import english_weekday
 from overnight.models.timetable.bells import Typed, in_order, on_the_clock
 from overnight.models.timetable.cycle import Cycle
 from overnight.models.timetable.reading import limits
 from overnight.models.timetable.reading.week import WEEKDAYS
-from overnight.models.timetable.sheets.days import days_of
+from overnight.models.timetable.sheets.days import days_of, weekdays
 from overnight.models.timetable.sheets.entries import Entries, own_cells
 from overnight.models.timetable.words import counted
 
@@ -135,25 +136,29 @@ def week_of_lessons(rows: Sequence[Row], notes: Notes) -> Week:
     timed = [row for row in rows if row.has("Day") and row.has("Start")]
     ended = [row for row in timed if row.has("End") or RANGE.search(tidy(row.cell("Start")))]
     if 2 * len(ended) > len(rows):
-        days, days_by_row, cycle = days_of(ended)
-        uses = {
-            (day, *hours)
-            for hours, its_days in zip(_hours_of_lessons(ended), days_by_row, strict=True)
-            if hours
-            for day in its_days
-        }
-        starts = {(slot.day, slot.start) for today in week.slots.values() for slot in today}
-        if any((day, start) not in starts for day, start, _ in uses) or not (
-            # A row that was moved by hand may have kept its old End, so most are enough.
-            2 * sum(end in {slot.end for slot in week.slots[day]} for day, _, end in uses)
-            >= len(uses)
-        ):
+        hours = _hours_of_lessons(ended)
+        if not _is_default([row.text("Day") for row in ended], hours):
+            days, days_by_row, cycle = days_of(ended)
+            pairs = zip(days_by_row, hours, strict=True)
+            uses = {(day, *its_hours) for its, its_hours in pairs if its_hours for day in its}
             week = Week(days, _periods_used(days, uses, ended), cycle)
             periods = counted(sum(map(len, week.slots.values())), "period")
             notes.remarks.append(f"No timeslots were given, so the week is the rows' {periods}.")
             return week
     notes.remarks.append(f"No timeslots were given, so the week is {DEFAULT_WEEK}.")
     return week
+
+
+def _is_default(days: list[str], hours: list[tuple[int, int] | None]) -> bool:
+    bells = default_week().slots[WEEKDAYS[0]]
+    uses = {(day, *its) for day, its in zip(days, hours, strict=True) if its}
+    said = [weekdays(day, english_weekday) for day in set(days)]
+    return (
+        all(numbers and max(numbers) < 5 and not rest for numbers, rest in said)
+        and {start for _, start, _ in uses} <= {period.start for period in bells}
+        # A row that was moved by hand may have kept its old End, so most are enough.
+        and 2 * sum(end in {period.end for period in bells} for _, _, end in uses) >= len(uses)
+    )
 
 
 def _hours_of_lessons(rows: Sequence[Row]) -> list[tuple[int, int] | None]:
