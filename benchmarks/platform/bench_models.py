@@ -1,5 +1,6 @@
 """Models that cost next to nothing, so that what is measured is the platform."""
 
+import random
 import time
 from pathlib import Path
 
@@ -34,3 +35,19 @@ def add_up(size: int, numbers: list[int]) -> int:
 
 
 fan = overnight.partitioned("fan", split=count_up, solve=empty, merge=add_up)
+
+
+@overnight.model
+def mirror(text: str) -> str:
+    return text[::-1]
+
+
+def make_bulk(parts: int) -> list[str]:
+    return [random.randbytes(250_000).hex() for _ in range(parts)]
+
+
+def weigh(parts: int, texts: list[str]) -> int:
+    return sum(map(len, texts))
+
+
+bulky = overnight.partitioned("bulky", split=make_bulk, solve=mirror, merge=weigh)

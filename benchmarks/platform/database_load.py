@@ -5,7 +5,6 @@ python -m benchmarks.platform.database_load [WORKERS ...]
 
 import itertools
 import json
-import math
 import random
 import sys
 from contextlib import suppress
@@ -18,7 +17,7 @@ from overnight.core.score import Grade
 from overnight.ledger import open_ledger, rounds, submissions
 from overnight.ledger.leases import Progress
 from overnight.ledger.submissions import NewBatch, NewJob
-from overnight.ledger.workers import Worker
+from overnight.ledger.workers import BEATS_PER_LEASE, Worker
 from tests.support.postgres import Postgres
 
 TIMES = 2000
@@ -46,16 +45,18 @@ def usage(server, ledger):
     return seconds, int(logged)
 
 
-def measure(server, count):
-    # A lease that never lapses, since one process stands in for all the workers.
-    workers = [Worker(f"worker-{number}", 1, ("m",), lease=3600) for number in range(count)]
-    scores = itertools.count()
+def measure(server, count, seconds_to_deadline):
+    """One process stands in for all the workers, on a clock that runs as it would for them."""
+    workers = [Worker(f"worker-{number}", 1, ("m",)) for number in range(count)]
+    scores, now = itertools.count(), 0.0
 
     def beat(worker, lease):
+        nonlocal now
+        now += worker.lease / BEATS_PER_LEASE / count
         ledger.write(rounds.exchange, worker, [Progress(lease, spent=1.0)], beat=True)
 
     def look(worker, lease):
-        ledger.read(rounds.glance, worker, [lease], [], math.inf)
+        ledger.read(rounds.glance, worker, [lease], [], 0, [lease] if seconds_to_deadline else [])
 
     def checkpoint(body):
         def save(worker, lease):
@@ -64,21 +65,24 @@ def measure(server, count):
 
         return save
 
-    with open_ledger(server.emptied(), connections=1) as ledger:
-        ledger.write(submissions.submit, NewBatch("m", 10_000, [NewJob("job", b"{}")] * 10_000))
+    with open_ledger(server.emptied(), connections=1, clock=lambda: now) as ledger:
+        jobs = [NewJob("job", b"{}")] * 10_000
+        batch = NewBatch("m", len(jobs), jobs, seconds_to_deadline=seconds_to_deadline)
+        ledger.write(submissions.submit, batch)
         held = [(w, ledger.write(rounds.exchange, w, free=1).claims[0].lease) for w in workers]
+        for worker, lease in held * 3:
+            beat(worker, lease)
         ledger.write(lambda tx: tx.run(text("ANALYZE")))
         errands = {"heartbeat": beat, "look": look}
-        errands |= {f"checkpoint of {kb} kB": checkpoint(solution(1000 * kb)) for kb in (1, 100)}
+        if not seconds_to_deadline:
+            errands |= {f"checkpoint of {n} kB": checkpoint(solution(1000 * n)) for n in (1, 100)}
         for name, errand in errands.items():
             before = usage(server, ledger)
             for worker, lease in itertools.islice(itertools.cycle(held), TIMES):
                 errand(worker, lease)
-            seconds, logged = (
-                now - then for now, then in zip(usage(server, ledger), before, strict=True)
-            )
+            seconds, logged = (b - a for a, b in zip(before, usage(server, ledger), strict=True))
             print(
-                f"{count} busy workers, a {name}: "
+                f"{count} busy workers{' with a deadline' * bool(seconds_to_deadline)}, a {name}: "
                 f"{1000 * seconds / TIMES:.2f} ms of CPU, {logged / TIMES:,.0f} bytes of log"
             )
 
@@ -86,4 +90,5 @@ def measure(server, count):
 if __name__ == "__main__":
     with Postgres() as server:
         for count in map(int, sys.argv[1:] or (100, 1000)):
-            measure(server, count)
+            measure(server, count, None)
+            measure(server, count, 8 * 3600)

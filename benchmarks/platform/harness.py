@@ -24,12 +24,14 @@ def scratch_client(db=None):
 
 
 @contextmanager
-def running_workers(client, model, count):
-    """Workers of one slot each, once all are up."""
-    command = [*OVERNIGHT, "worker", "--model", model, "--slots", "1", "--db", client.ledger.url]
+def running_workers(client, models, count, slots=1):
+    """Workers for one model or several, once all are up."""
+    command = [*OVERNIGHT, "worker", "--slots", str(slots), "--db", client.ledger.url]
+    command += [f"--model={model}" for model in ([models] if isinstance(models, str) else models)]
+    wanted = len(client.ledger.read(workers.live)) + count
     processes = [subprocess.Popen(command, stderr=subprocess.DEVNULL) for _ in range(count)]
     try:
-        while len(client.ledger.read(workers.live)) < count:
+        while len(client.ledger.read(workers.live)) < wanted:
             time.sleep(0.1)
         yield processes
     finally:
