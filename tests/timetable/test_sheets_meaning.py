@@ -176,8 +176,16 @@ def test_the_groups_sheet_can_say_that_a_group_has_no_parts():
     assert "Taken to share no pupils" in said(school)
 
 
-def test_several_years_in_one_name_are_refused():
+@pytest.mark.parametrize("year", ["Years 7-9", "Y7/8", "Grade 7", "Year Seven"])
+def test_a_year_whose_classes_cannot_be_told_is_refused(year):
+    rows = lessons("Maths|A|701|4", "Maths|B|8B|4", f"Assembly|C|{year}|1")
+    assert f"who is in '{year}'" in faults_in(rows)[0]
     assert "who is in 'Years 7-9'" in faults_in(of_groups("Years 7-9", "8B"))[0]
+
+
+def test_any_other_group_with_few_lessons_and_no_ties_is_named():
+    school = school_from(lessons("Maths|A|Year 1|6", "Maths|B|Year 2|1", "Song|C|Choir|1"))
+    assert "with any other group: Year 2 and Choir" in said(school)
 
 
 @pytest.mark.parametrize(
@@ -185,6 +193,7 @@ def test_several_years_in_one_name_are_refused():
     [
         (("6B Latin", "6B Girls", "6B"), set()),
         (("6B Latin", "6B Girls"), set()),
+        (("Latin 6B", "Girls (6B)", "6B"), set()),
         (("6B Boys", "6B Girls", "6B Set 1", "6B Set 2"), {(0, 1), (2, 3)}),
         (("6B Option 1", "6B Option 2", "6B"), set()),
         (("6A Boys", "6A Girls", "6B", "Year 6 Choir"), {(0, 1), (0, 2), (1, 2)}),

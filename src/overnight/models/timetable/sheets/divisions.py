@@ -2,19 +2,22 @@
 
 from __future__ import annotations
 
+import re
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import count, product
 from math import prod
 from typing import Any
 
-from overnight.models.tabular.cells import Cell, Unreadable, listed
+from overnight.models.tabular.cells import Cell, Unreadable, listed, plain
 from overnight.models.tabular.table import Notes, Row
 from overnight.models.timetable.reading import limits
 from overnight.models.timetable.sheets.entries import Entries, object_to
 from overnight.models.timetable.sheets.group_names import (
+    SPAN,
     divisions_of,
+    is_a_year,
     parents_by_name,
-    spans_years,
 )
 from overnight.models.timetable.sheets.roster import Register, head_count
 
@@ -50,7 +53,6 @@ class Divisions:
         for number, names in enumerate(concurrent):
             for name in names:
                 beside.setdefault(name, []).append(number)
-        self._refuse_spans()
         inner, told, apart, strangers = self._inner(), [], [], []
         for parent, parts in parents_by_name(groups.names.all).items():
             within, is_new = _reach([parent], inner), groups.unlisted.keys() & {parent, *parts}
@@ -70,6 +72,8 @@ class Divisions:
             (strangers, "Taken to share no pupils, as the Groups sheet does not join them: {}."),
         ):
             self._notes.remarks += [remark.format("; ".join(found_names))] * bool(found_names)
+        if not all_listed:
+            self._doubt_small_groups(lessons)
 
     def entries(self) -> Entries:
         found: dict[str, dict[str, Any]] = {n: {"name": n} for n in self._groups.names.all}
@@ -136,15 +140,32 @@ class Divisions:
 
         return row.read_list("Subgroups", parse)
 
-    def _refuse_spans(self) -> None:
-        """Taken as a group of its own, 'Years 7-9' would have lessons while 8B has others."""
-        unlisted = self._groups.unlisted
-        spans = {name: years for name in unlisted if len(years := spans_years(name)) > 1}
-        for name, years in list(spans.items())[:100]:
-            others = [other for other in self._groups.names.all if other not in spans]
-            if parents_by_name([*others, *years]).keys() & set(years):
-                advice = "list its classes or years, with ';' between them"
-                object_to(unlisted[name], "Group", f"nothing says who is in '{name}': {advice}")
+    def _doubt_small_groups(self, lessons: Entries) -> None:
+        """One with a few lessons and no ties, as 'Choir' or 'Years 7-9', may be of other groups."""
+        groups, inner, loads = self._groups, self._inner(), Counter[str]()
+        for lesson in lessons.values:
+            loads.update(dict.fromkeys(lesson["studentGroups"], lesson["periods"]))
+        tied = {*inner, *(part for parts in inner.values() for part in parts)}
+        most = max(loads.values(), default=0)
+        has_classes = any(re.match(r"\d+ ?[^\W\d_]\b", name) for name in loads)
+        # Beside a class 8B, 'Years 7-9' is no class, however many lessons it has.
+        busy = {
+            n
+            for n in loads
+            if 3 * loads[n] > most and not (has_classes and SPAN.fullmatch(plain(n)))
+        }
+        small = [n for n in groups.names.all if n in loads and n not in busy and n not in tied]
+        years_are_classes = any(map(is_a_year, busy))
+        advice = "list its classes with ';' between them, or as its Subgroups on a Groups sheet"
+        for name in small:
+            if name in groups.unlisted and is_a_year(name) and not years_are_classes:
+                cause = f"nothing says who is in '{name}': {advice}"
+                object_to(groups.unlisted[name], "Group", cause)
+        if small:
+            self._notes.remarks.append(
+                f"Taken to share no pupils with any other group: {listed(small)}. "
+                f"If one is made up of classes, {advice}."
+            )
 
 
 _KEPT_APART = (

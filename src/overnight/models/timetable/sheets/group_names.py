@@ -14,6 +14,7 @@ from overnight.models.timetable.sheets.names import Names
 _CUT = re.compile(r"(?=[ /:(_.-])|(?<=\d[^\W\d_])(?=\d)")
 _CLASS = re.compile(r"\D{0,8}\d{1,2}[^\W\d_](?=[ /:(_.\d-])")
 _NUMBERED = re.compile(r"(\D*?)0*(\d{1,2})(\D.*|)")
+SPAN = re.compile(r"(years|yrs|grades)\W*\d.+|y(ear|r)? ?\d+ ?(?:[/&+]|to|and) ?\D*\d+")
 _YEAR_WORDS = {"", "y", "yr", "yrs", "year", "years", "grade", "grades", "form", "class"}
 _AFTER_A_YEAR = re.compile(r"(st|nd|rd|th)?(grade|year|form|class|klasse|jahrgang)?")
 _SET_WORDS = {"set", "group", "grp", "gr", "g", "half", "team", "band", "batch"}
@@ -30,7 +31,9 @@ def parents_by_name(names: Iterable[str]) -> dict[str, list[str]]:
     outer = []
     for name in known.all:
         cuts = reversed([cut.start() for cut in _CUT.finditer(name[:200]) if cut.start()])
-        parents = (known.find(name[:cut]) for cut in cuts)
+        parents = [known.find(name[:cut]) for cut in cuts]
+        if len(classes := re.findall(r"\b\d{1,2}[^\W\d_]\b", name)) == 1:
+            parents.append(known.find(classes[0]))  # As in 'French 7A'.
         if parent := next((other for other in parents if other and other != name), None):
             found.setdefault(parent, []).append(name)
         else:
@@ -44,7 +47,7 @@ def _years(names: list[str]) -> Iterator[tuple[str, list[str]]]:
     years: dict[str, dict[str, str]] = {}
     classes: dict[tuple[str, str], list[tuple[str, str]]] = {}
     for name in names:
-        if match := _NUMBERED.fullmatch(plain(name)):
+        if (match := _NUMBERED.fullmatch(plain(name))) and not SPAN.fullmatch(plain(name)):
             word, number, rest = keyword(match[1]), match[2], match[3]
             word = "" if word in _YEAR_WORDS else word
             if _AFTER_A_YEAR.fullmatch(keyword(rest)):
@@ -63,12 +66,8 @@ def _years(names: list[str]) -> Iterator[tuple[str, list[str]]]:
             yield year, [name for name, _ in found]
 
 
-def spans_years(name: str) -> list[str]:
-    """The years in `Years 7-9` or `Y10/11`."""
-    match = re.fullmatch(r"(\D+?)(\d{1,2}) ?([-\u2013/&+]|to|and) ?\1?(\d{1,2})", plain(name))
-    if not match or keyword(match[1]) not in _YEAR_WORDS - {"", "class", "form"}:
-        return []
-    return list(map(str, range(int(match[2]), int(match[4]) + 1)))
+def is_a_year(name: str) -> bool:
+    return bool(re.search(r"\b(years?|yrs?|grades?)(\b|\d)|^y\d", plain(name)))
 
 
 def divisions_of(
