@@ -10,6 +10,8 @@ import pytest
 from overnight.core.errors import LedgerError, LedgerFull
 from overnight.ledger import controls, open_ledger, pruning, queries, submissions
 from overnight.ledger.submissions import NewBatch, NewJob
+from overnight.scaling.local_worker import LocalWorker
+from overnight.worker.settings import Settings
 from tests.support.basics import wait_until
 from tests.support.models import attempts
 from tests.support.site import Site, model
@@ -115,3 +117,9 @@ def test_a_worker_and_a_solve_whose_ledger_is_removed_stop_and_make_no_other(tmp
             assert "Traceback" not in process.output()
         site.assert_no_process_left()
         assert not (tmp_path / "ledger.db").exists()
+
+
+def test_a_local_worker_makes_no_ledger_in_place_of_its_parents(tmp_path):
+    worker = LocalWorker(Settings(f"sqlite:///{tmp_path}/ledger.db", [], exit_when_idle=0))
+    worker.follow()
+    assert (worker.refused, list(tmp_path.iterdir())) == (True, [])

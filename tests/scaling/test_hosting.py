@@ -2,6 +2,7 @@
 
 import json
 import os
+import time
 
 import httpx
 import pytest
@@ -10,6 +11,8 @@ from overnight.brokers import BrokerUrl
 from overnight.worker import hosting
 from overnight.worker.liveness import STALL_SECONDS, Liveness
 from tests.support.basics import free_port, wait_until
+from tests.support.models import attempts
+from tests.support.site import Site, model
 
 
 def probe(port, path="/healthz"):
@@ -35,6 +38,24 @@ def test_a_hosted_worker_answers_probes_logs_json_and_works_without_its_api_serv
     entries = [json.loads(line) for line in worker.output().splitlines()]
     assert [e["job"] for e in entries if e["event"] == "job.solved"] == [f"{batch}-1"]
     assert [e["level"] for e in entries if e["event"] == "pod.unmarked"] == ["warning"]
+
+
+def test_the_probe_stays_green_while_postgresql_is_frozen(tmp_path, postgres):
+    program = (
+        "from overnight.worker import liveness; liveness.STALL_SECONDS = 2;"
+        "from overnight.cli import main; main()"
+    )
+    with Site(tmp_path, postgres.emptied()) as site:
+        site.environment["OVERNIGHT_LIVENESS"] = str(port := free_port())
+        batch = site.submit("gated", job={})
+        site.start("worker", "--model", model("gated"), program=("-c", program))
+        wait_until(lambda: attempts(tmp_path))
+        with postgres.frozen():
+            time.sleep(3)
+            assert probe(port) == 200
+        (tmp_path / "all.go").touch()
+        site.run("wait", batch)
+        assert len(attempts(tmp_path)) == 1
 
 
 def test_the_probe_fails_only_once_a_loop_that_has_turned_stalls():

@@ -16,6 +16,7 @@ from contextlib import suppress
 from typing import Any
 
 from overnight.core.errors import OvernightError
+from overnight.ledger import open_ledger
 from overnight.worker import wire
 from overnight.worker.main import run_worker
 from overnight.worker.settings import REFUSED_STATUS, RETIRE
@@ -57,6 +58,9 @@ def main() -> None:
 
     try:
         if settings := next(parent, None):
+            if settings.db:
+                # The parent's ledger may have been removed since, and must not be made anew.
+                open_ledger(settings.db, create=False).close()
             run_worker(settings, attach)
     except OvernightError as error:
         print(" ".join(str(error).splitlines()), file=sys.stderr)
