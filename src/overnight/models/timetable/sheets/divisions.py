@@ -147,14 +147,12 @@ class Divisions:
             loads.update(dict.fromkeys(lesson["studentGroups"], lesson["periods"]))
         tied = {*inner, *(part for parts in inner.values() for part in parts)}
         most = max(loads.values(), default=0)
-        has_classes = any(re.match(r"\d+ ?[^\W\d_]\b", name) for name in loads)
+        classes = {name for name in loads if re.fullmatch(r"\d+ ?[^\W\d_]", name)}
         # Beside a class 8B, 'Years 7-9' is no class, however many lessons it has.
-        busy = {
-            n
-            for n in loads
-            if 3 * loads[n] > most and not (has_classes and SPAN.fullmatch(plain(n)))
-        }
-        small = [n for n in groups.names.all if n in loads and n not in busy and n not in tied]
+        spans = {name for name in loads if classes and SPAN.fullmatch(plain(name))}
+        busy = {name for name in loads if 3 * loads[name] > most} - spans
+        doubtful = loads.keys() - busy - classes - tied
+        small = [name for name in groups.names.all if name in doubtful]
         years_are_classes = any(map(is_a_year, busy))
         advice = "list its classes with ';' between them, or as its Subgroups on a Groups sheet"
         for name in small:
