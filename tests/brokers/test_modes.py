@@ -33,6 +33,7 @@ def test_clients_get_results_failures_composites_and_races(deployment):
         deployment.go()
         failing.retry()
         assert failing.result(120) == 5
+        assert failing.record.version
 
 
 @three_brokers
@@ -43,7 +44,9 @@ def test_any_application_can_send_inline_requests(deployment, queue):
     sent = deployment.ask("climb", {"top": 50}, name="Süd")
     reply = deployment.reply_message("climb")
     assert reply.correlation_id == sent.id
-    assert json.loads(reply.body) | {"spent_seconds": 0} == {
+    fields = json.loads(reply.body)
+    assert fields.pop("version")
+    assert fields | {"spent_seconds": 0} == {
         "name": "Süd",
         "model": "models.climb",
         "state": "done",

@@ -41,6 +41,8 @@ class Reply:
     spent_seconds: float = 0.0
     error: JobError | None = None
     solution: bytes | None = field(default=None, repr=False)
+    # Of the model's code, in the last attempt.
+    version: str | None = None
 
     def message(self, to: ReplyAddress, id: str | None = None) -> Message:
         return Message(to.queue, self._body(to), id or new_id(), correlation_id=to.correlation_id)

@@ -175,6 +175,7 @@ class InlineDispatch(Dispatch):
             delivery.message.correlation_id,
             reply.state,
             reply.solution,
+            version=reply.version or "",
             score=reply.score,
             rank=reply.rank,
             stopped_by=reply.stopped_by and reply.stopped_by.value,

@@ -96,4 +96,5 @@ def _reply(tx: Transaction, job_id: str) -> dict[str, Any]:
     return {name: getattr(row, name) for name in names} | {
         "feasible": JobRecord.of(row, tx.now).feasible,
         "spent_seconds": round(row.spent, 3),
+        "version": row.version or None,
     }
