@@ -45,6 +45,7 @@ class Options(Request):
     by: Amount = Field(None, description="A deadline: `06:00`, `2027-03-01T06:00Z` or `8h`")
     timezone: Text | None = Field(None, description="Of `by`, as in `Europe/Paris`")
     start_from: Text | None = Field(None, description="A batch whose solutions to start from")
+    any_version: bool = Field(False, description="Let any version of the model solve its jobs")
 
 
 class NewBatch(Options):

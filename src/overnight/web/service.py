@@ -84,7 +84,7 @@ class Service:
 
     def starts_workers_for(self, model: str) -> bool:
         working = self.autoscaler is not None and not self.autoscaler.failure
-        return working and model in self._first_names
+        return working and model in self._first_names and model not in self.offer.broken
 
     async def run(
         self,

@@ -102,7 +102,7 @@ def cancel_batch(service: Served, id: str) -> Affected:
 
 @router.post("/api/batches/{id}/retry")
 def retry_batch(service: Served, id: str) -> Affected:
-    """Run again only what failed or died, each job from its best."""
+    """Run again what failed or died, or needs a version that no worker has, each from its best."""
     return Affected(affected=service.client.batch(id).retry())
 
 
@@ -149,6 +149,7 @@ def _summary(progress: forecast.Progress) -> BatchSummary:
     return BatchSummary(
         id=batch.id,
         model=batch.model,
+        version=batch.version,
         size=batch.size,
         states=dict(standing.states),
         not_feasible=standing.not_feasible,

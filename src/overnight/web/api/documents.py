@@ -15,6 +15,7 @@ class JobStatus(BaseModel):
     id: str
     name: str
     model: str
+    version: str | None = Field(description="Of the model: the latest attempt's, or the one needed")
     state: State
     score: str | None = Field(examples=["0hard/-3soft", "27591"])
     feasible: bool | None
@@ -46,6 +47,7 @@ class Accepted(BatchStatus):
 class BatchSummary(BaseModel):
     id: str
     model: str
+    version: str | None = Field(description="Of the model, if the batch is held to one")
     size: int
     states: dict[State, int]
     not_feasible: int = Field(description="Results that break a hard rule")
@@ -116,6 +118,7 @@ class WorkerSummary(BaseModel):
     id: str
     slots: int
     models: list[str]
+    versions: dict[str, list[str]] = Field(description="By model")
     started_at: float
     seen_at: float
     jobs: list[str] = Field(description="The ids of the jobs that it runs")

@@ -26,6 +26,7 @@ def list_workers(service: Served) -> WorkerList:
                 id=worker.id,
                 slots=worker.slots,
                 models=[*worker.models],
+                versions={model: [*each] for model, each in worker.versions.items()},
                 started_at=worker.started_at,
                 seen_at=worker.seen_at,
                 jobs=[job.id for job in running if job.worker_id == worker.id],

@@ -29,6 +29,7 @@ class Attempt:
     start: float
     # The score that it began with, if any.
     start_score: str | None = None
+    version: str | None = None
     # The attempt that it took over from, which did not finish.
     resumes: Attempt | None = None
     resumed_by: Attempt | None = None
@@ -58,7 +59,7 @@ def attempts_in(events: Sequence[EventRecord]) -> list[Attempt]:
         if last and event.reason == Reason.RECOVERED:
             last.ending = None
         elif event.state == State.RUNNING:
-            new = Attempt(event.job_id, event.attempt, worker, event.at, event.score)
+            new = Attempt(event.job_id, event.attempt, worker, event.at, event.score, event.version)
             if last and last.tone in ("crashed", "paused"):
                 new.resumes, last.resumed_by = last, new
             latest[event.job_id] = new

@@ -8,9 +8,10 @@ from starlette.concurrency import run_in_threadpool
 from starlette.responses import Response
 
 from overnight.client.formats import Formats
+from overnight.client.notices import about_results
 from overnight.client.status import deadline_outlook
 from overnight.core.job import State
-from overnight.ledger import listings, queries
+from overnight.ledger import code_versions, listings, queries
 from overnight.ledger.records import JobRecord
 from overnight.ledger.transaction import Transaction
 from overnight.web import forecast
@@ -30,9 +31,16 @@ def batches(service: Served, after: str | None = None) -> Response:
     def read(tx: Transaction) -> dict[str, Any]:
         found, running = listings.batches_after(tx, after, BATCHES_SHOWN + 1), listings.running(tx)
         shown = found[:BATCHES_SHOWN]
+        batches = [forecast.progress(tx, batch, running) for batch in shown]
         return {
-            "batches": [forecast.progress(tx, batch, running) for batch in shown],
+            "batches": batches,
             "names": listings.first_names(tx, [batch.id for batch in shown]),
+            "stranded": {
+                each.batch.id
+                for each in batches
+                if each.standing.ended_at is None and not each.running
+                if code_versions.stranded(tx, each.batch.id)
+            },
             "next": after_batches(found, BATCHES_SHOWN),
         }
 
@@ -63,6 +71,7 @@ async def batch(
             "name": listings.first_names(tx, [record.id]).get(record.id, record.id),
             "jobs": found[:JOBS_SHOWN],
             "next": after_jobs(found, JOBS_SHOWN),
+            "stranded": code_versions.stranded(tx, record.id),
             "timeline": timeline(tx, record.id, progress.running),
         }
 
@@ -77,6 +86,7 @@ async def batch(
             show=show,
             after=after,
             outlook=deadline_outlook(service.ledger, record),
+            about_results=about_results(service.ledger, record.id),
             formats=_formats_for_all(formats, facts["jobs"]),
             **facts,
         )

@@ -7,7 +7,8 @@ from starlette.concurrency import run_in_threadpool
 from starlette.responses import Response
 
 from overnight.core.job import State
-from overnight.ledger import listings, queries, workers
+from overnight.ledger import code_versions, listings, queries, workers
+from overnight.ledger.code_versions import Stranded
 from overnight.ledger.records import BatchRecord, JobRecord
 from overnight.ledger.transaction import Transaction
 from overnight.web.pages.attempts import attempts_in
@@ -77,8 +78,21 @@ def _read(tx: Transaction, id: str, after: int) -> dict[str, Any]:
         "attempts": attempts_in(queries.history(tx, job.id))[-ATTEMPTS_SHOWN:],
         "logs": [*queries.job_logs(tx, job.id).items()][-ATTEMPTS_SHOWN:],
         "is_served": any(job.model in worker.models for worker in live),
+        "stranded": _stranded(tx, job),
         "size": listings.problem_size(tx, job.id),
     }
+
+
+def _stranded(tx: Transaction, job: JobRecord) -> list[Stranded]:
+    """What holds up this job or, for a parent, perhaps its children."""
+    if job.state not in (State.QUEUED, State.WAITING):
+        return []
+    return [
+        each
+        for each in code_versions.stranded(tx, job.batch_id)
+        if job.state is State.WAITING
+        or (each.model == job.model and job.version in (None, each.version))
+    ]
 
 
 async def _view(

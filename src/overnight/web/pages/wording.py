@@ -60,7 +60,7 @@ def job_note(job: JobRecord) -> str:
         job.attempts > 1 and not job.is_parent and plural(job.attempts, "attempt"),
         job.parked and "May get spare time",
         job.state is State.WAITING and "Waits for its children",
-        job.late and "Started after the deadline",
+        job.late and "Missed the deadline",
     ]
     return " · ".join(note for note in notes if note)
 
