@@ -416,3 +416,9 @@ def test_a_timetable_of_a_fortnight_needs_no_timeslots():
         "Tuesday A",
         "Tuesday B",
     ]
+
+
+def test_csv_says_when_its_groups_were_tied_by_one_that_has_no_lessons():
+    school = school_from(xlsx(Lessons=of_groups("7 Choir", "7 Band"), Groups="Group\nYear 7"))
+    assert concurrent(school) == set()
+    assert "(Subgroups)" in faults_in(written(school, "csv"))[0]

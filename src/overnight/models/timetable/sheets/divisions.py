@@ -42,7 +42,7 @@ class Divisions:
             declared = {part for division in self._divisions.get(parent, []) for part in division}
             if rest := [part for part in parts if part not in declared]:
                 self._divisions.setdefault(parent, []).append(rest)
-        self.declared = set(self._divisions)
+        self._declared = set(self._divisions)
 
     def infer(self, lessons: Entries, concurrent: Sequence[set[str]], *, all_listed: bool) -> None:
         """With `all_listed` the Groups sheet has the last word, as in a workbook that we wrote."""
@@ -56,7 +56,7 @@ class Divisions:
         inner, told, apart, strangers = self._inner(), [], [], []
         for parent, parts in parents_by_name(groups.names.all).items():
             within, is_new = _reach([parent], inner), groups.unlisted.keys() & {parent, *parts}
-            is_closed = parent in self.declared or (all_listed and not is_new)
+            is_closed = parent in self._declared or (all_listed and not is_new)
             parts = [p for p in parts if not within & _reach([p], inner)]
             if left := [p for p in parts if is_closed and p not in groups.unlisted]:
                 strangers += [f"{parent} and {part}" for part in left if groups.names.find(parent)]
@@ -101,6 +101,11 @@ class Divisions:
             entries.add(None, found[name] | {"subgroups": inner[name]})
         return entries
 
+    def are_told_by(self, lessons: Entries) -> bool:
+        """Whether the rows of lessons would give the same groups without the Groups sheet."""
+        taught = {name for lesson in lessons.values for name in lesson["studentGroups"]}
+        return not self._declared and all(name in taught for name, _ in self._groups.rows)
+
     def _inner(self) -> dict[str, list[str]]:
         return {name: [p for d in found for p in d] for name, found in self._divisions.items()}
 
@@ -116,7 +121,7 @@ class Divisions:
         several = [division for division in divisions if len(division) > 1]
         least = max(len(several), *map(len, divisions), 2)
         prime = next(n for n in count(least) if all(n % m for m in range(2, n)))
-        if every <= max(prime**2, _EVERY_COMBINATION * (name in self.declared)):
+        if every <= max(prime**2, _EVERY_COMBINATION * (name in self._declared)):
             if every <= MAX_CROSSED_SUBGROUPS:
                 return product(*divisions)
         elif prime**2 <= MAX_CROSSED_SUBGROUPS:

@@ -99,7 +99,7 @@ def read(source: overnight.Source, *, to_solve: bool = True) -> Document:
         "format": source.format,
         "remarks": notes.remarks,
         "separator": (source.format == "csv" and main.sheet.separator) or ",",
-        "groupedByName": not divisions.declared,
+        "groupedByName": divisions.are_told_by(lessons.entries),
         "labelled": sorted({own_id for ids in lessons.labelled.values() for own_id in ids}),
         "headings": {title: own_headings(found[0]) for title, found in tables.items() if found},
         "columns": {f"{register.heading}s": register.others() for register in registers},
