@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import json
 import secrets
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
@@ -114,7 +114,7 @@ def _take(tx: Transaction, worker: Worker, job: Row) -> Claim | None:
         late=job.late or (job.deadline is not None and tx.now > job.deadline and not job.attempts),
     )
     try:
-        limits, params = Limits.of_json(json.loads(job.limits)), {**json.loads(job.params)}
+        limits, params = _terms(job.limits, job.params)
         grade = grade_of(job)
     except (ValueError, TypeError) as error:
         # Left in the queue, it would stand at the head of its line for ever.
@@ -146,6 +146,12 @@ def _take(tx: Transaction, worker: Worker, job: Row) -> Claim | None:
     return Claim(
         Lease(job.id, job.root_id or job.id, job.token), job.name, task, job.due is not None
     )
+
+
+@lru_cache(maxsize=16)
+def _terms(limits: str, params: str) -> tuple[Limits, Mapping[str, Any]]:
+    """The same for every job of a batch."""
+    return Limits.of_json(json.loads(limits)), {**json.loads(params)}
 
 
 def _line(line: Line, pool: str | None, count: int) -> Select[Any]:

@@ -33,6 +33,8 @@ def started(claim: Claim) -> None:
 
 def ended(attempt: Attempt, *, lost: bool) -> None:
     claim = attempt.claim
+    if attempt.spoilt:
+        tell("slot.replaced", f"costs its slot a restart: {attempt.spoilt}", claim)
     match attempt.outcome:
         case _ if lost:
             tell("job.lost", "was cancelled or taken over: its writes were refused", claim)

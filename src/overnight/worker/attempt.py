@@ -48,6 +48,7 @@ class Attempt:
         self.stopping = self.announced = False
         # The slot could not load the code, or found another version in its place.
         self.code_is_gone = False
+        self.spoilt = ""
         self._clock, self._grace, self._on_change = clock, grace, on_change
         self._best = self._saved_best = claim.task.best
         self._log, self._saved_log_size = JobLog(), 0
@@ -207,6 +208,7 @@ class Attempt:
                         outcome.children.take_over()
                     except OSError as error:
                         outcome = Crashed(JobError("SlotCrashed", f"its parts were lost: {error}"))
+                self.spoilt = spoilt
                 if spoilt:
                     self.slot.kill()
                 self._end((isinstance(outcome, HandedBack) and self._leaving) or outcome)

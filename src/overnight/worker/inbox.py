@@ -41,13 +41,13 @@ class Assignment:
         """The model has returned. Its solution can go with the ending, and save a wake-up."""
         self._held = []
 
-    def end(self, outcome: Outcome, *, spoilt: bool) -> None:
+    def end(self, outcome: Outcome, *, spoilt: str) -> None:
         # While an `on_stop` callback hangs, the next job's orders would go unheard.
         if is_free := self._attending.acquire(timeout=CALLBACK_SECONDS):
             # The run refers back to this, so its problem would stay until a collection.
             self.control = None
             self._attending.release()
-        self.send(wire.Ended(outcome, spoilt or not is_free))
+        self.send(wire.Ended(outcome, spoilt if is_free else "an on_stop callback hangs"))
 
     def attend(self, order: wire.Stop | wire.NewLimit | None) -> None:
         """Pass orders on and check the limits, for a model that never asks. Runs `on_stop`."""

@@ -45,7 +45,7 @@ def process_state() -> dict[str, object]:
         "interpreter's settings": (sys.getrecursionlimit(), gc.isenabled(), sys.gettrace()),
         "warning filters": [each for each in warnings.filters if each[0] == "error"],
         "decimal context": (decimals.prec, decimals.rounding),
-        "NumPy's error handling": getattr(numpy, "geterr", _NUMPY_DEFAULTS.copy)(),
+        "error handling of NumPy": getattr(numpy, "geterr", _NUMPY_DEFAULTS.copy)(),
         "threads": threading.active_count(),
         "child processes": _has_children(),
     }

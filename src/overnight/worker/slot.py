@@ -65,7 +65,7 @@ class _Slot:
         self._files_told = len(code.sources.stamps)
 
     def run(self, assignment: Assignment) -> None:
-        task, spoilt = assignment.task, False
+        task, spoilt = assignment.task, ""
         if self._code.versions.get(task.model) != task.version:
             # The supervisor sees that too, and hands the job back.
             threading.Event().wait()
@@ -77,10 +77,11 @@ class _Slot:
             self._exit_if_forked(error)
             outcome = Failed(JobError.of(error))
             # Some of its documents may be unread.
-            spoilt = isinstance(error, MemoryError) or task.documents_follow
+            if isinstance(error, MemoryError) or task.documents_follow:
+                spoilt = type(error).__name__
         # The supervisor samples memory, and may have missed a short peak.
         if task.limits.memory and (peak := _peak_memory()) > max(task.limits.memory, peak_before):
-            outcome, spoilt = Failed(memory_error(peak, task.limits.memory)), True
+            outcome, spoilt = Failed(memory_error(peak, task.limits.memory)), "MemoryLimit"
         with suppress(Exception):
             sys.stdout.flush()
             sys.stderr.flush()
@@ -88,7 +89,7 @@ class _Slot:
         if (files := len(self._code.sources.stamps)) > self._files_told:
             self._files_told = files
             assignment.send(self._code)
-        assignment.end(outcome, spoilt=spoilt or not self._is_as_before())
+        assignment.end(outcome, spoilt=spoilt or self._changes())
 
     def _solve(self, assignment: Assignment) -> Outcome:
         task = assignment.task
@@ -135,12 +136,15 @@ class _Slot:
             raise document
         return document
 
-    def _is_as_before(self) -> bool:
+    def _changes(self) -> str:
         try:
             os.chdir(self._folder)
-            return process_state() == self._state
-        except Exception:
-            return False
+            state = process_state()
+        except Exception as error:
+            return str(error) or type(error).__name__
+        if state == self._state:
+            return ""
+        return "it changed the " + ", ".join(n for n in state if state[n] != self._state[n])
 
 
 def _peak_memory() -> int:

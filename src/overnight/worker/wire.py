@@ -94,8 +94,8 @@ class NewLimit:
 @dataclass(frozen=True)
 class Ended:
     outcome: Outcome
-    # The slot is not to be trusted with another job.
-    spoilt: bool = False
+    # Why the slot is not to be trusted with another job, if it is not.
+    spoilt: str = ""
 
 
 def encode(message: object) -> bytes:
