@@ -18,10 +18,12 @@ def test_a_class_whose_week_is_all_option_blocks_takes_one_page_whole(tmp_path):
         for slot in slots
         for n, option in enumerate(options)
     ]
-    # With this many lessons of its own, the class is shown whole and not set by set.
-    lessons += [lesson(None, group="12X", needsRoom=False)] * 400
+    rules = [
+        {"rule": "Same start", "lessons": [str(first + n) for n in range(7)]}
+        for first in range(1, len(lessons), 7)
+    ]
     groups = [{"name": "12X", "subgroups": [f"12X Set {n}" for n in range(7)]}]
-    problem = document(lessons, NO_HABITS, slots, rooms=0, groups=groups)
+    problem = document(lessons, [*rules, *NO_HABITS], slots, rooms=0, groups=groups)
     (tmp_path / "a.xlsx").write_bytes(formats.WRITERS["xlsx"](read_school(problem), problem))
     command = ["pdftotext", "-raw", converted(tmp_path / "a.xlsx", "pdf"), "-"]
     pages = subprocess.run(command, capture_output=True, text=True, check=True).stdout.split("\f")

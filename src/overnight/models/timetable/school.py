@@ -171,6 +171,23 @@ class School:
         return found
 
     @cached_property
+    def start_leaders(self) -> list[int]:
+        """For each lesson, one that stands for all those that must start with it."""
+        leaders = list(range(len(self.lessons)))
+
+        def leader(lesson: int) -> int:
+            while leaders[lesson] != lesson:
+                leaders[lesson] = leaders[leaders[lesson]]
+                lesson = leaders[lesson]
+            return lesson
+
+        for rule in self.rules:
+            for lessons in rule.lesson_sets if rule.hard and rule.kind == "Same start" else ():
+                for lesson in lessons[1:]:
+                    leaders[leader(lesson)] = leader(lessons[0])
+        return list(map(leader, range(len(leaders))))
+
+    @cached_property
     def followers(self) -> list[list[int]]:
         """For each timeslot, those that follow it. With short periods there are several."""
         return [

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from functools import cache
+from functools import cache, partial
 from typing import TYPE_CHECKING
 
 from overnight.models.timetable.impossible import reasons
@@ -18,6 +18,8 @@ if TYPE_CHECKING:
 
 # The fragment is sent again at each better solution, so its lists are cut short.
 LISTED_IN_FRAGMENT = 100
+# What a printed page holds of the smallest text, with and without notes under its grid.
+_LETTERS_ACROSS, _LINES_DOWN, _LINES_ABOVE_NOTES = 150, 42, 34
 
 
 def fragment(school: School, timetable: Timetable) -> str:
@@ -66,9 +68,26 @@ def _render(template: str, school: School, timetable: Timetable, **values: objec
             # The tabs stay the same while a solution grows, so that the chosen one stays too.
             panels={by: found for by, found in panels.items() if by != "room" or school.rooms},
             counted=counted,
+            zoom=partial(_zoom, layout),
             **values,
         )
     )
+
+
+def _zoom(layout: Layout, grid: Grid, notes: list[str]) -> float:
+    """How far a grid must shrink to be printed on one page."""
+
+    def length(lesson: int) -> int:
+        details = layout.details(lesson, grid.by, grid.owner)
+        return len(" · ".join([layout.school.lessons[lesson].subject, *details]))
+
+    rows = [[[length(x) for x in box.lessons] for box in row] for row in grid.boxes]
+    for percent in range(100, 20, -5):
+        across = _LETTERS_ACROSS * 100 / percent / len(layout.days)
+        lines = sum(max(3, *(sum(-(-n // across) for n in box) for box in row)) for row in rows)
+        if lines * percent / 100 <= (_LINES_ABOVE_NOTES if notes else _LINES_DOWN):
+            break
+    return percent / 100
 
 
 @cache

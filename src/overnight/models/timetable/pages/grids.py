@@ -187,7 +187,9 @@ def shown_groups(school: School) -> list[int]:
     while waiting:
         group = school.groups[index := waiting.pop()]
         busiest = max(len(school.part_lessons[part]) for part in group.parts)
-        if len(group_lessons(school, index)) > _CROWDED * busiest:
+        # An option block fills one box, however many lessons it has.
+        boxes = {school.start_leaders[lesson] for lesson in group_lessons(school, index)}
+        if len(boxes) > _CROWDED * busiest:
             waiting += (fresh := [sub for sub in group.subgroups if sub not in seen])
             seen.update(fresh)
         elif busiest:

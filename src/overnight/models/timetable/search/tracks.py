@@ -176,19 +176,7 @@ def _without_twins(school: School, tracks: list[_Track]) -> list[_Track]:
     Three option blocks of four subjects divide a class into 64 subgroups with the same week.
     A twin stays only to keep a lesson from clashing that no earlier one has.
     """
-    leaders = list(range(len(school.lessons)))
-
-    def leader(lesson: int) -> int:
-        while leaders[lesson] != lesson:
-            leaders[lesson] = leaders[leaders[lesson]]
-            lesson = leaders[lesson]
-        return lesson
-
-    for rule in school.rules:
-        for lessons in rule.lesson_sets if rule.hard and rule.kind == links.same_start.name else ():
-            for lesson in lessons[1:]:
-                leaders[leader(lesson)] = leader(lessons[0])
-    times = [(leader(index), lesson.periods) for index, lesson in enumerate(school.lessons)]
+    times = list(zip(school.start_leaders, (x.periods for x in school.lessons), strict=True))
     twins: dict[object, list[_Track]] = {}
     for track in tracks:
         week = tuple(sorted(times[lesson] for lesson in track.members))

@@ -129,10 +129,12 @@ def write_violations(
     colour = REPORT_TAB if findings.feasible else DANGER
     paper.write(sheet, 0, 0, findings.verdict, bold=True, font_size=14, font_color=colour)
     paper.write(sheet, 1, 0, f"Score {score}", font_color=MUTED)
+    # A longer remark would not show in one row.
+    remarks = [piece for remark in remarks for piece in textwrap.wrap(remark, 4000)]
     for row, remark in enumerate(remarks, 2):
         sheet.merge_range(row, 0, row, 3, "")
         sheet.set_row(row, min(15 * (len(remark) // 170 + 1), _HIGHEST_ROW))
-        paper.write(sheet, row, 0, remark[:5000], text_wrap=True, valign="top")
+        paper.write(sheet, row, 0, remark, text_wrap=True, valign="top")
     paper.header(sheet, top := len(remarks) + 3, ["Rule", "Kind", "Cost", "What"])
     lines: list[list[Cell]] = [
         ["Unplaced lesson", "hard", "", school.describe(lesson)] for lesson in findings.unplaced
