@@ -97,7 +97,7 @@ def solve(
     try:
         ledger, dispatch = open_route(db, broker, _mirror_for(files, out, broker))
         with Client(ledger, slots, dispatch) as client:
-            batch = client.submit_terms(reference, problems, terms, resumable=True)
+            batch = client.submit_terms(reference, problems, terms, resumable=True, format=format)
             say(_opening(batch, slots, dispatch))
             if batch.is_new and (earlier := ledger.read(submissions.interrupted, batch.id)):
                 aside(MODEL_CHANGED.format(earlier))
