@@ -52,8 +52,14 @@ def cases(web):
     yield f"{VIEWS} views of 5,000 lessons at once", views
 
 
+def cpu_seconds(process):
+    """The server's and its model processes', those that have ended included."""
+    return sum(sum(each.cpu_times()[:4]) for each in (process, *process.children()))
+
+
 def measure(web, process, action):
     ended, slowest, largest = threading.Event(), 0, 0
+    cpu_before = cpu_seconds(process)
 
     def watch():
         nonlocal slowest, largest
@@ -71,8 +77,9 @@ def measure(web, process, action):
             seconds = time.perf_counter() - began
             ended.set()
         watching.result()
-    print(f"  {response.status_code} after {seconds:.1f} s; /healthz took {slowest * 1000:.0f} ms")
-    print(f"  at most, and the server held {largest / 2**20:.0f} MB")
+    cpu = cpu_seconds(process) - cpu_before
+    print(f"  {response.status_code} after {seconds:.1f} s, and {cpu:.1f} s of CPU")
+    print(f"  slowest /healthz: {slowest * 1000:.0f} ms; server: {largest / 2**20:.0f} MB")
     with suppress(ValueError):
         print(f"  {response.json()['error']:.150}")
 

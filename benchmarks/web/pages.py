@@ -36,7 +36,7 @@ def add_batch(tx, size, priority):
     batch = submissions.submit(tx, NewBatch("timetable", size, new, Limits(30), priority=priority))
     half = (jobs.c.batch_id == batch) & (jobs.c.position < size // 2)
     lease = {"token": "t", "lease_until": tx.now, "worker_id": "earlier", "attempts": 1}
-    move_all(tx, half, State.RUNNING, Reason.CLAIMED, **lease)
+    move_all(tx, half, State.RUNNING, Reason.CLAIMED, version="1", **lease)
     result = {"score": "0hard/80soft", "rank": [0, 0, 80], "found_at": 1, "spent": 30}
     move_all(tx, half, State.DONE, Reason.SOLVED, stopped_by="time", **result)
     return batch
