@@ -150,7 +150,7 @@ def _import(location: Location, sources: Sources) -> ModuleType:
     if getattr(sys.modules.get(name), "__file__", None) == location.file:
         return sys.modules[name]
     # As when a script is run, its neighbours can be imported. They hide no installed package.
-    sys.path.append(str(file.parent))
+    sys.path.append(str(file.resolve().parent if file.is_symlink() else file.parent))
     if name in sys.modules or name in sys.stdlib_module_names:
         name = f"__script_{len(sys.modules)}__"
     spec: Any = importlib.util.spec_from_file_location(
@@ -169,6 +169,8 @@ def _describe(error: BaseException, location: Location) -> str:
     cause = f"{type(error).__name__}: {error}"
     if isinstance(error, SystemExit):
         cause = "it exits when imported: put that code under if __name__ == '__main__':"
+    if isinstance(error, ImportError) and "no known parent package" in str(error):
+        cause += ". Name a model in a package as package.module:function"
     lines = [
         f.lineno for f in traceback.extract_tb(error.__traceback__) if f.filename == location.file
     ]

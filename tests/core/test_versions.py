@@ -33,6 +33,11 @@ def version(folder, reference="plan.py", before=""):
     [
         ("import costs", "costs.py"),
         ("def later():\n    from lib.deep import costs", "lib/deep/costs.py"),
+        ("import importlib\nrule = lambda name: importlib.import_module(name)", "lib/deep/x.py"),
+        (
+            "import sys\ndef f(here):\n    sys.path.append(f'{here}/more')\n    import x",
+            "more/x.py",
+        ),
         ("import lib.first", "lib/second.py"),
         ("from importlib import import_module\nimport_module('costs')", "costs.py"),
         (

@@ -102,3 +102,20 @@ def test_a_deadline_replaces_the_models_own_time_and_marks_late_jobs(site, clien
     late.wait()
     (job,) = json.loads(site.run("status", late.id, "--json").stdout)["jobs"]
     assert (job["state"], job["late"]) == ("done", True)
+
+
+def test_a_stopped_partition_merges_though_its_parts_look_before_they_report(site, client):
+    (site.folder / "plan.py").write_text(
+        "import overnight\n"
+        "@overnight.model(maximize=lambda part, found: found)\n"
+        "def search(part, run):\n"
+        "    while not run.should_stop():\n"
+        "        run.report(part)\n"
+        "whole = overnight.partitioned('w', split=lambda p: p, solve=search,\n"
+        "    merge=lambda p, s: s)\n"
+    )
+    (job,) = client.submit("w", [[1, 2, 3]], time="10m")
+    site.start("worker", "--model", "plan.py:whole", "--slots", 1)
+    wait_until(lambda: any(part.score for part in job.children()))
+    job.stop()
+    assert (job.result(), job.stopped_by) == ([1, 2, 3], "stop")

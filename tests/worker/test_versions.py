@@ -140,6 +140,32 @@ def test_an_interrupted_solve_starts_afresh_after_a_helper_is_mended(site, optio
     assert ("more than one version" if options else "has changed") in again.stdout + again.stderr
 
 
+def test_solve_ends_though_files_are_added_and_removed_meanwhile(site):
+    write_shop(site.folder, top="import importlib\nplugin = lambda n: importlib.import_module(n)")
+    set_rate(site.folder, "__import__('os').environ.update(ORDER=order) or 100")
+    solving = site.start(*solve(site, "slow", "next"))
+    wait_until((site.folder / "slow.began").exists)
+    (site.folder / "shop" / "rates.py").rename(site.folder / "shop" / "fees.py")
+    (site.folder / "shop").rename(site.folder / "store")
+    (site.folder / "go").touch()
+    assert solving.wait(60) == 0, solving.output()
+    assert written(site, "slow", "next") == [100, 100]
+
+
+def test_a_module_that_the_version_misses_is_named(site):
+    write_shop(site.folder, "eval('__import__(\"extra\")').RATE")
+    (site.folder / "extra.py").write_text("RATE = 1")
+    assert "extra.py, which its version does not cover" in site.run(*solve(site, "a")).stderr
+
+
+def test_a_linked_script_imports_the_neighbours_of_its_target(site):
+    write_shop(site.folder / "release")
+    (site.folder / "release" / "plan.py").write_text("from shop.pricing import price")
+    (site.folder / "link.py").symlink_to("release/plan.py")
+    site.run("solve", *site.files(a="a"), "--model", "link.py", "--out", "out")
+    assert written(site, "a") == [100]
+
+
 def test_a_key_is_refused_after_the_model_has_changed(site):
     write_shop(site.folder)
     site.run(*solve(site, "a"), "--key", "k")

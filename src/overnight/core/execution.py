@@ -14,6 +14,7 @@ from overnight.core.model import Model
 from overnight.core.outcomes import Delegated, HandedBack, Outcome, Solved, Task
 from overnight.core.run import Best, Run, RunControl, StoppedBy
 from overnight.core.score import Grade, Score, target_rank
+from overnight.core.shares import SHORT_RUN_SECONDS
 
 
 class Execution:
@@ -70,6 +71,8 @@ class Execution:
             seed=task.seed,
             params=self._params,
             attempt=task.attempt,
+            # Without one from each part, what the other parts have found would be lost.
+            first_solution_seconds=SHORT_RUN_SECONDS if task.is_part and model.objective else 0,
         )
         self._control = RunControl(self._run)
         if task.stop_requested:

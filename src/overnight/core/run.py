@@ -64,6 +64,7 @@ class Run:
         seed: int = 0,
         params: Mapping[str, Any] | None = None,
         attempt: int = 1,
+        first_solution_seconds: float = 0.0,
     ) -> None:
         self.resume_from = resume_from
         self.seed = seed
@@ -74,6 +75,8 @@ class Run:
         self._time_limit, self._unimproved, self._target = time_limit, unimproved, target
         self._best = best
         self._next_report = 0.0
+        # Until then, a user's stop waits for a first solution.
+        self._patience, self._stop_asked = spent + first_solution_seconds, False
         self._stopped_by: StoppedBy | None = None
         self._stop_seen = False
         self._callbacks: list[Callable[[], object]] = []
@@ -93,7 +96,8 @@ class Run:
         if self._stopped_by:
             self._see_stop()
             return 0.0
-        return max(0.0, self._time_limit - self.time_spent)
+        end = min(self._time_limit, self._patience) if self._stop_asked else self._time_limit
+        return max(0.0, end - self.time_spent)
 
     def should_stop(self) -> bool:
         """Whether to return now: a limit is met, a user said stop, or the worker is leaving."""
@@ -162,6 +166,8 @@ class Run:
                 self._stop(StoppedBy.STOP)
         if best and best.grade and self._target and best.grade.rank >= self._target:
             self._stop(StoppedBy.TARGET)
+        elif self._stop_asked and (best or now >= self._patience):
+            self._stop(StoppedBy.STOP)
         elif now >= self._time_limit:
             self._stop(StoppedBy.TIME)
         elif best and self._unimproved and now - best.found_at >= self._unimproved:
@@ -263,7 +269,11 @@ class RunControl:
                 run._forks.close()
 
     def stop(self, reason: StoppedBy) -> None:
-        self._run._stop(reason)
+        run = self._run
+        if reason is StoppedBy.STOP and not run._best and run.time_spent < run._patience:
+            run._stop_asked = True
+        else:
+            run._stop(reason)
 
     def set_time_limit(self, limit: float) -> None:
         self._run._time_limit = limit

@@ -33,9 +33,14 @@ def version_of(model: AnyModel, sources: Sources) -> str | None:
         # Installing again replaces it.
         sources.watch(str(record))
         return record.parent.name.removesuffix(".dist-info")
+    if model.file not in sources.digests:
+        sources.digests[model.file] = _digest(files_behind(model.file, sources))
+    return sources.digests[model.file]
+
+
+def _digest(files: dict[str, bytes]) -> str:
     digest = hashlib.sha256()
     # Without their folders, so that a copy on another machine has the same version.
-    files = files_behind(model.file, sources)
     for name, text in sorted((Path(file).name, text) for file, text in files.items()):
         if text.strip():
             digest.update(repr((name, len(text))).encode() + text)

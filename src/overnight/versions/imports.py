@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import ast
 import importlib.util
+import os
 import sys
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
@@ -41,6 +42,8 @@ def files_behind(file: str, sources: Sources) -> dict[str, bytes]:
     """The file and all that it leads to, each with the part of its text that a worker can run."""
     found: dict[str, bytes] = {}
     pending = [Path(file)]
+    # Folders that may join the import path only when a function is called.
+    later: list[Path] = []
     while pending:
         if str(path := pending.pop()) in found:
             continue
@@ -48,22 +51,25 @@ def files_behind(file: str, sources: Sources) -> dict[str, bytes]:
             text = sources.read(str(path))
         except OSError:
             continue
-        found[str(path)], imports = _read(text) if path.suffix == ".py" else (text, ())
+        found[str(path)], imports, added = _read(text) if path.suffix == ".py" else (text, (), ())
+        later += (Path(os.path.normpath(up / end)) for end in added for up in path.parents[:3])
         folder = path.parents[path.name == _PACKAGE]
         if (folder / _PACKAGE).is_file():
             pending.append(folder / _PACKAGE)
         for each in imports:
-            pending += _files_of(each, path, sources)
+            pending += _files_of(each, path, later, sources)
     return found
 
 
 @lru_cache(maxsize=1024)
-def _read(text: bytes) -> tuple[bytes, Sequence[_Import]]:
+def _read(text: bytes) -> tuple[bytes, Sequence[_Import], Sequence[str]]:
+    """What can run, what it imports, and the spelt-out ends of the folders that it imports from."""
     try:
         nodes: list[ast.AST] = [ast.parse(text)]
     except (SyntaxError, ValueError, RecursionError):
-        return text, ()
+        return text, (), ()
     imports: list[_Import] = []
+    added: list[str] = []
     unused: set[int] = set()
     while nodes:
         node = nodes.pop()
@@ -72,9 +78,27 @@ def _read(text: bytes) -> tuple[bytes, Sequence[_Import]]:
             nodes += node.orelse
         else:
             imports += _imports_of(node)
+            if isinstance(node, ast.Call) and _changes_path(node.func):
+                added.append(os.path.join("", *_texts_in(node)))  # noqa: PTH118
             nodes += ast.iter_child_nodes(node)
     lines = enumerate(text.splitlines(), 1)
-    return b"\n".join(line for number, line in lines if number not in unused), imports
+    return b"\n".join(line for number, line in lines if number not in unused), imports, added
+
+
+def _changes_path(function: ast.expr) -> bool:
+    match function:
+        case ast.Attribute(ast.Attribute(ast.Name("sys"), "path"), "append" | "insert"):
+            return True
+    return False
+
+
+def _texts_in(node: ast.AST) -> Iterator[str]:
+    if isinstance(node, ast.Constant) and isinstance(node.value, str):
+        yield node.value
+    # In `f"{here}/lib"` and `here + "/lib"` the slash is no root.
+    is_joined = isinstance(node, ast.JoinedStr | ast.BinOp)
+    for child in ast.iter_child_nodes(node):
+        yield from (text.lstrip("/") if is_joined else text for text in _texts_in(child))
 
 
 def _imports_of(node: ast.AST) -> Iterator[_Import]:
@@ -103,14 +127,17 @@ def _name_in(argument: ast.expr) -> str:
     return "*"
 
 
-def _files_of(wanted: _Import, importer: Path, sources: Sources) -> Iterator[Path]:
+def _files_of(
+    wanted: _Import, importer: Path, later: list[Path], sources: Sources
+) -> Iterator[Path]:
     steps = wanted.steps
     if wanted.level:
         folders = list(importer.parents)[wanted.level - 1 : wanted.level]
+    elif top := _top_level(steps[0], sources):
+        yield from filter(None, [top[0]])
+        folders, steps = top[1], steps[1:]
     else:
-        file, folders = _top_level(steps[0], sources)
-        yield from filter(None, [file])
-        steps = steps[1:]
+        folders = list(dict.fromkeys(later))
     for step in steps:
         if step == "*":
             yield from (file for folder in folders for file in _modules_in(folder, sources))
@@ -123,8 +150,8 @@ def _files_of(wanted: _Import, importer: Path, sources: Sources) -> Iterator[Pat
         folders = [folder / step for folder in folders if (folder / step).is_dir()]
 
 
-def _top_level(name: str, sources: Sources) -> tuple[Path | None, list[Path]]:
-    """A module's file, and a package's folders. Neither, unless they are the user's own."""
+def _top_level(name: str, sources: Sources) -> tuple[Path | None, list[Path]] | None:
+    """A module's file, and a package's folders. Neither for a library; None if it is not found."""
     if name in sys.stdlib_module_names or name == "__main__":
         return None, []
     try:
@@ -135,7 +162,7 @@ def _top_level(name: str, sources: Sources) -> tuple[Path | None, list[Path]]:
         for folder in filter(None, sys.path):
             sources.watch(f"{folder}/{name}.py")
             sources.watch(f"{folder}/{name}")
-        return None, []
+        return None
     file = spec.origin if spec.has_location else None
     if file and not is_own(file):
         return None, []
@@ -143,9 +170,16 @@ def _top_level(name: str, sources: Sources) -> tuple[Path | None, list[Path]]:
     return Path(file) if file else None, folders
 
 
-def _modules_in(folder: Path, sources: Sources) -> Iterator[Path]:
+def _modules_in(folder: Path, sources: Sources, *, in_package: bool = False) -> Iterator[Path]:
+    """With those of its packages. Beside a script, any other folder may be huge and unrelated."""
     sources.watch(str(folder / ANY_MODULE))
     yield from folder.glob(ANY_MODULE)
-    if (folder / _PACKAGE).is_file():
-        for package in folder.glob(f"*/{_PACKAGE}"):
-            yield from _modules_in(package.parent, sources)
+    in_package = in_package or (folder / _PACKAGE).is_file()
+    for inner in folder.glob("*/"):
+        is_importable = inner.name.isidentifier() and inner.name != "__pycache__"
+        if (
+            is_importable
+            and not inner.is_symlink()
+            and (in_package or (inner / _PACKAGE).is_file())
+        ):
+            yield from _modules_in(inner, sources, in_package=True)

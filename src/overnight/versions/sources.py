@@ -13,7 +13,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from importlib.machinery import ModuleSpec, SourceFileLoader
-from importlib.util import decode_source
+from importlib.util import decode_source, spec_from_file_location
 from pathlib import Path
 from types import CodeType, ModuleType
 
@@ -26,6 +26,8 @@ ANY_MODULE = "*.py"
 class Sources:
     texts: dict[str, bytes] = field(default_factory=dict, repr=False)
     stamps: dict[str, object] = field(default_factory=dict, repr=False)
+    # By a model's file. A process that is given these sources must not look at the disk again.
+    digests: dict[str, str] = field(default_factory=dict)
     # Once the model is loaded, any further file is only watched: a job may write it more than once.
     is_sealed: bool = False
 
@@ -50,11 +52,13 @@ class Sources:
         return all(_stamp(path) == stamp for path, stamp in self.stamps.items())
 
     def with_those_of(self, other: Sources) -> Sources:
-        return Sources(other.texts | self.texts, other.stamps | self.stamps)
+        return Sources(
+            other.texts | self.texts, other.stamps | self.stamps, other.digests | self.digests
+        )
 
     def __reduce__(self) -> tuple[object, ...]:
         """A copy is for another process, which has its own model to load."""
-        return Sources, (self.texts.copy(), self.stamps.copy())
+        return Sources, (self.texts.copy(), self.stamps.copy(), self.digests.copy())
 
 
 def _stamp(path: str) -> object:
@@ -98,11 +102,23 @@ class _Finder:
             spec = next(filter(None, (f.find_spec(name, path, target) for f in others)), None)
         finally:
             self._sought.discard(name)
+        if spec is None or spec.origin is None:
+            spec = self._removed(name, path) or spec
         if spec and spec.has_location and spec.origin and is_own(spec.origin):
             self.sources.watch(spec.origin)
             if type(spec.loader) in (SourceFileLoader, Loader):
                 spec.loader = Loader(name, spec.origin, self.sources)
         return spec
+
+    def _removed(self, name: str, path: Sequence[str] | None) -> ModuleSpec | None:
+        """A module that was read, and has since been deleted or renamed."""
+        step = name.rpartition(".")[2]
+        for folder in sys.path if path is None else path:
+            stem = str(Path(folder, step).absolute())
+            for file in (f"{stem}/__init__.py", f"{stem}.py"):
+                if self.sources.has(file):
+                    return spec_from_file_location(name, file, loader=SourceFileLoader(name, file))
+        return None
 
 
 @contextmanager

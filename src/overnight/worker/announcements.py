@@ -33,6 +33,10 @@ def started(claim: Claim) -> None:
 
 def ended(attempt: Attempt, *, lost: bool) -> None:
     claim = attempt.claim
+    if files := ", ".join(attempt.unversioned):
+        advice = "Import it at the top of the model's file, or declare version="
+        message = f"imported {files}, which its version does not cover. {advice}"
+        tell("job.unversioned", message, claim, logging.WARNING)
     if attempt.spoilt:
         tell("slot.replaced", f"costs its slot a restart: {attempt.spoilt}", claim)
     match attempt.outcome:

@@ -49,6 +49,8 @@ class Attempt:
         # The slot could not load the code, or found another version in its place.
         self.code_is_gone = False
         self.spoilt = ""
+        # The user's own files that the job imported, and that its version does not cover.
+        self.unversioned: list[str] = []
         self._clock, self._grace, self._on_change = clock, grace, on_change
         self._best = self._saved_best = claim.task.best
         self._log, self._saved_log_size = JobLog(), 0
@@ -194,7 +196,10 @@ class Attempt:
                 if was_saved and self._saved_at is not None:
                     self._on_change()
             case wire.Code() if message.versions == self.code.versions:
-                self.code.sources = self.code.sources.with_those_of(message.sources)
+                known, read = self.code.sources, message.sources
+                if self._started and known.digests and not self.code.is_declared:
+                    self.unversioned = sorted(read.stamps.keys() - known.stamps.keys())
+                self.code.sources = known.with_those_of(read)
             case wire.Code() | wire.NotLoaded():
                 self.code_is_gone = True
                 self.cut_short(HandedBack())
