@@ -72,13 +72,21 @@ def locate(reference: str) -> Location:
             f"no installed model is named '{reference}': {suggest(reference, known)} "
             "(name your own as file.py:function or module:function)"
         )
-    whole = f"{reference}:" if reference.endswith(".py") else reference
-    where, _, attribute = whole.rpartition(":")
+    where, attribute = _split(reference)
     if not where.endswith(".py"):
         return Location(where, attribute)
     if not (file := Path(where)).is_file():
         raise UsageError(f"the model's file {where} does not exist")
     return Location(file.stem, attribute, str(file.absolute()))
+
+
+def file_in(reference: str) -> str | None:
+    return where if (where := _split(reference)[0]).endswith(".py") else None
+
+
+def _split(reference: str) -> tuple[str, str]:
+    whole = f"{reference}:" if reference.endswith(".py") else reference
+    return whole.rpartition(":")[::2]
 
 
 def locate_model(model: AnyModel) -> Location:

@@ -155,6 +155,8 @@ def test_files_are_read_by_the_code_that_is_on_disk_now(tmp_path):
         script.write_text(f"{EDITED}\n(")
         assert "SyntaxError" in upload(web, a="5").json()["error"]
         assert "The model edited cannot be loaded" in web.get("/").text
+        script.unlink()
+        assert "does not exist" in upload(web, a="5").json()["error"]
         script.write_text(EDITED.replace('"txt": read', '"txt": read, "num": read'))
         assert web.get("/api/models").json()["models"][0]["reads"] == ["txt", "num", "json"]
         assert problem() == 10

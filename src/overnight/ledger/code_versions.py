@@ -30,6 +30,14 @@ _BIND = Prepared(
     .returning(batches.c.version)
 )
 _BATCH = select(batches).where(batches.c.id == bindparam("batch"))
+# As an expression, so that the planner reads only the jobs that wait.
+_HAS_PARTS = (
+    select(jobs.c.seq)
+    .where(
+        in_state(State.WAITING), ~jobs.c.is_race, jobs.c.batch_id.concat("") == bindparam("batch")
+    )
+    .limit(1)
+)
 
 
 @dataclass(frozen=True)
@@ -115,9 +123,10 @@ def free_for_retry(
     return freed, batch.version
 
 
-def restore(tx: Transaction, batch_id: str, version: str | None) -> None:
-    """After a retry that found nothing to do."""
-    tx.run(update(batches).where(batches.c.id == batch_id).values(version=version))
+def end_retry(tx: Transaction, batch_id: str, count: int, version: str | None) -> None:
+    """One that found nothing to do leaves the batch with the `version` that it had."""
+    values = {"was_freed": True} if count else {"version": version}
+    tx.run(update(batches).where(batches.c.id == batch_id).values(values))
 
 
 def allow_any(tx: Transaction, batch_id: str) -> None:
@@ -129,6 +138,10 @@ def allow_any(tx: Transaction, batch_id: str) -> None:
 def stranded(tx: Transaction, batch_id: str) -> list[Stranded]:
     batch = tx.row(_BATCH, batch=batch_id)
     if not (batch and batch.one_version and (live := workers.serving(tx, batch_id))):
+        return []
+    is_served = not batch.version or any(w.may_have(batch.model, batch.version) for w in live)
+    if is_served and not batch.was_freed and not tx.row(_HAS_PARTS, batch=batch_id):
+        # All its jobs need the same, so a huge batch need not be read.
         return []
     line = jobs.c.model, jobs.c.needs_version
     queued = select(*line, func.count()).where(jobs.c.batch_id == batch_id, in_state(State.QUEUED))
@@ -158,6 +171,9 @@ def stranded_beside(tx: Transaction, worker: Worker) -> list[Stranded]:
 
 def of_results(tx: Transaction, batch_id: str) -> dict[str, dict[str, int]]:
     """For each model with done jobs of more than one version, the number of each, oldest first."""
+    batch = tx.row(_BATCH, batch=batch_id)
+    if not batch or (batch.one_version and not batch.was_freed):
+        return {}
     done = jobs.c.batch_id == batch_id, in_state(State.DONE), jobs.c.version != "", ~jobs.c.is_race
     line = jobs.c.model, jobs.c.version
     query = select(*line, func.count()).where(*done).group_by(*line)

@@ -48,8 +48,7 @@ def retry(tx: Transaction, target: str, states: tuple[State, ...] = _LOST) -> in
         tx, batch_id, which if states == _LOST else false()
     )
     count += sum(_retry(tx, job_id, states, is_named=bool(job)) for job_id in lost)
-    if not count:
-        code_versions.restore(tx, batch_id, was_bound_to)
+    code_versions.end_retry(tx, batch_id, count, was_bound_to)
     return count
 
 

@@ -104,6 +104,9 @@ def leader(tx: Transaction, job: JobRecord) -> JobRecord:
 
 def lost_lanes(tx: Transaction, batch_id: str) -> list[tuple[JobRecord, JobRecord]]:
     """Each lane that failed or died in a race that is done all the same, after that race."""
+    first = select(jobs.c.is_race).where(jobs.c.batch_id == batch_id).order_by(jobs.c.seq).limit(1)
+    if not tx.value(first):
+        return []
     race = jobs.alias()
     is_won = select(race.c.is_race & (race.c.state == State.DONE.value)).where(
         race.c.id == jobs.c.parent_id

@@ -81,6 +81,8 @@ batches = Table(
     # Whether one version of the model must solve it. That is null until it is known.
     _flag("one_version"),
     Column("version", Text),
+    # Whether a retry has let its jobs go to another version.
+    _flag("was_freed"),
     Index("batches_by_age", "created_at"),
 )
 

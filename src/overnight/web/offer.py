@@ -17,7 +17,7 @@ from overnight.versions import Sources
 from overnight.web.refusals import Refusal
 
 # What a model lacks may be a library, whose coming changes none of its files.
-RELOAD_FAILED_SECONDS = 60.0
+RELOAD_FAILED_SECONDS = 10.0
 
 
 @dataclass(frozen=True)

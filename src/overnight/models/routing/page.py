@@ -68,7 +68,7 @@ def write_html(problem: Problem, solution: Solution) -> str:
 def _listed(broken: list[str]) -> str:
     shown = broken[:_MAX_VIOLATIONS_SHOWN]
     if len(broken) > len(shown):
-        shown.append(f"and {len(broken) - len(shown):,} more")
+        shown.append(f"and {len(broken) - len(shown):,} more, which `overnight score --all` lists")
     return f"<ul>{_each('li', map(escape, shown))}</ul>" if shown else ""
 
 

@@ -1,8 +1,6 @@
 """The list of batches, and one batch."""
 
-import time
 from collections.abc import Sequence
-from functools import lru_cache
 from typing import Any, Literal
 
 from fastapi import APIRouter
@@ -13,7 +11,7 @@ from overnight.client.formats import Formats
 from overnight.client.notices import about_results
 from overnight.client.status import deadline_outlook
 from overnight.core.job import State
-from overnight.ledger import Ledger, code_versions, listings, queries
+from overnight.ledger import code_versions, listings, queries
 from overnight.ledger.records import JobRecord
 from overnight.ledger.transaction import Transaction
 from overnight.web import forecast
@@ -24,9 +22,6 @@ from overnight.web.service import Served
 
 BATCHES_SHOWN = 20
 JOBS_SHOWN = 50
-# Looking for versions reads every job, so a larger batch's page does it less often.
-LARGE_BATCH = 10_000
-REUSE_SECONDS = 30
 
 router = APIRouter()
 
@@ -60,7 +55,6 @@ async def batch(
     after: After = 0,
 ) -> Response:
     record = await run_in_threadpool(service.ledger.read, queries.batch, id)
-    is_large = record.size > LARGE_BATCH
 
     def read(tx: Transaction) -> dict[str, Any]:
         progress = forecast.progress(tx, record, listings.running(tx))
@@ -77,7 +71,7 @@ async def batch(
             "name": listings.first_names(tx, [record.id]).get(record.id, record.id),
             "jobs": found[:JOBS_SHOWN],
             "next": after_jobs(found, JOBS_SHOWN),
-            "stranded": [] if is_large and progress.running else code_versions.stranded(tx, id),
+            "stranded": code_versions.stranded(tx, id),
             "timeline": timeline(tx, record.id, progress.running),
         }
 
@@ -85,11 +79,6 @@ async def batch(
 
     def draw() -> Response:
         facts = service.ledger.read(read)
-        if is_large:
-            period = facts["progress"].standing.ended_at or time.time() // REUSE_SECONDS
-            sentences = _about_results_during(period, service.ledger, id)
-        else:
-            sentences = about_results(service.ledger, id)
         return page(
             service,
             "batch.html",
@@ -97,17 +86,12 @@ async def batch(
             show=show,
             after=after,
             outlook=deadline_outlook(service.ledger, record),
-            about_results=sentences,
+            about_results=about_results(service.ledger, id),
             formats=_formats_for_all(formats, facts["jobs"]),
             **facts,
         )
 
     return await run_in_threadpool(draw)
-
-
-@lru_cache(maxsize=64)
-def _about_results_during(period: float, ledger: Ledger, batch_id: str) -> list[str]:
-    return about_results(ledger, batch_id)
 
 
 def _formats_for_all(formats: Formats, jobs: Sequence[JobRecord]) -> list[str]:

@@ -53,6 +53,9 @@ class Host:
         offered: dict[str, ModelInfo | None] = {}
         names, failures = {}, {}
         for reference, earlier_name in references.items():
+            if file := catalog.file_in(reference):
+                # It may be missing for a moment, as while a branch is checked out.
+                sources.watch(str(Path(file).absolute()))
             try:
                 name, info = self._load(reference)
                 offered[name], names[reference] = info, name

@@ -25,9 +25,11 @@ def _where(condition: str) -> dict[str, Any]:
 
 def upgrade() -> None:
     op.add_column("batches", sa.Column("version", sa.Text()))
-    op.add_column(
-        "batches", sa.Column("one_version", sa.Boolean(), server_default=sa.false(), nullable=False)
-    )
+    for flag in ("one_version", "was_freed"):
+        column: sa.Column[bool] = sa.Column(
+            flag, sa.Boolean(), server_default=sa.false(), nullable=False
+        )
+        op.add_column("batches", column)
     op.add_column("jobs", sa.Column("needs_version", sa.Text(), server_default="", nullable=False))
     op.add_column("jobs", sa.Column("version", sa.Text()))
     op.add_column("jobs", sa.Column("problem_id", sa.Text()))
