@@ -116,7 +116,8 @@ def test_the_figures_count_a_class_once_and_are_in_the_workbook_and_on_the_page(
     lessons = [lesson("mon1"), lesson("mon4"), lesson("mon2", subject="Art", group="7A1")]
     school = read_school(document(lessons, NO_HABITS, week(2, 4), groups=groups))
     said = (
-        "Pupils: 2 gaps, days of 0 to 3 periods, 1 case of a subject twice in a day. "
+        "Pupils: 2 gaps, days of 2 to 3 periods and some with no lessons, "
+        "1 case of a subject twice in a day. "
         "Teachers: 1 gap (1.00 a day), days of 3 periods."
     )
     assert summary(school, school.given) == said

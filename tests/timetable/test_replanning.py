@@ -40,6 +40,14 @@ def test_start_from_with_keep_keeps_that_timetable_and_counts_moves_against_it(t
     assert 1 <= moved <= 3
     assert f"{moved} of 40 placed lessons moved." in said
 
+    (tmp_path / "oak.json").write_text(json.dumps(problem))
+    keep = "--start-from", batch, "--param", "keep=true"
+    said = site.run("submit", "oak.json", *keep, status=2).stderr
+    assert "shares a name with these (oak)" in said
+    assert "no lesson is placed" not in said
+    said = site.run("submit", "elm.json", "oak.json", *keep, status=2).stderr
+    assert f"oak: {batch} has no solution for a job of this name" in said
+
 
 def test_an_earlier_timetable_is_carried_over_new_rows_and_a_change_of_teacher():
     earlier = school_from(

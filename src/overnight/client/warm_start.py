@@ -49,25 +49,31 @@ def warmed(
         id = counterparts.id_of(job.name, job.path)
         if (best := ledger.read(queries.solution, id) if id else None) is None:
             cold.append(job.name)
-            if model and "start_from" in model.options:
-                with faults_of(job.name):
-                    model.load_problem(job.problem, params)
-            yield job
+            try:
+                if model and "start_from" in model.options:
+                    with faults_of(job.name):
+                        model.load_problem(job.problem, params)
+            except BadInput as error:
+                cause = f"{earlier} has no solution for a job of this name, and without one"
+                faults += [replace(f, cause=f"{cause}: {f.cause}") for f in error.faults]
+            else:
+                yield job
             continue
         matched += 1
         try:
             yield _started_from(job, best.body, model, params)
         except BadInput as error:
             faults.append(Fault(f"its solution in {earlier} does not fit: {error}", "", job.name))
-    if faults:
-        raise BadInput(faults=faults)
+    names = ", ".join(cold[:NAMES_SHOWN]) + (", …" if len(cold) > NAMES_SHOWN else "")
     if not matched:
         raise UsageError(
-            f"no job of {earlier} that has a solution shares a name with these, "
-            "or came from the same file. A name that it has twice matches nothing"
+            f"no job of {earlier} that has a solution shares a name with these ({names}), "
+            "or came from the same file. A name that it has twice matches nothing. "
+            "If you renamed a file, give it its earlier name"
         )
+    if faults:
+        raise BadInput(faults=faults)
     if cold:
-        names = ", ".join(cold[:NAMES_SHOWN]) + (", …" if len(cold) > NAMES_SHOWN else "")
         count = plural(len(cold), "job")
         log.warning(
             "%s has no solution for %s, to be solved from nothing: %s", earlier, count, names

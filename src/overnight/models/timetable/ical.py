@@ -29,7 +29,8 @@ _OPEN_END = dt.timedelta(days=10 * 366)
 
 def calendars(school: School, timetable: Timetable, now: dt.datetime) -> dict[str, bytes]:
     """By file name. Someone with no lesson in the term has none, since it may not be empty."""
-    groups = {*shown_groups(school), *(g for lesson in school.lessons for g in lesson.groups)}
+    taught = school.made_groups.as_typed(g for lesson in school.lessons for g in lesson.groups)
+    groups = {*shown_groups(school), *taught}
     owners = [
         ("teacher", *pair) for pair in zip(school.teachers, school.teacher_lessons, strict=True)
     ]
@@ -95,7 +96,9 @@ class _Events:
         lesson, room = school.lessons[index], self._layout.timetable[index].room
         start, end = school.timeslots[span[0]].start, school.timeslots[span[-1]].end
         rule, left_out = self._repeat(dates)
-        groups = ", ".join(school.groups[group].name for group in lesson.groups)
+        groups = ", ".join(
+            school.groups[g].name for g in school.made_groups.as_typed(lesson.groups)
+        )
         properties = {
             "dtstamp": self._now,
             "sequence": max(1, int((self._now - _SEQUENCE_ZERO).total_seconds())),

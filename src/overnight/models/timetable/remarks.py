@@ -90,7 +90,7 @@ def _summary(school: School, broken: list[Violation]) -> list[str]:
 def _involved(school: School, violation: Violation) -> list[str]:
     """Those whom the rule is about, or else the teachers of its lessons."""
     names = [school.teachers[teacher] for teacher in violation.teachers]
-    names += [school.groups[group].name for group in violation.groups]
+    names += school.made_groups.named(violation.groups)
     names += [school.rooms[room].name for room in violation.rooms]
     teachers = {t for lesson in violation.lessons for t in school.lessons[lesson].teachers}
     return names or [school.teachers[teacher] for teacher in sorted(teachers)]

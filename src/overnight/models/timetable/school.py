@@ -8,6 +8,7 @@ from functools import cached_property
 from typing import Any, Literal, NamedTuple
 
 from overnight.models.timetable.cycle import Cycle
+from overnight.models.timetable.made_groups import MadeGroups
 
 # A problem or a solution as JSON holds it.
 Document = dict[str, Any]
@@ -155,6 +156,10 @@ class School:
         return _invert((lesson.parts for lesson in self.lessons), len(self.groups))
 
     @cached_property
+    def made_groups(self) -> MadeGroups:
+        return MadeGroups(self)
+
+    @cached_property
     def courses(self) -> dict[str, list[int]]:
         courses: dict[str, list[int]] = {}
         for index, lesson in enumerate(self.lessons):
@@ -223,7 +228,7 @@ class School:
     def describe(self, lesson: int) -> str:
         """As in "Algebra (7A, Okafor)"."""
         found = self.lessons[lesson]
-        people = [self.groups[group].name for group in found.groups]
+        people = [self.groups[group].name for group in self.made_groups.as_typed(found.groups)]
         people += [self.teachers[teacher] for teacher in found.teachers]
         return f"{found.subject} ({', '.join(people)})" if people else found.subject
 

@@ -34,10 +34,25 @@ def score(school: School, timetable: Timetable) -> overnight.Score:
 
 
 def violations(school: School, timetable: Timetable) -> list[Violation]:
-    return [
-        Violation(rule, overnight.Score(hard, soft), *case[1:])
-        for rule, hard, soft, case in _cases(school, timetable)
-    ]
+    """What several made-up groups suffer alike is one violation, under a name that people know."""
+    found: list[Violation] = []
+    alike: dict[tuple[str, bool, str], dict[int, list[Violation]]] = {}
+    for rule, hard, soft, case in _cases(school, timetable):
+        violation = Violation(rule, overnight.Score(hard, soft), *case[1:])
+        if len(case.groups) == 1 and (group := case.groups[0]) in school.made_groups:
+            said = case.text.removeprefix(school.groups[group].name)
+            if said != case.text and not school.groups[group].subgroups:
+                by_part = alike.setdefault((rule, bool(hard), said), {})
+                by_part.setdefault(group, []).append(violation)
+                continue
+        found.append(violation)
+    for (rule, _, said), by_part in alike.items():
+        for name, parts in school.made_groups.named(by_part).items():
+            its = [violation for part in parts for violation in by_part[part]]
+            total = sum((violation.score for violation in its), overnight.Score())
+            lessons = sorted({lesson for violation in its for lesson in violation.lessons})
+            found.append(Violation(rule, total, name + said, lessons, (), parts, ()))
+    return found
 
 
 def explain(school: School, timetable: Timetable) -> list[overnight.Rule]:

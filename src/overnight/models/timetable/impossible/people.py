@@ -19,6 +19,7 @@ def overloaded_people(choices: Choices) -> Iterator[str]:
             parts = school.parts_of(rule.groups)
             for key in [*(("T", t) for t in rule.teachers), *(("G", part) for part in parts)]:
                 limits.setdefault(key, []).append(rule)
+    made: dict[str, list[int]] = {}
     groups = [group.name for group in school.groups]
     for tag, names, lessons, conflict in (
         ("T", school.teachers, school.teacher_lessons, "Teacher conflict"),
@@ -31,7 +32,13 @@ def overloaded_people(choices: Choices) -> Iterator[str]:
                 # Clashing pins have a better explanation of their own.
                 if conflict in choices.in_force and not all(school.lessons[i].pinned for i in own):
                     found = chain(crowding(choices, own), _too_many(choices, own, rules), found)
-                yield from (f"{name} has {reason}" for reason in islice(found, 1))
+                for reason in islice(found, 1):
+                    if tag == "G" and index in school.made_groups:
+                        made.setdefault(reason, []).append(index)
+                    else:
+                        yield f"{name} has {reason}"
+    for reason, parts in made.items():
+        yield from (f"{name} has {reason}" for name in school.made_groups.named(parts))
 
 
 def _too_many(choices: Choices, lessons: list[int], rules: list[SchoolRule]) -> Iterator[str]:

@@ -49,12 +49,15 @@ def _apart(choices: Choices, lessons: Sequence[int], limit: int) -> Iterator[str
 def _same_start(choices: Choices, lessons: Sequence[int], limit: int) -> Iterator[str]:
     school, common = choices.school, -1
     found = [school.lessons[lesson] for lesson in lessons]
-    attending = {
-        "Teacher conflict": [school.teachers[t] for lesson in found for t in lesson.teachers],
-        "Student group conflict": [school.groups[g].name for lesson in found for g in lesson.parts],
-    }
-    for conflict, names in attending.items():
-        for name, count in Counter(names).most_common(1):
+    teachers = Counter(school.teachers[t] for lesson in found for t in lesson.teachers)
+    parts = Counter(part for lesson in found for part in lesson.parts)
+    most = max(parts.values(), default=0)
+    busiest = school.made_groups.named(part for part, count in parts.items() if count == most)
+    for conflict, counts in (
+        ("Teacher conflict", teachers),
+        ("Student group conflict", Counter(dict.fromkeys(busiest, most))),
+    ):
+        for name, count in counts.most_common(1):
             if count > 1 and conflict in choices.in_force:
                 yield f"{some(school, lessons)} must start together, but {name} has {count} of them"
     for lesson in lessons:

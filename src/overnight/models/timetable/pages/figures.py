@@ -21,9 +21,9 @@ class Days:
     lengths: Sequence[int]
 
     def __str__(self) -> str:
-        least, most = min(self.lengths), max(self.lengths)
+        least, most = min(filter(None, self.lengths)), max(self.lengths)
         periods = f"{least} to {most} periods" if least < most else counted(most, "period")
-        return f"days of {periods}"
+        return f"days of {periods}{' and some with no lessons' * (0 in self.lengths)}"
 
 
 @dataclass(frozen=True)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
@@ -109,16 +110,16 @@ class Layout:
 
     def _groups(self, lesson: Lesson, owner: int | None) -> str:
         """In a class's own grid, only which part of it attends, unless the subject says that."""
-        groups = self.school.groups
+        groups, typed = self.school.groups, self.school.made_groups.as_typed(lesson.groups)
         if owner is not None:
             whole = set(groups[owner].parts)
-            inside = [groups[g].name for g in lesson.groups if whole > set(groups[g].parts)]
-            if lesson.groups == (owner,):
+            inside = [groups[g].name for g in typed if whole > set(groups[g].parts)]
+            if typed == [owner] or (owner in typed and owner not in lesson.groups):
                 return ""
             if inside:
                 names = [name.removeprefix(f"{groups[owner].name} ") for name in inside]
                 return _names([name for name in names if lesson.subject not in name])
-        names = [groups[g].name for g in lesson.groups]
+        names = [groups[g].name for g in typed]
         # As in "10A, 10B Art", for "10A Art" and "10B Art".
         firsts, _, endings = zip(*(name.partition(" ") for name in names or [""]), strict=True)
         if len(names) > 1 and len(set(endings)) == 1:
@@ -143,7 +144,8 @@ class Layout:
         for column in zip(*boxes, strict=True):
             top = column[0]
             for box in column[1:]:
-                if box.lessons and box.lessons == top.lessons:
+                # A list of lessons down a tall box would read as one lesson after another.
+                if len(box.lessons) == 1 and box.lessons == top.lessons:
                     top.height, box.height = top.height + 1, 0
                 else:
                     top = box
@@ -180,20 +182,33 @@ def group_lessons(school: School, group: int) -> list[int]:
 
 
 def shown_groups(school: School) -> list[int]:
-    """The largest groups whose week can be read at a glance: classes, and seldom whole years."""
-    inner = {subgroup for group in school.groups for subgroup in group.subgroups}
-    waiting = [group for group in range(len(school.groups)) if group not in inner]
-    seen, shown = set(waiting), []
+    """The largest groups whose week can be read at a glance: classes, and seldom whole years.
+
+    None is a group that the reader made. Every pupil is in one, however crowded it must be.
+    """
+    groups, made = school.groups, school.made_groups
+    inner = {subgroup for group in groups for subgroup in group.subgroups}
+    waiting = [group for group in range(len(groups)) if group not in inner]
+    seen, shown, crowded = set(waiting), [], []
     while waiting:
-        group = school.groups[index := waiting.pop()]
+        group = groups[index := waiting.pop()]
         busiest = max(len(school.part_lessons[part]) for part in group.parts)
         # An option block fills one box, however many lessons it has.
         boxes = {school.start_leaders[lesson] for lesson in group_lessons(school, index)}
         if len(boxes) > _CROWDED * busiest:
-            waiting += (fresh := [sub for sub in group.subgroups if sub not in seen])
+            crowded.append(index)
+            waiting += (fresh := [g for g in group.subgroups if g not in seen and g not in made])
             seen.update(fresh)
         elif busiest:
             shown.append(index)
+    # Classes come before their year, and before the sets that draw on several of them.
+    own = Counter(group for lesson in school.lessons for group in made.as_typed(lesson.groups))
+    crowded.sort(key=lambda g: (not seen.isdisjoint(groups[g].subgroups), -own[g], g))
+    covered = set(school.parts_of(shown))
+    for index in crowded:
+        if any(school.part_lessons[part] for part in set(groups[index].parts) - covered):
+            shown.append(index)
+            covered.update(groups[index].parts)
     return sorted(shown)
 
 

@@ -34,8 +34,10 @@ def group_conflict(week: Week, rule: SchoolRule) -> Iterator[Case]:
         for slot, found in _crowded(week, lessons):
             sufferers.setdefault((slot, found), []).append(part)
     for (slot, found), parts in sufferers.items():
-        names = listed(week.school.groups[part].name for part in parts)
-        text = _at_once(week, f"{names} {'has' if len(parts) == 1 else 'have'}", slot, found)
+        names = week.school.made_groups.named(parts)
+        text = _at_once(
+            week, f"{listed(names)} {'has' if len(names) == 1 else 'have'}", slot, found
+        )
         yield Case(comb(len(found), 2) * len(parts), text, found, groups=parts)
 
 

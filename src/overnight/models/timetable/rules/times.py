@@ -75,7 +75,7 @@ def _out_of_hours(week: Week, rule: SchoolRule) -> Iterator[Case]:
             found = school.lessons[lesson]
             teachers = [teacher for teacher in rule.teachers if teacher in found.teachers]
             groups = [g for g in rule.groups if set(school.groups[g].parts) & set(found.parts)]
-            names = [school.teachers[t] for t in teachers] + [school.groups[g].name for g in groups]
+            names = [school.teachers[t] for t in teachers] + [*school.made_groups.named(groups)]
             verb = "is" if len(names) == 1 else "are"
             why = f"when {listed(names)} {verb} {state}" if names else "outside its times"
             yield Case(periods, f"{week.describe(lesson)} falls {why}", [lesson], teachers, groups)

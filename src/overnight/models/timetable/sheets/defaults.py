@@ -6,7 +6,8 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import chain
 from typing import Any, NamedTuple
 
-from overnight.models.timetable.rules import THE_SIX
+from overnight.models.timetable.rules import THE_SIX, windows
+from overnight.models.timetable.school import School
 from overnight.models.timetable.words import listed
 
 Rule = dict[str, Any]
@@ -61,9 +62,10 @@ def wishes(
     return found
 
 
-def remarks(rules: Sequence[Rule], added: Sequence[Rule]) -> Iterator[str]:
+def remarks(rules: Sequence[Rule], added: Sequence[Rule], school: School) -> Iterator[str]:
     if added:
-        yield f"Default wishes: {listed(wish['note'] for wish in added)}."
+        if notes := [wish["note"] for wish in added if _applies(wish, school)]:
+            yield f"Default wishes: {listed(notes)}."
     elif _is_complete(rules) and any(
         rule.get("note") == DEFAULTS[0].rule["note"] for rule in rules
     ):
@@ -72,10 +74,20 @@ def remarks(rules: Sequence[Rule], added: Sequence[Rule]) -> Iterator[str]:
             f"{rule['note']} ({rule['rule']}, weight {rule['weight']})"
             for rule, _ in DEFAULTS
             for key in ("groups", "teachers")
-            if key in rule and (rule["rule"], key) not in rows
+            if key in rule and (rule["rule"], key) not in rows and _applies(rule, school)
         ]
         if lacking:
             yield f"Only the Rules sheet's wishes count. It has no row for {listed(lacking)}."
+
+
+def _applies(wish: Rule, school: School) -> bool:
+    """Whether any timetable of this school could miss it."""
+    if "courses" in wish:
+        repeated = any(len(lessons) > 1 for lessons in school.courses.values())
+        return repeated and (wish["rule"] != "Even weeks" or len(school.weeks) > 1)
+    if wish["rule"] == "Min free periods" and not windows.midday(school):
+        return False
+    return any(school.part_lessons if "groups" in wish else school.teacher_lessons)
 
 
 def _is_complete(rules: Sequence[Rule]) -> bool:

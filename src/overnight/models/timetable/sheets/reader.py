@@ -81,7 +81,7 @@ def read(source: overnight.Source, *, to_solve: bool = True) -> Document:
         "teachers": dict.fromkeys(teachers.names.all, ()),
         "groups": dict.fromkeys(groups.names.all, ()) | groups_within,
     }
-    _add_defaults(rules, general, people, bool(rooms.rows), notes)
+    own_rules, wishes = _add_defaults(rules, general, people, bool(rooms.rows))
     notes.unused("Kept, but with no effect on the timetable", spare, read_tables)
     for register in registers:
         register.remark_on_spellings()
@@ -113,7 +113,9 @@ def read(source: overnight.Source, *, to_solve: bool = True) -> Document:
     document |= {"cycle": week.cycle.to_json()} if week.cycle else {}
     found: Document = document | {key: entries.values for key, entries in lists.items()}
     found["origin"] = origin
-    _object_to_idle_rules(_check(found, lists, notes), rules, teachers, notes)
+    school = _check(found, lists, notes)
+    notes.remarks += defaults.remarks(own_rules, wishes, school)
+    _object_to_idle_rules(school, rules, teachers, notes)
     return found | ({"calendar": calendar} if calendar else {})
 
 
@@ -171,12 +173,14 @@ def _read_rules(
 
 
 def _add_defaults(
-    entries: Entries, general: set[str], people: defaults.People, rooms: bool, notes: Notes
-) -> None:
-    wishes = defaults.wishes(entries.values, general, rooms=rooms, people=people)
-    notes.remarks += defaults.remarks(entries.values, wishes)
-    for rule in [*wishes, *defaults.switched_off(entries.values)]:
+    entries: Entries, general: set[str], people: defaults.People, rooms: bool
+) -> tuple[list[defaults.Rule], list[defaults.Rule]]:
+    """Returns the school's own rules, and the wishes that were added."""
+    own = list(entries.values)
+    wishes = defaults.wishes(own, general, rooms=rooms, people=people)
+    for rule in [*wishes, *defaults.switched_off(own)]:
         entries.add(None, rule)
+    return own, wishes
 
 
 def _check(document: Document, lists: dict[str, Entries], notes: Notes) -> School:

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import colorsys
 import textwrap
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from typing import Any
+from unicodedata import east_asian_width
 
 from overnight.models.tabular.cells import Cell
 from overnight.models.timetable.pages.findings import Findings
@@ -25,6 +26,7 @@ _LABEL_WIDTH, _WEEK_WIDTH, _NARROWEST_DAY, _WIDEST_DAY = 12, 140, 14, 250
 # What A4 leaves inside its margins, in points. The height is less a grid's title and header.
 _PAGE_WIDTH, _PAGE_HEIGHT, _ABOVE_AND_BELOW = 770, 505, 65
 _LESSONS_IN_A_CELL = 24
+_VIOLATION_WIDTHS, _TEXT_HEIGHT, _LINES_IN_A_ROW = (30, 8, 8, 120), 15, 24
 
 # For each row of a grid, each box's text: a subject, its details, the next subject, and so on.
 _Texts = list[list[list[str]]]
@@ -124,18 +126,19 @@ def write_violations(
     paper: Paper, school: School, findings: Findings, score: object, remarks: Sequence[str]
 ) -> Any:
     sheet = paper.sheet(forms.VIOLATIONS, REPORT_TAB if findings.feasible else DANGER)
-    for column, width in enumerate((30, 8, 8, 120)):
+    for column, width in enumerate(_VIOLATION_WIDTHS):
         sheet.set_column(column, column, width)
     colour = REPORT_TAB if findings.feasible else DANGER
     paper.write(sheet, 0, 0, findings.verdict, bold=True, font_size=14, font_color=colour)
     paper.write(sheet, 1, 0, f"Score {score}", font_color=MUTED)
-    # A longer remark would not show in one row.
-    remarks = [piece for remark in remarks for piece in textwrap.wrap(remark, 4000)]
-    for row, remark in enumerate(remarks, 2):
-        sheet.merge_range(row, 0, row, 3, "")
-        sheet.set_row(row, min(15 * (len(remark) // 170 + 1), _HIGHEST_ROW))
-        paper.write(sheet, row, 0, remark, text_wrap=True, valign="top")
-    paper.header(sheet, top := len(remarks) + 3, ["Rule", "Kind", "Cost", "What"])
+    row = 2
+    for remark in remarks:
+        for piece, height in _text_rows(remark, sum(_VIOLATION_WIDTHS)):
+            sheet.merge_range(row, 0, row, 3, "")
+            sheet.set_row(row, height)
+            paper.write(sheet, row, 0, piece, text_wrap=True, valign="top")
+            row += 1
+    paper.header(sheet, row := row + 1, ["Rule", "Kind", "Cost", "What"])
     lines: list[list[Cell]] = [
         ["Unplaced lesson", "hard", "", school.describe(lesson)] for lesson in findings.unplaced
     ]
@@ -146,11 +149,21 @@ def write_violations(
     ]
     if (more := len(lines) - MOST_VIOLATIONS) > 0:
         lines[MOST_VIOLATIONS:] = [["", "", "", f"and {more:,} more: see `overnight score --all`"]]
-    for row, line in enumerate(lines, top + 1):
-        look = {"font_color": DANGER} if line[1] == "hard" else {}
-        for column, cell in enumerate(line):
-            cell = cell[:5000] if isinstance(cell, str) else cell
-            paper.write(
-                sheet, row, column, cell, align="left", valign="top", text_wrap=True, **look
-            )
+    for *cells, text in lines:
+        look = {"align": "left", "valign": "top", "text_wrap": True}
+        look |= {"font_color": DANGER} if cells[1] == "hard" else {}
+        for piece, height in _text_rows(str(text)[:5000], _VIOLATION_WIDTHS[-1]):
+            sheet.set_row(row := row + 1, height)
+            for column, cell in enumerate([*cells, piece]):
+                paper.write(sheet, row, column, cell, **look)
+            cells = [""] * len(cells)
     return sheet
+
+
+def _text_rows(text: str, width: int) -> Iterator[tuple[str, int]]:
+    """The text in pieces that each fit a row, with its height: LibreOffice prints what it gets."""
+    for piece in textwrap.wrap(text, _LINES_IN_A_ROW * width // 2):
+        # A column's width counts digits. Capitals are wider, and Chinese twice as wide.
+        wide = sum(1 if east_asian_width(c) in "WF" else c.isupper() / 4 for c in piece)
+        lines = _lines(piece, int(width * len(piece) / (len(piece) + wide)))
+        yield piece, min(lines * _TEXT_HEIGHT, _HIGHEST_ROW)
