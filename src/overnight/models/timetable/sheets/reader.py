@@ -82,6 +82,7 @@ def read(source: overnight.Source, *, to_solve: bool = True) -> Document:
         "groups": dict.fromkeys(groups.names.all, ()) | groups_within,
     }
     own_rules, wishes = _add_defaults(rules, general, people, bool(rooms.rows))
+    wishes_at = len(notes.remarks)
     notes.unused("Kept, but with no effect on the timetable", spare, read_tables)
     for register in registers:
         register.remark_on_spellings()
@@ -114,7 +115,7 @@ def read(source: overnight.Source, *, to_solve: bool = True) -> Document:
     found: Document = document | {key: entries.values for key, entries in lists.items()}
     found["origin"] = origin
     school = _check(found, lists, notes)
-    notes.remarks += defaults.remarks(own_rules, wishes, school)
+    notes.remarks[wishes_at:wishes_at] = defaults.remarks(own_rules, wishes, school)
     _object_to_idle_rules(school, rules, teachers, notes)
     return found | ({"calendar": calendar} if calendar else {})
 
