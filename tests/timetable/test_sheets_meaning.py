@@ -216,7 +216,7 @@ def test_two_teachers_lessons_without_a_group_are_two_courses():
         assert list(found.courses.values()) == [[0, 1], [2], [3]]
 
 
-BLOCK = lessons("Art|A|9A; 9B|1+2|X", "Music|B|9A; 9B|2+1|x", "Drama|C|9A|1x2|X", more="|Block")
+BLOCK = lessons("Art|A|9A; 9B|1+2|K", "Music|B|9A; 9B|2+1|k", "Drama|C|9A|1x2|K", more="|Block")
 
 
 @pytest.mark.parametrize("format", ["xlsx", "csv"])
@@ -238,7 +238,7 @@ def test_every_option_of_many_blocks_shares_pupils_with_every_option_of_another(
 
 @pytest.mark.parametrize(
     ("row", "cause"),
-    [("PE|D|9A|1|Y", "nothing else is in the block 'Y'"), ("PE|A|8A|1|X", "row 2")],
+    [("PE|D|9A|1|L", "nothing else is in the block 'L'"), ("PE|A|8A|1|K", "row 2")],
 )
 def test_a_block_that_cannot_be_meant_is_refused(row, cause):
     assert cause in faults_in(f"{BLOCK}\n{row}")[0]

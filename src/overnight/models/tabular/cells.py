@@ -13,10 +13,11 @@ Cell = str | float | bool | dt.time | dt.date | dt.datetime | dt.timedelta
 
 # What stands in a cell for "nobody" or "nothing", where an empty one might be an oversight.
 NOTHING = "-"
+YES = {"yes", "y", "true", "1", "x", "✓", "✔", "pinned", "fixed", "locked"}
+NO = {"no", "n", "false", "0", "-", ""}
 
 _INVISIBLE = re.compile("[\0-\x08\x0e-\x1f\x7f\xad\u200b\u200e\u200f\u2060\ufeff]")
-_YES = {"yes", "y", "true", "1", "x", "✓", "✔", "pinned", "fixed", "locked"}
-_NO = {"no", "n", "false", "0", "-", ""}
+_NUMBERING = re.compile(r"\d+|\b(?:[a-z]|[ivx]+)\b")
 
 
 class Unreadable(ValueError):
@@ -73,9 +74,14 @@ def is_nothing(cell: Cell) -> bool:
 
 def yes(cell: Cell) -> bool:
     word = folded(cell).removesuffix(".0")
-    if word not in _YES | _NO:
+    if word not in YES | NO:
         raise Unreadable(f"{quoted(cell)} is neither yes nor no")
-    return word in _YES
+    return word in YES
+
+
+def numbering(cell: Cell) -> str:
+    """What makes a label one of a series, as in `P3`, `Option B` or `IV`. Empty for mere words."""
+    return found[0] if (found := _NUMBERING.search(plain(cell))) else ""
 
 
 def date(cell: Cell) -> dt.date:

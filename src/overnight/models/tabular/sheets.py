@@ -37,6 +37,8 @@ class Sheet:
     # Empty in a workbook.
     separator: str = ""
     renames: Renames = field(default_factory=dict)
+    # For the row and column of each cell that is merged downwards, the row where that begins.
+    merged: dict[tuple[int, int], int] = field(default_factory=dict)
 
     @property
     def title(self) -> str:
@@ -94,7 +96,9 @@ def read_tops(source: overnight.Source, form: Form) -> list[Sheet]:
             _tops.clear()
             _tops[key] = []
             found = read_sheets(source, form)
-            _tops[key] = [replace(s, rows=s.rows[: 2 * HEADER_WITHIN_ROWS]) for s in found]
+            _tops[key] = [
+                replace(s, rows=s.rows[: 2 * HEADER_WITHIN_ROWS], merged={}) for s in found
+            ]
         return [replace(sheet, renames=renames) for sheet in _tops.get(key, [])]
     except overnight.BadInput:
         return []
@@ -150,8 +154,9 @@ def _read_archive(data: bytes, skip: Container[str]) -> Iterator[Sheet]:
             ]
             ranges = [] if archive.is_ods else sheet.merged_cell_ranges
             merges = [(top, left, bottom - top + 1) for (top, left), (bottom, _) in ranges]
-            _fill_down(rows, merges or archive.ods_merges.get(about.name, []))
-            yield Sheet(about.name, rows, about.visible != calamine.SheetVisibleEnum.Visible)
+            merged = _fill_down(rows, merges or archive.ods_merges.get(about.name, []))
+            hidden = about.visible != calamine.SheetVisibleEnum.Visible
+            yield Sheet(about.name, rows, hidden, merged=merged)
     except (calamine.CalamineError, OSError, OverflowError) as error:
         raise overnight.BadInput(f"not a workbook, or a damaged one ({error})") from None
 
@@ -179,8 +184,8 @@ def _read_xls(data: bytes) -> Iterator[Sheet]:
             check_cells(cells := cells + sum(map(sheet.row_len, range(sheet.nrows))))
             rows = [list(map(value, row)) for row in sheet.get_rows()]
             check_bytes(letters := letters + sum(len(c) for r in rows for c in r if type(c) is str))
-            _fill_down(rows, [(top, left, end - top) for top, end, left, _ in sheet.merged_cells])
-            yield Sheet(sheet.name, rows, bool(sheet.visibility))
+            merges = [(top, left, end - top) for top, end, left, _ in sheet.merged_cells]
+            yield Sheet(sheet.name, rows, bool(sheet.visibility), merged=_fill_down(rows, merges))
     except overnight.BadInput:
         raise
     except Exception as error:  # xlrd lets every kind of error out of a damaged file.
@@ -188,13 +193,14 @@ def _read_xls(data: bytes) -> Iterator[Sheet]:
         raise overnight.BadInput(f"{cause}: save it as .xlsx without one") from None
 
 
-def _fill_down(rows: Sequence[list[Cell]], merges: Iterable[Merge]) -> None:
+def _fill_down(rows: Sequence[list[Cell]], merges: Iterable[Merge]) -> dict[tuple[int, int], int]:
     """A name that is merged over five rows belongs to all five."""
-    filled = 0
+    filled, merged = 0, {}
     for top, column, height in merges:
-        if top < len(rows) and column < len(rows[top]):
-            below = rows[top + 1 : top + height]
-            check_cells(filled := filled + len(below))
-            for row in below:
+        if top < len(rows) and column < len(rows[top]) and rows[top][column] != "":
+            covered = rows[top : top + height]
+            check_cells(filled := filled + len(covered))
+            for at, row in enumerate(covered, top):
                 row += [""] * (column + 1 - len(row))
-                row[column] = rows[top][column]
+                row[column], merged[at, column] = rows[top][column], top
+    return merged

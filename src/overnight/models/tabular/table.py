@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from difflib import get_close_matches
 from typing import TypeVar
 
@@ -175,6 +175,10 @@ class Row:
 
     def cell(self, heading: str) -> Cell:
         return self.at(self.table.columns.get(heading, len(self.cells)))
+
+    def with_cell(self, heading: str, cell: Cell) -> Row:
+        column = self.table.columns[heading]
+        return replace(self, cells=[*map(self.at, range(column)), cell, *self.cells[column + 1 :]])
 
     def has(self, heading: str) -> bool:
         return bool(tidy(self.cell(heading)))

@@ -15,7 +15,7 @@ from overnight.models.timetable.reading.unused import unused_fields
 from overnight.models.timetable.rules import times
 from overnight.models.timetable.school import School, Timetable
 from overnight.models.timetable.scoring import Violation, violations
-from overnight.models.timetable.term import Dates
+from overnight.models.timetable.term import Dates, Term
 from overnight.models.timetable.words import counted, listed
 
 
@@ -58,7 +58,10 @@ def _namesakes(school: School) -> Iterator[str]:
 
 
 def _dates(school: School) -> Iterator[str]:
-    """How a cycle was laid on the term, which its days' names alone leave open."""
+    """Holidays that miss the term, and how a cycle was laid on it."""
+    with suppress(overnight.BadInput):
+        if idle := listed(f"{h.name} {h.first}".strip() for h in Term.of(school).idle_holidays()):
+            yield f"Holidays outside the term, and so with no effect: {idle}."
     if school.calendar.get("firstDay"):
         with suppress(overnight.BadInput):
             dates = Dates(school, dt.date.today())

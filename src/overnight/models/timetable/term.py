@@ -111,6 +111,10 @@ class Term(pydantic.BaseModel):
                 raise ValueError(f"{last} is more than three years after the first day, {first}")
         return last
 
+    def idle_holidays(self) -> list[Holiday]:
+        first, last = self.first_day or dt.date.min, self.last_day or dt.date.max
+        return [h for h in self.holidays or () if h.last < first or h.first > last]
+
     def to_json(self) -> dict[str, Any]:
         fields = set(Term.model_fields)
         values = self.model_dump(mode="json", by_alias=True, include=fields, exclude_defaults=True)

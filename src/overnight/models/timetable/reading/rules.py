@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from difflib import get_close_matches
 from math import comb
 
 from overnight.models.timetable.reading import limits
@@ -112,7 +113,12 @@ def _check_fields(fields: Fields, kind: Kind) -> None:
     takes += [*["limit"] * (kind.limit is not None), "weight", "note"]
     for key in fields.values:
         if key not in takes and key != "rule" and fields.has(key):
-            fields.fault(key, f"'{kind.name}' has no such field: it takes {', '.join(takes)}")
+            others = [other.name for other in NAMEABLE.values() if key in _FIELDS[other.about][0]]
+            near = get_close_matches(kind.name, others, n=1, cutoff=0.7)
+            advice = f". For {key}, did you mean '{near[0]}'?" if near else ""
+            fields.fault(
+                key, f"'{kind.name}' has no such field: it takes {', '.join(takes)}{advice}"
+            )
     if one_of and not any(map(fields.has, one_of)):
         fields.fault("", f"'{kind.name}' needs one of {', '.join(one_of)}")
     if fields.has("ofTeachers") or fields.has("ofGroups"):

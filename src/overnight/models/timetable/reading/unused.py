@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from overnight.models.tabular.cells import listed, quoted
+from overnight.models.tabular.cells import keyword, listed, quoted
 from overnight.models.timetable.reading import dialect_of, unwrap
 from overnight.models.timetable.reading.fields import Fields, refuse
 from overnight.models.timetable.reading.rules import RuleReader
-from overnight.models.timetable.rules import KINDS, clashes, links, rooms, times
+from overnight.models.timetable.rules import KINDS, clashes, links, people, rooms, times
 from overnight.models.timetable.school import School, SchoolRule
 
 _SELECTORS = ("teachers", "groups", "lessons", "courses", "subjects")
@@ -43,6 +43,24 @@ def idle_rules(school: School) -> Iterator[tuple[int, str]]:
             is_narrowed = entry.get("ofTeachers") is not None or entry.get("ofGroups") is not None
             if (is_narrowed or not is_policy) and (why := _why_idle(school, rule, entry)):
                 yield index, f"'{rule.kind}' binds nothing here: {why}"
+
+
+def loose_rules(school: School) -> Iterator[tuple[int, str, bool]]:
+    """As `idle_rules`, for those that allow the whole week; and whether they allow even more."""
+    days = max(map(len, school.weeks.values()))
+    periods = max(map(len, school.day_slots), default=0)
+    most = {
+        people.max_periods_per_day.name: (periods, f"no day has more than {periods} periods"),
+        people.max_periods_in_a_row.name: (periods, f"no day has more than {periods} periods"),
+        people.max_days_per_week.name: (days, f"no week has more than {days} days"),
+    }
+    kinds = {keyword(k) for k in (*most, times.allowed_times.name, times.allowed_starts.name)}
+    reader = RuleReader(school)
+    for index, entry in enumerate(unwrap(school.document).get("rules") or []):
+        if keyword(entry["rule"]) in kinds and (rule := reader.read(Fields(entry, "", []))):
+            bound, why = most.get(rule.kind, (0, "it allows every period of the week"))
+            if rule.limit >= bound if bound else len(rule.timeslots) == len(school.timeslots):
+                yield index, f"'{rule.kind}' binds nothing here: {why}", rule.limit > bound
 
 
 def _why_idle(school: School, rule: SchoolRule, entry: dict[str, object]) -> str:
@@ -88,6 +106,8 @@ def unused_fields(school: School) -> list[str]:
         found = {f: None for entry in document.get(key) or () if type(entry) is dict for f in entry}
         names += [f"{quoted(f)} of {key}" for f in found if f not in _READ[what].split()]
     said = [f"Kept, but with no effect on the timetable: {listed(names)}."] * bool(names)
+    if "format" not in school.origin and document.get("rules"):
+        said += [f"{cause} (rules[{index}])." for index, cause, _ in loose_rules(school)]
     return said + [
         f"rules[{index}] holds for all lessons of its teachers and groups, besides those that it "
         "names. To choose among those, write ofTeachers or ofGroups."

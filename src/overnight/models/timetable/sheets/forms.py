@@ -161,6 +161,7 @@ UNAVAILABLE = Form(
         Column("Who", "", "name"),
         Column("Times", "", "time, when"),
         Column("Period", "", "periods"),
+        Column("Week", "", "weeks, cycle week"),
     ),
 )
 RULES = Form(
@@ -186,6 +187,11 @@ RULES = Form(
         Column("Times", "As in 'Mon; Tue 8:30-10:05; Wed-Fri morning; 13:35'.", "time, timeslots"),
         Column("Note", "For you alone.", "notes, reason, comment"),
         Column("Who", "", "for, applies to"),
+        Column("Day", "", "days, weekday"),
+        Column("Week", "", "weeks, cycle week"),
+        Column("From", "", "start, start time"),
+        Column("To", "", "end, end time, until"),
+        Column("Period", "", "periods"),
     ),
 )
 SCHOOL = Form(

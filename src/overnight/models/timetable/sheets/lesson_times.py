@@ -2,25 +2,23 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
+from collections import Counter
+from contextlib import suppress
 from functools import partial
 from typing import Any
 
-from overnight.models.tabular.cells import Cell, is_nothing, tidy
+from overnight.models.tabular.cells import Cell, Unreadable, clock_text, is_nothing, listed, tidy
 from overnight.models.tabular.clocks import DAY, RANGE
 from overnight.models.tabular.table import Row
 from overnight.models.timetable.sheets.days import weeks_in
 from overnight.models.timetable.sheets.entries import Entries
-from overnight.models.timetable.sheets.times import Times
+from overnight.models.timetable.sheets.times import EDGES, Edge, Times
 from overnight.models.timetable.sheets.week import Period
 
 
 def week_by_week(rows: list[Row], weeks: list[str]) -> list[Row]:
     """A row whose Week names several weeks stands for one row in each."""
-    table = rows[0].table
-    if not weeks:
-        table.set_aside("Week")
-    if (column := table.columns.get("Week")) is None:
+    if "Week" not in rows[0].table.columns:
         return rows
     found = []
     for row in rows:
@@ -29,10 +27,30 @@ def week_by_week(rows: list[Row], weeks: list[str]) -> list[Row]:
             if is_nothing(row.cell("Week"))
             else row.read_list("Week", partial(weeks_in, weeks=weeks))
         )
-        cells = [*row.cells, *[""] * (column + 1 - len(row.cells))]
-        for week in named or [""]:
-            found.append(replace(row, cells=[*cells[:column], week, *cells[column + 1 :]]))
+        found += [row.with_cell("Week", week) for week in named or [""]]
     return found
+
+
+def follow_moved_bells(rows: list[Row], times: Times) -> None:
+    """In a timetable whose P1 was moved from 8:50 to 8:45, 8:50 still means P1."""
+    used: Counter[tuple[str, Edge, int]] = Counter()
+    for row in (row for row in rows if row.has("Length") and not row.has("Per week")):
+        for edge in EDGES:
+            with suppress(Unreadable):
+                for day in times.days(row.cell("Day")) if row.has("Day") else ():
+                    used[day, edge, times.clock(day, row.cell(edge.title()))] += 1
+    moved: dict[tuple[Edge, int], set[int]] = {}
+    for (day, edge, time), count in used.items():
+        bells = {getattr(p, edge): p.end - p.start for p in times.week.slots[day]}
+        near = min(bells, key=lambda bell: abs(bell - time), default=time)
+        # Beside as many lessons at the bell itself, the other time is a slip.
+        if 0 < 2 * abs(near - time) < bells.get(near, 0) and count > used[day, edge, near]:
+            moved.setdefault((edge, time), set()).add(near)
+    times.moved = moved
+    pairs = sorted({(old, new) for (_, old), its in moved.items() for new in its})
+    if said := listed(f"{clock_text(old)} as {clock_text(new)}" for old, new in pairs):
+        cause = "The lessons' times are not the bells', so lessons and rules keep their periods"
+        rows[0].table.notes.remarks.append(f"{cause}, with {said}.")
 
 
 class LessonTimes:
@@ -46,11 +64,9 @@ class LessonTimes:
         self.spare_periods: list[str] = []
 
     def read(self, row: Row, ids: list[str], lengths: list[int]) -> dict[str, Any]:
-        listed = row.read_list("Allowed starts", partial(self._times.read, whole=False))
+        named = row.read_list("Allowed starts", partial(self._times.read, whole=False))
         found, demanded = self._time(row, ids, lengths)
-        allowed = (
-            [s for s in demanded if s in listed] if listed and demanded else listed or demanded
-        )
+        allowed = [s for s in demanded if s in named] if named and demanded else named or demanded
         if demanded and not allowed:
             row.fault("Allowed starts", "none of these is on the row's Day and Start")
         if allowed:
@@ -116,7 +132,7 @@ class LessonTimes:
         later, ends = today[today.index(first) :], RANGE.split(tidy(row.cell("Start")))
 
         def periods_until(cell: Cell) -> int:
-            end = self._times.clock(first.day, cell) or DAY
+            end = self._times.bell(first.day, cell, "end") or DAY
             return next((n for n, slot in enumerate(later, 1) if slot.end == end), 0)
 
         if len(ends) == 2:

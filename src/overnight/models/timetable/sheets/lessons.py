@@ -8,61 +8,19 @@ from collections.abc import Sequence
 from typing import Any
 
 import overnight
-from overnight.models.tabular.cells import folded, is_nothing, keyword, tidy, yes
-from overnight.models.tabular.table import Notes, Row, Table
+from overnight.models.tabular.cells import folded, is_nothing, yes
+from overnight.models.tabular.table import Row
 from overnight.models.timetable.reading import limits
 from overnight.models.timetable.school import course_name
-from overnight.models.timetable.sheets.entries import Entries, own_cells, own_headings
-from overnight.models.timetable.sheets.forms import BELL_TIMES
+from overnight.models.timetable.sheets.entries import Entries, own_cells
 from overnight.models.timetable.sheets.lengths import lengths_of
 from overnight.models.timetable.sheets.lesson_rooms import LessonRooms
 from overnight.models.timetable.sheets.lesson_times import LessonTimes
 from overnight.models.timetable.sheets.names import ALL, Names, distinct
 from overnight.models.timetable.sheets.roster import Register, head_count
 from overnight.models.timetable.sheets.times import Times
-from overnight.models.timetable.words import listed
 
 _DITTO = {'"', "''", "\N{DITTO MARK}", "\N{RIGHT DOUBLE QUOTATION MARK}", "ditto"}
-_YEARS = {"year", "yeargroup", "grade", "level"}
-
-
-def lesson_rows(table: Table, notes: Notes) -> list[Row]:
-    """The rows that are lessons, and no totals, section headings or footnotes."""
-    is_timetable = table.columns.keys() & {"Day", "Length"}
-    if not table.require("Subject", "Teacher", "Group", *([] if is_timetable else ["Per week"])):
-        return []
-    if keyword(table.typed_heading("Per week")) == "per" and "Day" in table.columns:
-        table.advise("'Per' may be a count or a period: for a period,", "Per=Period")
-    if sum(row.has("Subject") for row in table) > limits.LESSONS:
-        raise overnight.BadInput(f"has more rows than the limit of {limits.LESSONS:,} lessons")
-    rows, skipped = [], []
-    for row in table:
-        filled = [heading for heading in table.columns if row.has(heading)]
-        words = [keyword(row.cell(h)) for h in ("Subject", "Teacher", "Group") if h in filled]
-        is_total = len(words) < 2 and all(re.match("(sub|grand)?total|sum$", w) for w in words)
-        if len(set(filled) - {BELL_TIMES}) > 1 and not is_total:
-            rows.append(row)
-        elif filled != [BELL_TIMES]:
-            skipped.append(str(row.index + 1))
-    if skipped:
-        where = f" of sheet '{table.sheet.name}'" if table.sheet.name else ""
-        notes.remarks.append(f"Left out, as holding no lesson: row {listed(skipped)}{where}.")
-    if not rows:
-        table.fault("there are no lessons below the header")
-    _refuse_classes_without_year(table, rows)
-    return rows
-
-
-def _refuse_classes_without_year(table: Table, rows: Sequence[Row]) -> None:
-    """With the year in a column of the user's own, 7 A and 8 A would be the one group A."""
-    for at, heading in enumerate(map(str, own_headings(table))):
-        years: dict[str, str] = {}
-        for row in rows if keyword(heading) in _YEARS else ():
-            group, year = row.text("Group"), tidy(row.others[at])
-            is_letter = len(group) == 1 and group.isalnum()
-            if is_letter and year and years.setdefault(group, year) != year:
-                cause = f"'{group}' is in {heading} {years[group]} and {year}"
-                row.fault("Group", f"{cause}: write the class's whole name, as in '{year}{group}'")
 
 
 def course_of(lesson: dict[str, Any]) -> str:

@@ -10,7 +10,7 @@ from overnight.models.tabular.cells import is_nothing
 from overnight.models.tabular.sheets import read_sheets
 from overnight.models.tabular.table import Notes, Row, Table, rows_of
 from overnight.models.timetable.reading import read_school
-from overnight.models.timetable.reading.unused import idle_rules
+from overnight.models.timetable.reading.unused import idle_rules, loose_rules
 from overnight.models.timetable.school import Document, School
 from overnight.models.timetable.sheets import defaults, forms
 from overnight.models.timetable.sheets.bell_times import read_bell_times
@@ -20,8 +20,9 @@ from overnight.models.timetable.sheets.divisions import Divisions
 from overnight.models.timetable.sheets.entries import Entries, own_headings
 from overnight.models.timetable.sheets.fingerprint import was_edited
 from overnight.models.timetable.sheets.kept import to_json
-from overnight.models.timetable.sheets.lesson_times import week_by_week
-from overnight.models.timetable.sheets.lessons import Lessons, course_of, lesson_rows
+from overnight.models.timetable.sheets.lesson_rows import lesson_rows
+from overnight.models.timetable.sheets.lesson_times import follow_moved_bells, week_by_week
+from overnight.models.timetable.sheets.lessons import Lessons, course_of
 from overnight.models.timetable.sheets.names import Names
 from overnight.models.timetable.sheets.roster import Register, room_entries
 from overnight.models.timetable.sheets.rules import LISTS, Rules, groups_at_once
@@ -32,6 +33,7 @@ from overnight.models.timetable.sheets.week import Week, read_timeslots, week_of
 from overnight.models.timetable.words import listed
 
 _ENTRY = re.compile(r"(lessons|timeslots|rooms|groups|rules)\[(\d+)\]\.?(\w*)")
+_FIELD_LIST = re.compile(r"(: it takes|' needs one of) ([\w, ]+)")
 _HEADINGS = {key: heading for heading, key in LISTS.items()} | {
     "startTime": "Start",
     "endTime": "End",
@@ -45,10 +47,11 @@ def read(source: overnight.Source, *, to_solve: bool = True) -> Document:
     """Unless it is `to_solve`, only the file's timetable is wanted, and it may lack rules."""
     notes = Notes()
     tables, spare = sort_sheets(read_sheets(source, forms.LESSONS, forms.REPORTS), notes)
-    rows = lesson_rows(main := tables[forms.LESSONS.title][0], notes)
-    if not rows:
+    main = tables[forms.LESSONS.title][0]
+    notes.lenient = not any(row.has("Per week") and row.has("Teacher") for row in main)
+    if not (rows := lesson_rows(main, notes)):
         notes.refuse_faults()
-    notes.lenient = "Per week" not in main.columns or not any(row.has("Per week") for row in rows)
+    notes.lenient = not any(row.has("Per week") for row in rows)
     if to_solve:
         _refuse_extract(main)
     week = _read_week(tables, rows, notes)
@@ -59,7 +62,10 @@ def read(source: overnight.Source, *, to_solve: bool = True) -> Document:
     read_tables = [table for found in tables.values() for table in found]
     day_cells = (r.text(h) for t in read_tables for r in t for h in ("Day", "Days off") if r.has(h))
     times = Times(week, language_in(set(day_cells)))
+    for table in () if times.weeks else (main, *tables["Unavailable"], *tables["Rules"]):
+        table.set_aside("Week")
     rows = week_by_week(rows, times.weeks)
+    follow_moved_bells(rows, times)
     divisions, rules = Divisions(groups, notes), Entries()
     lessons = Lessons(teachers, groups, rooms, times, rules)
     lessons.read(rows)
@@ -117,6 +123,7 @@ def read(source: overnight.Source, *, to_solve: bool = True) -> Document:
     school = _check(found, lists, notes)
     notes.remarks[wishes_at:wishes_at] = defaults.remarks(own_rules, wishes, school)
     _object_to_idle_rules(school, rules, teachers, notes)
+    _remark_on_idle_capacities(school, notes)
     return found | ({"calendar": calendar} if calendar else {})
 
 
@@ -199,19 +206,34 @@ def _check(document: Document, lists: dict[str, Entries], notes: Notes) -> Schoo
             at = place(match) if (match := _ENTRY.match(fault.place)) else ""
             # A cell that could not be read leaves holes, which are no faults of their own.
             if _row_of(at) not in faulty_rows and (at or not faulty_rows):
-                notes.fault(at, _ENTRY.sub(place, fault.cause).replace("such field", "use for it"))
+                cause = fault.cause.replace("such field", "use for it")
+                notes.fault(at, _FIELD_LIST.sub(_as_columns, _ENTRY.sub(place, cause)))
     notes.refuse_faults()
     return school
 
 
+def _as_columns(fields: re.Match[str]) -> str:
+    headings = dict.fromkeys(_HEADINGS.get(key, key.title()) for key in fields[2].split(", "))
+    return f"{fields[1]} {listed(h for h in headings if forms.RULES.match(h, {}))}"
+
+
+def _remark_on_idle_capacities(school: School, notes: Notes) -> None:
+    if any(room.capacity is not None for room in school.rooms):
+        unsized = (x for x in school.lessons if x.needs_room != "no" and not x.students)
+        if names := listed(dict.fromkeys(school.groups[g].name for x in unsized for g in x.groups)):
+            advice = "Give its Students on the Groups sheet, or on the row of its lessons"
+            notes.remarks.append(f"Any room holds a group of unknown size: {names}. {advice}.")
+
+
 def _object_to_idle_rules(school: School, rules: Entries, teachers: Register, notes: Notes) -> None:
     places: dict[str, list[str]] = {}
-    for index, cause in idle_rules(school):
+    idle = [(index, cause, True) for index, cause in idle_rules(school)]
+    for index, cause, is_mistake in (*idle, *loose_rules(school)):
         if row := rules.rows[index]:
             # A list of staff has some who do not teach, unless the lessons spell them another way.
             is_misnamed = row.table.form is forms.TEACHERS and teachers.unlisted
             is_listing = row.table.form in (forms.TEACHERS, forms.GROUPS) and not is_misnamed
-            if is_listing or notes.lenient:
+            if is_listing or notes.lenient or not is_mistake:
                 places.setdefault(cause, []).append(row.place())
             else:
                 row.fault("", cause)

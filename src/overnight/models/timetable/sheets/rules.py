@@ -6,7 +6,15 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 from typing import Any
 
-from overnight.models.tabular.cells import Cell, Unreadable, keyword, nearest, quoted, tidy
+from overnight.models.tabular.cells import (
+    Cell,
+    Unreadable,
+    is_nothing,
+    keyword,
+    nearest,
+    quoted,
+    tidy,
+)
 from overnight.models.tabular.clocks import clock
 from overnight.models.tabular.numbers import whole
 from overnight.models.tabular.table import Row
@@ -14,6 +22,7 @@ from overnight.models.timetable.reading import limits
 from overnight.models.timetable.reading.lesson_sets import RELATING
 from overnight.models.timetable.rules import NAMEABLE
 from overnight.models.timetable.rules.kind import Kind
+from overnight.models.timetable.sheets.days import weeks_in
 from overnight.models.timetable.sheets.entries import Entries
 from overnight.models.timetable.sheets.forms import HOME_ROOM_WEIGHT, LIMITS
 from overnight.models.timetable.sheets.lessons import Lessons
@@ -38,6 +47,7 @@ NARROWING = {"teachers": "ofTeachers", "groups": "ofGroups"}
 BY_KEYWORD = {keyword(name): kind for name, kind in NAMEABLE.items()}
 # Between two courses of four lessons, these mean four pairs, and not eight lessons at once.
 _PAIRED = ("Same start", "Same day", "Consecutive", "Adjacent")
+_WHEN = ("Times", "Day", "Week", "From", "To", "Period")
 
 
 class Rules:
@@ -68,9 +78,9 @@ class Rules:
             who = self._lists(row, {"Teacher": "teachers", "Group": "groups", "Room": "rooms"})
             if not any(map(row.has, ("Teacher", "Group", "Room", "Who"))):
                 row.fault("", "name a Teacher, a Group or a Room")
-            elif not any(map(row.has, ("Day", "From", "To", "Times", "Period"))):
+            elif not _when(row):
                 row.fault("Day", "give a Day, or a time")
-            elif (slots := self._closed(row)) and who:
+            elif (slots := self._slots(row, whole=False)) and who:
                 self._unavailable(row, who | _weight_and_note(row), slots)
 
     def read_limits(self, register: Register, key: str) -> None:
@@ -95,12 +105,13 @@ class Rules:
             rule["limit"] = 0
             if rule.get("weight") != "off":
                 row.require("Limit", f"'{kind.name}' needs a number")
-        needs_times = kind.about == "times" or (kind.takes_times and row.has("Times"))
-        if needs_times and row.require("Times", f"'{kind.name}' needs some"):
-            read = partial(self._times.read, whole=kind.name == "Allowed times")
-            rule["timeslots"] = [slot.id for slot in row.read_list("Times", read)]
-        elif row.has("Times"):
-            row.fault("Times", f"'{kind.name}' takes no times")
+        if (when := _when(row)) and (kind.about == "times" or kind.takes_times):
+            slots = self._slots(row, whole=kind.name == "Allowed times")
+            rule["timeslots"] = [slot.id for slot in slots]
+        elif when:
+            row.fault(when, f"'{kind.name}' takes no times")
+        elif kind.about == "times":
+            row.fault("Times", f"'Times' is empty: '{kind.name}' needs some")
         if not any(map(row.has, [*LISTS, "Who"])):
             self.general.add(kind.name)
             everyone = {"people": ("teachers", "groups"), "sets": ("courses",)}
@@ -159,9 +170,13 @@ class Rules:
             return [rule | {"lessons": list(lessons)} for lessons in zip(*sets, strict=True)]
         return [rule | {"lessons": [lesson for lessons in sets for lesson in lessons]}]
 
-    def _closed(self, row: Row) -> list[Period]:
+    def _slots(self, row: Row, *, whole: bool) -> list[Period]:
         times = self._times
         days = row.read("Day", times.days, [] if row.has("Day") else times.week.days)
+        if days and row.has("Week"):
+            its = times.days_in(row.read_list("Week", partial(weeks_in, weeks=times.weeks)))
+            if not (days := [day for day in days if day in its]) and its:
+                row.fault("Week", "the row's Day is in another week")
         if not days:
             return []
         if row.has("Period") + row.has("Times") + (row.has("From") or row.has("To")) > 1:
@@ -174,7 +189,7 @@ class Rules:
         )
         if row.has("Times") or (single and row.has("From")):
             heading = "Times" if row.has("Times") else "From"
-            slots = row.read_list(heading, partial(times.read, whole=False))
+            slots = row.read_list(heading, partial(times.read, whole=whole))
             found = [slot for slot in slots if slot.day in days]
             if slots and not found:
                 row.fault(heading, f"no period on {', '.join(days)} lies in these times")
@@ -187,7 +202,7 @@ class Rules:
 
         def span(_: Cell) -> list[Period]:
             first, last = row.cell("From"), row.cell("To")
-            found = [slot for d in days for slot in times.between(d, first, last, whole=False)]
+            found = [slot for d in days for slot in times.between(d, first, last, whole=whole)]
             if not found:
                 raise Unreadable(f"no period on {', '.join(days)} lies in these times")
             return found
@@ -220,6 +235,12 @@ def groups_at_once(rows: Sequence[Row], lessons: Lessons) -> Iterator[set[str]]:
             for piece in names.split(row.cell(heading))
             for group in groups.get(names.find(piece) or "", ())
         }
+
+
+def _when(row: Row) -> str:
+    """The first column in which a row says when it holds."""
+    filled = (h for h in _WHEN if row.has(h) and (h == "Times" or not is_nothing(row.cell(h))))
+    return next(filled, "")
 
 
 def _kind(cell: Cell) -> Kind:

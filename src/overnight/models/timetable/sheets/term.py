@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import datetime as dt
 from collections.abc import Sequence
 from typing import Any
 
@@ -11,6 +12,7 @@ import overnight
 from overnight.models.tabular.cells import Cell, date, tidy
 from overnight.models.tabular.table import Row
 from overnight.models.timetable.school import School
+from overnight.models.timetable.sheets.entries import object_to
 from overnight.models.timetable.term import Holiday, Term, causes, heading
 
 _DATES = ("first_day", "last_day")
@@ -28,12 +30,23 @@ def read_term(about: Sequence[Row], holidays: Sequence[Row]) -> tuple[str, dict[
     for row in about[:1]:
         values |= {f: row.read(heading(f), date if f in _DATES else tidy, None) for f in _COLUMNS}
     try:
-        calendar = Term.model_validate(values).to_json()
+        calendar = (term := Term.model_validate(values)).to_json()
+        if len(term.idle_holidays()) == len(holidays):
+            _object_to_wrong_years(term, holidays)
     except pydantic.ValidationError as error:
         calendar = {}
         for field, cause in causes(error):
             (holidays if field == "holidays" else about)[0].fault(heading(field), cause)
     return about[0].text("Name") if about else "", calendar
+
+
+def _object_to_wrong_years(term: Term, rows: Sequence[Row]) -> None:
+    """A list for the whole year has holidays outside the term, but none that is a year out."""
+    if (first := term.first_day) and (last := term.last_day):
+        for row, holiday in zip(rows, term.idle_holidays(), strict=True):
+            if (holiday.first - first) % dt.timedelta(days=365) <= last - first:
+                cause = f"{holiday.first} is outside the term, {first} to {last}"
+                object_to(row, "From", f"{cause}: correct its year, or delete the row")
 
 
 def _holiday(row: Row) -> Holiday | None:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable
+from typing import Literal
 
 from overnight.models.tabular.cells import (
     Cell,
@@ -20,10 +21,14 @@ from overnight.models.tabular.weekdays import Language, english_weekday
 from overnight.models.timetable.cycle import WEEKDAYS, Cycle, Day
 from overnight.models.timetable.sheets.days import EVERY_DAY, week_key, weekdays
 from overnight.models.timetable.sheets.names import Names
-from overnight.models.timetable.sheets.week import Period, Week
+from overnight.models.timetable.sheets.week import TO_TEACH_IN, Period, Week
 from overnight.models.timetable.words import listed
 
+Edge = Literal["start", "end"]
+EDGES: tuple[Edge, ...] = ("start", "end")
+
 _PERIODS = re.compile(r"(?:p|periods?)(\d{1,2})(?:-p?(\d{1,2}))?")
+_COMMA = re.compile(r",(?!\d\d\b(?![:.]))")
 _WORDS_IN_A_DAY = 12
 
 
@@ -35,6 +40,8 @@ class Times:
         self._cycle = week.cycle or Cycle(tuple(plain))
         # The names of the weeks, if there are several.
         self.weeks = list(self._cycle.weeks) * (len(self._cycle.weeks) > 1)
+        # What the times of an earlier bell schedule have become.
+        self.moved: dict[tuple[Edge, int], set[int]] = {}
 
     def days_in(self, weeks: list[str]) -> list[str]:
         return [day.name for day in self._cycle.days if day.week in weeks]
@@ -54,9 +61,19 @@ class Times:
         ends = RANGE.split(tidy(cell))
         if all(map(str.isdecimal, ends)):
             _refuse_period_number(ends[0])
-        time = self.clock(day, ends[0] if len(ends) == 2 else cell)
+        breaks = [pause for pause in self.week.breaks if pause.day == day]
+        if named := [pause for pause in breaks if folded(pause.name) == folded(cell)]:
+            time = named[0].start
+        elif re.search(r"\d|noon", folded(cell)):
+            time = self.bell(day, ends[0] if len(ends) == 2 else cell, "start")
+        else:
+            days = "; ".join(self.week.days[:3:2])
+            advice = f"write days as '{days}', and times as 8:30, P3 or morning"
+            raise Unreadable(f"{quoted(cell)} is no day, time or period: {advice}")
         if found := [slot for slot in today if slot.start == time]:
             return found[0]
+        if any(pause.start == time for pause in breaks):
+            raise Unreadable(f"the Timeslots row at {clock_text(time)} is a break. {TO_TEACH_IN}")
         near = min(today, key=lambda slot: abs(slot.start - time), default=None)
         advice = f"did you mean {clock_text(near.start)}?" if near else "it has no periods"
         raise Unreadable(f"no period starts at {clock_text(time)} on {day}: {advice}")
@@ -82,12 +99,20 @@ class Times:
         is_a_bell = any(time + NOON in (period.start, period.end) for period in today)
         return time + NOON if time < 7 * HOUR or (is_a_bell and today[0].start >= NOON) else time
 
+    def bell(self, day: str, cell: Cell, edge: Edge) -> int:
+        """As `clock`, but a bell that was moved takes its time along."""
+        time = self.clock(day, cell)
+        if (edge, time) not in self.moved:
+            return time
+        bells: set[int] = {getattr(period, edge) for period in self.week.slots[day]}
+        return time if time in bells else min(bells & self.moved[edge, time], default=time)
+
     def between(self, day: str, first: Cell, last: Cell, *, whole: bool) -> list[Period]:
         """The timeslots wholly within two times, or else those that touch the span."""
         if not tidy(last) or tidy(last).isdecimal():
             _refuse_period_number(tidy(first) or tidy(last))
-        start = self.clock(day, first) if tidy(first) else 0
-        end = (self.clock(day, last) if tidy(last) else 0) or DAY
+        start = self.bell(day, first, "start") if tidy(first) else 0
+        end = (self.bell(day, last, "end") if tidy(last) else 0) or DAY
         if end <= start:
             raise Unreadable(f"{clock_text(end)} is not after {clock_text(start)}")
         if whole:
@@ -103,7 +128,8 @@ class Times:
         found: list[Period] = []
         for part in re.split(r"[;\n]", cell):
             days, whole_day = self.week.days, ""
-            for piece in filter(None, map(tidy, re.split(r",(?!\d\d\b(?![:.]))", part))):
+            pieces = [part] if self._by_name(tidy(part)) else _COMMA.split(part)
+            for piece in filter(None, map(tidy, pieces)):
                 words, rest = piece.split(" "), piece
                 for cut in range(min(len(words), _WORDS_IN_A_DAY), 0, -1):
                     if named := self._find_days(" ".join(words[:cut])):
@@ -111,6 +137,9 @@ class Times:
                         break
                 else:
                     self._refuse_unknown_day(words[0])
+                if rest != piece and self._find_days(rest.partition(" ")[2]):
+                    advice = "put ';' between days. To leave a choice, use 'Max days per week'"
+                    raise Unreadable(f"{quoted(piece)} is no list of days: {advice}")
                 if whole_day and rest and rest != piece:
                     advice = "put ';' between whole days, and '&' between days that share a time"
                     raise Unreadable(f"is {quoted(rest)} for {whole_day} too? To say, {advice}")
@@ -160,13 +189,8 @@ class Times:
         if text.lower() in EVERY_DAY:
             return self.week.days
         numbers, rest = weekdays(text, self._language)
-        if (
-            not numbers
-            and len(ends := list(map(self._days.find, RANGE.split(text)))) == 2
-            and all(ends)
-        ):
-            first, last = (self.week.days.index(str(end)) for end in ends)
-            return self.week.days[first : last + 1] or None
+        if not numbers and (named := self._by_name(text)):
+            return named
         weeks = [week for week in self._cycle.weeks if not rest or week_key(week) == week_key(rest)]
         if not weeks or not (numbers or (self.weeks and not text.isdecimal() and rest)):
             return None
@@ -177,9 +201,24 @@ class Times:
             )
         return [day.name for day in days if not numbers or day.weekday in numbers]
 
+    def _by_name(self, text: str) -> list[str]:
+        """Days with names of their own: `Red-Blue`, `Day 1-3` or `Day 1, 3 & 5`."""
+        spans = [RANGE.split(tidy(piece)) for piece in re.split(r"[,/&+]| and ", text)]
+        stem, found = spans[0][0].rstrip("0123456789"), []
+        for span in spans:
+            ends = [self._days.find(end) or self._days.find(stem + end) for end in span]
+            if len(ends) > 2 or not all(ends) or self._language(span[0]) is not None:
+                return []
+            first, last = (self.week.days.index(str(end)) for end in (ends[0], ends[-1]))
+            if last < first:
+                return []
+            found += self.week.days[first : last + 1]
+        return found
+
     def _refuse_unknown_day(self, word: str) -> None:
         times = ("morning", "afternoon", "after", "before", "from", "until", "period", "am", "pm")
-        names = (folded(slot.name) for today in self.week.slots.values() for slot in today)
+        rows = (*self.week.slots.values(), self.week.breaks)
+        names = (folded(slot.name) for today in rows for slot in today)
         known = word.lower().startswith(times) or any(n.startswith(folded(word)) for n in names)
         if word.isalpha() and len(word) > 1 and not known:
             self._days.one(word)

@@ -3,12 +3,22 @@
 from __future__ import annotations
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from itertools import pairwise
 from typing import Any
 
-from overnight.models.tabular.cells import Cell, clock_text, tidy, yes
+from overnight.models.tabular.cells import (
+    Cell,
+    clock_text,
+    listed,
+    numbering,
+    plain,
+    quoted,
+    tidy,
+    yes,
+)
 from overnight.models.tabular.clocks import DAY, HOUR, NOON, RANGE, clock, half
 from overnight.models.tabular.table import Notes, Row
 from overnight.models.tabular.weekdays import english_weekday
@@ -28,6 +38,7 @@ DEFAULT_WEEK = (
 
 _BREAK = re.compile(r"\b(break|lunch|lunchtime|recess|interval)\b", re.IGNORECASE)
 _BESIDE = re.compile(r"\b(before|after|pre|post)\b", re.IGNORECASE)
+TO_TEACH_IN = "To have lessons in such a row, write yes or no under a column 'Break after'"
 
 
 @dataclass(frozen=True)
@@ -49,6 +60,8 @@ class Week:
         self, days: Sequence[str], slots: Sequence[Period], cycle: Cycle | None = None
     ) -> None:
         self.days, self.cycle = list(days), cycle
+        # The rows of the Timeslots sheet that are no periods.
+        self.breaks: list[Period] = []
         self.slots: dict[str, list[Period]] = {day: [] for day in days}
         for slot in sorted(slots, key=lambda slot: slot.start):
             self.slots[slot.day].append(slot)
@@ -101,7 +114,11 @@ def read_timeslots(rows: Sequence[Row]) -> Week:
         if hours := _typed_hours(row):
             for day in its_days:
                 typed[day].append((row, hours))
-    week = Week(days, [period for day in days for period in _periods(day, typed[day])], cycle)
+    breaks, left_out = _breaks(rows), list[Period]()
+    week = Week(
+        days, [p for day in days for p in _periods(day, typed[day], breaks, left_out)], cycle
+    )
+    week.breaks = left_out
     for today in week.slots.values():
         for earlier, later in pairwise(today):
             if later.start < earlier.end and later.row and earlier.row:
@@ -110,24 +127,64 @@ def read_timeslots(rows: Sequence[Row]) -> Week:
     return week
 
 
-def _periods(day: str, typed: list[tuple[Row, Typed]]) -> list[Period]:
+def _periods(
+    day: str, typed: list[tuple[Row, Typed]], breaks: set[int], left_out: list[Period]
+) -> list[Period]:
     today: list[Period] = []
     for (row, _), (start, end) in zip(typed, on_the_clock([t for _, t in typed]), strict=True):
-        if not _is_break(row):
+        if row.index not in breaks:
             break_after = row.read("Break after", yes, None)
             today.append(Period(day, start, end, row.text("Name"), break_after, row))
-        elif today and today[-1].start < start:
-            today[-1] = replace(today[-1], break_after=True)
+        else:
+            left_out.append(Period(day, start, end, row.text("Name")))
+            if today and today[-1].start < start:
+                today[-1] = replace(today[-1], break_after=True)
         if len(today) > limits.PERIODS_PER_DAY:
             row.fault("", f"{day} has more than the limit of {limits.PERIODS_PER_DAY} periods")
     return today
 
 
-def _is_break(row: Row) -> bool:
+def _breaks(rows: Sequence[Row]) -> set[int]:
+    """The indexes of the rows that are no periods."""
+    unnumbered = _outside_numbering([plain(row.cell("Name")) for row in rows])
+    found = [
+        row
+        for at, row in enumerate(rows)
+        if not row.has("Break after") and (at in unnumbered or _says_break(row))
+    ]
+    names = (r.text("Name") for r in found if not _says_break(r))
+    if guessed := listed(dict.fromkeys(quoted(n) if n else "rows with no name" for n in names)):
+        said = f"Taken as breaks, since the periods are numbered: {guessed}. {TO_TEACH_IN}."
+        rows[0].table.notes.remarks.append(said)
+    return {row.index for row in found}
+
+
+def _outside_numbering(names: list[str]) -> set[int]:
+    """Among `1`, `2` and `3`, in any language: `Pause`, a gap between two, and also `Pause 1`."""
+    numbers = list(map(numbering, names))
+    if sum(bool(number or not name) for name, number in zip(names, numbers, strict=True)) < 2:
+        return set()
+    words = [tuple(re.findall(r"\b(?![ivx]+\b)\w{3,}", re.sub(r"\d", " ", n))) for n in names]
+    series = Counter(its for its, number in zip(words, numbers, strict=True) if number)
+    usual = max(series, key=lambda its: (series[its], -len(its)), default=())
+    taken = {number for its, number in zip(words, numbers, strict=True) if its == usual}
+
+    def is_outside(at: int) -> bool:
+        beside = [other for other in (at - 1, at + 1) if 0 <= other < len(names)]
+        if not numbers[at]:
+            return bool(names[at]) or sum(bool(numbers[other]) for other in beside) == 2
+        # 'Afternoon 1' and 'Afternoon 2' follow each other, as two breaks do not.
+        is_alone = all(words[other] != words[at] for other in beside)
+        return is_alone and not set(words[at]) <= set(usual) and numbers[at] in taken
+
+    return set(filter(is_outside, range(len(names))))
+
+
+def _says_break(row: Row) -> bool:
     """By its name, or by a column of the user's own, such as 'Type'."""
     named = _BREAK.search(name := row.text("Name")) and not _BESIDE.search(name)
     typed = any(isinstance(cell, str) and _BREAK.fullmatch(tidy(cell)) for cell in row.others)
-    return bool(named or typed) and not row.has("Break after")
+    return bool(named or typed)
 
 
 def week_of_lessons(rows: Sequence[Row], notes: Notes) -> Week:
