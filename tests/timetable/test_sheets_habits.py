@@ -164,6 +164,12 @@ def test_totals_are_left_out(rows):
     assert "holding no lesson: row 5" in said(school)
 
 
+def test_a_total_counts_a_row_that_was_a_sum_by_chance():
+    school = school_from(f"{ONE}\nArt|Vega|5C|2\nGreek|Vega|5C|4\nGreek|Vega|5D|1\nRazem|||9")
+    assert len(school.lessons) == 9
+    assert "the sum" not in said(school)
+
+
 def test_a_sum_that_may_be_lessons():
     assert "write 9x" in faults_in(f"{THREE}\nSuma|-|5C|9")[0]
     assert "9 is the sum" in said(school_from(f"{THREE}\nSuma|Vega|5C|9"))

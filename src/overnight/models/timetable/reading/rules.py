@@ -114,7 +114,7 @@ def _check_fields(fields: Fields, kind: Kind) -> None:
     for key in fields.values:
         if key not in takes and key != "rule" and fields.has(key):
             others = [other.name for other in NAMEABLE.values() if key in _FIELDS[other.about][0]]
-            near = get_close_matches(kind.name, others, n=1, cutoff=0.7)
+            near = get_close_matches(kind.name, others, n=1, cutoff=0.77)
             advice = f". For {key}, did you mean '{near[0]}'?" if near else ""
             fields.fault(
                 key, f"'{kind.name}' has no such field: it takes {', '.join(takes)}{advice}"

@@ -89,7 +89,7 @@ def _joint_cell(rows: list[Row], column: int) -> Cell:
 
 def _totals(rows: list[Row]) -> set[int]:
     """The indexes of totals. Four may follow two and two by chance, so a sum alone is no proof."""
-    found, doubtful, sums = set[int](), list[Row](), _Sums()
+    found, subjects, doubtful, sums = set[int](), set[str](), list[Row](), _Sums()
     last = {(h, folded(row.cell(h))): row for row in rows for h in ("Teacher", "Group")}
     for row in rows:
         words = [keyword(row.cell(heading)) for heading in _NAMES if row.has(heading)]
@@ -102,11 +102,13 @@ def _totals(rows: list[Row]) -> set[int]:
         ):
             found.add(row.index)
             sums.begin_section(row)
-        elif any(last.get(owner, rows[-1]) is row for owner in owners):
+            continue
+        if any(last.get(owner, rows[-1]) is row for owner in owners):
             doubtful.append(row)
         else:
-            sums.add(row)
-    for row in (row for row in doubtful if folded(row.cell("Subject")) not in sums.subjects):
+            subjects.add(folded(row.cell("Subject")))
+        sums.add(row)
+    for row in (row for row in doubtful if folded(row.cell("Subject")) not in subjects):
         count = row.text("Per week")
         cause = f"{count} is the sum of rows above: delete a total, or for lessons write {count}x"
         if is_nothing(row.cell("Teacher")) or not all(map(row.has, _NAMES)):
@@ -120,7 +122,6 @@ class _Sums:
     """What the rows so far add up to: all, those since a total, and each teacher's and group's."""
 
     def __init__(self) -> None:
-        self.subjects: set[str] = set()
         self._section = ("Section", "")
         self._rows, self._periods, self._numbers = (Counter[tuple[str, str]]() for _ in range(3))
 
@@ -128,7 +129,6 @@ class _Sums:
         self._section = ("Section", str(row.index))
 
     def add(self, row: Row) -> None:
-        self.subjects.add(folded(row.cell("Subject")))
         periods = sum(lengths_of(row)) if row.has("Per week") else 0
         for owner in self._owners(row):
             self._rows[owner] += 1

@@ -69,6 +69,8 @@ class Times:
         else:
             days = "; ".join(self.week.days[:3:2])
             advice = f"write days as '{days}', and times as 8:30, P3 or morning"
+            if self._find_days(tidy(cell).partition(" ")[2]):
+                advice = f"name each, as in '{days}'. For a choice, use 'Max days per week'"
             raise Unreadable(f"{quoted(cell)} is no day, time or period: {advice}")
         if found := [slot for slot in today if slot.start == time]:
             return found[0]
@@ -137,9 +139,6 @@ class Times:
                         break
                 else:
                     self._refuse_unknown_day(words[0])
-                if rest != piece and self._find_days(rest.partition(" ")[2]):
-                    advice = "put ';' between days. To leave a choice, use 'Max days per week'"
-                    raise Unreadable(f"{quoted(piece)} is no list of days: {advice}")
                 if whole_day and rest and rest != piece:
                     advice = "put ';' between whole days, and '&' between days that share a time"
                     raise Unreadable(f"is {quoted(rest)} for {whole_day} too? To say, {advice}")
