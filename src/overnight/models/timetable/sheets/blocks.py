@@ -18,14 +18,16 @@ def with_block_labels(rows: list[Row]) -> list[Row]:
     """The rows, with nothing under Block but labels: people also answer that heading yes or no."""
     if "Block" not in rows[0].table.columns:
         return rows
-    first = {folded(row.cell("Block")): row for row in reversed(rows)}
-    letters = {ord(word) for word in first if len(word) == 1 and word.isalpha()}
+    by_word: dict[str, list[Row]] = {}
+    for row in rows:
+        by_word.setdefault(folded(row.cell("Block")), []).append(row)
+    letters = {ord(word) for word in by_word if len(word) == 1 and word.isalpha()}
     # N beside M is a label, and so is X beside Y.
     answers = (YES | NO) - {chr(letter + step) for letter in letters for step in (-2, -1, 1, 2)}
-    answers -= set() if first.keys() - {""} == {"0", "1"} else {"1"}
-    none = {word for word in first if word in answers & NO or is_nothing(word)}
+    answers -= set() if by_word.keys() - {""} == {"0", "1"} else {"1"}
+    none = {word for word in by_word if word in answers & NO or is_nothing(word)}
     notes = rows[0].table.notes
-    for word, row in reversed(first.items()):
+    for word, (row, *more) in by_word.items():
         label = quoted(row.cell("Block"))
         advice = "leave it empty for no block, and give each block a label such as 'Option 1'"
         if word in none:
@@ -35,8 +37,7 @@ def with_block_labels(rows: list[Row]) -> list[Row]:
         elif numbering(row.cell("Block")):
             continue
         elif none:
-            subjects = (r.text("Subject") for r in rows if folded(r.cell("Block")) == word)
-            at_once = listed(dict.fromkeys(subjects))
+            at_once = listed(dict.fromkeys(r.text("Subject") for r in (row, *more)))
             notes.remarks.append(f"{label} was taken as a block, which runs {at_once} at once.")
         elif row.has("Per week"):
             row.fault("Block", f"every row has a Block, so {label} may mean none: {advice}")

@@ -162,7 +162,7 @@ def _breaks(rows: Sequence[Row]) -> set[int]:
 def _outside_numbering(names: list[str]) -> set[int]:
     """Among `1`, `2` and `3`, in any language: `Pause`, a gap between two, and also `Pause 1`."""
     numbers = list(map(numbering, names))
-    if sum(bool(number or not name) for name, number in zip(names, numbers, strict=True)) < 2:
+    if max(sum(map(bool, numbers)), names.count("")) < 2:
         return set()
     words = [tuple(re.findall(r"\b(?![ivx]+\b)\w{3,}", re.sub(r"\d", " ", n))) for n in names]
     series = Counter(its for its, number in zip(words, numbers, strict=True) if number)
