@@ -3,7 +3,7 @@
 import runpy
 import types
 
-from overnight.ledger import leases
+from overnight.ledger import claims
 
-leases.secrets = types.SimpleNamespace(token_hex=lambda size: "same")
+claims.secrets = types.SimpleNamespace(token_hex=lambda size: "same")
 runpy.run_module("overnight", run_name="__main__")

@@ -1,5 +1,7 @@
 """Small schools for tests: written out, or drawn at random with every kind of rule."""
 
+import random
+
 from hypothesis import strategies as st
 
 from overnight.models.timetable.reading import read_school
@@ -123,4 +125,5 @@ def places(school, index):
     return [Placement(start, room) for start in range(len(school.timeslots)) for room in rooms]
 
 
-chances = st.randoms(use_true_random=True)
+# Hypothesis draws from the constants of whatever modules are loaded, so its seeds would vary.
+chances = st.integers(0, 499).map(random.Random)

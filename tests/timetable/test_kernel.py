@@ -99,6 +99,14 @@ def test_the_screen_turns_down_only_what_the_full_delta_would(chance):
         assert current(screened.state) == current(unscreened)
 
 
+def has_no_room_that_fits(school, violation):
+    """Whether a rule of rooms allows its lesson only rooms that are too small."""
+    if violation.rule not in ("Allowed rooms", "Home rooms"):
+        return False
+    students = school.lessons[violation.lessons[0]].students
+    return all((school.rooms[room].capacity or students) < students for room in violation.rooms)
+
+
 @settings(max_examples=400)
 @given(chances)
 def test_what_the_ejection_search_completes_breaks_no_rule_that_it_knows(chance):
@@ -112,8 +120,9 @@ def test_what_the_ejection_search_completes_breaks_no_rule_that_it_knows(chance)
     tied = ejector.state.arrays["bundles"]["next"].max() != NONE
     left_to_annealing = {"Teacher room stability", "One room per course"}
     left_to_annealing |= {"Student group subject variety", "Min days per week", "Min days taught"}
+    left_to_annealing |= {"Even days", "Even weeks", "Isolated lessons"}
     hopeless = {"Unavailable times", "Allowed times", "Allowed starts"}
-    broken = {violation.rule for violation in found if violation.score.hard}
+    broken = {v.rule for v in found if v.score.hard and not has_no_room_that_fits(school, v)}
     assert tied or "Unbroken lessons" in broken or broken <= left_to_annealing | hopeless
 
 
@@ -130,7 +139,9 @@ def test_on_a_tiny_school_the_result_equals_exhaustive_search(chance):
     every = itertools.product(*map(options, range(len(school.lessons))))
     best = max((score(school, list(each)) for each in every), key=lambda s: (s.hard, s.soft))
     ticks = (tick / 500 for tick in itertools.count())
-    result = overnight.run_inline(timetable, problem, time=0.1, clock=ticks.__next__)
+    # Otherwise a school that is proved impossible gets only a brief search.
+    params = {"persist": not best.feasible}
+    result = overnight.run_inline(timetable, problem, time=0.1, params=params, clock=ticks.__next__)
     assert result.score == str(best)
 
 

@@ -182,6 +182,9 @@ def test_a_special_room_overrides_the_home_room():
 @given(chances)
 def test_neither_row_order_nor_ids_change_a_score(chance):
     problem = random_document(chance)
+    # These two take a course's lessons in the order of their rows.
+    in_order = [r for r in problem["rules"] if r["rule"] in ("Consecutive", "Adjacent")]
+    problem["rules"] = [r for r in problem["rules"] if not (r in in_order and "courses" in r)]
     for row in problem["lessons"]:
         row["timeslot"] = chance.choice(problem["timeslots"])["id"]
         row["room"] = chance.choice(problem["rooms"])["id"]
