@@ -67,7 +67,13 @@ def test_two_classes_in_shorthand_are_not_a_new_group(cell):
 
 @pytest.mark.parametrize(
     ("typed", "groups"),
-    [(["7A/7B"], 2), (["7A and 7B"], 2), (["7A B"], 3), (["7A/A", "7A/B"], 4), (["7AC"], 3)],
+    [
+        (["7A/7B"], 2),
+        (["7A and 7B"], 2),
+        (["7A A", "7A B"], 4),
+        (["7A/A", "7A/B"], 4),
+        (["7AC"], 3),
+    ],
 )
 def test_what_is_no_shorthand_is_read(typed, groups):
     school = school_from(LESSONS + "".join(f"Sport|Cy|{cell}|1\n" for cell in typed))

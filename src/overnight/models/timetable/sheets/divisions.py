@@ -9,7 +9,7 @@ from itertools import count, product
 from math import prod
 from typing import Any
 
-from overnight.models.tabular.cells import Cell, Unreadable, listed, plain
+from overnight.models.tabular.cells import Cell, Unreadable, folded, listed, plain, shown
 from overnight.models.tabular.table import Notes, Row
 from overnight.models.timetable.reading import limits
 from overnight.models.timetable.sheets.entries import Entries, object_to
@@ -19,6 +19,7 @@ from overnight.models.timetable.sheets.group_names import (
     is_a_year,
     parents_by_name,
 )
+from overnight.models.timetable.sheets.names import ALL_EXCEPT
 from overnight.models.timetable.sheets.roster import Register, head_count
 
 MAX_CROSSED_SUBGROUPS = 2_000
@@ -32,11 +33,22 @@ class Divisions:
     def __init__(self, groups: Register, notes: Notes) -> None:
         self._groups, self._notes = groups, notes
         self._divisions: dict[str, list[list[str]]] = {}
-        members: dict[str, list[str]] = {}
         for name, row in groups.rows:
             if row.has("Subgroups"):
                 self._divisions.setdefault(name, []).append(self._declare(row))
+        self._declared = set(self._divisions)
+
+    def read_parents(self, asked: Mapping[str, Row]) -> None:
+        """Once the lessons have named their groups. `asked` are the names that rules use."""
+        groups, members = self._groups, dict[str, list[str]]()
+        asked = {**asked, **groups_named([row for _, row in groups.rows], groups, "Part of")}
+        if new := [name for name in asked if groups.names.find(name) is None]:
+            # 'Year 7' needs no lesson of its own to stand for 7A and 7B.
+            for name in filter(parents_by_name([*groups.names.all, *new]).get, new):
+                groups.inferred.add(groups.use(name, asked[name], ""))
+        for name, row in groups.rows:
             for parent in row.read_list("Part of", groups.names.several):
+                groups.unlisted.pop(parent, None)
                 members.setdefault(parent, []).append(name)
         for parent, parts in members.items():
             declared = {part for division in self._divisions.get(parent, []) for part in division}
@@ -53,19 +65,29 @@ class Divisions:
         for number, names in enumerate(concurrent):
             for name in names:
                 beside.setdefault(name, []).append(number)
+        # What a block has divided is no guess.
+        options = {
+            name
+            for row, lesson in zip(lessons.rows, lessons.values, strict=True)
+            for name in (lesson["studentGroups"] if row and row.has("Block") else ())
+            if row and folded(name).endswith(folded(f"({row.text('Block')})"))
+        }
         inner, told, apart, strangers = self._inner(), [], [], []
         for parent, parts in parents_by_name(groups.names.all).items():
             within, is_new = _reach([parent], inner), groups.unlisted.keys() & {parent, *parts}
             is_closed = parent in self._declared or (all_listed and not is_new)
-            parts = [p for p in parts if not within & _reach([p], inner)]
+            parts = [p for p in parts if not within & _reach([p], inner) and p not in groups.joint]
             if left := [p for p in parts if is_closed and p not in groups.unlisted]:
                 strangers += [f"{parent} and {part}" for part in left if groups.names.find(parent)]
             if parts := [part for part in parts if part not in left]:
                 found = self._divisions.setdefault(groups.names.adopt(parent), [])
                 found += divisions_of(parent, parts, subjects, beside)
                 groups.inferred.update(parts)
-                told.append(f"{parent} into {listed(parts)}")
-                apart += [" | ".join(", ".join(division) for division in found)] * (len(found) > 1)
+                if guessed := [part for part in parts if part not in options]:
+                    told.append(f"{parent} into {listed(guessed)}")
+                    sides = [", ".join(d) for d in found if not options.issuperset(d)]
+                    sides += [f"the blocks of {parent}"] * (len(sides) < len(found))
+                    apart += [" | ".join(sides)] * (len(sides) > 1)
         for found_names, remark in (
             (told, "Subgroups were told by their names: {}. A Groups sheet can say otherwise."),
             (apart, _KEPT_APART),
@@ -175,6 +197,16 @@ _KEPT_APART = (
     "Subgroups on different sides of a bar may share pupils, so they never meet at once: {}. "
     "If they share none, give their rows one Block, or list them on one row of a Groups sheet."
 )
+
+
+def groups_named(rows: Iterable[Row], groups: Register, *headings: str) -> dict[str, Row]:
+    """What these columns say, whether or not there is such a group."""
+    return {
+        name: row
+        for row in rows
+        for heading in filter(row.has, headings)
+        for name in groups.names.split(re.sub(f"(?i)^{ALL_EXCEPT}", "", shown(row.cell(heading))))
+    }
 
 
 def _reach(names: Iterable[str], links: Mapping[str, list[str]]) -> set[str]:

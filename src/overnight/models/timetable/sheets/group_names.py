@@ -17,15 +17,19 @@ _NUMBERED = re.compile(r"(\D*?)0*(\d{1,2})(\D.*|)")
 SPAN = re.compile(r"(years|yrs|grades)\W*\d.+|y(ear|r)? ?\d+ ?(?:[/&+]|to|and) ?\D*\d+")
 _YEAR_WORDS = {"", "y", "yr", "yrs", "year", "years", "grade", "grades", "form", "class"}
 _AFTER_A_YEAR = re.compile(r"(st|nd|rd|th)?(grade|year|form|class|klasse|jahrgang)?")
-_SET_WORDS = {"set", "group", "grp", "gr", "g", "half", "team", "band", "batch"}
+SET_WORDS = {"set", "group", "grp", "gr", "g", "half", "team", "band", "batch"}
 _LAST_LABEL = re.compile(r"(.*?)(\d+|(?<=\d)[^\W\d_]{1,3}|\b[^\W\d_]|boys|girls)\W*")
+
+
+def classes_begun(names: Iterable[str]) -> list[str]:
+    """`7A`, for `7A French`."""
+    return [match[0] for name in names if (match := _CLASS.match(name))]
 
 
 def parents_by_name(names: Iterable[str]) -> dict[str, list[str]]:
     """The groups within each. A class or a year that has no lesson of its own is named here."""
     known, found = Names("group", names), dict[str, list[str]]()
-    stems = (match[0] for name in known.all if (match := _CLASS.match(name)))
-    for stem, count in Counter(stems).items():
+    for stem, count in Counter(classes_begun(known.all)).items():
         if count > 1:
             known.adopt(stem)
     outer = []
@@ -58,7 +62,7 @@ def _years(names: list[str]) -> Iterator[tuple[str, list[str]]]:
         wholes = [
             year
             for its_word, year in years.get(number, {}).items()
-            if its_word == word or not (word or its_word in _SET_WORDS)
+            if its_word == word or not (word or its_word in SET_WORDS)
         ]
         # Beside 7A and 7B, '7 French' has pupils of both.
         lettered = {bool(re.match(r"\W*\w{1,2}\b", rest)) for _, rest in found}
@@ -96,7 +100,7 @@ def divisions_of(
             word = keyword(folded(match[1]).removeprefix(folded(parent))).strip("0123456789")
             series = folded(match[1]), match[2].isdecimal(), match[2] in ("boys", "girls")
             # A pupil is in one of Set 1 and Set 2, but may be in both Option 1 and Option 2.
-            is_plain = word in _SET_WORDS | _YEAR_WORDS or series[2] or match[1][-1:].isdecimal()
+            is_plain = word in SET_WORDS | _YEAR_WORDS or series[2] or match[1][-1:].isdecimal()
             signs += [series] if is_plain else [(series, subject) for subject in taken]
         for sign in signs:
             leader[lead(sign)] = lead(part)

@@ -24,6 +24,10 @@ SEPARATOR = "; "
 ALL = "all"
 ALL_EXCEPT = "all except "
 
+# The vowel signs of Indian scripts and of Thai are no letters to `\w`.
+WORD = re.compile(r"\d+|(?:[^\W\d_]|(?!\d)[\u0900-\u109f])+")
+Words = tuple[str, ...]
+
 _FIRM = re.compile(r"([;\n])")
 _AND = re.compile(r"(?<=\S) ?[+&] ?(?=\w)| and ")
 _OR = re.compile(" or ", re.IGNORECASE)
@@ -142,6 +146,11 @@ class Names:
 
 def _parts(pieces: list[str]) -> list[str]:
     return [piece.strip() for piece in pieces if piece.strip()]
+
+
+def words_of(name: str) -> Words:
+    """Its numbers and runs of letters, in lower case."""
+    return tuple(word.casefold() for word in WORD.findall(name[:200]))
 
 
 def is_plain(text: str) -> bool:

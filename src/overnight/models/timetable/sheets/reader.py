@@ -16,7 +16,8 @@ from overnight.models.timetable.sheets import defaults, forms
 from overnight.models.timetable.sheets.bell_times import read_bell_times
 from overnight.models.timetable.sheets.blocks import read_blocks
 from overnight.models.timetable.sheets.days import language_in
-from overnight.models.timetable.sheets.divisions import Divisions
+from overnight.models.timetable.sheets.divisions import Divisions, groups_named
+from overnight.models.timetable.sheets.doubts import doubt_names
 from overnight.models.timetable.sheets.entries import Entries, own_headings
 from overnight.models.timetable.sheets.fingerprint import was_edited
 from overnight.models.timetable.sheets.kept import to_json
@@ -69,9 +70,15 @@ def read(source: overnight.Source, *, to_solve: bool = True) -> Document:
     divisions, rules = Divisions(groups, notes), Entries()
     lessons = Lessons(teachers, groups, rooms, times, rules)
     lessons.read(rows)
+    divisions.read_parents(_groups_in_rules(tables, registers))
+    edited = was_edited(tables)
+    is_ours = notes.lenient and any("Subgroups" in table.columns for table in tables["Groups"])
+    # A CSV file that we wrote has no sheet on which to say that two names are two.
+    is_unchanged = notes.lenient and not edited and main.columns.keys() >= {"Length", "Pinned"}
+    trusted = is_unchanged or not to_solve
+    doubt_names(registers, lessons.entries, notes, trusted=trusted, all_listed=is_ours)
     concurrent = read_blocks(lessons.entries, groups, rules)
     concurrent += groups_at_once(rows_of(tables[forms.RULES.title], "Rule"), lessons)
-    is_ours = notes.lenient and any("Subgroups" in table.columns for table in tables["Groups"])
     divisions.infer(lessons.entries, concurrent, all_listed=is_ours)
     lists = {
         "timeslots": week.entries(),
@@ -91,7 +98,7 @@ def read(source: overnight.Source, *, to_solve: bool = True) -> Document:
     wishes_at = len(notes.remarks)
     notes.unused("Kept, but with no effect on the timetable", spare, read_tables)
     for register in registers:
-        register.remark_on_spellings()
+        register.remark_on_unlisted()
     for numbers, remark in (
         (lessons.times.stale_ends, "End disagrees with Start and Length, and was ignored"),
         (lessons.times.spare_periods, "Period was ignored, since there is a Start"),
@@ -101,7 +108,7 @@ def read(source: overnight.Source, *, to_solve: bool = True) -> Document:
         notes.remarks += [f"{remark}: row {listed(dict.fromkeys(numbers))}."] * bool(numbers)
     name, calendar = read_term(*(rows_of(tables[f.title]) for f in (forms.SCHOOL, forms.HOLIDAYS)))
     origin = {
-        "edited": was_edited(tables),
+        "edited": edited,
         "unnamed": not name,
         "format": source.format,
         "remarks": notes.remarks,
@@ -156,6 +163,16 @@ def _read_week(tables: dict[str, list[Table]], taught: list[Row], notes: Notes) 
             notes.fault("", "there are no timeslots")
         notes.refuse_faults()
     return week
+
+
+def _groups_in_rules(tables: dict[str, list[Table]], registers: list[Register]) -> dict[str, Row]:
+    teachers, groups, rooms = registers
+    rows = [row for f in (forms.RULES, forms.UNAVAILABLE) for t in tables[f.title] for row in t]
+    return groups_named(rows, groups, "Groups", "Group") | {
+        name: row
+        for name, row in groups_named(rows, groups, "Who").items()
+        if not (teachers.names.find(name) or rooms.names.find(name))
+    }
 
 
 def _read_rules(

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
+import datetime as dt
 import re
-from collections import Counter
 from collections.abc import Sequence
 from itertools import islice
 from typing import Any
@@ -13,7 +13,6 @@ from overnight.models.tabular.cells import (
     Unreadable,
     folded,
     is_nothing,
-    plain,
     quoted,
     shown,
     tidy,
@@ -21,14 +20,14 @@ from overnight.models.tabular.cells import (
 from overnight.models.tabular.numbers import whole
 from overnight.models.tabular.table import Notes, Row
 from overnight.models.timetable.reading import limits
-from overnight.models.timetable.sheets.combined import abbreviated, means_everyone
+from overnight.models.timetable.sheets.combined import means_everyone
 from overnight.models.timetable.sheets.entries import Entries, own_cells
-from overnight.models.timetable.sheets.names import Names, is_plain, joined
+from overnight.models.timetable.sheets.names import Names, is_plain
 from overnight.models.timetable.words import listed
 
-_SPELLINGS_CHECKED = 300
+DATE_ADVICE = "the spreadsheet program may have changed it, so type the name again, as text"
 # A short word or a sign, which may join two names.
-_LINK = re.compile(r" (?:\w{1,5}|and/or|[^\w\s]) | ?[|\\] ?| \((?:\w{1,5} )?|-")
+_LINK = re.compile(r" (?:\w{1,5}|and/or|[^\w\s]) | ?[|\\] ?| \((?:\w{1,5} )?")
 
 
 class Register:
@@ -37,23 +36,27 @@ class Register:
     def __init__(self, heading: str, rows: Sequence[Row], notes: Notes) -> None:
         self.heading, self.names, self._notes = heading, Names(heading.lower()), notes
         self.rows = [
-            (self.names.declare(row.text(heading)), row) for row in rows if row.require(heading)
+            (self.names.declare(row.read(heading, _name, tidy(row.cell(heading)))), row)
+            for row in rows
+            if row.require(heading)
         ]
         self.unlisted: dict[str, Row] = {}
         # Those of them whose names say what they are a part of.
         self.inferred: set[str] = set()
-        self._listed = self.names.all
-        self._uses: Counter[str] = Counter()
+        # Those whose names mention several groups, and so say nothing of the kind.
+        self.joint: set[str] = set()
+        # The row and column of each use of a name.
+        self.uses: dict[str, list[tuple[Row, str]]] = {}
+        # Each text between semicolons: where it is first, and the names that it was cut into.
+        self.typed: dict[str, tuple[Row, str, list[str]]] = {}
         self._alone: set[str] = set()
-        self._typed: set[str] = set()
         self._has_names = False
 
     def survey(self, cells: Sequence[Cell]) -> None:
         """See how the column is written, before any of its cells is split."""
         texts = {shown(cell).strip() for cell in cells} - {""}
         self._alone = {folded(text) for text in texts if is_plain(text)}
-        self._typed = set(map(folded, texts))
-        self._has_names = bool(self._listed) or not all(
+        self._has_names = bool(self.rows) or not all(
             means_everyone(text) or is_nothing(text) for text in texts
         )
         self.names.surnames_first = sum("," in text for text in texts) > len(self._alone)
@@ -64,13 +67,15 @@ class Register:
 
     def named_in(self, row: Row, heading: str) -> list[str]:
         pieces = row.read_list(heading, self._split)
+        for text in map(tidy, re.split(r"[;\n]", shown(row.cell(heading))) if pieces else ()):
+            if text not in self.typed and (its := self.names.split(text, self._is_known)):
+                # A listed name may have a semicolon in it.
+                self.typed |= {text: (row, heading, its)} if set(its) <= set(pieces) else {}
         return list(dict.fromkeys(self.use(piece, row, heading) for piece in pieces))
 
     def _split(self, cell: Cell) -> list[str]:
+        _name(cell)
         pieces = self.names.split(cell, self._is_known)
-        if self.heading == "Group":
-            for text in re.split(r"[;\n]", shown(cell)):
-                self._refuse_abbreviated(tidy(text), pieces)
         if self.heading != "Room" and not self._is_listed(tidy(cell)):
             self._refuse_choice(tidy(cell), pieces)
         return pieces
@@ -83,20 +88,8 @@ class Register:
         for piece in (piece for piece in pieces if not self._is_listed(piece)):
             for link in islice(_LINK.finditer(piece), 20):
                 ends = piece[: link.start()], piece[link.end() :].rstrip(")?")
-                # A class may be called 7-1 beside a year 7 and a year 1, and a teacher Lee-Smith.
-                is_one = link[0] == "-" and not all(re.fullmatch(r"\d+\D+", end) for end in ends)
-                if all(map(self._is_known, ends)) and not is_one:
+                if all(map(self._is_known, ends)):
                     raise Unreadable(f"{quoted(piece)} names {listed(ends)}: {advice}")
-
-    def _refuse_abbreviated(self, text: str, pieces: list[str]) -> None:
-        """Taken as a group of its own, '7A/B' would have lessons while 7B has others."""
-        classes = abbreviated(text, self._is_known)
-        if set(map(folded, classes)) <= set(map(folded, pieces)) or self._is_listed(text):
-            return
-        # Beside '7A/A', '7A/B' is the other half of 7A.
-        if folded(text[:-1] + classes[0][-1]) not in self._typed:
-            advice = f"write '{joined(classes)}', or else list it on the Groups sheet"
-            raise Unreadable(f"'{text}' may be several groups: {advice}")
 
     def _is_known(self, text: str) -> bool:
         return folded(text) in self._alone or self.names.find(text) is not None
@@ -106,13 +99,8 @@ class Register:
 
     def use(self, text: str, row: Row, heading: str) -> str:
         if (name := self.names.find(text)) is None:
-            checked = self._listed and len(self.unlisted) < _SPELLINGS_CHECKED
-            if checked and (near := self.names.misspelt(text, self._listed)):
-                cause = f"there is no {self.names.noun} '{text}': did you mean '{near}'?"
-                row.fault(heading, f"{cause} If not, add it to the {self.heading}s sheet")
-                return near
             self.unlisted[name := self.names.declare(text)] = row
-        self._uses[name] += 1
+        self.uses.setdefault(name, []).append((row, heading))
         return name
 
     def add(self, name: str, row: Row) -> str:
@@ -121,41 +109,19 @@ class Register:
             self.unlisted[name] = row
         return self.names.adopt(name)
 
-    def remark_on_spellings(self) -> None:
-        everyone = self.names.all
-        rare = [name for name in self.unlisted if self._uses[name] == 1][:_SPELLINGS_CHECKED]
-        pairs = {frozenset((n, near)) for n in rare if (near := self.names.misspelt(n, everyone))}
-        pairs |= self._namesakes()
-        for first, second in sorted(map(sorted, pairs)):
-            self._notes.remarks.append(
-                f"'{first}' and '{second}' were taken as two {self.names.noun}s. "
-                "If they are one, correct the spelling."
-            )
-        if self._listed and (lacking := listed(n for n in self.unlisted if n not in self.inferred)):
+    def remark_on_unlisted(self) -> None:
+        if self.rows and (lacking := listed(n for n in self.unlisted if n not in self.inferred)):
             self._notes.remarks.append(f"The {self.heading}s sheet lacks {lacking}.")
-
-    def _namesakes(self) -> set[frozenset[str]]:
-        """`Lind` beside `Mr Lind`, or `07A` beside `7-A`."""
-        found: dict[str, list[str]] = {}
-        for name in self.names.all:
-            if self.heading == "Teacher":
-                key = max(plain(name).replace(",", " ").split()[-2:] or [""], key=len)
-            else:
-                key = re.sub(r"^(year|class|form)|\b0+(?=\d)|\W(?=\D)", "", plain(name)).strip()
-            found.setdefault(key, []).append(name)
-        return {
-            frozenset((short, name))
-            for key, names in found.items()
-            for short in (
-                [n for n in names if plain(n) == key] or names * (self.heading != "Teacher")
-            )[:1]
-            for name in names
-            if name != short and self.unlisted.keys() & {name, short}
-        }
 
     def others(self) -> dict[str, list[object]]:
         """The user's own cells, by name."""
         return {name: own_cells(row) for name, row in reversed(self.rows) if row.table.others}
+
+
+def _name(cell: Cell) -> str:
+    if isinstance(cell, dt.date | dt.time | dt.timedelta):
+        raise Unreadable(f"{quoted(cell)} is a date or a time, and no name: {DATE_ADVICE}")
+    return tidy(cell)
 
 
 def room_entries(rooms: Register) -> Entries:
