@@ -45,6 +45,7 @@ def share_pupils(school, *names):
         ("4A,4B", "4A/B Girls", "'4A Girls; 4B Girls'"),
         ("4A,4B", "Girls 4A/4B", "'4A; 4B'"),
         ("4A,4B,Girls 4A", "Girls 4A/B", "'4A; 4B'"),
+        ("1,2,3", "1-3", "'1; 2; 3'"),
         ("4A,4B", "4A B", "'4A; 4B'"),
         ("4A,4B", "4B og A", "'4B; 4A'"),
         ("4A,5A", "4A oraz 5A Girls", "'4A Girls; 5A Girls'"),
@@ -72,7 +73,7 @@ def test_a_class_that_is_left_out_is_not_taken_for_the_whole(cell):
 @pytest.mark.parametrize(
     "names",
     [
-        "4A,4B,4A Set B,4A B-Art,4A Latin B,Latin 4A,Set 1 4B,Higher Latin 4B",
+        "4A,4B,4A Set B,4A Option B,4A B-Art,4A Latin B,Latin 4A,Set 1 4B,Higher Latin 4B",
         "4A,4B,4C,4C Gruppe A,4C Gruppe B",
         "4A,4B,4Aa,4Ab,4A1,4A2,4A1 Latin",
         "4,1,2,4.1,4.2,4.3,4.3.1,4.3.2",
@@ -121,7 +122,9 @@ def test_two_spellings_are_refused_until_both_are_listed(heading, first, second)
 def test_names_that_are_only_alike_are_two():
     teachers = ["A.B.", "B.A.", "MÜL", "MUL", "Mr Roe", "Mrs Roe", "Kay (Art)", "Kay (PE)"]
     teachers += ["राम", "रमा", "Staff 1", "Staff 2"]
-    assert school_from(of_teachers(*teachers)).teachers == teachers
+    school = school_from(of_teachers(*teachers))
+    assert school.teachers == teachers
+    assert "'Kay (Art)' and 'Kay (PE)' were taken as two" in said(school)
     rooms = ["1", "-1", "Lab 1", "A1", "1.2", "2.1", "Hall", "Sports Hall", "Gym (N)", "Gym (S)"]
     assert len(school_from(of_rooms(*rooms)).rooms) == len(rooms)
 

@@ -16,6 +16,7 @@ _SHORT_WORD = re.compile(r" \w{1,3}\.? ")
 _DASH = re.compile(r" ?[-\N{EN DASH}] ?")
 _PREFIX = re.compile(r" \w+[-_:]\w{2}")
 _WORDS_IN_A_CLASS = 8
+_LETTERS_IN_A_LINK = 5
 
 
 def means_everyone(text: str) -> bool:
@@ -54,7 +55,7 @@ class Classes:
         while at < len(words):
             start, end = spots[at].span()
             stops = range(min(len(words) - (at == 0), at + _WORDS_IN_A_CLASS), at, -1)
-            stop = next((n for n in stops if self._is_class(words[at:n])), at)
+            stop = next((n for n in stops if self._is_class(words[at:n], at)), at)
             if run := self._run_of_letters(text, spots, words, at):
                 found += run
                 stop = words.index(run[0].words[-2], at) + 2
@@ -63,9 +64,11 @@ class Classes:
                 found += [its] * (not found or self._is_beside(text, found[-1], its))
             elif found and (sibling := (*found[-1].words[:-1], words[at])) in self._names:
                 its = Mention(sibling, start, end)
-                # As in '7A Set B', '7A French B', '7A D&T' and '7A B-Art'.
-                is_label = words[at - 1] in SET_WORDS or _touches(text, start, subject)
-                is_label |= bool(_PREFIX.match(text, found[-1].end))
+                # As in '7A Set B', '7A Option B', '7A Art B', '7A D&T' and '7A B-Art'.
+                is_label = words[at - 1] in SET_WORDS or len(words[at - 1]) > _LETTERS_IN_A_LINK
+                is_label |= _touches(text, start, subject) or bool(
+                    _PREFIX.match(text, found[-1].end)
+                )
                 if not is_label and self._is_beside(text, found[-1], its):
                     found += [its] * (not self._is_in_series(text, found[-1], its))
             at = max(stop, at + 1)
@@ -92,9 +95,10 @@ class Classes:
             readings = [between] if _DASH.fullmatch(link) else [named, between]
         return [[self._names[words] + rest for words in reading] for reading in readings]
 
-    def _is_class(self, words: Words) -> bool:
-        """A lone number or letter may be anything: the class 7/1 is not the years 7 and 1."""
-        return words in self._names and (len(words) > 1 or _is_wordy(words[0]))
+    def _is_class(self, words: Words, at: int) -> bool:
+        """Within a name, a lone number or letter may be anything."""
+        is_clear = len(words) > 1 or _is_wordy(words[0]) or (at == 0 and words[0].isdecimal())
+        return is_clear and words in self._names
 
     def _is_beside(self, text: str, earlier: Mention, later: Mention) -> bool:
         """`Oak/Elm Boys` names two classes, where `Oak Choir` is a part of one."""

@@ -98,6 +98,7 @@ def _namesakes(register: Register, refuse: Object) -> Iterator[frozenset[str]]:
             if len(full) > 1:
                 cause = f"'{name}' has the names of {listed(full)}: write '{joined(full)}'"
                 refuse(*register.uses[name][0], f"{cause}, or else list it on a Teachers sheet")
+        within += namesakes.with_another_note(name) * (kind == "Teacher")
         for other in (*same, *within):
             new = [n for n in (name, other) if n in register.unlisted]
             if not new or (pair := frozenset((name, other))) in said:

@@ -21,7 +21,10 @@ class Namesakes:
         # Its first letter, and any of the others.
         self._nouns = [re.compile(noun[0] + "".join(f"{c}?" for c in noun[1:])) for noun in nouns]
         self._by_key: dict[Words, list[str]] = {}
+        self._by_bare: dict[Words, list[str]] = {}
         for name in names:
+            if _NOTE.search(name):
+                self._by_bare.setdefault(words_of(_NOTE.sub(" ", name)), []).append(name)
             for key in self._keys(name):
                 self._by_key.setdefault(key, []).append(name)
 
@@ -32,6 +35,11 @@ class Namesakes:
     def without_note(self, name: str) -> list[str]:
         """`Kay`, for `Kay (cover)`."""
         return self._others(name, self._keys(_NOTE.sub(" ", name)))
+
+    def with_another_note(self, name: str) -> list[str]:
+        """`Kay (Art)`, for `Kay (PE)`."""
+        found = self._by_bare.get(words_of(_NOTE.sub(" ", name)), [])
+        return [other for other in found[:1] if other != name and _NOTE.search(name)]
 
     def within(self, name: str) -> list[str]:
         """`Lind`, for `Mr Lind`."""
