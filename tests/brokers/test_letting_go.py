@@ -8,7 +8,7 @@ import pytest
 import overnight
 from overnight.brokers import BrokerAway, Message, NoSuchQueue, Undeliverable
 from overnight.brokers.sqs.broker import SqsBroker
-from overnight.relay.replying import give_up_on
+from overnight.relay.replies import give_up_on
 from tests.support.basics import wait_until
 from tests.support.site import model
 

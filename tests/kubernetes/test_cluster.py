@@ -10,9 +10,9 @@ import httpx
 import pytest
 import yaml
 
-from overnight.scaling.operator import kinds
-from overnight.scaling.operator.rendering import render
-from overnight.worker.deletion_cost import ANNOTATION
+from overnight.operator import kinds
+from overnight.operator.rendering import render
+from overnight.worker.hosting.deletion_cost import ANNOTATION
 from tests.kubernetes.solvers import ARTEMIS, DEPLOY, DYNAMIC, MISTAKES, SQS, solver
 from tests.support.basics import free_port, shared_data, wait_until
 from tests.support.kubernetes import Kubernetes

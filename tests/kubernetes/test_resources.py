@@ -8,9 +8,9 @@ import yaml
 from overnight.brokers import BrokerUrl
 from overnight.brokers.sqs.service import Service
 from overnight.core.errors import BadInput
-from overnight.scaling.operator.rendering import render
-from overnight.scaling.operator.resources import build
-from overnight.scaling.operator.spec import Solver, Spec
+from overnight.operator.rendering import render
+from overnight.operator.resources import build
+from overnight.operator.spec import Solver, Spec
 from tests.kubernetes.solvers import (
     ARTEMIS,
     DEPLOY,

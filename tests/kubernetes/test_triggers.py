@@ -9,8 +9,8 @@ import pytest
 from overnight.core.limits import Limits
 from overnight.ledger import demand
 from overnight.ledger.schema import jobs, outbox
-from overnight.scaling.operator.keda import scaled_object_spec
-from overnight.scaling.operator.spec import Solver
+from overnight.operator.keda import scaled_object_spec
+from overnight.operator.spec import Solver
 from tests.kubernetes.solvers import ARTEMIS, DYNAMIC, LEDGER, SERVER, solver
 from tests.ledger.conftest import Desk
 from tests.support.basics import free_port, wait_until

@@ -9,7 +9,7 @@ import pytest
 
 from overnight.brokers import BrokerUrl
 from overnight.worker import hosting
-from overnight.worker.liveness import STALL_SECONDS, Liveness
+from overnight.worker.hosting.liveness import STALL_SECONDS, Liveness
 from tests.support.basics import free_port, wait_until
 from tests.support.models import attempts
 from tests.support.site import Site, model
@@ -42,7 +42,7 @@ def test_a_hosted_worker_answers_probes_logs_json_and_works_without_its_api_serv
 
 def test_the_probe_stays_green_while_postgresql_is_frozen(tmp_path, postgres):
     program = (
-        "from overnight.worker import liveness; liveness.STALL_SECONDS = 2;"
+        "from overnight.worker.hosting import liveness; liveness.STALL_SECONDS = 2;"
         "from overnight.cli import main; main()"
     )
     with Site(tmp_path, postgres.emptied()) as site:

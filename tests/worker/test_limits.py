@@ -3,7 +3,7 @@
 import psutil
 import pytest
 
-from overnight.worker.job_log import HEAD_BYTES, TAIL_BYTES
+from overnight.worker.supervisor.job_log import HEAD_BYTES, TAIL_BYTES
 from tests.support.basics import wait_until
 from tests.support.models import attempts
 
@@ -39,9 +39,8 @@ def test_an_import_that_hangs_ends_in_an_error(site, client):
         "def model(problem): ...\n"
     )
     (job,) = client.submit("stuck.model", [1])
-    impatient = (
-        "import overnight.worker.attempt as a; a.LOAD_SECONDS = 1; import overnight.__main__"
-    )
+    impatient = "import overnight.worker.supervisor.attempt as a; a.LOAD_SECONDS = 1"
+    impatient += "; import overnight.__main__"
     site.run("worker", "--model", "stuck.py", "--exit-when-idle", 0, program=["-c", impatient])
     assert (job.state, job.error.message) == (
         "failed",

@@ -10,9 +10,9 @@ from pathlib import Path
 from overnight.activemq.addresses import Target
 from overnight.activemq.claims import Holder, claim, holder
 from overnight.activemq.installation import Installation
+from overnight.activemq.store_drain import RETRY_SECONDS, Outcome, Visit
 from overnight.activemq.stores import Store, check_volume, stores_in
 from overnight.activemq.target import try_target
-from overnight.activemq.visit import RETRY_SECONDS, Outcome, Visit
 from overnight.core.units import show_duration
 
 POLL_SECONDS = 0.5

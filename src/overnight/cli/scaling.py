@@ -84,7 +84,7 @@ def operator(
     if liveness and not liveness.startswith("http://"):
         raise UsageError("--liveness must be a URL such as http://0.0.0.0:8081/healthz")
     with _kubernetes_extra():
-        from overnight.scaling.operator.controller import run_operator
+        from overnight.operator.controller import run_operator
     services.start_log()
     run_operator(namespace or [], interval, liveness)
 
@@ -97,7 +97,7 @@ def render(
 ) -> None:
     """Print what the operator would make, to apply it without one."""
     with _kubernetes_extra():
-        from overnight.scaling.operator import rendering
+        from overnight.operator import rendering
     with nullcontext(sys.stdin.buffer) if str(file) == "-" else file.open("rb") as stream:
         text = stream.read(rendering.LARGEST_BYTES + 1)
     try:

@@ -25,7 +25,7 @@ if TYPE_CHECKING:
     from overnight.client.dispatch import Dispatch
     from overnight.core.model import AnyModel
     from overnight.scaling.pool import Pool
-    from overnight.worker.wire import Code
+    from overnight.worker.protocol import Code
 
 Problems = Iterable[object] | Mapping[str, object]
 
@@ -228,7 +228,7 @@ class Client:
     def _code_of(self, name: str) -> Code | None:
         """As it is on disk now. None for a model that only workers elsewhere can import."""
         from overnight.versions import pinned
-        from overnight.worker.wire import Code
+        from overnight.worker.protocol import Code
 
         model = self._models.get(name)
         try:

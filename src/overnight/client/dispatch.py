@@ -9,7 +9,7 @@ from overnight.brokers.log import warn
 from overnight.client.options import Terms
 from overnight.ledger import Ledger
 from overnight.ledger.submissions import NewJob
-from overnight.relay.post import Post
+from overnight.relay.outbox_sender import Post
 
 
 class Dispatch:

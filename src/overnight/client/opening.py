@@ -25,7 +25,7 @@ def open_route(
     from overnight.brokers import open_broker
     from overnight.client.dispatch import Dispatch
     from overnight.client.inline_dispatch import InlineDispatch
-    from overnight.relay.throwaway import throwaway_ledger
+    from overnight.relay.temporary_ledger import throwaway_ledger
 
     with ExitStack() as on_failure:
         broker = on_failure.enter_context(open_broker(url))

@@ -17,7 +17,7 @@ from overnight.core.errors import UsageError
 from overnight.core.limits import DEFAULT_SECONDS
 from overnight.core.model import Model, Options
 from overnight.core.run import Run
-from overnight.executable.attempt import PLACEHOLDER, Attempt, CommandLine
+from overnight.executable.invocation import PLACEHOLDER, Attempt, CommandLine
 
 Argument = str | os.PathLike[str]
 

@@ -15,12 +15,12 @@ from overnight.brokers import BrokerAway, open_broker
 from overnight.core.errors import LedgerAway, OvernightError, UsageError
 from overnight.core.units import plural, show_duration
 from overnight.ledger import Ledger
+from overnight.scaling.demand_reader import Gauge
 from overnight.scaling.discovery import discover
-from overnight.scaling.gauge import Gauge
 from overnight.scaling.local_worker import LEAVE_SECONDS, LocalWorker
 from overnight.scaling.policy import BackOff, Cooldown, workers_for
+from overnight.worker.protocol import Code
 from overnight.worker.settings import Settings, new_worker_id
-from overnight.worker.wire import Code
 
 log = logging.getLogger("overnight.scaling")
 

@@ -8,9 +8,9 @@ from collections.abc import Sequence
 from overnight import catalog
 from overnight.catalog import Location
 from overnight.worker.clock import AwakeClock
-from overnight.worker.models import Models
-from overnight.worker.slots import Slots
-from overnight.worker.wire import Code
+from overnight.worker.protocol import Code
+from overnight.worker.supervisor.model_loader import Models
+from overnight.worker.supervisor.slot_pool import Slots
 
 
 def discover(locations: Sequence[Location] | None, import_path: Sequence[str]) -> list[Code]:

@@ -10,7 +10,7 @@ from contextlib import suppress
 
 from overnight.core.errors import LedgerError
 from overnight.ledger import Ledger, rounds
-from overnight.worker import wire
+from overnight.worker import protocol
 from overnight.worker.settings import REFUSED_STATUS, RETIRE, Settings
 
 log = logging.getLogger("overnight.worker")
@@ -39,7 +39,7 @@ class LocalWorker:
         """It left on purpose, because of something that a restart would not mend."""
         return self.process.returncode == REFUSED_STATUS
 
-    def serve(self, *code: wire.Code) -> None:
+    def serve(self, *code: protocol.Code) -> None:
         for each in code:
             self._send(each)
 
@@ -75,5 +75,5 @@ class LocalWorker:
     def _send(self, message: object) -> None:
         assert self.process.stdin
         with suppress(OSError, ValueError):
-            self.process.stdin.write(wire.encode(message))
+            self.process.stdin.write(protocol.encode(message))
             self.process.stdin.flush()

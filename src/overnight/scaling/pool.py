@@ -11,8 +11,8 @@ from dataclasses import replace
 from overnight.core.errors import UsageError
 from overnight.ledger import Ledger
 from overnight.scaling.local_worker import LEAVE_SECONDS, LocalWorker
+from overnight.worker.protocol import Code
 from overnight.worker.settings import Settings
-from overnight.worker.wire import Code
 
 log = logging.getLogger("overnight.worker")
 

@@ -17,10 +17,10 @@ from typing import Any
 
 from overnight.core.errors import OvernightError
 from overnight.ledger import open_ledger
-from overnight.worker import wire
+from overnight.worker import protocol
 from overnight.worker.main import run_worker
 from overnight.worker.settings import REFUSED_STATUS, RETIRE
-from overnight.worker.supervisor import Supervisor
+from overnight.worker.supervisor.loop import Supervisor
 
 
 def _follow(parent: Iterator[Any], supervisor: Supervisor, loop: asyncio.AbstractEventLoop) -> None:
@@ -49,7 +49,7 @@ class _BusyReport:
 
 def main() -> None:
     logging.basicConfig(level=logging.WARNING, format="%(message)s")
-    parent = wire.messages(sys.stdin.fileno())
+    parent = protocol.messages(sys.stdin.fileno())
 
     def attach(supervisor: Supervisor) -> None:
         supervisor.observers.append(_BusyReport())

@@ -11,10 +11,10 @@ from typing import TYPE_CHECKING
 from overnight import catalog
 from overnight.ledger import Ledger, open_ledger
 from overnight.worker.settings import Settings
-from overnight.worker.supervisor import Supervisor
+from overnight.worker.supervisor.loop import Supervisor
 
 if TYPE_CHECKING:
-    from overnight.worker.intake import Intake
+    from overnight.worker.intake.base import Intake
 
 LEAVING_SIGNALS = (signal.SIGTERM, signal.SIGINT, signal.SIGHUP)
 
@@ -49,9 +49,9 @@ def _connect(settings: Settings, stack: ExitStack) -> tuple[Ledger, Intake | Non
         # One connection for the clerk, and one for large documents. The bell has its own.
         return stack.enter_context(open_ledger(settings.db, connections=2)), None
     from overnight.brokers import open_broker
-    from overnight.relay.throwaway import throwaway_ledger
-    from overnight.worker.shared_intake import SharedIntake
-    from overnight.worker.stateless_intake import StatelessIntake
+    from overnight.relay.temporary_ledger import throwaway_ledger
+    from overnight.worker.intake.shared import SharedIntake
+    from overnight.worker.intake.stateless import StatelessIntake
 
     broker = stack.enter_context(open_broker(settings.broker))
     db = settings.db or stack.enter_context(throwaway_ledger())

@@ -26,7 +26,7 @@ from overnight.brokers.contract import (
     TooLarge,
     Undeliverable,
 )
-from overnight.brokers.turns import Turns
+from overnight.brokers.round_robin import Turns
 from overnight.brokers.url import BrokerUrl
 
 T = TypeVar("T")

@@ -22,11 +22,11 @@ from overnight.brokers.contract import (
     new_id,
 )
 from overnight.brokers.log import warn
+from overnight.brokers.round_robin import Turns
 from overnight.brokers.sqs import conversion
 from overnight.brokers.sqs.conversion import ATTRIBUTE_BYTES, FEW_ATTRIBUTE_BYTES, MESSAGE_BYTES
 from overnight.brokers.sqs.renewal import Receipt, Renewal
 from overnight.brokers.sqs.service import LONG_POLL_SECONDS, Service
-from overnight.brokers.turns import Turns
 from overnight.brokers.url import BrokerUrl
 from overnight.core.errors import UsageError
 from overnight.core.units import seconds

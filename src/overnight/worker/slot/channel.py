@@ -8,7 +8,7 @@ import socket
 import threading
 from typing import Any
 
-from overnight.worker import wire
+from overnight.worker import protocol
 
 
 class Channel:
@@ -21,18 +21,18 @@ class Channel:
         self._sending = threading.Lock()
 
     def send(self, *messages: object) -> None:
-        data = b"".join(map(wire.encode, messages))
+        data = b"".join(map(protocol.encode, messages))
         with self._sending:
             self._socket.sendall(data)
 
     def receive(self, timeout: float | None = None) -> Any:
         """The next message, or None after the timeout. Without a supervisor, the slot exits."""
-        while (message := wire.take(self._unread)) is None:
+        while (message := protocol.take(self._unread)) is None:
             # Asked even with no timeout, as a blocked `recv` wakes whenever the supervisor reads.
             if not self._readable.poll(timeout and 1000 * timeout):
                 return None
             try:
-                chunk = self._socket.recv(wire.CHUNK_BYTES)
+                chunk = self._socket.recv(protocol.CHUNK_BYTES)
             except OSError:
                 chunk = b""
             if not chunk:

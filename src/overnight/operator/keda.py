@@ -9,9 +9,9 @@ from __future__ import annotations
 from urllib.parse import urlencode
 
 from overnight.ledger import demand
-from overnight.scaling.operator.kinds import Resource
-from overnight.scaling.operator.queues import queues, sqs_queue_url
-from overnight.scaling.operator.spec import Ledger, SecretRef, Solver, Spec
+from overnight.operator.kinds import Resource
+from overnight.operator.queues import queues, sqs_queue_url
+from overnight.operator.spec import Ledger, SecretRef, Solver, Spec
 
 # A trigger's type and its metadata.
 Reading = tuple[str, dict[str, str]]

@@ -21,19 +21,19 @@ from overnight.ledger.leases import Lease, Progress
 from overnight.ledger.rounds import Answer, Glance
 from overnight.ledger.transaction import Transaction
 from overnight.ledger.workers import BEATS_PER_LEASE, Worker
-from overnight.worker import announcements
-from overnight.worker.alarm import Alarm
-from overnight.worker.announcements import tell
-from overnight.worker.attempt import FIRST_SAVE_SECONDS, Attempt
-from overnight.worker.clerk import Clerk
 from overnight.worker.clock import TICK_SECONDS, AwakeClock
-from overnight.worker.models import Models
 from overnight.worker.settings import Settings
-from overnight.worker.slot_process import SlotProcess
-from overnight.worker.slots import Slots
+from overnight.worker.supervisor import log_events
+from overnight.worker.supervisor.attempt import FIRST_SAVE_SECONDS, Attempt
+from overnight.worker.supervisor.executor import Clerk
+from overnight.worker.supervisor.log_events import tell
+from overnight.worker.supervisor.model_loader import Models
+from overnight.worker.supervisor.slot_handle import SlotProcess
+from overnight.worker.supervisor.slot_pool import Slots
+from overnight.worker.supervisor.wakeup import Alarm
 
 if TYPE_CHECKING:
-    from overnight.worker.intake import Intake
+    from overnight.worker.intake.base import Intake
 
 POLL_SECONDS = 0.5
 # After SIGTERM, the worker goes then, whatever is unsaved.
@@ -257,7 +257,7 @@ class Supervisor:
                 continue
             if not attempt.announced:
                 attempt.announced = True
-                announcements.started(attempt.claim)
+                log_events.started(attempt.claim)
             if lease in answer.stop:
                 attempt.stop()
             elif lease.job_id in answer.allowances:
@@ -308,7 +308,7 @@ class Supervisor:
         self._busy_at = time.monotonic()
         if attempt.code_is_gone:
             self.models.discard(attempt.code)
-        announcements.ended(attempt, lost=lost)
+        log_events.ended(attempt, lost=lost)
 
     async def _rest(self) -> None:
         if self._leaving.is_set() and not self._attempts:

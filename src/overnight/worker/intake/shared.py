@@ -13,8 +13,8 @@ from overnight.ledger.rounds import Answer
 from overnight.ledger.submissions import NewBatch
 from overnight.ledger.transaction import Transaction
 from overnight.ledger.workers import Worker
-from overnight.relay.post import Post
-from overnight.worker.intake import Intake
+from overnight.relay.outbox_sender import Post
+from overnight.worker.intake.base import Intake
 from overnight.worker.settings import Settings
 
 

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from overnight.core.units import plural
-from overnight.scaling.operator.kinds import Resource
+from overnight.operator.kinds import Resource
 
 LONGEST_MESSAGE = 2000
 

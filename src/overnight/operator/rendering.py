@@ -8,9 +8,9 @@ from typing import Any
 import yaml
 
 from overnight.core.errors import BadInput, UsageError
-from overnight.scaling.operator.kinds import SOLVER, Resource
-from overnight.scaling.operator.resources import build
-from overnight.scaling.operator.spec import Solver
+from overnight.operator.kinds import SOLVER, Resource
+from overnight.operator.resources import build
+from overnight.operator.spec import Solver
 
 # What the API server accepts in one request.
 LARGEST_BYTES = 3 * 2**20

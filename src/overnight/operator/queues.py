@@ -5,7 +5,7 @@ from __future__ import annotations
 from urllib.parse import urlencode
 
 from overnight.brokers.url import BrokerUrl, Queues, sqs_name
-from overnight.scaling.operator.spec import Spec, Sqs
+from overnight.operator.spec import Spec, Sqs
 
 
 def broker_url(spec: Spec) -> str | None:

@@ -7,13 +7,13 @@ from contextlib import suppress
 from datetime import UTC, datetime
 
 from overnight.core.errors import UsageError
-from overnight.scaling.operator import conditions, kinds
-from overnight.scaling.operator.cluster import MANAGER, Cluster, Refused
-from overnight.scaling.operator.conditions import Condition, not_reconciled
-from overnight.scaling.operator.kinds import OWNED, Kind, Resource
-from overnight.scaling.operator.queues import queues
-from overnight.scaling.operator.resources import build
-from overnight.scaling.operator.spec import Solver
+from overnight.operator import conditions, kinds
+from overnight.operator.cluster import MANAGER, Cluster, Refused
+from overnight.operator.conditions import Condition, not_reconciled
+from overnight.operator.kinds import OWNED, Kind, Resource
+from overnight.operator.queues import queues
+from overnight.operator.resources import build
+from overnight.operator.spec import Solver
 
 log = logging.getLogger("overnight.operator")
 

@@ -13,7 +13,7 @@ from overnight.brokers.requests import Ticket
 from overnight.core.limits import LEASE_SECONDS
 from overnight.ledger import Ledger, outbox, queries
 from overnight.ledger.outbox import Unsent
-from overnight.relay.replying import AddressedReply
+from overnight.relay.replies import AddressedReply
 
 MESSAGES_AT_ONCE = 200
 

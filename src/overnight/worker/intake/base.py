@@ -24,12 +24,12 @@ from overnight.ledger.submissions import NewBatch, NewJob
 from overnight.ledger.transaction import Transaction
 from overnight.ledger.workers import Worker
 from overnight.relay.outage import Outage
-from overnight.relay.replying import AddressedReply
-from overnight.worker.clerk import Clerk
+from overnight.relay.replies import AddressedReply
 from overnight.worker.settings import Settings
+from overnight.worker.supervisor.executor import Clerk
 
 if TYPE_CHECKING:
-    from overnight.worker.supervisor import Supervisor
+    from overnight.worker.supervisor.loop import Supervisor
 
 LONGEST_RECEIVE_SECONDS = 5.0
 RETRY_SECONDS = 0.5

@@ -16,9 +16,9 @@ from typing import Any, cast
 import kopf
 
 from overnight.core.errors import OvernightError, UsageError
-from overnight.scaling.operator import kinds
-from overnight.scaling.operator.cluster import MANAGER, Cluster, Refused
-from overnight.scaling.operator.reconciliation import reconcile
+from overnight.operator import kinds
+from overnight.operator.cluster import MANAGER, Cluster, Refused
+from overnight.operator.reconciliation import reconcile
 
 log = logging.getLogger("overnight.operator")
 

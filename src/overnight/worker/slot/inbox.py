@@ -8,8 +8,8 @@ import traceback
 
 from overnight.core.outcomes import Outcome, Task
 from overnight.core.run import Best, RunControl
-from overnight.worker import wire
-from overnight.worker.channel import Channel
+from overnight.worker import protocol
+from overnight.worker.slot.channel import Channel
 
 LIMIT_CHECK_SECONDS = 0.02
 CALLBACK_SECONDS = 1.0
@@ -22,7 +22,7 @@ class Assignment:
         self.task, self._channel = task, channel
         self.control: RunControl | None = None
         self.ended = False
-        self._orders: list[wire.Stop | wire.NewLimit] = []
+        self._orders: list[protocol.Stop | protocol.NewLimit] = []
         self._held: list[Best] | None = None
         self._told_of_stop = False
         self._sending, self._attending = threading.Lock(), threading.Lock()
@@ -35,7 +35,7 @@ class Assignment:
             elif not self.ended:
                 self._channel.send(*self._held or (), message)
                 self._held = self._held and []
-                self.ended = isinstance(message, wire.Ended)
+                self.ended = isinstance(message, protocol.Ended)
 
     def hold_reports(self) -> None:
         """The model has returned. Its solution can go with the ending, and save a wake-up."""
@@ -47,9 +47,9 @@ class Assignment:
             # The run refers back to this, so its problem would stay until a collection.
             self.control = None
             self._attending.release()
-        self.send(wire.Ended(outcome, spoilt if is_free else "an on_stop callback hangs"))
+        self.send(protocol.Ended(outcome, spoilt if is_free else "an on_stop callback hangs"))
 
-    def attend(self, order: wire.Stop | wire.NewLimit | None) -> None:
+    def attend(self, order: protocol.Stop | protocol.NewLimit | None) -> None:
         """Pass orders on and check the limits, for a model that never asks. Runs `on_stop`."""
         self._orders += [order] if order else []
         with self._attending:
@@ -57,14 +57,14 @@ class Assignment:
                 return
             while self._orders:
                 match self._orders.pop(0):
-                    case wire.Stop(reason):
+                    case protocol.Stop(reason):
                         self.control.stop(reason)
-                    case wire.NewLimit(seconds):
+                    case protocol.NewLimit(seconds):
                         self.control.set_time_limit(seconds)
             self.control.check_limits()
             if self.control.stopped_by and not self._told_of_stop:
                 self._told_of_stop = True
-                self.send(wire.Stop(self.control.stopped_by))
+                self.send(protocol.Stop(self.control.stopped_by))
 
 
 class Inbox:

@@ -11,9 +11,9 @@ from dataclasses import dataclass, replace
 from overnight.catalog import Location
 from overnight.core.errors import UsageError
 from overnight.ledger.workers import Worker
-from overnight.worker.announcements import tell
-from overnight.worker.slots import Slots
-from overnight.worker.wire import Code, NotLoaded
+from overnight.worker.protocol import Code, NotLoaded
+from overnight.worker.supervisor.log_events import tell
+from overnight.worker.supervisor.slot_pool import Slots
 
 # What is missing may be a file or a library that nothing watches.
 TRY_AGAIN_SECONDS = 10.0

@@ -14,9 +14,9 @@ from overnight.core.job import State
 from overnight.core.limits import Limits
 from overnight.ledger import Ledger, adoption, controls, outbox, pruning
 from overnight.ledger.submissions import NewBatch
-from overnight.relay.post import MESSAGES_AT_ONCE
-from overnight.relay.replying import AddressedReply
-from overnight.worker.intake import Intake
+from overnight.relay.outbox_sender import MESSAGES_AT_ONCE
+from overnight.relay.replies import AddressedReply
+from overnight.worker.intake.base import Intake
 from overnight.worker.settings import Settings
 
 # How long a reply is kept after its request was taken back, in case the request returns here.

@@ -11,7 +11,7 @@ from urllib.parse import quote
 from overnight.core.errors import UsageError
 
 if TYPE_CHECKING:
-    from overnight.worker.supervisor import Supervisor
+    from overnight.worker.supervisor.loop import Supervisor
 
 LOG_FORMAT = "OVERNIGHT_LOG_FORMAT"
 LIVENESS = "OVERNIGHT_LIVENESS"
@@ -28,7 +28,7 @@ def configure_logging() -> bool:
         case "" | "text":
             return False
         case "json":
-            from overnight.worker.json_log import log_as_json
+            from overnight.worker.hosting.json_log import log_as_json
 
             log_as_json()
             return True
@@ -49,13 +49,13 @@ def with_login(broker: str | None) -> str | None:
 
 def attach(supervisor: Supervisor) -> None:
     if address := os.environ.get(LIVENESS):
-        from overnight.worker.liveness import Liveness
+        from overnight.worker.hosting.liveness import Liveness
 
         liveness = Liveness()
         liveness.serve(*_host_and_port(address))
         supervisor.observers.append(liveness)
     if name := os.environ.get(POD):
-        from overnight.worker.deletion_cost import DeletionCost, Pod
+        from overnight.worker.hosting.deletion_cost import DeletionCost, Pod
 
         host = os.environ.get("KUBERNETES_SERVICE_HOST")
         port = os.environ.get("KUBERNETES_SERVICE_PORT", "")

@@ -8,10 +8,10 @@ from collections.abc import Sequence
 from overnight.catalog import Location
 from overnight.core.units import show_duration
 from overnight.versions import Sources
-from overnight.worker import wire
+from overnight.worker import protocol
 from overnight.worker.clock import AwakeClock
-from overnight.worker.slot_process import SlotProcess
-from overnight.worker.wire import Code, NotLoaded
+from overnight.worker.protocol import Code, NotLoaded
+from overnight.worker.supervisor.slot_handle import SlotProcess
 
 # Loading is free of charge, but an import that hangs must still end in an error by morning.
 LOAD_SECONDS = 900.0
@@ -79,7 +79,7 @@ class Slots:
         await asyncio.gather(*(slot.gone for slot in self._all))
 
     def _start(self, location: Location, sources: Sources | None) -> SlotProcess:
-        slot = SlotProcess(wire.Load(location, self._import_path, sources), self._clock)
+        slot = SlotProcess(protocol.Load(location, self._import_path, sources), self._clock)
         self._all.add(slot)
         slot.gone.add_done_callback(lambda _: self._all.discard(slot))
         self._trim()

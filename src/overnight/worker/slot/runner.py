@@ -22,11 +22,11 @@ from overnight.core.execution import Execution
 from overnight.core.limits import memory_error
 from overnight.core.model import AnyModel
 from overnight.core.outcomes import Delegated, Failed, Outcome, Task
-from overnight.worker import parts_file, wire
-from overnight.worker.channel import Channel
+from overnight.worker import parts_file, protocol
 from overnight.worker.clock import AwakeClock
-from overnight.worker.inbox import Assignment, Inbox
-from overnight.worker.process_state import process_state
+from overnight.worker.slot.channel import Channel
+from overnight.worker.slot.inbox import Assignment, Inbox
+from overnight.worker.slot.process_state import process_state
 
 _LIBC = ctypes.CDLL(None)
 
@@ -38,14 +38,14 @@ def serve(descriptor: int, documents_descriptor: int, clock_descriptor: int) -> 
     del sys.argv[1:]
     os.set_inheritable(documents_descriptor, False)
     channel, clock = Channel(descriptor), AwakeClock(clock_descriptor)
-    load: wire.Load = channel.receive()
+    load: protocol.Load = channel.receive()
     sys.path[:] = dict.fromkeys([*load.import_path, *sys.path])
     with versions.pinned(load.sources) as sources, os.fdopen(documents_descriptor, "rb") as large:
         try:
             model = catalog.load(load.location)
-            code = wire.Code.of(model, load.location, sources)
+            code = protocol.Code.of(model, load.location, sources)
         except UsageError as error:
-            channel.send(wire.NotLoaded(str(error), sources))
+            channel.send(protocol.NotLoaded(str(error), sources))
             threading.Event().wait()
         sources.is_sealed = True
         channel.send(code)
@@ -58,7 +58,11 @@ def serve(descriptor: int, documents_descriptor: int, clock_descriptor: int) -> 
 
 class _Slot:
     def __init__(
-        self, models: dict[str, AnyModel], code: wire.Code, documents: BinaryIO, clock: AwakeClock
+        self,
+        models: dict[str, AnyModel],
+        code: protocol.Code,
+        documents: BinaryIO,
+        clock: AwakeClock,
     ) -> None:
         self._models, self._code, self._documents, self._clock = models, code, documents, clock
         self._pid, self._folder, self._state = os.getpid(), Path.cwd(), process_state()
@@ -102,7 +106,7 @@ class _Slot:
             self._state = process_state()
         control = execution.start(self._clock.now)
         limited = not isinstance(model, Composite)
-        assignment.send(wire.Started(control.origin, execution.time_limit, limited))
+        assignment.send(protocol.Started(control.origin, execution.time_limit, limited))
         assignment.control = control
         outcome = execution.finish(on_return=assignment.hold_reports)
         if not isinstance(outcome, Delegated):

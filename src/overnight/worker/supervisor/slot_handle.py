@@ -18,9 +18,9 @@ from dataclasses import dataclass
 import psutil
 
 from overnight.core.errors import OvernightError, UsageError
-from overnight.worker import wire
+from overnight.worker import protocol
 from overnight.worker.clock import AwakeClock
-from overnight.worker.guardian import sweep
+from overnight.worker.slot.reaper import sweep
 
 GUARDIAN_SECONDS = 1.0
 # They may hold passwords, and a model has no business with either.
@@ -61,14 +61,14 @@ class _Listener(asyncio.BufferedProtocol):
     def __init__(self, hear: Callable[[object], None]) -> None:
         self.closed: asyncio.Future[None] = asyncio.Future()
         self._hear = hear
-        self._landing, self._unread = memoryview(bytearray(wire.CHUNK_BYTES)), bytearray()
+        self._landing, self._unread = memoryview(bytearray(protocol.CHUNK_BYTES)), bytearray()
 
     def get_buffer(self, sizehint: int) -> memoryview:
         return self._landing
 
     def buffer_updated(self, nbytes: int) -> None:
         self._unread += self._landing[:nbytes]
-        while self._unread and (message := wire.take(self._unread)):
+        while self._unread and (message := protocol.take(self._unread)):
             self._hear(message)
 
     def connection_lost(self, exc: Exception | None) -> None:
@@ -78,10 +78,10 @@ class _Listener(asyncio.BufferedProtocol):
 class SlotProcess:
     """Whoever uses the slot sets `on_message` and `on_output`."""
 
-    def __init__(self, load: wire.Load, clock: AwakeClock) -> None:
+    def __init__(self, load: protocol.Load, clock: AwakeClock) -> None:
         # The jobs that it is kept warm for.
         self.model = ""
-        self.code: wire.Code | None = None
+        self.code: protocol.Code | None = None
         self.on_message: Callable[[object], None] = _ignore
         self.on_output: Callable[[bytes], None] = _ignore
         self._scratch = tempfile.mkdtemp(prefix="overnight-slot-")
@@ -99,7 +99,13 @@ class SlotProcess:
             os.fdopen(their_output, "wb") as output,
         ):
             self._process = subprocess.Popen(
-                [sys.executable, "-P", "-m", "overnight.worker.guardian", *map(str, descriptors)],
+                [
+                    sys.executable,
+                    "-P",
+                    "-m",
+                    "overnight.worker.slot.reaper",
+                    *map(str, descriptors),
+                ],
                 stdin=subprocess.DEVNULL,
                 stdout=output,
                 stderr=output,
@@ -112,7 +118,7 @@ class SlotProcess:
         self._lifeline.setblocking(False)
         os.set_blocking(self._output, False)
         self._loop.add_reader(self._output, self._read_output)
-        self._unsent = [wire.encode(load)]
+        self._unsent = [protocol.encode(load)]
         self._writer: asyncio.Transport | None = None
         self._force: asyncio.TimerHandle | None = None
         self.usable = True
@@ -123,9 +129,9 @@ class SlotProcess:
 
     def send(self, message: object) -> None:
         if self._writer is None:
-            self._unsent.append(wire.encode(message))
+            self._unsent.append(protocol.encode(message))
         elif not self._writer.is_closing():
-            self._writer.write(wire.encode(message))
+            self._writer.write(protocol.encode(message))
 
     def send_documents(self, documents: Iterator[object]) -> None:
         """From a thread of their own, and only as fast as the slot takes them."""
@@ -181,7 +187,7 @@ class SlotProcess:
         self.on_message(Exited(int(report) if report else status))
 
     def _relay(self, message: object) -> None:
-        if isinstance(message, wire.Ended):
+        if isinstance(message, protocol.Ended):
             self._drain_output()
         self.on_message(message)
 

@@ -25,7 +25,7 @@ def main() -> None:
     if (runner := os.fork()) == 0:
         _ask_linux(_PR_SET_PDEATHSIG, signal.SIGKILL)
         os.close(lifeline)
-        from overnight.worker.slot import serve
+        from overnight.worker.slot.runner import serve
 
         serve(channel, documents, clock)
         return

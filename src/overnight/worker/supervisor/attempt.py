@@ -14,12 +14,12 @@ from overnight.core.run import Best, StoppedBy
 from overnight.core.units import show_duration
 from overnight.ledger.claims import Claim
 from overnight.ledger.leases import HEAVY_BYTES, Progress
-from overnight.worker import wire
+from overnight.worker import protocol
 from overnight.worker.clock import AwakeClock
-from overnight.worker.job_log import JobLog
 from overnight.worker.parts_file import PartsFile
-from overnight.worker.slot_process import Exited, SlotProcess
-from overnight.worker.slots import LOAD_SECONDS
+from overnight.worker.supervisor.job_log import JobLog
+from overnight.worker.supervisor.slot_handle import Exited, SlotProcess
+from overnight.worker.supervisor.slot_pool import LOAD_SECONDS
 
 # A job that ends sooner than this costs the ledger only its claim and its result.
 FIRST_SAVE_SECONDS = 0.2
@@ -38,7 +38,7 @@ class Attempt:
         claim: Claim,
         allowance: float | None,
         slot: SlotProcess,
-        code: wire.Code,
+        code: protocol.Code,
         clock: AwakeClock,
         grace: float,
         on_change: Callable[[], None],
@@ -54,7 +54,7 @@ class Attempt:
         self._clock, self._grace, self._on_change = clock, grace, on_change
         self._best = self._saved_best = claim.task.best
         self._log, self._saved_log_size = JobLog(), 0
-        self._started: wire.Started | None = None
+        self._started: protocol.Started | None = None
         self._claimed_at = clock.now()
         self._saved_at: float | None = None
         self._final_spent: float | None = None
@@ -136,11 +136,11 @@ class Attempt:
         """Under a deadline, the time from now that the job may still take."""
         if self._started and self._started.limited and not self.outcome:
             self._time_limit = self._capped(self.spent + seconds)
-            self.slot.send(wire.NewLimit(self._time_limit))
+            self.slot.send(protocol.NewLimit(self._time_limit))
 
     def stop(self) -> None:
         if not (self.stopping or self.outcome):
-            self.slot.send(wire.Stop(StoppedBy.STOP))
+            self.slot.send(protocol.Stop(StoppedBy.STOP))
             self._note_stop(StoppedBy.STOP)
         self.stopping = True
 
@@ -151,7 +151,7 @@ class Attempt:
         if self._started is None:
             self.cut_short(outcome)
         else:
-            self.slot.send(wire.Stop(StoppedBy.SHUTDOWN))
+            self.slot.send(protocol.Stop(StoppedBy.SHUTDOWN))
             asyncio.get_running_loop().call_later(RETURN_SECONDS, self.cut_short, outcome)
 
     def close(self) -> None:
@@ -195,19 +195,19 @@ class Attempt:
                 was_saved, self._best = self._best is self._saved_best, message
                 if was_saved and self._saved_at is not None:
                     self._on_change()
-            case wire.Code() if message.versions == self.code.versions:
+            case protocol.Code() if message.versions == self.code.versions:
                 known, read = self.code.sources, message.sources
                 if self._started and known.digests and not self.code.is_declared:
                     self.unversioned = sorted(read.stamps.keys() - known.stamps.keys())
                 self.code.sources = known.with_those_of(read)
-            case wire.Code() | wire.NotLoaded():
+            case protocol.Code() | protocol.NotLoaded():
                 self.code_is_gone = True
                 self.cut_short(HandedBack())
-            case wire.Started():
+            case protocol.Started():
                 self._started, self._time_limit = message, message.time_limit
-            case wire.Stop(reason) if reason not in (StoppedBy.TIME, StoppedBy.SHUTDOWN):
+            case protocol.Stop(reason) if reason not in (StoppedBy.TIME, StoppedBy.SHUTDOWN):
                 self._note_stop(reason)
-            case wire.Ended(outcome, spoilt):
+            case protocol.Ended(outcome, spoilt):
                 if isinstance(outcome, Delegated) and isinstance(outcome.children, PartsFile):
                     try:
                         outcome.children.take_over()

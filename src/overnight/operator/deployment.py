@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from typing import Any
 
-from overnight.scaling.operator.kinds import SOLVER_LABEL, Resource
-from overnight.scaling.operator.queues import broker_url
-from overnight.scaling.operator.spec import SecretRef, Solver, Spec
-from overnight.worker import hosting, liveness
+from overnight.operator.kinds import SOLVER_LABEL, Resource
+from overnight.operator.queues import broker_url
+from overnight.operator.spec import SecretRef, Solver, Spec
+from overnight.worker import hosting
+from overnight.worker.hosting import liveness
 
 WORKER_ACCOUNT = "overnight-worker"
 PROBE_PORT = 8081

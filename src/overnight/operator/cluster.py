@@ -10,7 +10,7 @@ import kubernetes
 import urllib3
 
 from overnight.core.errors import OvernightError, UsageError
-from overnight.scaling.operator.kinds import OWNED, SOLVER, SOLVER_LABEL, Kind, Resource
+from overnight.operator.kinds import OWNED, SOLVER, SOLVER_LABEL, Kind, Resource
 
 MANAGER = "overnight-operator"
 TIMEOUT_SECONDS = 30

@@ -5,11 +5,11 @@ from __future__ import annotations
 import hashlib
 import re
 
-from overnight.scaling.operator import keda, kinds
-from overnight.scaling.operator.deployment import deployment_spec
-from overnight.scaling.operator.kinds import Kind, Resource
-from overnight.scaling.operator.queues import queues
-from overnight.scaling.operator.spec import Solver
+from overnight.operator import keda, kinds
+from overnight.operator.deployment import deployment_spec
+from overnight.operator.kinds import Kind, Resource
+from overnight.operator.queues import queues
+from overnight.operator.spec import Solver
 
 
 def build(solver: Solver) -> list[Resource]:

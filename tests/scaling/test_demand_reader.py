@@ -2,7 +2,7 @@ from types import SimpleNamespace
 
 from overnight.brokers import BrokerUrl
 from overnight.core.limits import Limits
-from overnight.scaling.gauge import Gauge
+from overnight.scaling.demand_reader import Gauge
 
 
 def test_inline_requests_add_to_the_demand_and_tickets_do_not(desk):

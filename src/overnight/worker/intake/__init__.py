@@ -1,0 +1,1 @@
+"""Taking work from a broker, with a shared ledger or without one."""
