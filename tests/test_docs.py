@@ -91,7 +91,7 @@ def test_command_lines_parse(page):
 
 
 def test_the_table_of_commands_is_the_command_lines():
-    table = PAGES["cli.md"].read_text().split("| Command | Does |")[1].split("\n\n")[0]
+    table = PAGES["commands.md"].read_text().split("| Command | Does |")[1].split("\n\n")[0]
     first_cells = re.findall(r"^\| (.*?) \| ", table.replace(r"\|", ""), re.MULTILINE)
     usages = [re.findall(r"[\w-]+", usage) for usage in re.findall("`(.*?)`", str(first_cells))]
     for usage in usages:
@@ -169,7 +169,7 @@ def read(model, name, text):
 
 def test_every_page_with_data_has_its_test():
     assert set(pages_with("json", "csv", "yaml")) == {
-        "cli.md",
+        "commands.md",
         "http-api.md",
         "kubernetes.md",
         "messages.md",
@@ -218,7 +218,7 @@ def test_the_apis_request_and_refusal_have_its_fields():
 
 
 def test_status_has_the_fields_that_are_shown(site):
-    [shown] = map(json.loads, blocks("cli.md", "json"))
+    [shown] = map(json.loads, blocks("commands.md", "json"))
     batch = run_here(site, "submit", *site.files(a=[1]), "--model", "primes").stdout
     real = json.loads(run_here(site, "status", batch.strip(), "--json").stdout)
     assert (list(real), list(real["jobs"][0])) == (list(shown), list(shown["jobs"][0]))

@@ -6,7 +6,7 @@ from tests.support.basics import ROOT
 
 
 def test_the_tutorials_code_runs(tmp_path):
-    text = (ROOT / "docs" / "composites.md").read_text()
+    text = (ROOT / "docs/how-to/composites.md").read_text()
     blocks = re.findall(r"```python\n(.*?)```", text, re.DOTALL)
     (tmp_path / "my_primes.py").write_text("\n".join(blocks))
     names = runpy.run_path(str(tmp_path / "my_primes.py"), run_name="my_primes")

@@ -1,4 +1,4 @@
-"""School timetabling: each lesson gets a timeslot and a room. See docs/timetables.md.
+"""School timetabling: each lesson gets a timeslot and a room. See docs/reference/timetables.md.
 
 Clients import this package to check files, so nothing here imports NumPy or Numba at the top.
 """

@@ -1,4 +1,4 @@
-"""The routes for programs. docs/http-api.md describes them."""
+"""The routes for programs. docs/reference/http-api.md describes them."""
 
 from overnight.web.api import batches, dead, events, jobs, models, operations
 

@@ -1,1 +1,4 @@
-"""FET's `.fet` files, written from its manual and from how `fet-cl` behaves. See docs/fet.md."""
+"""FET's `.fet` files, written from its manual and from how `fet-cl` behaves.
+
+See docs/reference/fet.md.
+"""

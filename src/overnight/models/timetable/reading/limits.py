@@ -1,4 +1,4 @@
-"""The largest school that is read. docs/timetables.md states these numbers."""
+"""The largest school that is read. docs/reference/timetables.md states these numbers."""
 
 DAYS = 100
 # The kernel keeps a day in the bits of one 64-bit integer.
