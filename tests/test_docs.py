@@ -13,7 +13,7 @@ from overnight import catalog
 from overnight.brokers.replies import read_reply
 from overnight.brokers.requests import read_request
 from overnight.cli.app import app
-from overnight.client.inputs import read_problem
+from overnight.client.files.inputs import read_problem
 from overnight.core.source import Source
 from overnight.ledger import listings, open_ledger
 from tests.support import manual
@@ -206,8 +206,8 @@ def test_messages_are_read():
 
 
 def test_the_apis_request_and_refusal_have_its_fields():
-    from overnight.web.refusals import FaultDocument
-    from overnight.web.requests import NewBatch
+    from overnight.web.http.errors import FaultDocument
+    from overnight.web.http.requests import NewBatch
 
     [body] = re.findall(r"-d '(.*)'", "\n".join(manual.shell_lines("http-api.md")))
     request = NewBatch.model_validate_json(body)

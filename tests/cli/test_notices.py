@@ -1,7 +1,7 @@
 """What someone who waits is told."""
 
 import overnight
-from overnight.cli.notices import PREPARING, Notices
+from overnight.cli.shared.notices import PREPARING, Notices
 from tests.support.basics import wait_until
 
 SLOW_TO_PREPARE = """

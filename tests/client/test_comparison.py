@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import pytest
 
-from overnight.cli.exits import status_of
+from overnight.cli.shared.exits import status_of
 from overnight.client.comparison import pair_up
 from overnight.core.job import State
 from overnight.core.score import Grade, Score

@@ -6,9 +6,9 @@ from pathlib import Path
 import pytest
 
 import overnight
-from overnight.client.choosing import choose_while_reading
-from overnight.client.formats import Formats, output_format
-from overnight.client.inputs import new_jobs
+from overnight.client.files.formats import Formats, output_format
+from overnight.client.files.inputs import new_jobs
+from overnight.client.files.model_choice import choose_while_reading
 from overnight.core.errors import UsageError
 
 

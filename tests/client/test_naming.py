@@ -9,8 +9,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import overnight
-from overnight.client.inputs import new_jobs
-from overnight.client.naming import Label, distinct_names
+from overnight.client.files.inputs import new_jobs
+from overnight.client.files.job_names import Label, distinct_names
 from overnight.core.source import Source
 from overnight.ledger import submissions
 from overnight.ledger.submissions import NewBatch, NewJob

@@ -4,7 +4,7 @@ import threading
 
 import pytest
 
-from overnight.client.outputs import OutputFolder
+from overnight.client.files.outputs import OutputFolder
 from tests.support.site import model
 
 HALVER = """

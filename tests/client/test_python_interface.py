@@ -5,7 +5,8 @@ from datetime import datetime, timedelta
 import pytest
 
 import overnight
-from overnight.client import formats, options, outputs
+from overnight.client import options
+from overnight.client.files import formats, outputs
 from overnight.ledger import queries
 from tests.support import models
 

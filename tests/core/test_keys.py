@@ -11,7 +11,7 @@ import pydantic
 import pytest
 
 import overnight
-from overnight.client.inputs import read_problem
+from overnight.client.files.inputs import read_problem
 from overnight.core.documents import Codec
 from overnight.core.source import Source
 

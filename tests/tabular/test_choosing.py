@@ -4,8 +4,8 @@ import pytest
 
 import overnight
 from overnight import catalog
-from overnight.client.choosing import choose_model
-from overnight.client.inputs import read_problem
+from overnight.client.files.inputs import read_problem
+from overnight.client.files.model_choice import choose_model
 from tests.support.spreadsheets import CLEAN, LESSONS, xlsx
 
 MODELS = catalog.installed_models()

@@ -9,7 +9,7 @@ from zoneinfo import ZoneInfo
 import pytest
 from playwright.sync_api import expect
 
-from overnight.web.access import Access
+from overnight.web.http.access import Access
 from tests.support import models
 from tests.support.basics import free_port
 from tests.support.site import model

@@ -4,8 +4,8 @@ import time
 import pytest
 
 from overnight.core.errors import UsageError
-from overnight.web import access
-from overnight.web.access import COOKIE, Access
+from overnight.web.http import access
+from overnight.web.http.access import COOKIE, Access
 from tests.web.helpers import TOKEN, serving
 
 BEARER = {"Authorization": f"Bearer {TOKEN}"}

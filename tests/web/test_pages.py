@@ -6,13 +6,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import overnight
+from overnight.client.forecast import seconds_to_finish
 from overnight.core.errors import JobError
 from overnight.core.job import Child
 from overnight.core.outcomes import Delegated, Failed, HandedBack
 from overnight.core.score import Grade
 from overnight.ledger import rounds
 from overnight.ledger.listings import Improvement
-from overnight.web.forecast import seconds_to_finish
 from overnight.web.pages import job as job_page
 from overnight.web.pages import timeline
 from overnight.web.pages.chart import chart

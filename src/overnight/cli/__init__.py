@@ -11,7 +11,7 @@ def main() -> None:
     # Importing makes many objects and no garbage. At Python's default, collecting costs 0.1 s.
     gc.set_threshold(100_000)
     from overnight.cli.app import app
-    from overnight.cli.terminal import complain
+    from overnight.cli.shared.terminal import complain
 
     try:
         app()

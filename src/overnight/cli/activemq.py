@@ -10,9 +10,9 @@ from typing import Annotated
 
 import typer
 
-from overnight.cli import options as o
-from overnight.cli.services import until_stopped
-from overnight.cli.terminal import print_json, say
+from overnight.cli.shared import options as o
+from overnight.cli.shared.services import until_stopped
+from overnight.cli.shared.terminal import print_json, say
 from overnight.core.errors import OvernightError, UsageError, suggest
 
 app = typer.Typer(

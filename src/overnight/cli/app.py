@@ -9,16 +9,16 @@ import typer
 
 from overnight.cli import (
     activemq,
-    controlling,
     dead,
     logs,
-    modelling,
     results,
-    scaling,
-    serving,
-    solving,
+    retry,
+    scale,
+    score,
+    serve,
+    solve,
     status,
-    working,
+    worker,
 )
 
 app = typer.Typer(
@@ -36,12 +36,12 @@ def _add(panel: str, *commands: Callable[..., None]) -> None:
         app.command(rich_help_panel=panel)(command)
 
 
-_add("Solve", solving.solve, solving.submit, working.worker)
+_add("Solve", solve.solve, solve.submit, worker.worker)
 _add("Look", status.status, status.wait, logs.logs, results.results, results.compare)
-_add("Steer", controlling.stop, controlling.cancel, controlling.retry, controlling.prune)
-_add("Models", modelling.score, modelling.generate)
-_add("Serve", serving.serve, scaling.scale)
-app.add_typer(scaling.operator_app, name="operator", rich_help_panel="Serve")
+_add("Steer", retry.stop, retry.cancel, retry.retry, retry.prune)
+_add("Models", score.score, score.generate)
+_add("Serve", serve.serve, scale.scale)
+app.add_typer(scale.operator_app, name="operator", rich_help_panel="Serve")
 app.add_typer(dead.app, name="dead", rich_help_panel="Steer")
 app.add_typer(activemq.app, name="activemq", rich_help_panel="Serve")
 

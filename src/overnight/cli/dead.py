@@ -9,10 +9,10 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from overnight.cli import options as o
-from overnight.cli.finding import existing
 from overnight.cli.logs import print_log
-from overnight.cli.terminal import aside, print_json, print_table, say
+from overnight.cli.shared import options as o
+from overnight.cli.shared.lookup import existing
+from overnight.cli.shared.terminal import aside, print_json, print_table, say
 from overnight.core.errors import NotFound, UsageError
 from overnight.core.job import State
 from overnight.core.units import plural

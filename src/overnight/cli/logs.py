@@ -5,9 +5,9 @@ from __future__ import annotations
 from datetime import datetime
 from typing import TYPE_CHECKING
 
-from overnight.cli import options as o
-from overnight.cli.finding import existing, jobs_of
-from overnight.cli.terminal import say
+from overnight.cli.shared import options as o
+from overnight.cli.shared.lookup import existing, jobs_of
+from overnight.cli.shared.terminal import say
 
 if TYPE_CHECKING:
     from overnight.client.client import Client

@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from overnight.cli import options as o
-from overnight.cli.finding import existing, jobs_of
-from overnight.cli.terminal import Cell, aside, print_json, print_table, say
+from overnight.cli.shared import options as o
+from overnight.cli.shared.lookup import existing, jobs_of
+from overnight.cli.shared.terminal import Cell, aside, print_json, print_table, say
 from overnight.core.units import plural
 
 if TYPE_CHECKING:
@@ -31,9 +31,9 @@ def results(
     broker: o.UnusedBroker = None,
 ) -> None:
     """Write the solutions to a folder. An unfinished job gives its best so far."""
-    from overnight.cli.reporting import conclude
-    from overnight.client.export import Export
-    from overnight.client.outputs import OutputFolder
+    from overnight.cli.shared.reporting import conclude
+    from overnight.client.files.export import Export
+    from overnight.client.files.outputs import OutputFolder
 
     with existing(db, broker) as client:
         jobs = jobs_of(client, id)

@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from overnight.cli import exits
-from overnight.cli import options as o
-from overnight.cli.finding import BROKER_ALONE, existing, find, jobs_of
-from overnight.cli.terminal import aside, print_json, print_table, say
+from overnight.cli.shared import exits
+from overnight.cli.shared import options as o
+from overnight.cli.shared.lookup import BROKER_ALONE, existing, find, jobs_of
+from overnight.cli.shared.terminal import aside, print_json, print_table, say
 from overnight.core.errors import NotFound
 
 if TYPE_CHECKING:
@@ -33,8 +33,8 @@ def status(
         if broker and not db:
             aside(BROKER_ALONE)
         return
-    from overnight.cli import tables
-    from overnight.cli.notices import missing_workers
+    from overnight.cli.shared import tables
+    from overnight.cli.shared.notices import missing_workers
     from overnight.client.status import deadline_outlook, status_document
     from overnight.ledger import queries
 
@@ -60,8 +60,8 @@ def status(
 
 
 def _overview(db: str | None, as_json: bool) -> None:
-    from overnight.cli import tables
-    from overnight.cli.notices import missing_workers
+    from overnight.cli.shared import tables
+    from overnight.cli.shared.notices import missing_workers
     from overnight.ledger import listings, statistics, workers
 
     recent, live, missing = [], [], set[str | None]()
@@ -107,8 +107,8 @@ def wait(
     broker: o.UnusedBroker = None,
 ) -> None:
     """Wait until a batch or a job ends. The exit status says how it went."""
-    from overnight.cli import progress, tables
-    from overnight.cli.notices import Notices
+    from overnight.cli.shared import progress, tables
+    from overnight.cli.shared.notices import Notices
     from overnight.client.batch import Batch
     from overnight.client.waiting import give_up_time
 

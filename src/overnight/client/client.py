@@ -10,10 +10,10 @@ from typing import TYPE_CHECKING, Self, Unpack
 from overnight import catalog
 from overnight.catalog import Location
 from overnight.client.batch import Batch
+from overnight.client.files.job_buffer import Spool
 from overnight.client.job import Job
 from overnight.client.opening import open_route
 from overnight.client.options import BatchOptions, Terms
-from overnight.client.spool import Spool
 from overnight.client.waiting import Waiter
 from overnight.core.errors import UsageError
 from overnight.core.names import check_model_name
@@ -92,7 +92,7 @@ class Client:
         A problem is a value of the model's type, or a `pathlib.Path` to read. Give a mapping to
         name the jobs. A model that is given by name need not be installed here.
         """
-        from overnight.client.inputs import check_param_keys
+        from overnight.client.files.inputs import check_param_keys
 
         terms = Terms.read(options)
         if terms.params and (known := self.learn(model)[1]):
@@ -112,7 +112,7 @@ class Client:
 
         With `format`, a problem whose solution could not be written so is refused.
         """
-        from overnight.client.inputs import new_jobs, writable_as
+        from overnight.client.files.inputs import new_jobs, writable_as
         from overnight.client.warm_start import before_warming, warmed
 
         name, known = self.learn(model)

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from overnight.client.naming import Counterparts
+from overnight.client.files.job_names import Counterparts
 from overnight.core.job import State
 from overnight.core.score import Grade, Score
 from overnight.ledger.records import JobRecord

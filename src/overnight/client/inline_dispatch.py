@@ -16,8 +16,8 @@ from overnight.brokers.replies import Reply, read_reply
 from overnight.brokers.requests import Request, overlong
 from overnight.brokers.url import PRIVATE_QUEUE_PREFIX
 from overnight.client.dispatch import Dispatch
+from overnight.client.files.job_buffer import MAX_JOBS
 from overnight.client.options import Terms
-from overnight.client.spool import MAX_JOBS
 from overnight.core.errors import BadInput, Fault, JobError, LedgerAway, UsageError
 from overnight.core.job import State
 from overnight.core.names import MAX_NAME_LENGTH

@@ -7,8 +7,8 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from typing import Any
 
-from overnight.client.inputs import faults_of
-from overnight.client.naming import Counterparts
+from overnight.client.files.inputs import faults_of
+from overnight.client.files.job_names import Counterparts
 from overnight.client.paging import pages
 from overnight.core.errors import BadInput, Fault, UsageError
 from overnight.core.model import AnyModel

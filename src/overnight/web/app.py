@@ -13,10 +13,10 @@ from starlette.staticfiles import StaticFiles
 
 from overnight.core.errors import OvernightError
 from overnight.web import api, pages
-from overnight.web.api.describing import describe
-from overnight.web.guard import Guard
+from overnight.web.api.openapi import describe
+from overnight.web.http.errors import OWN_FAULT, FaultDocument, Refusal, is_for_program
+from overnight.web.http.middleware import Guard
 from overnight.web.pages.rendering import STATIC, error_page
-from overnight.web.refusals import OWN_FAULT, FaultDocument, Refusal, is_for_program
 from overnight.web.service import Service
 
 

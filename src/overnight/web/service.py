@@ -12,12 +12,13 @@ from fastapi import Depends, Request
 
 from overnight import catalog
 from overnight.client.client import Client
-from overnight.client.formats import Formats
+from overnight.client.files.formats import Formats
 from overnight.core.errors import OvernightError
 from overnight.ledger import Ledger
 from overnight.web import tasks
-from overnight.web.access import Access
-from overnight.web.bodies import (
+from overnight.web.feed import Feed
+from overnight.web.http.access import Access
+from overnight.web.http.bodies import (
     MAX_BODY_BYTES,
     SMALL_BODY_BYTES,
     Body,
@@ -25,12 +26,11 @@ from overnight.web.bodies import (
     held_body,
     receive_body,
 )
-from overnight.web.feed import Feed
-from overnight.web.offer import Offer
+from overnight.web.http.errors import Refusal
 from overnight.web.processes.host import Host
 from overnight.web.processes.pool import Pool, Turn
 from overnight.web.processes.protocol import Call, Result
-from overnight.web.refusals import Refusal
+from overnight.web.processes.served_models import Offer
 
 if TYPE_CHECKING:
     from overnight.brokers import Broker

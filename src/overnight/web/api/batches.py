@@ -9,14 +9,14 @@ from fastapi import Query
 from starlette.concurrency import run_in_threadpool
 from starlette.responses import JSONResponse, Response, StreamingResponse
 
+from overnight.client import forecast
 from overnight.client.batch import Batch
 from overnight.client.status import job_document, status_document
 from overnight.core.job import State
 from overnight.ledger import Ledger, listings, queries
 from overnight.ledger.records import JobRecord
 from overnight.ledger.transaction import Transaction
-from overnight.web import downloads, forecast
-from overnight.web.api.describing import FILE, Format, Key, router_for, takes
+from overnight.web.api import downloads
 from overnight.web.api.documents import (
     Accepted,
     Affected,
@@ -25,8 +25,9 @@ from overnight.web.api.documents import (
     BatchSummary,
     JobPage,
 )
-from overnight.web.paging import After, Limit, after_batches, after_jobs
-from overnight.web.requests import NewBatch, NewDemos
+from overnight.web.api.openapi import FILE, Format, Key, router_for, takes
+from overnight.web.http.paging import After, Limit, after_batches, after_jobs
+from overnight.web.http.requests import NewBatch, NewDemos
 from overnight.web.service import FILES, LargeBody, Served, Service, SmallBody
 from overnight.web.tasks import submitting
 from overnight.web.tasks.submitting import Submitted

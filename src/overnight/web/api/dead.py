@@ -6,11 +6,11 @@ from overnight.client.paging import pages
 from overnight.core.job import State
 from overnight.ledger import controls, queries
 from overnight.web.api.batches import job_page
-from overnight.web.api.describing import router_for, takes
 from overnight.web.api.documents import Affected, DeadMessage, DeadMessageList, JobPage
-from overnight.web.paging import After, Limit
-from overnight.web.refusals import Refusal, blaming
-from overnight.web.requests import Requeue, RequeueMessages
+from overnight.web.api.openapi import router_for, takes
+from overnight.web.http.errors import Refusal, blaming
+from overnight.web.http.paging import After, Limit
+from overnight.web.http.requests import Requeue, RequeueMessages
 from overnight.web.service import Served, SmallBody
 
 router = router_for("Dead letters")

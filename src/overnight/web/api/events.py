@@ -6,10 +6,10 @@ from fastapi import Header, Query
 from starlette.responses import Response, StreamingResponse
 
 from overnight.ledger import queries
-from overnight.web.api.describing import router_for
+from overnight.web.api.openapi import router_for
 from overnight.web.feed import MAX_STREAMS
-from overnight.web.paging import LARGEST_SEQ
-from overnight.web.refusals import Refusal
+from overnight.web.http.errors import Refusal
+from overnight.web.http.paging import LARGEST_SEQ
 from overnight.web.service import Served
 
 router = router_for("Events")

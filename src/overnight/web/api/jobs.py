@@ -5,8 +5,7 @@ from starlette.responses import JSONResponse, Response
 
 from overnight.client.status import job_document
 from overnight.ledger import listings, queries
-from overnight.web import downloads
-from overnight.web.api.describing import FILE, Format, router_for
+from overnight.web.api import downloads
 from overnight.web.api.documents import (
     Affected,
     AttemptLog,
@@ -16,7 +15,8 @@ from overnight.web.api.documents import (
     SavedScore,
     ScoreExplanation,
 )
-from overnight.web.paging import MAX_PAGE
+from overnight.web.api.openapi import FILE, Format, router_for
+from overnight.web.http.paging import MAX_PAGE
 from overnight.web.service import FILES, Served
 from overnight.web.tasks import solutions
 

@@ -7,11 +7,11 @@ from starlette.concurrency import run_in_threadpool
 from starlette.responses import Response
 
 from overnight.client.options import MAX_SEED
-from overnight.web import downloads
-from overnight.web.api.describing import FILE, router_for, takes
+from overnight.web.api import downloads
 from overnight.web.api.documents import ModelList, ModelSummary, ScoreExplanation
-from overnight.web.offer import ModelInfo
-from overnight.web.requests import MAX_DEMO_SIZE, Scoring
+from overnight.web.api.openapi import FILE, router_for, takes
+from overnight.web.http.requests import MAX_DEMO_SIZE, Scoring
+from overnight.web.processes.served_models import ModelInfo
 from overnight.web.service import FILES, LargeBody, Served
 from overnight.web.tasks import demos, solutions
 

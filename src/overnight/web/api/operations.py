@@ -7,10 +7,10 @@ from starlette.responses import PlainTextResponse, Response
 
 from overnight.core.errors import LedgerError
 from overnight.ledger import demand, listings, queries, workers
-from overnight.web import metrics
-from overnight.web.api.describing import router_for
+from overnight.web.api import metrics
 from overnight.web.api.documents import Demand, Health, WorkerList, WorkerSummary
-from overnight.web.refusals import Refusal
+from overnight.web.api.openapi import router_for
+from overnight.web.http.errors import Refusal
 from overnight.web.service import Served
 
 router = router_for("Operations")

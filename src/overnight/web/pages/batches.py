@@ -7,17 +7,17 @@ from fastapi import APIRouter
 from starlette.concurrency import run_in_threadpool
 from starlette.responses import Response
 
-from overnight.client.formats import Formats
+from overnight.client import forecast
+from overnight.client.files.formats import Formats
 from overnight.client.notices import about_results
 from overnight.client.status import deadline_outlook
 from overnight.core.job import State
 from overnight.ledger import code_versions, listings, queries
 from overnight.ledger.records import JobRecord
 from overnight.ledger.transaction import Transaction
-from overnight.web import forecast
+from overnight.web.http.paging import After, after_batches, after_jobs
 from overnight.web.pages.rendering import page
 from overnight.web.pages.timeline import timeline
-from overnight.web.paging import After, after_batches, after_jobs
 from overnight.web.service import Served
 
 BATCHES_SHOWN = 20

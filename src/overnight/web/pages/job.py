@@ -11,13 +11,13 @@ from overnight.ledger import code_versions, listings, queries, workers
 from overnight.ledger.code_versions import Stranded
 from overnight.ledger.records import BatchRecord, JobRecord
 from overnight.ledger.transaction import Transaction
+from overnight.web.http.errors import Refusal
+from overnight.web.http.paging import After, after_jobs
 from overnight.web.pages.attempts import attempts_in
 from overnight.web.pages.chart import MOST_POINTS, chart
 from overnight.web.pages.rendering import page
-from overnight.web.paging import After, after_jobs
 from overnight.web.processes.pool import Busy, Turn
 from overnight.web.processes.process import TooSlow
-from overnight.web.refusals import Refusal
 from overnight.web.service import PROMPTLY, Served, Service
 from overnight.web.tasks.views import View, job_view
 

@@ -7,8 +7,8 @@ from starlette.responses import Response
 
 from overnight.ledger import demand, listings, queries, workers
 from overnight.ledger.transaction import Transaction
+from overnight.web.http.paging import After, after_jobs
 from overnight.web.pages.rendering import page
-from overnight.web.paging import After, after_jobs
 from overnight.web.service import Served
 
 DEAD_SHOWN = 50

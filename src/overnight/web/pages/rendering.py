@@ -12,8 +12,8 @@ from starlette.responses import HTMLResponse
 
 from overnight.core.units import plural, show_duration, show_size
 from overnight.ledger import statistics
+from overnight.web.http.errors import Refusal
 from overnight.web.pages import wording
-from overnight.web.refusals import Refusal
 from overnight.web.service import Service
 
 STATIC = Path(__file__).parent.with_name("static")

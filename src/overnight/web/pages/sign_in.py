@@ -5,9 +5,9 @@ import re
 from fastapi import APIRouter, Request
 from starlette.responses import RedirectResponse, Response
 
-from overnight.web.access import COOKIE, SESSION_SECONDS
+from overnight.web.http.access import COOKIE, SESSION_SECONDS
+from overnight.web.http.requests import SignIn
 from overnight.web.pages.rendering import plain_page
-from overnight.web.requests import SignIn
 from overnight.web.service import Served, SmallBody
 
 router = APIRouter()

@@ -6,10 +6,10 @@ from fastapi import APIRouter
 from starlette.concurrency import run_in_threadpool
 from starlette.responses import Response
 
-from overnight.web.offer import Offer
+from overnight.web.http.errors import Refusal
 from overnight.web.pages.rendering import page
 from overnight.web.processes.pool import Busy, Turn
-from overnight.web.refusals import Refusal
+from overnight.web.processes.served_models import Offer
 from overnight.web.service import PROMPTLY, Served, Service
 from overnight.web.tasks.demos import SHOWCASE_SIZE, SHOWCASE_TIME, Showcase, showcase
 

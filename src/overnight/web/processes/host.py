@@ -24,10 +24,10 @@ from overnight.core.names import check_model_name
 from overnight.core.units import show_size
 from overnight.ledger import open_ledger
 from overnight.versions import Sources, pinned, version_of
-from overnight.web.offer import ModelInfo, Offer
+from overnight.web.http.errors import OWN_FAULT, Refusal
 from overnight.web.processes import protocol
 from overnight.web.processes.protocol import Call, Declare, Logged, Progress, Result, Stale
-from overnight.web.refusals import OWN_FAULT, Refusal
+from overnight.web.processes.served_models import ModelInfo, Offer
 
 T = TypeVar("T")
 

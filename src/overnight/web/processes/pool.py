@@ -12,10 +12,10 @@ from typing import Any, Literal, Self
 
 from overnight import catalog
 from overnight.core.errors import UsageError
-from overnight.web.offer import Offer
+from overnight.web.http.errors import Refusal
 from overnight.web.processes.process import Killed, Process
 from overnight.web.processes.protocol import Call, Result
-from overnight.web.refusals import Refusal
+from overnight.web.processes.served_models import Offer
 
 log = logging.getLogger("overnight.web")
 

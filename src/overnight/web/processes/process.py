@@ -16,10 +16,10 @@ from typing import Any
 import psutil
 
 from overnight.core.units import show_duration, show_size
-from overnight.web.offer import Offer
+from overnight.web.http.errors import FaultDocument, Refusal
 from overnight.web.processes import protocol
 from overnight.web.processes.protocol import Call, Declare, Logged, Progress, Result, Stale
-from overnight.web.refusals import FaultDocument, Refusal
+from overnight.web.processes.served_models import Offer
 
 WATCH_SECONDS = 0.05
 LOAD_SECONDS = 300.0

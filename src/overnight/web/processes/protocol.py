@@ -8,7 +8,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from overnight.web.refusals import Refusal
+from overnight.web.http.errors import Refusal
 
 _LENGTH_BYTES = 8
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from overnight.client.formats import Formats
+from overnight.client.files.formats import Formats
 from overnight.web.processes.host import Host
 
 

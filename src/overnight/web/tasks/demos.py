@@ -5,13 +5,13 @@ from __future__ import annotations
 import json
 from dataclasses import dataclass
 
-from overnight.client.formats import as_bytes, demo_format, problem_written_as
-from overnight.client.inputs import faults_of
+from overnight.client.files.formats import as_bytes, demo_format, problem_written_as
+from overnight.client.files.inputs import faults_of
 from overnight.core.errors import OvernightError
 from overnight.core.model import AnyModel, Written
-from overnight.web.offer import ModelInfo
+from overnight.web.http.errors import Refusal, blaming
 from overnight.web.processes.host import Host
-from overnight.web.refusals import Refusal, blaming
+from overnight.web.processes.served_models import ModelInfo
 from overnight.web.tasks.views import View, view_of
 
 # Large enough that the score is seen to climb, and small enough to take in at a glance.

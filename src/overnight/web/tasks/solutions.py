@@ -6,18 +6,18 @@ from typing import Any
 
 import pydantic_core
 
-from overnight.client import export
-from overnight.client.explanation import Explanation, explain_files
-from overnight.client.formats import Answer, output_format
-from overnight.client.inputs import faults_of, read_problem
+from overnight.client.files import export
+from overnight.client.files.explanation import Explanation, explain_files
+from overnight.client.files.formats import Answer, output_format
+from overnight.client.files.inputs import faults_of, read_problem
 from overnight.core.documents import Codec
 from overnight.core.model import Written
 from overnight.core.source import Source
 from overnight.ledger.records import JobRecord
-from overnight.web.bodies import RawBody
+from overnight.web.http.bodies import RawBody
+from overnight.web.http.errors import Refusal, blaming
+from overnight.web.http.requests import Scoring
 from overnight.web.processes.host import Host
-from overnight.web.refusals import Refusal, blaming
-from overnight.web.requests import Scoring
 
 _PLAIN: Codec[dict[str, Any]] = Codec(dict[str, Any])
 

@@ -12,18 +12,18 @@ from zoneinfo import ZoneInfo
 
 import pydantic_core
 
-from overnight.client.choosing import choose_while_reading
+from overnight.client.files.job_buffer import MAX_JOBS
+from overnight.client.files.model_choice import choose_while_reading
 from overnight.client.options import BatchOptions, Terms
-from overnight.client.spool import MAX_JOBS
 from overnight.core.errors import BadInput, DeadlinePassed, Fault, NotFound, UsageError
 from overnight.core.model import AnyModel
 from overnight.core.source import Source
 from overnight.core.units import seconds_until
-from overnight.web.bodies import RawBody
+from overnight.web.http.bodies import RawBody
+from overnight.web.http.errors import FaultDocument, Refusal, blaming
+from overnight.web.http.requests import NewBatch, NewDemos, NewUpload, Options
 from overnight.web.processes.host import Host
 from overnight.web.processes.protocol import Progress
-from overnight.web.refusals import FaultDocument, Refusal, blaming
-from overnight.web.requests import NewBatch, NewDemos, NewUpload, Options
 from overnight.web.tasks import demos
 
 KEY_HEADER = "Idempotency-Key"

@@ -10,7 +10,7 @@ from typing import Any
 
 from markupsafe import Markup
 
-from overnight.client.formats import indented_json
+from overnight.client.files.formats import indented_json
 from overnight.core.errors import UsageError, printable
 from overnight.core.model import AnyModel
 from overnight.core.score import score_text

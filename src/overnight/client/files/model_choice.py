@@ -9,7 +9,7 @@ from itertools import chain
 from pathlib import Path
 from typing import Any
 
-from overnight.client.inputs import open_source
+from overnight.client.files.inputs import open_source
 from overnight.core.errors import BadInput, Fault, UsageError
 from overnight.core.model import AnyModel
 from overnight.core.source import Source

@@ -9,12 +9,12 @@ from functools import cached_property
 from typing import Any
 
 from overnight import catalog
-from overnight.client.formats import Formats
+from overnight.client.files.formats import Formats
 from overnight.core.documents import Codec
 from overnight.core.errors import suggest
 from overnight.core.model import AnyModel
 from overnight.versions import Sources
-from overnight.web.refusals import Refusal
+from overnight.web.http.errors import Refusal
 
 # What a model lacks may be a library, whose coming changes none of its files.
 RELOAD_FAILED_SECONDS = 10.0

@@ -6,8 +6,8 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import islice
 
-from overnight.cli.exits import is_lost
-from overnight.cli.terminal import Cell, folded, print_table, say
+from overnight.cli.shared.exits import is_lost
+from overnight.cli.shared.terminal import Cell, folded, print_table, say
 from overnight.client.notices import about_results
 from overnight.client.paging import pages
 from overnight.core.job import State

@@ -11,15 +11,15 @@ from urllib.parse import quote
 from starlette.concurrency import run_in_threadpool
 from starlette.responses import Response, StreamingResponse
 
-from overnight.client.export import Export, Rendering
-from overnight.client.outputs import file_name
+from overnight.client.files.archive import Archive
+from overnight.client.files.export import Export, Rendering
+from overnight.client.files.outputs import file_name
 from overnight.core.job import State
 from overnight.core.model import Written
 from overnight.ledger import listings, queries
 from overnight.ledger.records import JobRecord
-from overnight.web.archive import Archive
+from overnight.web.http.errors import Refusal, blaming
 from overnight.web.processes.pool import Turn
-from overnight.web.refusals import Refusal, blaming
 from overnight.web.service import FILES, Service
 from overnight.web.tasks import solutions
 

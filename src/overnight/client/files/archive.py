@@ -7,7 +7,7 @@ import zipfile
 from collections.abc import Iterable
 from pathlib import Path
 
-from overnight.client.outputs import Destination, files_of
+from overnight.client.files.outputs import Destination, files_of
 from overnight.core.model import Written
 
 

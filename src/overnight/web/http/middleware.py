@@ -9,8 +9,8 @@ from starlette.requests import Request
 from starlette.responses import RedirectResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from overnight.web.access import COOKIE, Access
-from overnight.web.refusals import Refusal, is_for_program
+from overnight.web.http.access import COOKIE, Access
+from overnight.web.http.errors import Refusal, is_for_program
 
 _OPEN_PATHS = ("/healthz", "/sign-in")
 _HEADERS = {

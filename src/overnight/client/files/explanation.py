@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from overnight.client.inputs import faults_of, read_problem
+from overnight.client.files.inputs import faults_of, read_problem
 from overnight.core.documents import refuse_repeated_keys
 from overnight.core.errors import BadInput, UsageError
 from overnight.core.model import AnyModel

@@ -13,8 +13,8 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path, PurePath
 
-from overnight.client.manifest import Manifest
-from overnight.client.naming import Label, distinct_names
+from overnight.client.files.job_names import Label, distinct_names
+from overnight.client.files.manifest import Manifest
 from overnight.core.errors import BadInput, Fault, UsageError
 from overnight.core.model import Written
 from overnight.ledger.records import JobRecord

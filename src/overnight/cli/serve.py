@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from overnight.cli import options as o
-from overnight.cli import services
-from overnight.cli.terminal import say
+from overnight.cli.shared import options as o
+from overnight.cli.shared import services
+from overnight.cli.shared.terminal import say
 from overnight.core.limits import Limits
 from overnight.core.units import byte_count, plural, seconds
 
@@ -83,7 +83,7 @@ def serve(
     ] = "2G",
 ) -> None:
     """Run the web page and the HTTP API, with local workers."""
-    from overnight.web.access import Access
+    from overnight.web.http.access import Access
 
     access = Access(host, token, allow_host or ())
     # Models run in children of this process, and what they print is shown on the page.

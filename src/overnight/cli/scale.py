@@ -10,8 +10,8 @@ from typing import Annotated
 
 import typer
 
-from overnight.cli import options as o
-from overnight.cli import services
+from overnight.cli.shared import options as o
+from overnight.cli.shared import services
 from overnight.core.errors import BadInput, MissingExtra, UsageError
 from overnight.core.limits import Limits
 from overnight.core.units import seconds

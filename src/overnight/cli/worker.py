@@ -6,8 +6,8 @@ from typing import Annotated
 
 import typer
 
-from overnight.cli import options as o
-from overnight.cli import services
+from overnight.cli.shared import options as o
+from overnight.cli.shared import services
 from overnight.core.errors import UsageError
 from overnight.core.limits import GRACE_SECONDS, LEASE_SECONDS, LEAST_LEASE_SECONDS, Limits
 from overnight.core.units import seconds

@@ -19,7 +19,7 @@ from starlette.types import Message
 from overnight.core.documents import bad_input, parse_json, refuse_repeated_keys
 from overnight.core.errors import suggest
 from overnight.core.source import MAX_DOCUMENT_BYTES, Source
-from overnight.web.refusals import Refusal, blaming
+from overnight.web.http.errors import Refusal, blaming
 
 M = TypeVar("M", bound=pydantic.BaseModel)
 

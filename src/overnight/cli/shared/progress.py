@@ -7,9 +7,9 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING
 
-from overnight.cli import tables
-from overnight.cli.notices import Notices
-from overnight.cli.terminal import is_terminal, live_table, say
+from overnight.cli.shared import tables
+from overnight.cli.shared.notices import Notices
+from overnight.cli.shared.terminal import is_terminal, live_table, say
 from overnight.client import status
 from overnight.client.batch import Batch
 from overnight.core.errors import LedgerAway

@@ -10,9 +10,9 @@ from typing import Annotated, Any
 
 import typer
 
-from overnight.cli import exits
-from overnight.cli import options as o
-from overnight.cli.terminal import is_terminal, print_json, print_table, say
+from overnight.cli.shared import exits
+from overnight.cli.shared import options as o
+from overnight.cli.shared.terminal import is_terminal, print_json, print_table, say
 from overnight.core.errors import UsageError
 
 VIOLATIONS_SHOWN = 20
@@ -33,9 +33,9 @@ def score(
 ) -> None:
     """Score a solution and explain it, rule by rule, without solving."""
     from overnight import catalog
-    from overnight.client.choosing import choose_model
-    from overnight.client.explanation import explain_files
-    from overnight.client.inputs import open_source
+    from overnight.client.files.explanation import explain_files
+    from overnight.client.files.inputs import open_source
+    from overnight.client.files.model_choice import choose_model
 
     params = o.read_params(param)
     source = open_source(file, params)
@@ -83,7 +83,7 @@ def generate(
 ) -> None:
     """Print a demo problem."""
     from overnight import catalog
-    from overnight.client.formats import demo_format, problem_written_as
+    from overnight.client.files.formats import demo_format, problem_written_as
 
     with redirect_stdout(sys.stderr):
         loaded = catalog.load(catalog.locate(model))

@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING
 
-from overnight.cli.terminal import show_log
+from overnight.cli.shared.terminal import show_log
 from overnight.core.errors import UsageError
 from overnight.core.limits import Limits
 

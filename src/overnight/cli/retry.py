@@ -6,9 +6,9 @@ from typing import Annotated
 
 import typer
 
-from overnight.cli import options as o
-from overnight.cli.finding import existing, find
-from overnight.cli.terminal import say
+from overnight.cli.shared import options as o
+from overnight.cli.shared.lookup import existing, find
+from overnight.cli.shared.terminal import say
 from overnight.core.errors import UsageError
 from overnight.core.units import plural, seconds
 
@@ -32,7 +32,7 @@ def retry(id: o.Id, db: o.Db = None, broker: o.UnusedBroker = None) -> None:
 
     Jobs that wait for a version which no live worker has go to the workers' version too.
     """
-    from overnight.cli.notices import missing_workers
+    from overnight.cli.shared.notices import missing_workers
     from overnight.client.batch import Batch
 
     with existing(db, broker) as client:

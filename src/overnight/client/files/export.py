@@ -7,10 +7,10 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from overnight.client.client import Client
-from overnight.client.formats import Answer, Formats, WriterFailed
+from overnight.client.files.formats import Answer, Formats, WriterFailed
+from overnight.client.files.outputs import Destination
+from overnight.client.files.summary import summary_csv
 from overnight.client.notices import about_results
-from overnight.client.outputs import Destination
-from overnight.client.summary import summary_csv
 from overnight.core.errors import printable
 from overnight.core.job import State
 from overnight.core.model import Written

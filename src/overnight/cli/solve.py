@@ -15,16 +15,16 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from overnight import catalog
-from overnight.cli import exits
-from overnight.cli import options as o
-from overnight.cli.terminal import aside, say, show_log
+from overnight.cli.shared import exits
+from overnight.cli.shared import options as o
+from overnight.cli.shared.terminal import aside, say, show_log
 from overnight.core.errors import UsageError, suggest
 from overnight.core.units import plural
 
 if TYPE_CHECKING:
     from overnight.client.batch import Batch
-    from overnight.client.choosing import File
     from overnight.client.dispatch import Dispatch
+    from overnight.client.files.model_choice import File
     from overnight.client.options import Terms
     from overnight.core.model import AnyModel
 
@@ -71,13 +71,13 @@ def solve(
 ) -> None:
     """Solve files on this machine. If it is interrupted, the same command continues."""
     terms = _terms(context.params)
-    from overnight.cli.progress import follow
-    from overnight.cli.reporting import conclude
+    from overnight.cli.shared.progress import follow
+    from overnight.cli.shared.reporting import conclude
     from overnight.client.client import Client
-    from overnight.client.export import Export
-    from overnight.client.formats import output_format
+    from overnight.client.files.export import Export
+    from overnight.client.files.formats import output_format
+    from overnight.client.files.outputs import OutputFolder
     from overnight.client.opening import open_route
-    from overnight.client.outputs import OutputFolder
     from overnight.core.job import State
     from overnight.ledger import submissions
     from overnight.ledger.records import JobRecord
@@ -197,7 +197,7 @@ def _model_for(
     files: list[Path], named: str | None, params: Mapping[str, Any]
 ) -> tuple[str, AnyModel | None, Iterable[File]]:
     """How to name the model to a client, the model unless only workers have it, and its files."""
-    from overnight.client.choosing import choose_while_reading
+    from overnight.client.files.model_choice import choose_while_reading
 
     if named is None:
         chosen, read = choose_while_reading(files, catalog.installed_models(), params)

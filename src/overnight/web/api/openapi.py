@@ -7,8 +7,8 @@ from typing import Annotated, Any
 from fastapi import APIRouter, FastAPI, Header, Query
 from pydantic import BaseModel
 
-from overnight.web.refusals import ErrorDocument
-from overnight.web.requests import NewUpload
+from overnight.web.http.errors import ErrorDocument
+from overnight.web.http.requests import NewUpload
 
 Format = Annotated[
     str | None, Query(max_length=50, description="Such as `json`. Default: the input's own")

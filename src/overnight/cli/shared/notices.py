@@ -5,7 +5,7 @@ from __future__ import annotations
 import time
 
 from overnight import catalog
-from overnight.cli.terminal import aside
+from overnight.cli.shared.terminal import aside
 from overnight.client.notices import other_version
 from overnight.core.errors import LedgerAway
 from overnight.ledger import Ledger, listings, queries

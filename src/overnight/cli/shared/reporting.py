@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Sequence
 from pathlib import Path
 
-from overnight.cli import exits, tables
-from overnight.cli.terminal import folded, say
-from overnight.client.export import Export
-from overnight.client.outputs import ASIDE, OutputFolder
+from overnight.cli.shared import exits, tables
+from overnight.cli.shared.terminal import folded, say
+from overnight.client.files.export import Export
+from overnight.client.files.outputs import ASIDE, OutputFolder
 from overnight.core.units import plural
 from overnight.ledger.records import JobRecord
 

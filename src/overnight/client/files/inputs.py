@@ -12,8 +12,8 @@ from typing import Any
 import pydantic
 
 from overnight import catalog
-from overnight.client.naming import MAX_JOB_NAME_LENGTH, Label, distinct_names
-from overnight.client.spool import Spool
+from overnight.client.files.job_buffer import Spool
+from overnight.client.files.job_names import MAX_JOB_NAME_LENGTH, Label, distinct_names
 from overnight.core.documents import (
     Codec,
     bad_input,

@@ -10,7 +10,7 @@ import pydantic
 from starlette.exceptions import HTTPException
 from starlette.responses import JSONResponse
 
-from overnight.client.formats import WriterFailed
+from overnight.client.files.formats import WriterFailed
 from overnight.core.errors import (
     BadInput,
     Conflict,

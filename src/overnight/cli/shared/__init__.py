@@ -1,0 +1,1 @@
+"""What several commands use: options, printing, finding a batch, and following one."""

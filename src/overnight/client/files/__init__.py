@@ -1,0 +1,1 @@
+"""Files in and out: reading problems, naming their jobs, and writing results."""
