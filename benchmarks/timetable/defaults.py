@@ -15,7 +15,7 @@ from benchmarks.timetable.measure import heading, row
 from benchmarks.timetable.secondary_school import BELLS, DAYS, NEEDS, sheets, workbook
 from overnight.models.timetable import formats, timetable
 from overnight.models.timetable.reading import read_school
-from overnight.models.timetable.search.warm_up import warm_up
+from overnight.models.timetable.solver.search.warm_up import warm_up
 
 MIDDAY = {3, 4, 5}
 

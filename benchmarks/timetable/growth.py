@@ -17,8 +17,8 @@ import psutil
 from benchmarks.timetable.measure import heading, row
 from overnight.models.timetable.generate import six_rule_school
 from overnight.models.timetable.reading import read_school
-from overnight.models.timetable.search.layout import lay_out
-from overnight.models.timetable.search.stakes import Stakes
+from overnight.models.timetable.solver.layout import lay_out
+from overnight.models.timetable.solver.search.temperatures import Temperatures
 from overnight.models.timetable.words import clock
 
 # A period's minutes, and the pause after each but the last.
@@ -67,7 +67,7 @@ def main():
     heading("School", "Seconds", "Score", "Upper bound", "Slot's memory")
     for name, problem, seconds in cases:
         school = read_school(problem)
-        bound = -Stakes.of(school, lay_out(school, 0)).floor
+        bound = -Temperatures.of(school, lay_out(school, 0)).floor
         score, peak = solve(problem, seconds)
         row(name, seconds, score, bound, f"{peak / 1e6:.0f} MB")
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 import overnight
 from overnight.models.timetable import timetable
 from overnight.models.timetable.school import School
-from overnight.models.timetable.search.solver import Solver
+from overnight.models.timetable.solver.search.solver import Solver
 
 
 @dataclass

@@ -8,17 +8,17 @@ from hypothesis import given, settings
 
 import overnight
 from overnight.models.timetable import timetable
-from overnight.models.timetable.kernel import annealing
-from overnight.models.timetable.kernel.state import HARD, NONE
 from overnight.models.timetable.params import configure
 from overnight.models.timetable.reading import read_school
 from overnight.models.timetable.scoring import score, violations
-from overnight.models.timetable.search.annealer import Annealer
-from overnight.models.timetable.search.ejector import Ejector
-from overnight.models.timetable.search.layout import lay_out
-from overnight.models.timetable.search.placing import timetable_from
-from overnight.models.timetable.search.stakes import Stakes
-from overnight.models.timetable.search.warm_up import warm_up
+from overnight.models.timetable.solver.kernel import annealing
+from overnight.models.timetable.solver.kernel.state import HARD, NONE
+from overnight.models.timetable.solver.layout import lay_out
+from overnight.models.timetable.solver.search.annealer import Annealer
+from overnight.models.timetable.solver.search.ejector import Ejector
+from overnight.models.timetable.solver.search.placing import timetable_from
+from overnight.models.timetable.solver.search.temperatures import Temperatures
+from overnight.models.timetable.solver.search.warm_up import warm_up
 from tests.timetable.schools import NO_HABITS, chances, document, lesson, places, random_document
 
 
@@ -79,12 +79,12 @@ def test_the_running_cost_and_the_best_stay_true_through_kept_and_undone_chains(
             annealing.anneal(annealer.state, 300, temperature, 50, roam)
         assert agrees(annealer.state.now.cost, school, current(annealer.state))
         assert agrees(annealer.best_cost, school, timetable_from(annealer.best_places()))
-    assert annealer.best_cost >= Stakes.of(school, blank).floor
+    assert annealer.best_cost >= Temperatures.of(school, blank).floor
 
 
 @settings(max_examples=400)
 @given(chances)
-def test_the_screen_turns_down_only_what_the_full_delta_would(chance):
+def test_the_lower_bounds_turn_down_only_what_the_full_delta_would(chance):
     school = random_school(chance, most_lessons=6, most_rules=4)
     screened = Annealer(lay_out(school, 0))
     screened.load(as_arrays([(None, None)] * len(school.lessons)))
@@ -92,7 +92,7 @@ def test_the_screen_turns_down_only_what_the_full_delta_would(chance):
         annealing.anneal(screened.state, 500, 1.0, 1000, False)
     if screened.state.now.movable and screened.state.now.cost < HARD // 2:
         unscreened = screened.state.copy()
-        unscreened.arrays["lessons"]["swing"] = HARD * 100
+        unscreened.arrays["lessons"]["most_saved"] = HARD * 100
         unscreened.arrays["lessons"]["simple"] = False
         for state in (screened.state, unscreened):
             annealing.anneal(state, 1000, 2.0, 1000, False)

@@ -11,9 +11,9 @@ import overnight
 from overnight.models.timetable import timetable
 from overnight.models.timetable.generate import six_rule_school
 from overnight.models.timetable.reading import read_school
-from overnight.models.timetable.search import cooling
-from overnight.models.timetable.search.layout import lay_out
 from overnight.models.timetable.solutions import timetable_of
+from overnight.models.timetable.solver.layout import lay_out
+from overnight.models.timetable.solver.search import temperatures
 from tests.support.basics import ROOT, shared_data
 from tests.timetable.schools import NO_HABITS, document, lesson, week
 
@@ -87,7 +87,7 @@ def test_a_half_placed_timetable_is_completed_around_what_is_there():
 
 
 def test_a_resumed_job_goes_on_cooling_where_it_stopped():
-    steps = [cooling.progress(spent, 100 - spent) for spent in (2, 30, 60, 99.9)]
+    steps = [temperatures.progress(spent, 100 - spent) for spent in (2, 30, 60, 99.9)]
     assert steps == sorted(steps)
     assert steps[2] == pytest.approx(0.6, abs=0.01)
     problem = six_rule_school(400, 1)
@@ -98,8 +98,8 @@ def test_a_resumed_job_goes_on_cooling_where_it_stopped():
 
 def test_with_no_time_limit_each_cooling_is_slower_than_the_last():
     for end in (0.2, 1.6, 12.8, 102.4):
-        assert cooling.progress(end * 0.999, math.inf) > 0.99
-        assert cooling.progress(end * 1.001, math.inf) < 0.01
+        assert temperatures.progress(end * 0.999, math.inf) > 0.99
+        assert temperatures.progress(end * 1.001, math.inf) < 0.01
 
 
 @pytest.mark.parametrize(

@@ -19,7 +19,7 @@ __all__ = ["timetable"]
 
 
 def _prepare(school: School) -> None:
-    from overnight.models.timetable.search.warm_up import warm_up
+    from overnight.models.timetable.solver.search.warm_up import warm_up
 
     warm_up()
 
@@ -48,6 +48,6 @@ def _prepare(school: School) -> None:
     view=formats.view,
 )
 def timetable(school: School, run: overnight.Run) -> Document:
-    from overnight.models.timetable.search.solver import Solver
+    from overnight.models.timetable.solver.search.solver import Solver
 
     return Solver(school, run).solve() if school.lessons else solution_of(school, [])

@@ -1,1 +1,0 @@
-"""Lays a school out in the kernel's tables, and steers the kernel."""

@@ -1,0 +1,303 @@
+"""The kernel's tables. A pair of fields `x_from`, `x_to` is a range of rows in another table.
+
+A cost is one integer, in which a broken hard rule counts `HARD`. Lower is better. No table has a
+row for each pair of a room and a lesson or a teacher, so memory is linear in the school's size.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Annotated, Any, Protocol, TypeVar, get_args, get_origin, get_type_hints
+
+import numpy as np
+from numpy.typing import NDArray
+
+from overnight.models.timetable.solver.kernel.compiler import state_type
+
+HARD_BITS = 36
+HARD = 1 << HARD_BITS
+NONE = -1
+# The most lessons in one move.
+LONGEST_MOVE = 64
+
+Int = Annotated[int, np.int32]
+Long = Annotated[int, np.int64]
+Row_co = TypeVar("Row_co", covariant=True)
+
+
+class Table(Protocol[Row_co]):
+    def __getitem__(self, index: int, /) -> Row_co: ...
+
+
+class Timeslot:
+    day: Int
+    period: Int
+    day_to: Int
+    break_after: Int
+    # The timeslots from `before_from` on lead into it, and it leads into those up to `after_to`.
+    before_from: Int
+    after_to: Int
+    # Its own bit in its day's mask, and the bits of those timeslots.
+    bit: Long
+    near: Long
+
+
+class Lesson:
+    start: Int
+    room: Int
+    length: Int
+    # Whether masks tell all about its tracks, so that `close_bound` can judge its moves.
+    simple: Int
+    # Equal to `now.stamp` while the lesson is part of the move being built.
+    mark: Long
+    # Rows of `numbers`. The tracks that allow no clash come first, up to `exclusive_to`.
+    tracks_from: Int
+    exclusive_to: Int
+    tracks_to: Int
+    # Rows of `links`. Those that make the two move together come first, up to `ties_to`.
+    links_from: Int
+    ties_to: Int
+    links_to: Int
+    # Where its cost for each start begins in `costs`.
+    start_costs: Int
+    # Rows of `numbers`: the starts and rooms that break no hard rule, and its room sets.
+    starts_from: Int
+    starts_to: Int
+    rooms_from: Int
+    rooms_to: Int
+    sets_from: Int
+    sets_to: Int
+    # The rooms that it could have at all, as a range of numbers that may include NONE.
+    any_room_from: Int
+    any_room_to: Int
+    # What a room costs, unless it is among the lesson's `room_costs`.
+    elsewhere: Long
+    room_costs_from: Int
+    room_costs_to: Int
+    students: Int
+    pinned: Int
+    given_start: Int
+    given_room: Int
+    move_cost: Long
+    # The most that moving it can save in clashes and in lessons that follow each other.
+    most_saved: Long
+    best_start: Int
+    best_room: Int
+    unsaved: Int
+
+
+class Track:
+    """Lessons that are judged together over the week: a room's, a person's, or a rule's own set.
+
+    Track r is room r's.
+    """
+
+    clash: Long
+    follow: Long
+    limits_from: Int
+    limits_to: Int
+    # What its limits cost, now and after the move on trial.
+    cost: Long
+    trial: Long
+    mark: Long
+    # Rows of `numbers`.
+    members_from: Int
+    members_to: Int
+
+
+class Cell:
+    """One track in one timeslot."""
+
+    count: Int
+    # The exclusive or of the lessons here, which is the lesson itself when `count` is 1.
+    who: Int
+    starts: Int
+    ends: Int
+
+
+class Day:
+    """One track on one day, with a bit for each period."""
+
+    busy: Long
+    closed: Long
+    lessons: Long
+
+
+class Limit:
+    kind: Int
+    limit: Int
+    # The days that it is about. `BUSY_PERIODS` counts those in `mask`, and wants `least` or more.
+    day_from: Int
+    day_to: Int
+    least: Int
+    mask: Long
+    weight: Long
+
+
+class Link:
+    other: Int
+    kind: Int
+    limit: Int
+    weight: Long
+
+
+class Room:
+    capacity: Int
+    # Where its cost for each timeslot begins in `costs`.
+    slot_costs: Int
+
+
+class RoomCost:
+    room: Int
+    cost: Long
+
+
+class RoomSet:
+    """Lessons that should share a room. Its `tallies` count them in each room that they use."""
+
+    pair_weight: Long
+    room_weight: Long
+    tallies_from: Int
+    tallies_to: Int
+    housed: Int
+
+
+class Tally:
+    room: Int
+    count: Int
+
+
+class Step:
+    """One lesson's part in a move."""
+
+    lesson: Int
+    start: Int
+    room: Int
+    old_start: Int
+    old_room: Int
+
+
+class Number:
+    """A row of a scratch list."""
+
+    value: Long
+
+
+class Bundle:
+    """For the ejection search, a lesson's place among those that can only be placed together."""
+
+    leader: Int
+    next: Int
+    offset: Int
+    # The room that construction planned for it, and the one picked for the start on trial.
+    planned_room: Int
+    picked: Int
+    # The rest counts for leaders only. Rows of `numbers`: the starts that suit every member.
+    starts_from: Int
+    starts_to: Int
+    # What ejecting it costs, which grows each time that it finds no free place.
+    weight: Long
+    left: Int
+    mark: Long
+
+
+class Bounds:
+    """For the ejection search, a track's hard limits. `periods` is 0 where it has none."""
+
+    periods: Int
+    day_gaps: Int
+    week_gaps: Int
+    min_periods: Int
+    max_periods: Int
+    in_a_row: Int
+    min_days: Int
+    max_days: Int
+    late_days: Int
+    no_isolated: Int
+    max_lessons: Int
+    # Whether it also has hard limits on parts of the cycle, which are read from `limits`.
+    windows: Int
+    mark: Long
+
+
+class Now:
+    """Sizes, and everything that is a single number."""
+
+    lessons: Int
+    slots: Int
+    days: Int
+    movable: Int
+    seat_weight: Long
+    cost: Long
+    best: Long
+    steps: Int
+    touched: Int
+    unsaved: Int
+    stamp: Long
+    random: Annotated[np.uint64, np.uint64]
+    # Moves decided, and those of them that no cheap test could turn down.
+    moves: Long
+    full_moves: Long
+    waiting: Int
+    conflicts: Int
+    price: Long
+    turns: Long
+    # The ejection search treats a cost of this or more as forbidden.
+    forbidden: Long
+
+
+class State:
+    slots: Table[Timeslot]
+    lessons: Table[Lesson]
+    tracks: Table[Track]
+    cells: Table[Cell]
+    days: Table[Day]
+    limits: Table[Limit]
+    links: Table[Link]
+    rooms: Table[Room]
+    room_costs: Table[RoomCost]
+    room_sets: Table[RoomSet]
+    tallies: Table[Tally]
+    numbers: Table[Int]
+    costs: Table[Long]
+    movable: Table[Int]
+    # For each day, the periods that run on into the next without a break.
+    joins: Table[Long]
+    steps: Table[Step]
+    touched: Table[Number]
+    unsaved: Table[Number]
+    bundles: Table[Bundle]
+    bounds: Table[Bounds]
+    waiting: Table[Number]
+    conflicts: Table[Number]
+    prices: Table[Number]
+    trial_week: Table[Number]
+    now: Now
+
+    def __init__(self, arrays: Mapping[str, NDArray[Any]]) -> None:
+        self.arrays = {name: arrays[name] for name in (*DTYPES, "now")}
+        self._addresses = np.array([array.ctypes.data for array in self.arrays.values()], np.uintp)
+        self.address = self._addresses.ctypes.data
+        self._numba_type_ = _NUMBA_TYPE
+        for name, array in self.arrays.items():
+            rows = array.view(np.recarray) if array.dtype.names else array
+            setattr(self, name, rows[0] if name == "now" else rows)
+
+    def copy(self) -> State:
+        return State({name: array.copy() for name, array in self.arrays.items()})
+
+
+def dtype_of(row: Any) -> np.dtype[Any]:
+    if get_origin(row) is Annotated:
+        scalar: type[np.generic] = get_args(row)[1]
+        return np.dtype(scalar)
+    fields = get_type_hints(row, include_extras=True)
+    return np.dtype([(name, dtype_of(kind)) for name, kind in fields.items()], align=True)
+
+
+DTYPES = {
+    name: dtype_of(get_args(table)[0])
+    for name, table in get_type_hints(State, include_extras=True).items()
+    if name != "now"
+}
+_NUMBA_TYPE = state_type(DTYPES, {"now": dtype_of(Now)})

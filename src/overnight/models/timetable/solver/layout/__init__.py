@@ -1,0 +1,79 @@
+"""A school as the kernel's state, with no lesson placed."""
+
+from __future__ import annotations
+
+from overnight.models.timetable.rules import times
+from overnight.models.timetable.school import School
+from overnight.models.timetable.solver.kernel.state import LONGEST_MOVE, NONE, State
+from overnight.models.timetable.solver.layout.links import lay_out_links
+from overnight.models.timetable.solver.layout.places import lay_out_rooms, lay_out_starts
+from overnight.models.timetable.solver.layout.tables import Tables, cost_of
+from overnight.models.timetable.solver.layout.tracks import lay_out_room_sets, lay_out_tracks
+
+
+def lay_out(school: School, seed: int) -> State:
+    tables = Tables()
+    _lay_out_week(school, tables)
+    _lay_out_lessons(school, tables)
+    lay_out_starts(school, tables)
+    lay_out_rooms(school, tables)
+    lay_out_tracks(school, tables)
+    lay_out_room_sets(school, tables)
+    lay_out_links(school, tables)
+    count, lessons = len(school.lessons), tables.arrays["lessons"]
+    seeks_room = (lessons["any_room_to"] > 0) & (lessons["given_room"] == NONE)
+    choice = (lessons["pinned"] == 0) | seeks_room
+    tables.fill("movable", choice.nonzero()[0].tolist())
+    tables.blank("steps", max(count, LONGEST_MOVE))
+    for name in ("unsaved", "waiting", "conflicts"):
+        tables.blank(name, count)
+    tables.blank("prices", len(school.timeslots))
+    tables.blank("trial_week", len(school.days))
+    sizes = (count, len(school.timeslots), len(school.days), choice.sum())
+    random = (seed + 1) * 0x9E3779B97F4A7C15 % 2**64
+    tables.columns("now", "lessons slots days movable random", [(*sizes, random)])
+    return tables.state()
+
+
+def _lay_out_week(school: School, tables: Tables) -> None:
+    before = list(range(len(school.timeslots)))
+    for index, later in enumerate(school.followers):
+        for other in later:
+            before[other] = min(before[other], index)
+    joins = [0] * len(school.days)
+    rows = []
+    for index, slot in enumerate(school.timeslots):
+        day_to = school.day_slots[slot.day][-1] + 1
+        after_to = index + 1 + len(school.followers[index])
+        near = sum(1 << school.timeslots[other].period for other in range(before[index], after_to))
+        masks = (1 << slot.period, near ^ 1 << slot.period)
+        rows.append(
+            (slot.day, slot.period, day_to, slot.break_after, before[index], after_to, *masks)
+        )
+        joins[slot.day] |= (not slot.break_after) << slot.period
+    tables.fill("slots", rows)
+    tables.fill("joins", joins)
+
+
+def _lay_out_lessons(school: School, tables: Tables) -> None:
+    pin, move = (
+        sum(cost_of(rule) for rule in school.rules if rule.kind == kind.name)
+        for kind in (times.pinned_lessons, times.moved_lessons)
+    )
+    rows = [
+        (
+            lesson.periods,
+            lesson.students,
+            lesson.pinned,
+            NONE if start is None else start,
+            NONE if room is None else room,
+            move + pin * lesson.pinned,
+            0 if lesson.needs_room == "yes" else NONE,
+            0 if lesson.needs_room == "no" else len(school.rooms),
+        )
+        for lesson, (start, room) in zip(school.lessons, school.given, strict=True)
+    ]
+    lessons = tables.blank("lessons", len(rows))
+    fields = "length students pinned given_start given_room move_cost any_room_from any_room_to"
+    tables.columns("lessons", fields, rows)
+    lessons["start"] = lessons["room"] = NONE

@@ -1,0 +1,1 @@
+"""Steers the kernel: what to try next, for how long, and how hot."""

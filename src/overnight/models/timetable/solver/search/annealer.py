@@ -1,0 +1,50 @@
+"""Holds a whole timetable, improves it, and remembers the best that it has held."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from overnight.models.timetable.solver.kernel import annealing
+from overnight.models.timetable.solver.kernel.state import HARD, State
+from overnight.models.timetable.solver.search.placing import Places
+
+# Few enough that a stop is seen within some milliseconds.
+TRIES = 10_000
+_WORST = 2**63 - 1
+
+
+class Annealer:
+    def __init__(self, blank: State) -> None:
+        self.state = blank.copy()
+        self.state.now.best = _WORST
+        self._lessons = self.state.arrays["lessons"]
+
+    @property
+    def best_cost(self) -> int:
+        return int(self.state.now.best)
+
+    @property
+    def feasible(self) -> bool:
+        return self.best_cost < HARD // 2
+
+    def best_places(self) -> Places:
+        return self._lessons["best_start"].copy(), self._lessons["best_room"].copy()
+
+    def load(self, places: Places) -> None:
+        """Take these places, and find some for the lessons that have none."""
+        starts, rooms = places
+        now, lessons, steps = self.state.now, self._lessons, self.state.arrays["steps"]
+        changed = np.flatnonzero((starts != lessons["start"]) | (rooms != lessons["room"]))
+        steps["lesson"][: len(changed)] = changed
+        steps["start"][: len(changed)] = starts[changed]
+        steps["room"][: len(changed)] = rooms[changed]
+        # On the way the timetable is partial, and must not pass for the best.
+        best, now.best = self.best_cost, -_WORST
+        annealing.put(self.state, len(changed))
+        annealing.complete(self.state)
+        now.best = min(best, int(now.cost))
+        if now.cost < best:
+            lessons["best_start"], lessons["best_room"] = lessons["start"], lessons["room"]
+
+    def anneal(self, temperature: float, hard_price: int, *, roam: bool = False) -> None:
+        annealing.anneal(self.state, TRIES, temperature, hard_price, roam)

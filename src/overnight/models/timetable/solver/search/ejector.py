@@ -1,0 +1,95 @@
+"""Holds a partial timetable that breaks no hard rule, and tries to make it whole."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from itertools import count
+
+import numpy as np
+
+from overnight.models.timetable.school import School
+from overnight.models.timetable.solver.kernel import ejection
+from overnight.models.timetable.solver.kernel.conflicts import BLOCKED
+from overnight.models.timetable.solver.kernel.state import HARD, NONE, State
+from overnight.models.timetable.solver.search.placing import Places
+from overnight.models.timetable.solver.search.room_plan import plan_rooms
+
+TURNS = 200
+# No one setting suits every school, so these take turns: the candidates for a turn, and the noise.
+SETTINGS = ((3, 0.3), (3, 1.0), (7, 0.5), (1, 0.5))
+# The length of a setting's first spell, which is also how long `keep_soft` holds.
+TURNS_PER_LESSON = 30
+
+
+class Ejector:
+    def __init__(
+        self, school: School, blank: State, places: Places, *, keep_soft: bool = False
+    ) -> None:
+        """Start from what can stay of `places`. `keep_soft` holds soft links at first too."""
+        self.state = blank.copy()
+        self.state.now.forbidden = 1 if keep_soft else HARD
+        self._lessons, self._bundles = self.state.arrays["lessons"], self.state.arrays["bundles"]
+        self._plan_rooms(school, places)
+        self._place_given(places)
+        self._settings = self._change_settings()
+        self.fewest, self.best = int(self.state.now.waiting), self._places()
+
+    def advance(self) -> bool:
+        """Search for a moment. True if fewer bundles wait than ever before."""
+        now = self.state.now
+        # While nearly every turn sets a record, copying each would take longer than the search.
+        record = self.fewest if now.turns > now.lessons else 0
+        ejection.eject(self.state, TURNS, record, *next(self._settings))
+        if now.waiting >= self.fewest:
+            return False
+        self.fewest, self.best = int(now.waiting), self._places()
+        return True
+
+    def _change_settings(self) -> Iterator[tuple[int, float]]:
+        now, weights = self.state.now, self._bundles["weight"]
+        for lap in count(1):
+            for setting in SETTINGS:
+                ends = now.turns + lap * TURNS_PER_LESSON * now.lessons
+                while now.turns < ends:
+                    yield setting
+                now.forbidden = HARD
+                # Forget by half, or a lesson that was once hard to place would never give way.
+                weights[weights < BLOCKED] = (weights[weights < BLOCKED] + ejection.UNIT) // 2
+
+    def _plan_rooms(self, school: School, places: Places) -> None:
+        lessons, rooms = self._lessons, places[1]
+        choices = lessons["rooms_to"] - lessons["rooms_from"]
+        bound = np.where(choices == 1, self.state.arrays["numbers"][lessons["rooms_from"]], rooms)
+        taken = {lesson: room for lesson, room in enumerate(bound.tolist()) if room != NONE}
+        easy = (bound == NONE) & (choices == len(school.rooms)) & (lessons["elsewhere"] == 0)
+        easy &= (lessons["any_room_from"] == 0) & (choices > 1)
+        planned = plan_rooms(school, np.flatnonzero(easy).tolist(), taken)
+        self._bundles["planned_room"] = np.where(choices == 1, NONE, rooms)
+        self._bundles["planned_room"][list(planned)] = list(planned.values())
+
+    def _place_given(self, places: Places) -> None:
+        lessons, bundles, arrays = self._lessons, self._bundles, self.state.arrays
+        leaders = np.flatnonzero(bundles["leader"] == np.arange(len(lessons)))
+        options = bundles["starts_to"] - bundles["starts_from"]
+        bundles["weight"], bundles["left"] = ejection.UNIT, NONE
+        for leader in leaders[(options[leaders] == 1) | (places[0][leaders] != NONE)].tolist():
+            allowed = arrays["numbers"][
+                bundles["starts_from"][leader] : bundles["starts_to"][leader]
+            ]
+            if len(allowed) == 1 or places[0][leader] in allowed:
+                bundles["left"][leader] = allowed[0] if len(allowed) == 1 else places[0][leader]
+        bulk = lessons["length"] * (1 + lessons["exclusive_to"] - lessons["tracks_from"])
+        ease = options[leaders] / np.bincount(bundles["leader"], bulk)[leaders]
+        hardest_first = leaders[np.lexsort((ease, options[leaders] > 1))]
+        arrays["waiting"]["value"][: len(leaders)] = hardest_first
+        self.state.now.waiting = len(leaders)
+        ejection.place_waiting(self.state)
+        waiting = arrays["waiting"]["value"][: self.state.now.waiting]
+        waiting[:] = waiting[::-1].copy()
+        # Ejecting what has nowhere else to go gains nothing.
+        roomy = lessons["rooms_to"] - lessons["rooms_from"] > 1
+        fixed = (options == 1) & (np.bincount(bundles["leader"], roomy, len(lessons)) == 0)
+        bundles["weight"][fixed & (lessons["start"] != NONE)] = BLOCKED
+
+    def _places(self) -> Places:
+        return self._lessons["start"].copy(), self._lessons["room"].copy()

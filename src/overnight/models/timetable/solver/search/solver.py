@@ -1,0 +1,183 @@
+"""One attempt at a school: first break no hard rule, then improve the rest."""
+
+from __future__ import annotations
+
+import math
+
+import overnight
+from overnight.models.timetable.impossible import is_impossible
+from overnight.models.timetable.rules.times import moved_lessons
+from overnight.models.timetable.school import Document, Placement, School
+from overnight.models.timetable.solutions import solution_of, timetable_of
+from overnight.models.timetable.solver.layout import lay_out
+from overnight.models.timetable.solver.search import temperatures
+from overnight.models.timetable.solver.search.annealer import Annealer
+from overnight.models.timetable.solver.search.ejector import Ejector
+from overnight.models.timetable.solver.search.placing import (
+    Places,
+    is_whole,
+    places_from,
+    timetable_from,
+)
+from overnight.models.timetable.solver.search.replanner import Replanner
+from overnight.models.timetable.solver.search.temperatures import Temperatures
+
+# A school that counting shows to be impossible still gets a best effort, of this many seconds.
+HOPELESS_SECONDS = 0.4
+# While hard rules are broken, the ejection search and annealing take turns of these lengths.
+EJECTING_SECONDS = 0.45
+ANNEALING_SECONDS = 0.02
+# The last part of a job's time goes to making the best of a timetable that stays infeasible.
+SALVAGE_SHARE = 0.05
+# So few lessons that annealing can afford to pass through timetables that break hard rules.
+TINY = 16
+# The slices of annealing in a cooling that does not go by the clock.
+QUICK_COOLING = 8
+# Replanning takes half the time at most, and stops sooner after either of these.
+REPLANNING_SECONDS = 60.0
+FRUITLESS_CHAINS = 500
+_SEEDS_APART = 1_000_003
+
+
+class Solver:
+    def __init__(self, school: School, run: overnight.Run) -> None:
+        self._school, self._run = school, run
+        self._began = run.time_spent
+        self._hopeless = not run.params.get("persist") and is_impossible(school)
+        self._tiny = len(school.lessons) <= TINY
+        keeps = any(rule.kind == moved_lessons.name for rule in school.rules)
+        self._replanning = keeps and not (self._hopeless or self._tiny)
+        # A job that crashed for its choices' sake should not make the same ones again.
+        self._blank = lay_out(school, run.seed + _SEEDS_APART * (run.attempt - 1))
+        self._temperatures = Temperatures.of(school, self._blank)
+        self.annealer = Annealer(self._blank)
+        self._reported_cost = math.inf
+
+    def solve(self) -> Document:
+        school, run, annealer = self._school, self._run, self.annealer
+        start = timetable_of(school, run.resume_from) if run.resume_from else school.given
+        places = places_from(school, start)
+        if is_whole(places):
+            annealer.load(places)
+        if self._blank.now.movable:
+            if not annealer.feasible and self._replanning:
+                self._replan()
+            if not annealer.feasible:
+                self._repair(places)
+            self._report(due=True)
+            if self._tiny:
+                self._roam()
+            else:
+                self._improve()
+        return solution_of(school, timetable_from(annealer.best_places()))
+
+    def _replan(self) -> None:
+        run, annealer = self._run, self.annealer
+        replanner = Replanner(self._school, self._blank)
+        ends = run.time_spent + min(self._time_left() / 2, REPLANNING_SECONDS)
+
+        def over() -> bool:
+            return run.time_spent >= ends or self._done()
+
+        fruitless = 0
+        while fruitless < FRUITLESS_CHAINS and not over():
+            before = annealer.best_cost
+            if found := replanner.chain(
+                annealer.best_places() if annealer.feasible else None, over
+            ):
+                annealer.load(found)
+                self._report(due=run.report_due())
+            fruitless = 0 if annealer.best_cost < before else fruitless + 1
+
+    def _repair(self, places: Places) -> None:
+        run, annealer = self._run, self.annealer
+        ejector = Ejector(self._school, self._blank, places)
+        gives_up = run.time_spent + self._time_left() * (1 - SALVAGE_SHARE)
+        if self._hopeless or self._tiny:
+            gives_up = run.time_spent + min(self._time_left(), HOPELESS_SECONDS) / 2
+        loaded = math.inf
+        while True:
+            turn_ends = min(run.time_spent + EJECTING_SECONDS, gives_up)
+            while ejector.fewest and (ejector.advance() or run.time_spent < turn_ends):
+                if self._over():
+                    break
+            if ejector.fewest < loaded:
+                loaded = ejector.fewest
+                annealer.load(ejector.best)
+            turn_ends = run.time_spent + ANNEALING_SECONDS
+            while ejector.fewest and not annealer.feasible and run.time_spent < turn_ends:
+                annealer.anneal(self._temperatures.cold, self._temperatures.hard_price)
+            if not ejector.fewest or annealer.feasible or self._over():
+                return
+            if run.time_spent >= gives_up or self._time_left() < EJECTING_SECONDS:
+                return
+            self._report(due=run.report_due())
+
+    def _improve(self) -> None:
+        run, scale, annealer = self._run, self._temperatures, self.annealer
+        annealer.load(annealer.best_places())
+        origin = run.time_spent if self._hopeless else 0.0
+        # The best cost at the end of each cooling so far.
+        outcomes: list[int] = []
+        fraction = 0.0
+        while not self._done():
+            earlier = fraction
+            fraction = temperatures.progress(run.time_spent - origin, self._time_left())
+            if fraction < earlier - 0.5:
+                self._report(due=True)
+                outcomes.append(annealer.best_cost)
+                if outcomes[-2:] == [annealer.best_cost] * 2 and annealer.feasible:
+                    self._restart_for(
+                        min(self._time_left() / 2, run.time_spent * temperatures.GROWTH)
+                    )
+            hot = scale.hot if annealer.feasible or self._hopeless else scale.hard_price / 8
+            annealer.anneal(temperatures.temperature(hot, scale.cold, fraction), scale.hard_price)
+            self._report(due=run.report_due())
+
+    def _roam(self) -> None:
+        """A tiny school is searched through, broken rules and all, in a few milliseconds."""
+        while not self._done():
+            self._cool_quickly(self._temperatures.hard_price, roam=True)
+
+    def _restart_for(self, seconds: float) -> None:
+        """Annealing has stalled, as it does where hard rules wall timetables off from each other.
+
+        So make new ones, trying at first to keep the soft rules too, and cool each one quickly.
+        """
+        run, annealer = self._run, self.annealer
+        ends = run.time_spent + seconds
+        nowhere = places_from(self._school, [Placement()] * len(self._school.lessons))
+        while run.time_spent < ends and not self._done():
+            self._blank.now.random = annealer.state.now.random
+            ejector = Ejector(self._school, self._blank, nowhere, keep_soft=True)
+            while ejector.fewest and run.time_spent < ends and not self._over():
+                ejector.advance()
+            if not ejector.fewest:
+                annealer.load(ejector.best)
+                self._cool_quickly(self._temperatures.hot)
+        annealer.load(annealer.best_places())
+
+    def _cool_quickly(self, hot: float, *, roam: bool = False) -> None:
+        for step in range(QUICK_COOLING + 1):
+            temperature = temperatures.temperature(
+                hot, self._temperatures.cold, step / QUICK_COOLING
+            )
+            self.annealer.anneal(temperature, self._temperatures.hard_price, roam=roam)
+        self._report(due=self._run.report_due())
+
+    def _done(self) -> bool:
+        return self.annealer.best_cost <= self._temperatures.floor or self._over()
+
+    def _report(self, *, due: bool) -> None:
+        if due and self.annealer.best_cost < self._reported_cost:
+            self._reported_cost = self.annealer.best_cost
+            self._run.report(solution_of(self._school, timetable_from(self.annealer.best_places())))
+
+    def _time_left(self) -> float:
+        if self._hopeless:
+            patience = self._began + HOPELESS_SECONDS - self._run.time_spent
+            return max(0.0, min(self._run.time_left, patience))
+        return self._run.time_left
+
+    def _over(self) -> bool:
+        return self._run.should_stop() or self._time_left() <= 0
