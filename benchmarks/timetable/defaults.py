@@ -13,8 +13,9 @@ from collections import Counter, defaultdict
 import overnight
 from benchmarks.timetable.measure import heading, row
 from benchmarks.timetable.secondary_school import BELLS, DAYS, NEEDS, sheets, workbook
-from overnight.models.timetable import formats, timetable
-from overnight.models.timetable.reading import read_school
+from overnight.models.timetable import timetable
+from overnight.models.timetable.formats import registry
+from overnight.models.timetable.formats.json import read_school
 from overnight.models.timetable.solver.search.warm_up import warm_up
 
 MIDDAY = {3, 4, 5}
@@ -70,11 +71,11 @@ def main():
         *("Teachers' days with no free midday period", "Subjects twice in a day", "CPU seconds"),
     )
     for seed in arguments.seeds:
-        problem = formats.READERS["xlsx"](overnight.Source("school.xlsx", workbook(seed)))
+        problem = registry.READERS["xlsx"](overnight.Source("school.xlsx", workbook(seed)))
         began = time.process_time()
         result = overnight.run_inline(timetable, problem, time=arguments.seconds)
         used = time.process_time() - began
-        text = formats.WRITERS["csv"](read_school(problem), result.solution)
+        text = registry.WRITERS["csv"](read_school(problem), result.solution)
         staff = sheets(seed)["Teachers"][1:]
         people = f"{len(staff)} ({sum(bool(days_off) for _, days_off in staff)})"
         row(

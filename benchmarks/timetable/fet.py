@@ -9,9 +9,9 @@ from statistics import geometric_mean
 
 import overnight
 from benchmarks.timetable.measure import heading, measure, row
-from overnight.models.timetable.fet.reader import read_fet
-from overnight.models.timetable.fet.writer import write_fet
-from overnight.models.timetable.reading import read_school
+from overnight.models.timetable.formats.fet.reader import read_fet
+from overnight.models.timetable.formats.fet.writer import write_fet
+from overnight.models.timetable.formats.json import read_school
 from overnight.models.timetable.scoring import score
 from tests.timetable.fet_cl import EXAMPLES, run_fet
 

@@ -15,8 +15,8 @@ from pathlib import Path
 import psutil
 
 from benchmarks.timetable.measure import heading, row
+from overnight.models.timetable.formats.json import read_school
 from overnight.models.timetable.generate import six_rule_school
-from overnight.models.timetable.reading import read_school
 from overnight.models.timetable.solver.layout import lay_out
 from overnight.models.timetable.solver.search.temperatures import Temperatures
 from overnight.models.timetable.words import clock

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import overnight
 from benchmarks.timetable.measure import heading, measure, row
-from overnight.models.timetable.itc import read_ctt
+from overnight.models.timetable.formats.itc import read_ctt
 
 
 def main():

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from benchmarks.timetable.measure import heading, measure, row
 from benchmarks.timetable.timefold import run_timefold
-from overnight.models.timetable.reading import read_school
+from overnight.models.timetable.formats.json import read_school
 
 CONFIGURATIONS = ("default", "annealing")
 

@@ -8,8 +8,9 @@ from hypothesis import strategies as st
 from python_calamine import CalamineWorkbook
 
 import overnight
-from overnight.models.timetable import formats, scoring
-from overnight.models.timetable.reading import read_school
+from overnight.models.timetable import scoring
+from overnight.models.timetable.formats import registry
+from overnight.models.timetable.formats.json import read_school
 from overnight.models.timetable.rules import NAMEABLE
 
 CLEAN = "Subject,Teacher,Group,Per week\nMaths,Ms Okafor,07A,2\nArt,Mr Müller,07A,2+1\n"
@@ -51,7 +52,7 @@ def school_from(data, name=None):
     """From CSV text, or a workbook's bytes."""
     name = name or ("school.csv" if isinstance(data, str) else "school.xlsx")
     source = overnight.Source(name, data.encode() if isinstance(data, str) else data)
-    return read_school(formats.READERS[source.format](source))
+    return read_school(registry.READERS[source.format](source))
 
 
 def faults_in(data, name=None):

@@ -4,7 +4,7 @@ import random
 
 from hypothesis import strategies as st
 
-from overnight.models.timetable.reading import read_school
+from overnight.models.timetable.formats.json import read_school
 from overnight.models.timetable.rules import NAMEABLE, THE_SIX
 from overnight.models.timetable.school import Placement
 from overnight.models.timetable.scoring import explain

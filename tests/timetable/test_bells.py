@@ -5,10 +5,10 @@ import datetime as dt
 import pytest
 
 import overnight
-from overnight.models.timetable import formats
-from overnight.models.timetable.fet.reader import read_fet
-from overnight.models.timetable.reading import read_school
-from overnight.models.timetable.solutions import solution_of
+from overnight.models.timetable.formats import registry
+from overnight.models.timetable.formats.fet.reader import read_fet
+from overnight.models.timetable.formats.json import read_school
+from overnight.models.timetable.formats.json.solutions import solution_of
 from overnight.models.timetable.words import clock
 from tests.support.spreadsheets import LESSONS, faults_in, rules_of, school_from, times_of, xlsx
 from tests.timetable.fet_files import activity, fet_file
@@ -79,7 +79,7 @@ def test_the_names_of_fets_hours_are_read_alike():
 def test_a_night_school_is_written_so_that_it_stays_one(form):
     night = [{"id": 1, "dayOfWeek": "Monday", "startTime": "01:00", "endTime": "02:00"}]
     school = read_school(document([lesson(1)], timeslots=night))
-    again = school_from(formats.WRITERS[form](school, solution_of(school, school.given)))
+    again = school_from(registry.WRITERS[form](school, solution_of(school, school.given)))
     assert (hours(again), again.given[0].start) == ("01:00-02:00", 0)
 
 

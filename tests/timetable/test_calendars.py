@@ -9,13 +9,14 @@ from dateutil import rrule, tz
 from icalendar import Calendar
 
 import overnight
-from overnight.models.timetable import formats, timetable
-from overnight.models.timetable.ical import calendars
+from overnight.models.timetable import timetable
+from overnight.models.timetable.formats import registry
+from overnight.models.timetable.formats.ical import calendars
+from overnight.models.timetable.formats.json import read_school
+from overnight.models.timetable.formats.json.solutions import solution_of
 from overnight.models.timetable.params import configure
-from overnight.models.timetable.reading import read_school
 from overnight.models.timetable.remarks import remarks
 from overnight.models.timetable.school import Placement
-from overnight.models.timetable.solutions import solution_of
 from tests.support.spreadsheets import cells, faults_in, school_from, xlsx
 from tests.timetable.schools import NO_HABITS, document, lesson
 
@@ -167,7 +168,7 @@ def test_a_holiday_is_left_out_in_the_schools_time_zone():
 def test_dates_that_are_not_certain_are_asked_for(days, calendar, words):
     school = school_with(days, calendar)
     with pytest.raises(overnight.BadInput, match=re.escape(words)):
-        formats.CHECK_WRITABLE["ics"](school)
+        registry.CHECK_WRITABLE["ics"](school)
 
 
 def test_a_second_import_moves_an_event_though_its_row_has_changed():
@@ -192,7 +193,7 @@ def test_names_stay_safe_as_file_names_and_as_text():
     document = school_from(xlsx(Lessons=LESSONS)).document
     lesson = document["lessons"][0] | {"teachers": names, "subject": names[-1]}
     school = read_school(document | {"lessons": [lesson], "rules": []})
-    files = formats.WRITERS["ics"](school, solution_of(school, [Placement(0, 0)]))
+    files = registry.WRITERS["ics"](school, solution_of(school, [Placement(0, 0)]))
     assert len({name.casefold() for name in files}) == len(names) + 1
     for name, data in files.items():
         assert re.fullmatch(r"(teacher|group)[\w-]*\.ics", name)
@@ -204,7 +205,7 @@ def test_a_workbook_gives_its_term_and_holidays_and_gets_them_back():
     about = "First day|Last day|Timezone|Starts with\n2027-10-06|2027-11-09|asia/tokyo|B"
     holidays = "Holiday|From|To\nAutumn|2027-10-18|2027-10-22\nSports day|2027-11-01"
     school = school_from(xlsx(Lessons=LESSONS, School=about, Holidays=holidays))
-    again = school_from(formats.WRITERS["xlsx"](school, school.document), "renamed.xlsx")
+    again = school_from(registry.WRITERS["xlsx"](school, school.document), "renamed.xlsx")
     assert (
         again.calendar
         == school.calendar
@@ -227,7 +228,7 @@ def test_a_renamed_file_keeps_its_uids():
 
     school = school_from(xlsx(Lessons=LESSONS))
     assert uids(school) == uids(
-        school_from(formats.WRITERS["xlsx"](school, school.document), "v2.xlsx")
+        school_from(registry.WRITERS["xlsx"](school, school.document), "v2.xlsx")
     )
 
 
@@ -249,5 +250,5 @@ def test_teachers_holidays_do_not_close_the_school():
     school = school_from(xlsx(Lessons=LESSONS, Holidays="Teacher|From\nAda|2027-02-15"))
     assert not school.calendar
     assert "the sheet 'Holidays'" in " ".join(school.reader_remarks)
-    written = cells(formats.WRITERS["xlsx"](school, school.document))
+    written = cells(registry.WRITERS["xlsx"](school, school.document))
     assert ["Ada", "2027-02-15"] in written["Holidays (2)"]

@@ -3,8 +3,8 @@
 import pytest
 
 import overnight
-from overnight.models.timetable.cycle import Cycle
-from overnight.models.timetable.reading import read_school
+from overnight.models.timetable.formats.json import read_school
+from overnight.models.timetable.school.cycle import Cycle
 
 ENGLISH = {"Mon": 0, "Tue": 1, "Wed": 2, "Thu": 3, "Sun": 6}.get
 

@@ -7,12 +7,12 @@ import pytest
 
 import overnight
 from overnight.models.timetable import timetable
-from overnight.models.timetable.fet.reader import read_fet
-from overnight.models.timetable.fet.writer import write_fet
-from overnight.models.timetable.reading import read_school
+from overnight.models.timetable.formats.fet.reader import read_fet
+from overnight.models.timetable.formats.fet.writer import write_fet
+from overnight.models.timetable.formats.json import read_school
+from overnight.models.timetable.formats.json.solutions import solution_of
 from overnight.models.timetable.school import Placement
 from overnight.models.timetable.scoring import score
-from overnight.models.timetable.solutions import solution_of
 from tests.support.basics import missing
 from tests.timetable.fet_cl import EXAMPLES, installed, run_fet
 from tests.timetable.fet_files import (

@@ -4,8 +4,8 @@ import pytest
 
 import overnight
 from overnight.models.timetable import timetable
-from overnight.models.timetable.itc import read_ctt, read_sol, write_sol
-from overnight.models.timetable.reading import read_school
+from overnight.models.timetable.formats.itc import read_ctt, read_sol, write_sol
+from overnight.models.timetable.formats.json import read_school
 from tests.support.basics import shared_data
 
 TOY = b"""Name: Toy

@@ -8,12 +8,12 @@ import sys
 import pytest
 from hypothesis import given, settings
 
-from overnight.models.timetable import formats
+from overnight.models.timetable.formats import registry
+from overnight.models.timetable.formats.html.grids import BY, Layout, shown_groups
+from overnight.models.timetable.formats.json import read_school
+from overnight.models.timetable.formats.json.solutions import solution_of
 from overnight.models.timetable.generate import six_rule_school
-from overnight.models.timetable.pages.grids import BY, Layout, shown_groups
-from overnight.models.timetable.reading import read_school
 from overnight.models.timetable.school import Placement
-from overnight.models.timetable.solutions import solution_of
 from tests.support.basics import missing
 from tests.support.html import Parsed
 from tests.support.spreadsheets import school_from, schools, xlsx
@@ -28,7 +28,7 @@ def grid(html, own_id):
 
 
 def test_a_clash_is_marked_and_explained_where_it_is():
-    html = formats.WRITERS["html"](SCHOOL, CLASH)
+    html = registry.WRITERS["html"](SCHOOL, CLASH)
     assert "Not feasible: 1 violation of hard rules and 1 unplaced lesson" in html
     ada, seven_b = grid(html, "tt-teacher-0"), grid(html, "tt-group-1")
     assert ada.count("tt-broken") == 3
@@ -42,19 +42,19 @@ def test_the_fragment_suits_a_strict_page_and_text_stays_text():
     rows = [["Subject", "Teacher", "Group", "Per week", "Room"], [evil, evil, evil, 2, evil]]
     school = school_from(xlsx(Lessons=rows, School=[["Name"], [evil]]))
     solution = solution_of(school, [Placement(0, 0)] * 2)
-    fragment = formats.view(school, solution)
+    fragment = registry.view(school, solution)
     assert fragment.startswith("<style>")
     assert Parsed(fragment).tags.count("style") == 1
-    for parsed in map(Parsed, (fragment, formats.WRITERS["html"](school, solution))):
+    for parsed in map(Parsed, (fragment, registry.WRITERS["html"](school, solution))):
         assert evil in parsed.text
         assert "script" not in parsed.tags
         assert not parsed.attributes & {"style", "onload", "src"}
 
 
 def test_before_a_solution_nothing_is_called_broken():
-    fragment = formats.view(SCHOOL, None)
+    fragment = registry.view(SCHOOL, None)
     assert "Not solved yet: 3 lessons to place" in fragment
-    inputs = [re.findall("<input[^>]*>", html) for html in (fragment, formats.view(SCHOOL, CLASH))]
+    inputs = [re.findall("<input[^>]*>", html) for html in (fragment, registry.view(SCHOOL, CLASH))]
     assert inputs[0] == inputs[1]
     assert "tt-bad" not in fragment.partition("</style>")[2]
 
@@ -77,7 +77,7 @@ def test_every_grid_shows_each_lesson_in_exactly_its_periods(document):
         }
     in_groups = {lesson for found in layout.grids("group") for lesson in found.lessons}
     assert in_groups == {index for index, lesson in enumerate(school.lessons) if lesson.groups}
-    assert formats.view(school, None)
+    assert registry.view(school, None)
 
 
 def test_a_year_is_shown_as_its_classes_and_a_class_as_one():
@@ -90,7 +90,7 @@ def test_a_year_is_shown_as_its_classes_and_a_class_as_one():
 def test_the_fragment_of_a_large_school_stays_small():
     school = read_school(six_rule_school(5000, 1))
     timetable = [Placement(n % 35, n // 35) for n in range(5000)]
-    assert len(formats.view(school, solution_of(school, timetable))) < 5_000_000
+    assert len(registry.view(school, solution_of(school, timetable))) < 5_000_000
 
 
 def test_importing_the_model_loads_no_file_library():
@@ -107,7 +107,7 @@ def test_tabs_need_no_script_and_each_grid_prints_on_a_page():
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=chromium)
         page = browser.new_page(viewport={"width": 360, "height": 700})
-        page.set_content(formats.WRITERS["html"](SCHOOL, CLASH))
+        page.set_content(registry.WRITERS["html"](SCHOOL, CLASH))
         assert page.evaluate("document.documentElement.scrollWidth") == 360
         assert len(re.findall(rb"/Type /Page\b", page.pdf(prefer_css_page_size=True))) == 1 + 6
         page.click("label[for=tt-by-teacher]")

@@ -2,8 +2,8 @@
 
 import subprocess
 
-from overnight.models.timetable import formats
-from overnight.models.timetable.reading import read_school
+from overnight.models.timetable.formats import registry
+from overnight.models.timetable.formats.json import read_school
 from tests.support.office import converted
 from tests.timetable.schools import NO_HABITS, document, lesson, week
 
@@ -24,7 +24,7 @@ def test_a_class_whose_week_is_all_option_blocks_takes_one_page_whole(tmp_path):
     ]
     groups = [{"name": "12X", "subgroups": [f"12X Set {n}" for n in range(7)]}]
     problem = document(lessons, [*rules, *NO_HABITS], slots, rooms=0, groups=groups)
-    (tmp_path / "a.xlsx").write_bytes(formats.WRITERS["xlsx"](read_school(problem), problem))
+    (tmp_path / "a.xlsx").write_bytes(registry.WRITERS["xlsx"](read_school(problem), problem))
     command = ["pdftotext", "-raw", converted(tmp_path / "a.xlsx", "pdf"), "-"]
     pages = subprocess.run(command, capture_output=True, text=True, check=True).stdout.split("\f")
     [page] = [page for page in pages if page.startswith("12X\n")]

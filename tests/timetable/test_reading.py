@@ -11,11 +11,11 @@ from hypothesis import strategies as st
 
 import overnight
 from overnight.models.timetable import timetable
-from overnight.models.timetable.reading import limits, read_school
+from overnight.models.timetable.formats.json import read_school
+from overnight.models.timetable.formats.json.solutions import solution_of, timetable_of
 from overnight.models.timetable.remarks import remarks
-from overnight.models.timetable.school import Placement
+from overnight.models.timetable.school import Placement, limits
 from overnight.models.timetable.scoring import explain
-from overnight.models.timetable.solutions import solution_of, timetable_of
 from tests.timetable.schools import chances, document, lesson, random_document, week
 
 SLOTS = [

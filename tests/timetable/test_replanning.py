@@ -7,14 +7,15 @@ import pytest
 from hypothesis import given, settings
 
 from overnight import Source
-from overnight.models.timetable import formats, timetable
+from overnight.models.timetable import timetable
+from overnight.models.timetable.formats import registry
+from overnight.models.timetable.formats.json import read_school
+from overnight.models.timetable.formats.json.solutions import timetable_of
+from overnight.models.timetable.formats.spreadsheet.matching import carried_over
+from overnight.models.timetable.formats.spreadsheet.reader import read
 from overnight.models.timetable.generate import generate
 from overnight.models.timetable.params import configure
-from overnight.models.timetable.reading import read_school
 from overnight.models.timetable.remarks import remarks
-from overnight.models.timetable.sheets.matching import carried_over
-from overnight.models.timetable.sheets.reader import read
-from overnight.models.timetable.solutions import timetable_of
 from tests.support.commands import QuickSite
 from tests.support.office import converted
 from tests.support.spreadsheets import cells, school_from, schools, times_of, xlsx
@@ -78,7 +79,7 @@ def written():
     sheets = {"Lessons": TAUGHT.replace(",", "|"), "School": term, "Holidays": "From\n2027-02-01"}
     school = school_from(xlsx(**sheets))
     solution = solve(school.document).solution
-    return {format: formats.WRITERS[format](school, solution) for format in ("csv", "xlsx")}
+    return {format: registry.WRITERS[format](school, solution) for format in ("csv", "xlsx")}
 
 
 def keeps(school, **params):
@@ -126,7 +127,7 @@ def test_only_a_change_to_what_a_csv_says_is_an_edit(written, change, kept):
 @given(schools())
 def test_whatever_was_written_reads_back_as_unedited(problem):
     for format in ("xlsx", "csv"):
-        data = formats.WRITERS[format](read_school(problem), problem)
+        data = registry.WRITERS[format](read_school(problem), problem)
         source = Source(f"a.{format}", data if format == "xlsx" else data.encode())
         assert read(source, to_solve=False)["origin"]["edited"] is False
 

@@ -3,7 +3,7 @@
 import pytest
 from hypothesis import given
 
-from overnight.models.timetable.reading import read_school
+from overnight.models.timetable.formats.json import read_school
 from overnight.models.timetable.rules import KINDS
 from overnight.models.timetable.scoring import score
 from tests.timetable.schools import (

@@ -9,9 +9,9 @@ import pytest
 
 import overnight
 from overnight.models.timetable import timetable
+from overnight.models.timetable.formats.json import read_school
+from overnight.models.timetable.formats.json.solutions import timetable_of
 from overnight.models.timetable.generate import six_rule_school
-from overnight.models.timetable.reading import read_school
-from overnight.models.timetable.solutions import timetable_of
 from overnight.models.timetable.solver.layout import lay_out
 from overnight.models.timetable.solver.search import temperatures
 from tests.support.basics import ROOT, shared_data

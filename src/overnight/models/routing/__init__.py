@@ -6,17 +6,18 @@ from importlib import import_module
 from typing import Any
 
 import overnight
-from overnight.models.routing import regions, tables
+from overnight.models.routing import regions
 from overnight.models.routing.demo import generate
-from overnight.models.routing.files import read_solution, recognize, screen
-from overnight.models.routing.json_writer import write_json
-from overnight.models.routing.page import view, write_html
+from overnight.models.routing.formats import csv_tables
+from overnight.models.routing.formats.detection import read_solution, recognize, screen
+from overnight.models.routing.formats.html import view, write_html
+from overnight.models.routing.formats.json_writer import write_json
+from overnight.models.routing.formats.sol import write_sol
+from overnight.models.routing.formats.stop_reader import read_stops
+from overnight.models.routing.formats.vrplib_reader import read_vrplib
 from overnight.models.routing.params import Params, configure
 from overnight.models.routing.problem import Place, Problem, Route, Solution, Stop, Vehicles
 from overnight.models.routing.rules import explain, remarks, total_distance
-from overnight.models.routing.sol_format import write_sol
-from overnight.models.routing.stop_reader import read_stops
-from overnight.models.routing.vrplib_reader import read_vrplib
 from overnight.models.tabular.sheets import FORMATS
 
 __all__ = [
@@ -54,7 +55,7 @@ _OPTIONS: dict[str, Any] = {
     "writers": {
         "sol": write_sol,
         "json": write_json,
-        "csv": tables.write_csv,
+        "csv": csv_tables.write_csv,
         "html": write_html,
     },
     "answers_in": {"vrp": "sol", **dict.fromkeys(FORMATS, "csv")},
@@ -62,7 +63,7 @@ _OPTIONS: dict[str, Any] = {
     "explain": explain,
     "remarks": remarks,
     "generate": generate,
-    "problem_writers": {"csv": tables.write_stops_csv},
+    "problem_writers": {"csv": csv_tables.write_stops_csv},
     "view": view,
 }
 

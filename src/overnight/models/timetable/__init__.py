@@ -6,14 +6,15 @@ Clients import this package to check files, so nothing here imports NumPy or Num
 from __future__ import annotations
 
 import overnight
-from overnight.models.timetable import formats, scoring
+from overnight.models.timetable import scoring
+from overnight.models.timetable.formats import registry
+from overnight.models.timetable.formats.json.solutions import solution_of, timetable_of
+from overnight.models.timetable.formats.json.unused import refuse_idle_rules
 from overnight.models.timetable.generate import generate
 from overnight.models.timetable.params import Params, configure
-from overnight.models.timetable.reading.unused import refuse_idle_rules
 from overnight.models.timetable.remarks import remarks
 from overnight.models.timetable.replanning import start_from
 from overnight.models.timetable.school import Document, School
-from overnight.models.timetable.solutions import solution_of, timetable_of
 
 __all__ = ["timetable"]
 
@@ -31,21 +32,21 @@ def _prepare(school: School) -> None:
     explain=lambda school, solution: scoring.explain(school, timetable_of(school, solution)),
     remarks=lambda school, solution: remarks(school, timetable_of(school, solution)),
     params=Params,
-    screen=formats.screen,
+    screen=registry.screen,
     check=refuse_idle_rules,
     configure=configure,
     start_from=start_from,
     prepare=_prepare,
     generate=generate,
-    recognize=formats.recognize,
-    readers=formats.READERS,
-    writers=formats.WRITERS,
-    check_writable=formats.CHECK_WRITABLE,
-    problem_writers=formats.PROBLEM_WRITERS,
-    answers_in=formats.ANSWERS_IN,
+    recognize=registry.recognize,
+    readers=registry.READERS,
+    writers=registry.WRITERS,
+    check_writable=registry.CHECK_WRITABLE,
+    problem_writers=registry.PROBLEM_WRITERS,
+    answers_in=registry.ANSWERS_IN,
     write_back_only=["fet"],
-    read_solution=formats.read_solution,
-    view=formats.view,
+    read_solution=registry.read_solution,
+    view=registry.view,
 )
 def timetable(school: School, run: overnight.Run) -> Document:
     from overnight.models.timetable.solver.search.solver import Solver

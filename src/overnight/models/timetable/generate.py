@@ -12,9 +12,8 @@ import random
 from itertools import count, islice, product
 
 import overnight
-from overnight.models.timetable.reading import limits
-from overnight.models.timetable.reading.week import WEEKDAYS
-from overnight.models.timetable.school import Document
+from overnight.models.timetable.formats.json.week import WEEKDAYS
+from overnight.models.timetable.school import Document, limits
 
 _BELLS = (
     "08:00 08:50",
@@ -46,7 +45,7 @@ _ROOM_USE = 0.85
 
 def generate(size: int, seed: int) -> Document:
     """A school of `size` lessons, with the wishes that a spreadsheet has by default."""
-    from overnight.models.timetable.sheets import defaults
+    from overnight.models.timetable.formats.spreadsheet import defaults
 
     school = six_rule_school(size, seed)
     # Every class starts with the first period, so each needs a room then.

@@ -8,7 +8,7 @@ from typing import Any
 
 from overnight.models.timetable.replanning import keeping
 from overnight.models.timetable.school import School
-from overnight.models.timetable.term import Term, with_params
+from overnight.models.timetable.school.calendar import Term, with_params
 
 
 class Params(Term):

@@ -9,13 +9,13 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 import overnight
+from overnight.models.timetable.formats.html.figures import summary
+from overnight.models.timetable.formats.json.unused import unused_fields
 from overnight.models.timetable.impossible import reasons
-from overnight.models.timetable.pages.figures import summary
-from overnight.models.timetable.reading.unused import unused_fields
 from overnight.models.timetable.rules import times
 from overnight.models.timetable.school import School, Timetable
+from overnight.models.timetable.school.calendar import Dates, Term
 from overnight.models.timetable.scoring import Violation, violations
-from overnight.models.timetable.term import Dates, Term
 from overnight.models.timetable.words import counted, listed
 
 

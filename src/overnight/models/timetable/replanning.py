@@ -7,10 +7,10 @@ from dataclasses import replace
 from typing import Any
 
 import overnight
-from overnight.models.timetable.reading import read_school
+from overnight.models.timetable.formats.json import read_school
+from overnight.models.timetable.formats.json.solutions import placed, solution_of
 from overnight.models.timetable.rules import times
 from overnight.models.timetable.school import Document, School, SchoolRule
-from overnight.models.timetable.solutions import placed, solution_of
 
 # A moved lesson weighs this many times the school's heaviest soft rule.
 _MOVE_FACTOR = 1000
@@ -33,7 +33,7 @@ def start_from(
     school: School, earlier: Document, params: Mapping[str, Any]
 ) -> tuple[School, Document]:
     """The earlier timetable is where the search begins, and also the one to keep."""
-    from overnight.models.timetable.sheets.matching import carried_over
+    from overnight.models.timetable.formats.spreadsheet.matching import carried_over
 
     timetable = carried_over(school, read_school(earlier))
     start = solution_of(school, timetable)

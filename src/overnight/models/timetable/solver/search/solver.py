@@ -5,10 +5,10 @@ from __future__ import annotations
 import math
 
 import overnight
+from overnight.models.timetable.formats.json.solutions import solution_of, timetable_of
 from overnight.models.timetable.impossible import is_impossible
 from overnight.models.timetable.rules.times import moved_lessons
 from overnight.models.timetable.school import Document, Placement, School
-from overnight.models.timetable.solutions import solution_of, timetable_of
 from overnight.models.timetable.solver.layout import lay_out
 from overnight.models.timetable.solver.search import temperatures
 from overnight.models.timetable.solver.search.annealer import Annealer

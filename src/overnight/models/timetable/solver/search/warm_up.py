@@ -5,8 +5,8 @@ from functools import cache
 
 import numpy as np
 
+from overnight.models.timetable.formats.json import read_school
 from overnight.models.timetable.generate import six_rule_school
-from overnight.models.timetable.reading import read_school
 from overnight.models.timetable.solver.kernel.state import NONE
 from overnight.models.timetable.solver.layout import lay_out
 from overnight.models.timetable.solver.search.annealer import Annealer

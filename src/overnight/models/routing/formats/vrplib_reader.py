@@ -1,0 +1,183 @@
+"""Reads VRPLIB instances. What it cannot honour, it refuses: no constraint is dropped."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from typing import Any
+
+import overnight
+from overnight.models.routing.formats.vrplib_text import VrplibText
+from overnight.models.routing.problem import (
+    MAX_DEPOTS,
+    MAX_MATRIX_PLACES,
+    MAX_STOPS,
+    Place,
+    Problem,
+    Rounding,
+    Stop,
+    Vehicles,
+    refuse_too_many,
+)
+
+_TYPES = {"CVRP", "VRP", "ACVRP", "DCVRP", "CVRPTW", "VRPTW", "MDVRP", "MDVRPTW", "HFVRP"}
+_TYPES |= {"TSP", "ATSP", "TSPTW"}
+_ROUNDED: dict[str, Rounding] = {"CEIL_2D": "up", "FLOOR_2D": "down", "EXACT_2D": "exact"}
+# These families say EUC_2D, but their published costs are for distances that are not rounded.
+_UNROUNDED_FAMILIES = re.compile(r"(cmt|golden|li|tai)[_-]?\d", re.IGNORECASE)
+
+
+def read_vrplib(source: overnight.Source) -> Problem:
+    file = VrplibText(source.lines())
+    if (kind := file.word("TYPE")) and kind not in _TYPES:
+        raise file.fault("TYPE", f"{kind:.40} is not supported: use CVRP, VRPTW or MDVRPTW")
+    size = file.count("DIMENSION", MAX_STOPS + MAX_DEPOTS)
+    if size is None:
+        raise overnight.BadInput("DIMENSION is missing: it is the number of depots and stops")
+    depots = _depots(file, size)
+    stops = [node for node in range(size) if node not in depots]
+    distances = _distances(file, size, [*depots, *stops])
+    points = file.table("NODE_COORD", size, 2, signed=True) or file.table(
+        "DISPLAY_DATA", size, 2, signed=True
+    )
+    if not points and distances is None:
+        raise overnight.BadInput("NODE_COORD_SECTION is missing")
+    windows, demands = file.table("TIME_WINDOW", size, 2), file.each("DEMAND", size)
+    if not demands and file.has("CAPACITY"):
+        raise overnight.BadInput("there is a CAPACITY, but DEMAND_SECTION is missing")
+    if not windows and kind.endswith("TW"):
+        raise file.fault("TYPE", f"it is {kind}, but TIME_WINDOW_SECTION is missing")
+    services = file.each("SERVICE_TIME", size)
+
+    def place(node: int) -> dict[str, Any]:
+        fields: dict[str, Any] = {"name": str(node + 1)}
+        if points:
+            fields["x"], fields["y"] = points[node]
+        if windows:
+            fields["opens"], fields["closes"] = windows[node]
+            if fields["closes"] < fields["opens"]:
+                raise file.fault("TIME_WINDOW", f"node {node + 1} closes before it opens")
+        return fields
+
+    name = file.text("NAME") or source.stem
+    return Problem(
+        name=name,
+        rounding=_rounding(file, name, distances or points or [], len(depots)),
+        depots=[Place(**place(node)) for node in depots],
+        stops=[
+            Stop(
+                **place(node),
+                demand=demands[node] if demands else 0,
+                service=services[node] if services else None,
+            )
+            for node in stops
+        ],
+        vehicles=_fleet(file, depots, single=kind in ("TSP", "ATSP", "TSPTW")),
+        distances=distances,
+        notes=[
+            f"Not used: {key}_SECTION's value for the depot {node + 1}."
+            for key, values in (("DEMAND", demands), ("SERVICE_TIME", services))
+            for node in depots
+            if values and values[node] and file.is_section(key)
+        ],
+    )
+
+
+def _rounding(file: VrplibText, name: str, numbers: list[list[float]], depots: int) -> Rounding:
+    """The convention under which each family's best-known costs are published."""
+    weights = file.word("EDGE_WEIGHT_TYPE")
+    if weights in _ROUNDED:
+        return _ROUNDED[weights]
+    whole = all(number.is_integer() for row in numbers for number in row)
+    if weights == "EXPLICIT":
+        return "nearest" if whole else "exact"
+    if file.word("TYPE") == "TSP":
+        return "nearest"
+    if not whole or depots > 1 or _UNROUNDED_FAMILIES.match(name):
+        return "exact"
+    return "tenths" if file.has("TIME_WINDOW") else "nearest"
+
+
+def _depots(file: VrplibText, size: int) -> list[int]:
+    nodes = [node for node in file.numbers("DEPOT", signed=True) if node != -1] or [1]
+    for node in nodes:
+        if node not in range(1, size + 1):
+            raise file.fault("DEPOT", f"there is no node {node:g}: nodes are 1 to {size}")
+    refuse_too_many(len(nodes), MAX_DEPOTS, "depots")
+    return sorted({int(node) - 1 for node in nodes})
+
+
+def _fleet(file: VrplibText, depots: list[int], *, single: bool) -> list[Vehicles]:
+    count = file.count("VEHICLES", MAX_STOPS) or (1 if single else None)
+    # In the CMT and Golden files, DISTANCE limits travel and service together.
+    duration = "DISTANCE" if file.has("DISTANCE") else "VEHICLES_MAX_DURATION"
+    if file.has("DISTANCE") and file.has("VEHICLES_MAX_DURATION"):
+        raise file.fault("DISTANCE", "VEHICLES_MAX_DURATION gives the same limit: keep one")
+    keys = ("VEHICLES_DEPOT", "CAPACITY", duration, "VEHICLES_MAX_DISTANCE")
+    if count is None and (listed := next(filter(file.is_section, keys), None)):
+        raise file.fault(listed, "it lists vehicles, but VEHICLES does not say how many there are")
+    if count and len(depots) > 1 and not file.has("VEHICLES_DEPOT"):
+        raise file.fault("VEHICLES", "add a VEHICLES_DEPOT_SECTION to say which depot has which")
+    columns = [file.each(key, count or 1) for key in keys]
+    kinds: dict[tuple[float | None, ...], list[int]] = {}
+    for vehicle in range(count or 1):
+        home, *limits = (column[vehicle] if column else None for column in columns)
+        if home is not None and home - 1 not in depots:
+            raise file.fault("VEHICLES_DEPOT", f"node {home:g} is not a depot")
+        for node in depots if home is None else [int(home) - 1]:
+            kinds.setdefault((node + 1, *limits), []).append(vehicle + 1)
+    one_each = len({kind[0] for kind in kinds}) == len(kinds)
+    return [
+        Vehicles(
+            depot=str(home),
+            name="" if one_each else f"kind {at}",
+            count=len(numbers) if count else None,
+            capacity=capacity,
+            max_duration=max_duration or None,
+            max_distance=max_distance,
+            numbers=numbers if count and len(kinds) > 1 else [],
+        )
+        for at, ((home, capacity, max_duration, max_distance), numbers) in enumerate(
+            kinds.items(), 1
+        )
+    ]
+
+
+def _distances(file: VrplibText, size: int, order: list[int]) -> list[list[float]] | None:
+    weights = file.word("EDGE_WEIGHT_TYPE") or "EUC_2D"
+    if weights in ("EUC_2D", *_ROUNDED):
+        if file.has("EDGE_WEIGHT"):
+            raise file.fault("EDGE_WEIGHT", "it needs EDGE_WEIGHT_TYPE : EXPLICIT")
+        return None
+    if weights != "EXPLICIT":
+        cause = f"{weights:.40} is not supported: use EUC_2D, {', '.join(_ROUNDED)} or EXPLICIT"
+        raise file.fault("EDGE_WEIGHT_TYPE", cause)
+    refuse_too_many(size, MAX_MATRIX_PLACES, "places in a table of distances")
+    shape = file.word("EDGE_WEIGHT_FORMAT") or "FULL_MATRIX"
+    rows, numbers = list(_rows(file, shape, size)), file.numbers("EDGE_WEIGHT")
+    if len(numbers) != (needed := sum(map(len, rows))):
+        cause = f"{len(numbers):,} distances, but a {shape} of {size} nodes has {needed:,}"
+        raise file.fault("EDGE_WEIGHT", cause)
+    matrix, values = [[0.0] * size for _ in range(size)], iter(numbers)
+    for start, ends in enumerate(rows):
+        for end in ends:
+            matrix[start][end] = next(values)
+            if shape != "FULL_MATRIX":
+                matrix[end][start] = matrix[start][end]
+    return [[matrix[start][end] for end in order] for start in order]
+
+
+def _rows(file: VrplibText, shape: str, size: int) -> Iterator[range]:
+    """The columns that each row of the matrix has in the file."""
+    for row in range(size):
+        columns = {
+            "FULL_MATRIX": range(size),
+            "LOWER_ROW": range(row),
+            "LOWER_DIAG_ROW": range(row + 1),
+            "UPPER_ROW": range(row + 1, size),
+            "UPPER_DIAG_ROW": range(row, size),
+        }
+        if shape not in columns:
+            cause = f"{shape:.40} is not supported: use {', '.join(columns)}"
+            raise file.fault("EDGE_WEIGHT_FORMAT", cause)
+        yield columns[shape]

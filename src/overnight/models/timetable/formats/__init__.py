@@ -1,0 +1,1 @@
+"""The files that the timetable model reads and writes. `registry` lists them."""

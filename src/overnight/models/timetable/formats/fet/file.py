@@ -1,0 +1,165 @@
+"""The parts of a FET file that its constraints refer to."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from xml.etree.ElementTree import Element, ParseError, fromstring
+
+import overnight
+from overnight.models.timetable.formats.json.fields import Faults
+from overnight.models.timetable.school import limits
+
+MAX_BYTES = 48 * 2**20
+MAX_TAGS = 4_000_000
+
+
+@dataclass(frozen=True)
+class Node:
+    """An element, and its name in messages. FET 7 renamed some tags, so methods take several."""
+
+    element: Element
+    place: str
+    faults: Faults
+
+    def fault(self, cause: str) -> None:
+        self.faults.append((self.place, cause))
+
+    def texts(self, *tags: str) -> list[str]:
+        return [child.text or "" for child in self.element if child.tag in tags]
+
+    def text(self, *tags: str) -> str:
+        return next(iter(self.texts(*tags)), "")
+
+    def flag(self, tag: str, default: bool) -> bool:
+        text = self.text(tag).strip().lower()
+        if text not in ("", "true", "yes", "1", "false", "no", "0"):
+            self.fault(f"<{tag}> should be true or false, not '{text:.40}'")
+        return text in ("true", "yes", "1") if text else default
+
+    def number(self, tag: str, default: int | None = None, most: int = 10**9) -> int:
+        text = self.text(tag).strip()
+        if text.isdecimal() and len(text) < 12 and int(text) <= most:
+            return int(text)
+        if text or default is None:
+            self.fault(f"<{tag}> should be a whole number up to {most:,}, not '{text:.40}'")
+        return default or 0
+
+    def children(self, *tags: str) -> Iterator[Node]:
+        return (Node(c, self.place, self.faults) for c in self.element if c.tag in tags)
+
+    def section(self, tag: str) -> Iterator[Node]:
+        """The entries of a list, each named as in "Activities_List, entry 3"."""
+        for number, child in enumerate(self.element.iterfind(f"{tag}/*"), 1):
+            yield Node(child, f"{tag}, entry {number} ({child.tag})", self.faults)
+
+
+@dataclass(frozen=True)
+class Activity:
+    id: int
+    subject: str
+    teachers: list[str]
+    students: list[str]
+    tags: list[str]
+    duration: int
+    # Its position among the parts of a split activity, from 1.
+    component: int
+    head_count: int | None
+
+
+class FetFile:
+    def __init__(self, text: str) -> None:
+        self.faults: Faults = []
+        self.root = root = Node(_parse(text), "", self.faults)
+        self.version = root.element.get("version", "")
+        self.days = self._names("Days_List", limits.DAYS)
+        self.hours = self._names("Hours_List", limits.PERIODS_PER_DAY)
+        self.teachers = [node.text("Name") for node in root.section("Teachers_List")]
+        self._teachers = set(self.teachers)
+        self.rooms = {node.text("Name"): node for node in root.section("Rooms_List")}
+        self.seats = {
+            name: min(node.number("Capacity", limits.STUDENTS), limits.STUDENTS)
+            for name, node in self.rooms.items()
+        }
+        self.head_counts: dict[str, int] = {}
+        self.subsets: dict[str, list[str]] = {}
+        for year in root.section("Students_List"):
+            self._add_students(year, ("Group", "Subgroup"))
+        self.activities: dict[int, Activity] = {}
+        self.inactive: dict[int, Activity] = {}
+        for node in root.section("Activities_List"):
+            self._add_activity(node)
+
+    def constraints(self, *, active: bool = True) -> Iterator[Node]:
+        for tag in ("Time_Constraints_List", "Space_Constraints_List"):
+            yield from (
+                node for node in self.root.section(tag) if node.flag("Active", True) == active
+            )
+
+    def _names(self, tag: str, most: int) -> list[str]:
+        names = [name.text or "" for name in self.root.element.iterfind(f"{tag}//Name")]
+        if not 0 < len(names) <= most:
+            self.faults.append((tag, f"has {len(names):,} entries, and should have 1 to {most}"))
+        elif len(set(names)) < len(names):
+            self.faults.append((tag, "two of its entries have the same name"))
+        return names
+
+    def _add_students(self, node: Node, levels: tuple[str, ...]) -> None:
+        name = node.text("Name")
+        self.head_counts[name] = node.number("Number_of_Students", 0, limits.STUDENTS)
+        subsets = self.subsets.setdefault(name, [])
+        for child in node.children(*levels[:1]):
+            subsets.append(child.text("Name"))
+            self._add_students(child, levels[1:])
+
+    def _add_activity(self, node: Node) -> None:
+        number = node.number("Id")
+        if number in self.activities or number in self.inactive:
+            node.fault(f"another activity has the id {number} too")
+        teachers, students = node.texts("Teacher"), node.texts("Students")
+        for name in set(teachers) - self._teachers:
+            node.fault(f"there is no teacher '{name}'")
+        for name in set(students).difference(self.subsets):
+            node.fault(f"there is no students set '{name}'")
+        split = node.number("Activity_Group_Id", 0)
+        counted = node.texts("Number_Of_Students")
+        (self.activities if node.flag("Active", True) else self.inactive)[number] = Activity(
+            number,
+            node.text("Subject"),
+            teachers,
+            students,
+            node.texts("Activity_Tag"),
+            node.number("Duration", 1, limits.PERIODS_PER_DAY),
+            number - split + 1 if split else 1,
+            node.number("Number_Of_Students", 0, limits.STUDENTS) if counted else None,
+        )
+
+
+def refuse_too_large(data: bytes) -> None:
+    """By counting tags, since parsing a file past these limits would take most of a minute."""
+    for what, tags, most in (
+        ("activities", (b"</Activity>", b"<Activity/>"), limits.LESSONS),
+        ("constraints", (b"<Constraint",), limits.RULES),
+        ("groups and subgroups", (b"</Group>", b"</Subgroup>"), 10 * limits.GROUPS),
+        ("XML tags", (b"<",), MAX_TAGS),
+    ):
+        if (count := sum(map(data.count, tags))) > most:
+            raise overnight.BadInput(f"has {count:,} {what}, and the limit is {most:,}")
+    if len(data) > MAX_BYTES:
+        raise overnight.BadInput(f"larger than the limit of {MAX_BYTES >> 20} MB for a FET file")
+
+
+def _parse(text: str) -> Element:
+    # The parser takes text with NULs for UTF-16, in which the next check would see nothing.
+    if "\0" in text:
+        raise overnight.BadInput("not UTF-8 text: save the file as UTF-8")
+    if "<!ENTITY" in text:
+        raise overnight.BadInput("declares XML entities, which no FET file does")
+    try:
+        root: Element = fromstring(text)
+    except ParseError as error:
+        cause, _, place = str(error).rpartition(": ")
+        raise overnight.BadInput(f"not XML: {cause}", place=place) from None
+    if root.tag.lower() != "fet":
+        raise overnight.BadInput(f"not a FET file: it begins with <{root.tag:.40}>, not <fet>")
+    return root

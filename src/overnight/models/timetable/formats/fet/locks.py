@@ -1,0 +1,56 @@
+"""With `keep=true`, the locks that are not permanent are the timetable to keep, and may move.
+
+They are the ones that FET's own "unlock all" removes, and the ones that it and we write.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable
+
+from overnight.models.timetable.formats.fet.constraints import Entry, weight_of
+from overnight.models.timetable.formats.fet.file import FetFile, Node
+from overnight.models.timetable.formats.fet.references import References
+from overnight.models.timetable.formats.fet.rooms import Lessons, room_wishes
+from overnight.models.timetable.rules import rooms
+
+_TIME, _ROOM = "ConstraintActivityPreferredStartingTime", "ConstraintActivityPreferredRoom"
+# Comments are matched too, so that a lock inside one is passed over.
+_LOCK = re.compile(rf"<!--.*?-->|<({_TIME}|{_ROOM})\s*(?:/>|>.*?</\1\s*>)(?:\r?\n)?", re.DOTALL)
+
+
+def is_loose(node: Node) -> bool:
+    is_lock = node.element.tag in (_TIME, _ROOM) and weight_of(node) == "hard"
+    return is_lock and not node.flag("Permanently_Locked", True)
+
+
+def unlock(locks: list[Node], find: References, lessons: Lessons, rules: list[Entry]) -> list[Node]:
+    """Put each lesson where its locks say. Returns the locks that need not be rules as well."""
+    wishes: dict[int, list[Entry]] = {}
+    for rule, number in room_wishes(find.file, rules):
+        wishes.setdefault(number, []).append(rule)
+    undone = []
+    for lock in locks:
+        key = "timeslot" if lock.element.tag == _TIME else "room"
+        places = find.timeslots(lock) if key == "timeslot" else find.rooms(lock)
+        for number in find.activities(lock):
+            wanted = key == "timeslot" or _is_a_choice(places, wishes.get(number, []))
+            if wanted and "pinned" not in lessons[number]:
+                lessons[number][key] = next(iter(places), None)
+                undone.append(lock)
+    return undone
+
+
+def _is_a_choice(locked: list[str], wishes: list[Entry]) -> bool:
+    """A room that no other constraint offers was not chosen by a search: the user needs it."""
+    hard = [wish for wish in wishes if wish["weight"] == "hard"]
+    binding = [wish for wish in hard if wish["rule"] == rooms.allowed_rooms.name] or hard
+    offered = {room for wish in wishes for room in wish["rooms"]}
+    return bool(offered.intersection(locked, *(wish["rooms"] for wish in binding)))
+
+
+def text_without(locks: Iterable[Node], file: FetFile, text: str) -> str:
+    """The writer locks every activity afresh, so the old locks must go."""
+    gone = {lock.element for lock in locks}
+    elements = (element for element in file.root.element.iter() if element.tag in (_TIME, _ROOM))
+    return _LOCK.sub(lambda found: "" if found[1] and next(elements) in gone else found[0], text)

@@ -1,0 +1,119 @@
+"""From a FET file to the timetable model's own document."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import Any
+
+import overnight
+from overnight.models.timetable.formats.fet.constraints import READERS, Entry
+from overnight.models.timetable.formats.fet.file import Activity, FetFile, Node, refuse_too_large
+from overnight.models.timetable.formats.fet.locks import is_loose, text_without, unlock
+from overnight.models.timetable.formats.fet.references import References
+from overnight.models.timetable.formats.fet.rooms import Lessons, settle_rooms
+from overnight.models.timetable.formats.fet.support import kind_of, screen
+from overnight.models.timetable.formats.json.fields import refuse
+from overnight.models.timetable.formats.placeholder_times import invented_week
+from overnight.models.timetable.params import Params
+from overnight.models.timetable.rules import THE_SIX, times
+from overnight.models.timetable.school import Document
+
+_ALL_LOCKED = (
+    "Every activity is locked. With the param keep=true, locks that are not permanent may move."
+)
+
+
+def read_fet(source: overnight.Source) -> Document:
+    refuse_too_large(source.data)
+    text, params = source.text(), Params.model_validate(source.params)
+    file = FetFile(text)
+    constraints, remarks = screen(file, READERS, params.ignore)
+    refuse(file.faults)
+    find = References(file, constraints)
+    lessons = {number: _lesson(activity) for number, activity in file.activities.items()}
+    rules: list[Entry] = [{"rule": kind.name, "weight": "off"} for kind in THE_SIX if kind.weight]
+    room_locks: dict[str, str] = {}
+    idle: list[str] = []
+
+    def read(nodes: Iterable[Node]) -> None:
+        for node in nodes:
+            entries = list(READERS[kind_of(node)](node, find))
+            if all(map(_is_idle, entries)) and not kind_of(node).startswith(("Basic", "Break")):
+                idle.append(node.place)
+            for entry in entries:
+                if not _is_idle(entry) and not _pin(entry, lessons):
+                    rules.append(entry)
+                if kind_of(node) == "ActivityPreferredRoom" and entry["weight"] == "hard":
+                    room_locks.update(zip(map(str, entry["lessons"]), entry["rooms"], strict=False))
+
+    loose = [node for node in constraints if is_loose(node)]
+    if params.keep:
+        read(node for node in constraints if not is_loose(node))
+        undone = unlock(loose, find, lessons, rules)
+        elements = {node.element for node in undone}
+        read(node for node in loose if node.element not in elements)
+        text = text_without(undone, file, text)
+    else:
+        read(constraints)
+        if loose and all("pinned" in lesson for lesson in lessons.values()):
+            remarks.append(_ALL_LOCKED)
+    refuse(file.faults)
+    settle_rooms(file, lessons, rules)
+    refuse(file.faults)
+    for found, remark in (
+        ([f"activity {number}" for number in file.inactive], "Left out, as not active"),
+        ([node.place for node in file.constraints(active=False)], "Left out, as not active"),
+        (idle, "These bind nothing, for want of a weight or of active activities"),
+    ):
+        remarks += [f"{remark}: {'; '.join(found)}."] * bool(found)
+    for number, room in room_locks.items():
+        if lessons[int(number)].get("timeslot"):
+            lessons[int(number)]["room"] = room
+    return {
+        "name": file.root.text("Institution_Name").strip() or source.stem,
+        **invented_week(file.days, file.hours, find.breaks),
+        "rooms": [{"id": name, "name": name, "capacity": n} for name, n in file.seats.items()],
+        "teachers": file.teachers,
+        "groups": [
+            {"name": name, "students": file.head_counts[name], "subgroups": subsets}
+            for name, subsets in file.subsets.items()
+        ],
+        "lessons": list(lessons.values()),
+        "rules": rules,
+        "origin": {
+            "format": "fet",
+            "remarks": remarks,
+            "version": file.version,
+            "days": file.days,
+            "hours": file.hours,
+            "roomLocks": room_locks,
+            "text": text,
+        },
+    }
+
+
+def _is_idle(entry: Entry) -> bool:
+    return entry.get("weight") == 0 or entry.get("lessons") == []
+
+
+def _lesson(activity: Activity) -> dict[str, Any]:
+    lesson = {
+        "id": activity.id,
+        "subject": activity.subject,
+        "teachers": activity.teachers,
+        "studentGroups": activity.students,
+        "periods": activity.duration,
+        "needsRoom": False,
+    }
+    return lesson if activity.head_count is None else lesson | {"students": activity.head_count}
+
+
+def _pin(entry: Entry, lessons: Lessons) -> bool:
+    """A hard rule that leaves one lesson one start is how FET locks it."""
+    if entry["rule"] != times.allowed_starts.name or entry["weight"] != "hard":
+        return False
+    if len(entry["lessons"]) != 1 or len(entry["timeslots"]) != 1:
+        return False
+    lesson = lessons[entry["lessons"][0]]
+    lesson["pinned"] = True
+    return bool(lesson.setdefault("timeslot", entry["timeslots"][0]) == entry["timeslots"][0])

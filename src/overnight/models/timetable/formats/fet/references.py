@@ -1,0 +1,97 @@
+"""Finds what a constraint refers to: its activities, people, rooms and times."""
+
+from __future__ import annotations
+
+from collections.abc import Container
+
+from overnight.models.timetable.formats.fet.file import Activity, FetFile, Node
+
+_TEACHER = ("Teacher", "Teacher_Name")
+_STUDENTS = ("Students", "Students_Name")
+_ACTIVITY_IDS = ("Activity_Id", "First_Activity_Id", "Second_Activity_Id")
+_DAY = ("Day", "Preferred_Day", "Preferred_Starting_Day")
+_HOUR = ("Hour", "Preferred_Hour", "Preferred_Starting_Hour")
+_TIMES = ("Break_Time", "Not_Available_Time", "Preferred_Starting_Time", "Preferred_Time_Slot")
+
+
+class References:
+    def __init__(self, file: FetFile, constraints: list[Node]) -> None:
+        self.file = file
+        self._days = {name: number for number, name in enumerate(file.days)}
+        self._hours = {name: number for number, name in enumerate(file.hours)}
+        self._teachers = set(file.teachers)
+        breaks = (node for node in constraints if node.element.tag == "ConstraintBreakTimes")
+        self.breaks = {time for node in breaks for time in self._times(node)}
+        self._pupils = {
+            name: {
+                leaf for group in subsets or [name] for leaf in file.subsets.get(group) or [group]
+            }
+            for name, subsets in file.subsets.items()
+        }
+
+    def teachers(self, node: Node) -> list[str]:
+        return _known(node, [node.text(*_TEACHER)], self._teachers, "teacher")
+
+    def groups(self, node: Node) -> list[str]:
+        return _known(node, [node.text(*_STUDENTS)], self.file.subsets, "students set")
+
+    def rooms(self, node: Node) -> list[str]:
+        return _known(node, node.texts("Room", "Preferred_Room"), self.file.rooms, "room")
+
+    def timeslots(self, node: Node) -> list[str]:
+        return [
+            f"{day}.{hour}" for day, hour in self._times(node) if (day, hour) not in self.breaks
+        ]
+
+    def activities(self, node: Node) -> list[int]:
+        """The active ones among those that a constraint lists, or that pass its filter."""
+        if not node.texts(*_ACTIVITY_IDS, "Number_of_Activities"):
+            return self._filtered(node)
+        found = []
+        for text in node.texts(*_ACTIVITY_IDS):
+            number = int(text) if text.strip().isdecimal() and len(text) < 12 else None
+            if number in self.file.activities:
+                found.append(number)
+            elif number not in self.file.inactive:
+                node.fault(f"there is no activity with the id '{text:.40}'")
+        return list(dict.fromkeys(found))
+
+    def _filtered(self, node: Node) -> list[int]:
+        teacher, students = node.text(*_TEACHER), node.text(*_STUDENTS)
+        _known(node, [teacher] if teacher else [], self._teachers, "teacher")
+        _known(node, [students] if students else [], self._pupils, "students set")
+        subject = node.text("Subject", "Subject_Name")
+        tag = node.text("Activity_Tag", "Activity_Tag_Name")
+        duration, component = node.number("Duration", 0), node.number("Component_Number", 0)
+        pupils = self._pupils.get(students, set())
+
+        def passes(activity: Activity) -> bool:
+            return (
+                subject in ("", activity.subject)
+                and teacher in ("", *activity.teachers)
+                and tag in ("", *activity.tags)
+                and duration in (0, activity.duration)
+                and component in (0, activity.component)
+                and (not students or any(pupils & self._pupils[s] for s in activity.students))
+            )
+
+        found = [number for number, activity in self.file.activities.items() if passes(activity)]
+        about_times = "Room" not in node.element.tag
+        if about_times and not found and not any(map(passes, self.file.inactive.values())):
+            node.fault("it matches no activity, and FET refuses that")
+        return found
+
+    def _times(self, node: Node) -> list[tuple[int, int]]:
+        found = []
+        for time in [node] if node.texts(*_DAY) else node.children(*_TIMES):
+            days = _known(node, [time.text(*_DAY)], self._days, "day")
+            hours = _known(node, [time.text(*_HOUR)], self._hours, "hour")
+            found += [(self._days[day], self._hours[hour]) for day in days for hour in hours]
+        return found
+
+
+def _known(node: Node, names: list[str], known: Container[str], noun: str) -> list[str]:
+    for name in names:
+        if name not in known:
+            node.fault(f"there is no {noun} '{name:.60}'")
+    return [name for name in names if name in known]

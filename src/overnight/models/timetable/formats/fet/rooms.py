@@ -1,0 +1,52 @@
+"""Which activities FET gives a room, and the wishes for rooms that it refuses as wrong data."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import Any
+
+from overnight.models.timetable.formats.fet.constraints import Entry
+from overnight.models.timetable.formats.fet.file import FetFile
+from overnight.models.timetable.rules import rooms
+from overnight.models.timetable.words import listed
+
+Lessons = dict[int, dict[str, Any]]
+
+
+def settle_rooms(file: FetFile, lessons: Lessons, rules: list[Entry]) -> None:
+    """An activity gets a room only if a constraint asks, and need not if that one is soft."""
+    homes: dict[int, set[str]] = {}
+    for rule, number in room_wishes(file, rules):
+        lesson, hard = lessons[number], rule["weight"] == "hard"
+        lesson["needsRoom"] = True if hard or lesson["needsRoom"] is True else "optional"
+        activity = file.activities[number]
+        heads = activity.head_count
+        heads = (
+            sum(file.head_counts[name] for name in activity.students) if heads is None else heads
+        )
+        usable = {name for name in rule["rooms"] if file.seats[name] >= heads}
+        is_home = rule["rule"] == rooms.home_rooms.name
+        if is_home:
+            homes[number] = homes.get(number, usable) & usable
+        # A hard preferred room that is too small is simply a rule that cannot be kept.
+        if not usable and (is_home or not hard):
+            cause = f"its {heads} students do not fit into {listed(rule['rooms'], last='or')}"
+        elif is_home and not homes[number]:
+            cause = "its teacher and its students have no home room in common"
+        else:
+            continue
+        file.faults.append((f"activity {number}", f"{cause}, and FET refuses that at any weight"))
+
+
+def room_wishes(file: FetFile, rules: list[Entry]) -> Iterator[tuple[Entry, int]]:
+    alone: dict[tuple[str, str], list[int]] = {}
+    for number, activity in file.activities.items():
+        for who, names in (("teachers", activity.teachers), ("groups", activity.students)):
+            if len(names) == 1:
+                alone.setdefault((who, names[0]), []).append(number)
+    for rule in rules:
+        if rule["rule"] == rooms.allowed_rooms.name:
+            yield from ((rule, number) for number in rule["lessons"])
+        elif rule["rule"] == rooms.home_rooms.name:
+            who = "teachers" if "teachers" in rule else "groups"
+            yield from ((rule, number) for number in alone.get((who, rule[who][0]), ()))

@@ -1,0 +1,49 @@
+"""Writes the user's own FET file back, with a lock on each activity's time and room."""
+
+from __future__ import annotations
+
+import re
+from xml.sax.saxutils import escape
+
+import overnight
+from overnight.models.timetable.formats.json.solutions import timetable_of
+from overnight.models.timetable.school import Document, School
+
+
+def write_fet(school: School, solution: Document) -> str:
+    origin = school.origin
+    if origin.get("format") != "fet":
+        raise overnight.BadInput("only a school that came as a .fet file can be written as one")
+    prefix = "" if origin["version"].startswith("7") else "Preferred_"
+    time_locks, room_locks = [], []
+    timetable = timetable_of(school, solution)
+    for lesson, given, (start, room) in zip(school.lessons, school.given, timetable, strict=True):
+        if start is not None and not (lesson.pinned and start == given.start):
+            day, hour = map(int, str(school.timeslots[start].id).split("."))
+            when = {f"{prefix}Day": origin["days"][day], f"{prefix}Hour": origin["hours"][hour]}
+            time_locks.append(_lock("StartingTime", lesson.id, when))
+        if room is not None and origin["roomLocks"].get(str(lesson.id)) != school.rooms[room].id:
+            room_locks.append(_lock("Room", lesson.id, {"Room": school.rooms[room].name}))
+    text = _append(origin["text"], "Time_Constraints_List", time_locks)
+    return _append(text, "Space_Constraints_List", room_locks)
+
+
+def _lock(what: str, activity: int | str, place: dict[str, str]) -> str:
+    fields = {"Weight_Percentage": "100", "Activity_Id": str(activity), **place}
+    fields |= {"Permanently_Locked": "false", "Active": "true", "Comments": ""}
+    body = "".join(f"\t<{tag}>{escape(text)}</{tag}>\n" for tag, text in fields.items())
+    return f"<ConstraintActivityPreferred{what}>\n{body}</ConstraintActivityPreferred{what}>\n"
+
+
+def _append(text: str, section: str, locks: list[str]) -> str:
+    """Splices text in, so that all else stays as it was, down to the white space."""
+    if not locks:
+        return text
+    added = "".join(locks).replace("\n", "\r\n" if "\r\n" in text else "\n")
+    # Comments are matched too, so that a tag inside one is passed over.
+    ends = re.finditer(rf"<!--.*?-->|</{section}\s*>|<{section}\s*/>|</(?i:fet)\s*>", text, re.S)
+    end = next(found for found in ends if not found[0].startswith("<!--"))
+    if end[0].startswith(f"</{section}"):
+        return text[: end.start()] + added + text[end.start() :]
+    rest = text[end.end() :] if end[0].endswith("/>") else text[end.start() :]
+    return f"{text[: end.start()]}<{section}>{added}</{section}>{rest}"

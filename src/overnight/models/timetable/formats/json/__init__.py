@@ -1,0 +1,99 @@
+"""From a JSON document, in either dialect, to a school; or to every fault that it has."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+from overnight.models.timetable.formats.json.fields import Faults, Fields, refuse
+from overnight.models.timetable.formats.json.lessons import Roster, read_lesson
+from overnight.models.timetable.formats.json.rules import read_rules
+from overnight.models.timetable.formats.json.week import read_cycle, read_week
+from overnight.models.timetable.school import Document, Placement, Room, School, limits
+
+
+class Dialect(NamedTuple):
+    timeslots: str
+    rooms: str
+    lessons: str
+    # Whether a lesson repeats its whole timeslot and room, and not just their ids.
+    embeds: bool
+
+
+OPTAPLANNER = Dialect("timeslotList", "roomList", "lessonList", embeds=True)
+TIMEFOLD = Dialect("timeslots", "rooms", "lessons", embeds=False)
+
+
+def dialect_of(document: Mapping[str, Any]) -> Dialect:
+    return OPTAPLANNER if any(key in document for key in OPTAPLANNER[:3]) else TIMEFOLD
+
+
+def unwrap(document: Document) -> Document:
+    """The timetable itself, if the document is a saved request or reply that carries one."""
+    inner = document.get("timeTable")
+    return inner if isinstance(inner, dict) else document
+
+
+def read_school(document: Document) -> School:
+    faults: Faults = []
+    top = Fields(unwrap(document), "", faults)
+    dialect = dialect_of(top.values)
+    cycle = read_cycle(top)
+    days, timeslots = read_week(top, dialect.timeslots, cycle)
+    room_ids: dict[str, str] = {}
+    rooms = [_room(fields, room_ids) for fields in top.objects(dialect.rooms, limits.ROOMS)]
+    roster, lesson_ids = Roster(top), dict[str, str]()
+    rows = list(top.objects(dialect.lessons, limits.LESSONS))
+    lessons = [read_lesson(fields, lesson_ids, roster) for fields in rows]
+    name = top.text("name", "")
+    teachers = list(roster.teachers)
+    school = School(
+        name, days, timeslots, rooms, teachers, roster.groups, lessons, (), (), document, cycle
+    )
+    school = replace(school, given=read_placements(school, rows))
+    school = replace(school, rules=read_rules(top, school))
+    school = replace(school, calendar=_calendar(top, school))
+    _check_whole(top, dialect, school)
+    refuse(faults)
+    return school
+
+
+def read_placements(school: School, rows: list[Fields]) -> list[Placement]:
+    """The placement in each row, the rows being in the order of the school's lessons."""
+    slots = {str(slot.id): index for index, slot in enumerate(school.timeslots)}
+    rooms = {str(room.id): index for index, room in enumerate(school.rooms)}
+    placements = []
+    for lesson, row in zip(school.lessons, rows, strict=True):
+        start, room = row.reference("timeslot", slots), row.reference("room", rooms)
+        placements.append(Placement(start, None if lesson.needs_room == "no" else room))
+    return placements
+
+
+def _calendar(top: Fields, school: School) -> dict[str, Any]:
+    # Spreadsheets that were read by version 0.1 have their two dates in `origin`.
+    stored = {key: day for key, day in school.origin.items() if key in ("firstDay", "lastDay")}
+    given = top.values.get("calendar")
+    return stored | given if isinstance(given, dict) else stored
+
+
+def _room(fields: Fields, ids: dict[str, str]) -> Room:
+    own_id = fields.own_id(ids)
+    capacity = fields.number("capacity", -1, 0, limits.STUDENTS)
+    return Room(own_id, fields.text("name", str(own_id)), None if capacity < 0 else capacity)
+
+
+def _check_whole(top: Fields, dialect: Dialect, school: School) -> None:
+    if school.lessons and top.values.get(dialect.timeslots) == []:
+        top.fault(dialect.timeslots, "there are lessons, but no timeslots")
+    needy = any(lesson.needs_room == "yes" for lesson in school.lessons)
+    if needy and top.values.get(dialect.rooms) == []:
+        top.fault(dialect.rooms, 'there are no rooms: add one, or give lessons "needsRoom": false')
+    size = len(school.lessons) * len(school.timeslots)
+    attendances = sum(len(lesson.parts) + len(lesson.teachers) for lesson in school.lessons)
+    for what, count, most in (
+        ("lessons times timeslots", size, limits.LESSONS_TIMES_TIMESLOTS),
+        ("the teachers and subgroups of all lessons", attendances, limits.ATTENDANCES),
+    ):
+        if count > most:
+            top.fault(dialect.lessons, f"{what} come to {count:,}, and the limit is {most:,}")

@@ -1,0 +1,160 @@
+"""The sets of lessons that one entry of a document's rules is about."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+from itertools import combinations, pairwise, product, zip_longest
+from math import inf
+
+from overnight.models.timetable.formats.json.fields import Fields
+from overnight.models.timetable.rules import clashes, links
+from overnight.models.timetable.rules.kind import Kind
+from overnight.models.timetable.school import School, limits
+
+Lessons = tuple[int, ...]
+
+# The kinds that can hold between courses, and not only within each.
+RELATING = (
+    clashes.not_overlapping,
+    links.same_start,
+    links.same_day,
+    links.consecutive,
+    links.adjacent,
+)
+
+
+class LessonSets:
+    def __init__(self, school: School) -> None:
+        self._school = school
+        self._courses = [tuple(lessons) for lessons in school.courses.values()]
+        subjects: dict[str, dict[str, list[int]]] = {}
+        for index, lesson in enumerate(school.lessons):
+            subjects.setdefault(lesson.subject, {}).setdefault(lesson.course, []).append(index)
+        self.subjects = list(subjects)
+        self._subjects = [list(map(tuple, courses.values())) for courses in subjects.values()]
+        self._pairs = 0
+
+    def of(self, fields: Fields, kind: Kind, chosen: Mapping[str, Lessons]) -> tuple[Lessons, ...]:
+        """`chosen` has the positions of what each of the entry's lists names."""
+        named = [[self._courses[course]] for course in chosen["courses"]]
+        named += [self._subjects[subject] for subject in chosen["subjects"]]
+        sets = [chosen["lessons"]]
+        if fields.has("ofTeachers") or fields.has("ofGroups"):
+            theirs = self._theirs(fields, chosen)
+            sets, *named = (
+                [tuple(filter(theirs.__contains__, lessons)) for lessons in courses]
+                for courses in (sets, *named)
+            )
+        named = [list(filter(None, courses)) for courses in named]
+        if fields.has("block"):
+            sets = self._together(self._teaching_groups(sets[0]))
+        if fields.flag("between", False):
+            sets += self._between(fields, kind, named) if named and all(named) else []
+        else:
+            sets += [lessons for courses in named for lessons in courses]
+        return tuple(dict.fromkeys(filter(None, sets)))
+
+    def _theirs(self, fields: Fields, chosen: Mapping[str, Lessons]) -> set[int]:
+        school, found = self._school, set(range(len(self._school.lessons)))
+        if fields.has("ofTeachers"):
+            found &= {x for t in chosen["ofTeachers"] for x in school.teacher_lessons[t]}
+        if fields.has("ofGroups"):
+            parts = school.parts_of(chosen["ofGroups"])
+            found &= {x for part in parts for x in school.part_lessons[part]}
+        return found
+
+    def _between(self, fields: Fields, kind: Kind, named: list[list[Lessons]]) -> list[Lessons]:
+        """Each of `named` is a subject's courses, or one course."""
+        if len(named) == 1:
+            if kind is clashes.not_overlapping:
+                return [tuple(x for course in named[0] for x in course)] * (len(named[0]) > 1)
+            return self._paired(fields, kind, named[0])
+        ordered = kind in (links.consecutive, links.adjacent)
+        found: list[Lessons] = []
+        for first, second in pairwise(named) if ordered else combinations(named, 2):
+            self._pairs += len(first) * len(second)
+            if self._pairs > limits.LINKED_PAIRS:
+                fields.fault("", f"relates more than the limit of {limits.LINKED_PAIRS:,} pairs")
+                break
+            if kind is clashes.not_overlapping:
+                found += [tuple(dict.fromkeys(a + b)) for a, b in product(first, second)]
+            else:
+                for pair in self._partners(fields, kind, first, second):
+                    found += self._paired(fields, kind, pair)
+        return found
+
+    def _partners(
+        self, fields: Fields, kind: Kind, first: list[Lessons], second: list[Lessons]
+    ) -> list[tuple[Lessons, Lessons]]:
+        """Courses go together if they have the same pupils, or else are parts of one class."""
+        pairs = list(product(first, second))
+        if len(pairs) == 1:
+            return pairs
+        pupils = {course: set(self._school.lessons[course[0]].parts) for course in first + second}
+        classes = {course: self._classes(course[0]) for course in pupils}
+        found = [(a, b) for a, b in pairs if pupils[a] & pupils[b] and kind is not links.same_start]
+        found = found or [(a, b) for a, b in pairs if classes[a] & classes[b]]
+        if alone := pupils.keys() - {course for pair in found for course in pair}:
+            course = self._school.lessons[min(alone)[0]].course
+            advice = "name the courses that go together, or the groups that the rule is for"
+            fields.fault("", f"the class of {course} has nothing to go with it: {advice}")
+            return []
+        return found
+
+    def _paired(self, fields: Fields, kind: Kind, courses: Sequence[Lessons]) -> list[Lessons]:
+        """First lesson with first, and second with second."""
+        school = self._school
+        if len(set(map(len, courses))) > 1:
+            counts = (f"{school.lessons[c[0]].course} has {len(c)}" for c in courses)
+            advice = "give those that go together rows and IDs of their own, or a block"
+            fields.fault("", f"these lessons do not pair off ({', '.join(counts)}): {advice}")
+        if kind is links.same_start:
+            return self._together(courses)
+        # In a timetable, the rows may have been sorted.
+        ordered = (sorted(c, key=lambda x: (self._start(x), self._shortness(x))) for c in courses)
+        return list(zip(*ordered, strict=False))
+
+    def _together(self, courses: Sequence[Lessons]) -> list[Lessons]:
+        """Long lessons with long ones; and those that start together already stay together."""
+        lessons = [lesson for course in courses for lesson in course]
+        crowds = Counter(map(self._start, lessons))
+        longest = {
+            self._start(x): self._shortness(x) for x in sorted(lessons, key=self._shortness)[::-1]
+        }
+
+        def order(lesson: int) -> tuple[int, int, float]:
+            if (start := self._start(lesson)) == inf:
+                return self._shortness(lesson), 0, start
+            return longest[start], -crowds[start], start
+
+        columns = zip_longest(*(sorted(course, key=order) for course in courses))
+        return [tuple(lesson for lesson in column if lesson is not None) for column in columns]
+
+    def _teaching_groups(self, lessons: Lessons) -> list[Lessons]:
+        found: dict[object, list[int]] = {}
+        for index in lessons:
+            lesson = self._school.lessons[index]
+            # Teachers may share a class's lessons between them.
+            found.setdefault(lesson.parts or lesson.teachers, []).append(index)
+        return list(map(tuple, found.values()))
+
+    def _start(self, lesson: int) -> float:
+        start = self._school.given[lesson].start
+        return inf if start is None else start
+
+    def _shortness(self, lesson: int) -> int:
+        return -self._school.lessons[lesson].periods
+
+    def _classes(self, lesson: int) -> set[int]:
+        groups = self._school.lessons[lesson].groups
+        return {parent for group in groups for parent in self._parents.get(group, [group])}
+
+    @cached_property
+    def _parents(self) -> dict[int, list[int]]:
+        found: dict[int, list[int]] = {}
+        for parent, group in enumerate(self._school.groups):
+            for subgroup in group.subgroups:
+                found.setdefault(subgroup, []).append(parent)
+        return found

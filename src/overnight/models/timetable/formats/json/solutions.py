@@ -1,0 +1,55 @@
+"""A solution is the problem's own document, with each lesson's timeslot and room filled in."""
+
+from __future__ import annotations
+
+from overnight.models.timetable.formats.json import dialect_of, read_placements, unwrap
+from overnight.models.timetable.formats.json.fields import Faults, Fields, id_of, refuse
+from overnight.models.timetable.school import Document, Placement, School, Timetable, limits
+from overnight.models.timetable.scoring import score
+
+
+def solution_of(school: School, timetable: Timetable) -> Document:
+    """The solution's document. It shares its unchanged parts with the problem's."""
+    more: Document = {"score": str(score(school, timetable))}
+    if school.was_edited:
+        # That was true of the spreadsheet. Solving this document again is a warm start.
+        more["origin"] = school.origin | {"edited": False}
+    return placed(school, timetable, **more)
+
+
+def placed(school: School, timetable: Timetable, **more: object) -> Document:
+    """The school's document with this timetable in it."""
+    problem = unwrap(school.document)
+    dialect = dialect_of(problem)
+    slots: list[object] = [slot.id for slot in school.timeslots]
+    rooms: list[object] = [room.id for room in school.rooms]
+    if dialect.embeds:
+        by_id = {id_of(slot): slot for slot in problem[dialect.timeslots]}
+        slots, rooms = [by_id[own_id] for own_id in slots], problem[dialect.rooms]
+    lessons = [
+        {
+            **row,
+            "timeslot": None if start is None else slots[start],
+            "room": None if room is None else rooms[room],
+        }
+        for row, (start, room) in zip(problem[dialect.lessons], timetable, strict=True)
+    ]
+    solved = {**problem, dialect.lessons: lessons, **more}
+    return solved if problem is school.document else {**school.document, "timeTable": solved}
+
+
+def timetable_of(school: School, solution: Document) -> list[Placement]:
+    """The placements in a solution, matched by id. A lesson that it lacks is unplaced."""
+    faults: Faults = []
+    top = Fields(unwrap(solution), "", faults)
+    positions = {str(lesson.id): index for index, lesson in enumerate(school.lessons)}
+    rows = [Fields({}, "", faults)] * len(school.lessons)
+    ids: dict[str, str] = {}
+    for row in top.objects(dialect_of(top.values).lessons, limits.LESSONS):
+        if (own_id := str(row.own_id(ids))) in positions:
+            rows[positions[own_id]] = row
+        elif row.has("id"):
+            row.fault("id", f"the problem has no lesson with the id {row.values['id']!r:.60}")
+    placements = read_placements(school, rows)
+    refuse(faults)
+    return placements

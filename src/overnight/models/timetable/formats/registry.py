@@ -1,0 +1,154 @@
+"""The files that the timetable model reads and writes, besides its own JSON.
+
+Every client and slot imports this, so the code for each format loads only when it is used.
+"""
+
+from __future__ import annotations
+
+import datetime as dt
+from collections.abc import Callable, Mapping
+
+import overnight
+from overnight.models.json_limits import refuse_long_lists
+from overnight.models.tabular import sheets
+from overnight.models.timetable.formats import itc
+from overnight.models.timetable.formats.json import read_school, unwrap
+from overnight.models.timetable.formats.json.solutions import solution_of, timetable_of
+from overnight.models.timetable.remarks import remarks
+from overnight.models.timetable.school import Document, School, limits
+from overnight.models.timetable.school.calendar import Dates
+
+Written = str | bytes | Mapping[str, str | bytes]
+
+_JSON_KEYS = (b'"lessonList"', b'"lessons"', b'"timeslotList"', b'"timeslots"')
+
+
+def _read_spreadsheet(source: overnight.Source) -> Document:
+    from overnight.models.timetable.formats.spreadsheet import reader
+
+    return reader.read(source)
+
+
+def _read_spreadsheet_solution(school: School, source: overnight.Source) -> Document:
+    from overnight.models.timetable.formats.spreadsheet import reader
+    from overnight.models.timetable.formats.spreadsheet.matching import placements_for
+
+    solved = read_school(reader.read(source, to_solve=False))
+    return solution_of(school, placements_for(school, solved))
+
+
+def _read_fet(source: overnight.Source) -> Document:
+    from overnight.models.timetable.formats.fet.reader import read_fet
+
+    return read_fet(source)
+
+
+def _write_fet(school: School, solution: Document) -> str:
+    from overnight.models.timetable.formats.fet.writer import write_fet
+
+    return write_fet(school, solution)
+
+
+def _write_xlsx(school: School, solution: Document) -> bytes:
+    from overnight.models.timetable.formats.spreadsheet.writing import writer
+
+    timetable = timetable_of(school, solution)
+    return writer.workbook(school, timetable, remarks(school, timetable))
+
+
+def _write_csv(school: School, solution: Document) -> str:
+    from overnight.models.timetable.formats.spreadsheet.writing import writer
+
+    return writer.timetable_csv(school, timetable_of(school, solution))
+
+
+def _write_html(school: School, solution: Document) -> str:
+    from overnight.models.timetable.formats import html
+
+    return html.page(school, timetable_of(school, solution))
+
+
+def _write_ics(school: School, solution: Document) -> dict[str, bytes]:
+    from overnight.models.timetable.formats.ical import calendars
+
+    return calendars(school, timetable_of(school, solution), dt.datetime.now().astimezone())
+
+
+def _check_dates(school: School) -> None:
+    Dates(school, dt.date.today())
+
+
+def _xlsx_template(school: School) -> bytes:
+    from overnight.models.timetable.formats.spreadsheet.writing import writer
+
+    return writer.template(school)
+
+
+def _csv_template(school: School) -> str:
+    from overnight.models.timetable.formats.spreadsheet.writing import writer
+
+    return writer.template_csv(school)
+
+
+READERS: dict[str, Callable[[overnight.Source], Document]] = {
+    **dict.fromkeys(sheets.FORMATS, _read_spreadsheet),
+    "ctt": itc.read_ctt,
+    "fet": _read_fet,
+}
+WRITERS: dict[str, Callable[[School, Document], Written]] = {
+    "xlsx": _write_xlsx,
+    "csv": _write_csv,
+    "html": _write_html,
+    "ics": _write_ics,
+    "sol": itc.write_sol,
+    "fet": _write_fet,
+}
+CHECK_WRITABLE = {"ics": _check_dates}
+PROBLEM_WRITERS: dict[str, Callable[[School], str | bytes]] = {
+    "xlsx": _xlsx_template,
+    "csv": _csv_template,
+}
+ANSWERS_IN: dict[str, str] = {
+    "ods": "xlsx",
+    "xls": "xlsx",
+    "xlsm": "xlsx",
+    "tsv": "csv",
+    "txt": "csv",
+    "ctt": "sol",
+}
+# Formats whose solutions do not carry the problem's own ids.
+SOLUTION_READERS: dict[str, Callable[[School, overnight.Source], Document]] = {
+    **dict.fromkeys(sheets.FORMATS, _read_spreadsheet_solution),
+    "sol": itc.read_sol,
+}
+
+
+def recognize(source: overnight.Source) -> float:
+    if source.format in sheets.FORMATS:
+        from overnight.models.timetable.formats.spreadsheet.detection import likeness
+
+        return likeness(source)
+    return source.format in READERS or any(key in source.data for key in _JSON_KEYS)
+
+
+def screen(body: bytes) -> None:
+    most = {"lesson": limits.LESSONS, "room": limits.ROOMS, "timeslot": limits.TIMESLOTS}
+    lists = {key + ending: count for key, count in most.items() for ending in ("s", "List")}
+    refuse_long_lists(body, lists | {"rules": limits.RULES, "groups": limits.GROUPS})
+
+
+def read_solution(school: School, source: overnight.Source) -> Document:
+    if reader := SOLUTION_READERS.get(source.format):
+        return reader(school, source)
+    if source.format in READERS:
+        solved = read_school(READERS[source.format](source))
+        return solution_of(solved, solved.given)
+    if not isinstance(document := source.json(), dict):
+        raise overnight.BadInput("should be a timetable: an object with a list of lessons")
+    return unwrap(document)
+
+
+def view(school: School, solution: Document | None) -> str:
+    from overnight.models.timetable.formats import html
+
+    return html.fragment(school, timetable_of(school, solution) if solution else school.given)

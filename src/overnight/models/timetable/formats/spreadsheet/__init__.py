@@ -1,0 +1,1 @@
+"""Schools as spreadsheets: `reader` reads them, `writing` writes them, `schema` is the format."""

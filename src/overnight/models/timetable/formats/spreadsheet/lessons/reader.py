@@ -1,0 +1,156 @@
+"""Reads the Lessons sheet. A row is a demand (it has Per week) or one lesson of a timetable."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from typing import Any
+
+import overnight
+from overnight.models.tabular.cells import folded, is_nothing, yes
+from overnight.models.tabular.table import Row
+from overnight.models.timetable.formats.spreadsheet.entries import Entries, own_cells
+from overnight.models.timetable.formats.spreadsheet.lessons.lengths import lengths_of
+from overnight.models.timetable.formats.spreadsheet.lessons.rooms import LessonRooms
+from overnight.models.timetable.formats.spreadsheet.lessons.times import LessonTimes
+from overnight.models.timetable.formats.spreadsheet.resources.names import ALL, Names, distinct
+from overnight.models.timetable.formats.spreadsheet.resources.reader import Register, head_count
+from overnight.models.timetable.formats.spreadsheet.week.times import Times
+from overnight.models.timetable.school import course_name, limits
+
+_DITTO = {'"', "''", "\N{DITTO MARK}", "\N{RIGHT DOUBLE QUOTATION MARK}", "ditto"}
+
+
+def course_of(lesson: dict[str, Any]) -> str:
+    return lesson.get("course") or course_name(lesson["subject"], lesson["studentGroups"])
+
+
+class Lessons:
+    def __init__(
+        self, teachers: Register, groups: Register, rooms: Register, times: Times, rules: Entries
+    ) -> None:
+        self.entries = Entries()
+        self.subjects = Names("subject")
+        # The lessons that each Lesson ID stands for.
+        self.labelled: dict[str, list[str]] = {}
+        self.empty_rows: list[Row] = []
+        self.times = LessonTimes(times, rules)
+        self._teachers, self._groups, self._rooms, self._rules = teachers, groups, rooms, rules
+
+    def read(self, rows: Sequence[Row]) -> None:
+        self._teachers.survey([row.cell(h) for row in rows for h in ("Teacher", "Co-teacher")])
+        self._groups.survey([row.cell("Group") for row in rows])
+        homes = any(row.has("Home room") for _, row in (*self._teachers.rows, *self._groups.rows))
+        rooms = LessonRooms(self._rooms, self._rules, rows, homes=homes)
+        lengths = [lengths_of(row) for row in rows]
+        self.empty_rows = [row for row, its in zip(rows, lengths, strict=True) if not its]
+        if (count := sum(map(len, lengths))) > limits.LESSONS:
+            raise overnight.BadInput(f"has {count:,} lessons, and the limit is {limits.LESSONS:,}")
+        for row, its_lengths, ids in zip(rows, lengths, self._ids(rows, lengths), strict=True):
+            shared = self._people(row) | self._details(row)
+            shared |= self.times.read(row, ids, its_lengths) | rooms.read(row, ids)
+            if shared.get("pinned") and "timeslot" not in shared and not row.has("Start"):
+                row.fault("Pinned", "a pinned lesson needs a Day and a Start")
+            for own_id, length in zip(ids, its_lengths, strict=True):
+                self.entries.add(row, {"id": own_id, "periods": length or 1} | shared)
+        self._part_courses_without_groups()
+
+    def _part_courses_without_groups(self) -> None:
+        """Two teachers' Planning is two courses."""
+        found: dict[str, list[dict[str, Any]]] = {}
+        for lesson in self.entries.values:
+            if not lesson["studentGroups"] and "course" not in lesson:
+                found.setdefault(lesson["subject"], []).append(lesson)
+        for subject, lessons in found.items():
+            staff = [[ALL] if x["teachers"] == ALL else x["teachers"] for x in lessons]
+            if len(set(map(frozenset, staff))) > 1:
+                for lesson, teachers in zip(lessons, staff, strict=True):
+                    lesson["course"] = course_name(subject, teachers)
+
+    def groups_by_name(self) -> dict[str, tuple[Names, dict[str, set[str]]]]:
+        """For each column of a rule that names lessons: its names, and the groups under each."""
+        by_id = {lesson["id"]: lesson for lesson in self.entries.values}
+        pairs = {
+            "Subjects": [(lesson["subject"], lesson) for lesson in by_id.values()],
+            "Courses": [(course_of(lesson), lesson) for lesson in by_id.values()],
+            "Lessons": [(label, by_id[x]) for label, ids in self.labelled.items() for x in ids],
+        }
+        found: dict[str, dict[str, set[str]]] = {heading: {} for heading in pairs}
+        for heading, named in pairs.items():
+            for name, lesson in named:
+                found[heading].setdefault(name, set()).update(lesson["studentGroups"])
+        return {heading: (Names(heading, groups), groups) for heading, groups in found.items()}
+
+    def spell_out_everyone(self, groups: Sequence[dict[str, Any]]) -> None:
+        """Once every name is known. A class brings its subgroups along."""
+        inner = {name for group in groups for name in group.get("subgroups", ())}
+        classes = [group["name"] for group in groups if group["name"] not in inner]
+        everyone = {"teachers": self._teachers.names.all, "studentGroups": classes}
+        for row, lesson in zip(self.entries.rows, self.entries.values, strict=True):
+            for key, names in everyone.items():
+                if lesson[key] == ALL:
+                    self.entries.count(row, len(names))
+                    lesson[key] = names
+
+    def _ids(self, rows: Sequence[Row], lengths: list[list[int]]) -> list[list[str]]:
+        labels = [row.text("Lesson ID") for row in rows]
+        owners = [label for label, found in zip(labels, lengths, strict=True) for _ in found]
+        totals, seen, wanted = Counter(owners), Counter[str](), []
+        for number, label in enumerate(owners, 1):
+            seen[label] += 1
+            several = totals[label] > 1
+            wanted.append(
+                (f"{label}.{seen[label]}" if several else label) if label else f"L{number}"
+            )
+        # A label that was typed comes before one that was made up.
+        order = sorted(range(len(wanted)), key=lambda n: wanted[n] != owners[n])
+        unique = dict(zip(order, distinct(wanted[n] for n in order), strict=True))
+        for number, label in enumerate(owners):
+            if label:
+                self.labelled.setdefault(label, []).append(unique[number])
+        for label, ids in list(self.labelled.items()):
+            if (family := re.fullmatch(r"(.+)\.\d+", label)) and family[1] not in totals:
+                self.labelled.setdefault(family[1], []).extend(ids)
+        numbers = iter(range(len(owners)))
+        return [[unique[next(numbers)] for _ in found] for found in lengths]
+
+    def _people(self, row: Row) -> dict[str, Any]:
+        for heading in ("Subject", "Teacher", "Group"):
+            if folded(row.cell(heading)) in _DITTO:
+                row.fault(heading, "write the name again, in place of a ditto mark")
+        row.require("Subject")
+        row.require("Teacher", "write a name, or '-' if there is none")
+        row.require("Group", "write a name, or '-' if there is none")
+        subject = self.subjects.adopt(row.text("Subject"))
+        return {
+            "subject": subject,
+            "teachers": self._teachers_of(row),
+            "studentGroups": self._groups_of(row),
+        }
+
+    def _teachers_of(self, row: Row) -> list[str] | str:
+        if self._teachers.is_everyone(row.cell("Teacher")):
+            return ALL
+        return [name for h in ("Teacher", "Co-teacher") for name in self._teachers.named_in(row, h)]
+
+    def _groups_of(self, row: Row) -> list[str] | str:
+        if self._groups.is_everyone(row.cell("Group")):
+            return ALL
+        groups = self._groups.named_in(row, "Group")
+        if (part := row.text("Subgroup")) and not is_nothing(part):
+            groups = [self._subgroup(row, group, part) for group in groups]
+        return groups
+
+    def _subgroup(self, row: Row, group: str, part: str) -> str:
+        whole_name = part.casefold().startswith(f"{group.casefold()} ")
+        return self._groups.use(part if whole_name else f"{group} {part}", row, "Subgroup")
+
+    def _details(self, row: Row) -> dict[str, Any]:
+        found = {
+            "students": row.read("Students", head_count, None),
+            "course": row.text("Course key") or None,
+            "pinned": row.read("Pinned", yes, None),
+            "origin": {"columns": own_cells(row)} if row.table.others else None,
+        }
+        return {key: value for key, value in found.items() if value is not None}

@@ -1,0 +1,274 @@
+"""From a workbook or a CSV file to a school's document; or to every fault, each at its cell."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+
+import overnight
+from overnight.models.tabular.cells import is_nothing
+from overnight.models.tabular.sheets import read_sheets
+from overnight.models.tabular.table import Notes, Row, Table, rows_of
+from overnight.models.timetable.formats.json import read_school
+from overnight.models.timetable.formats.json.unused import idle_rules, loose_rules
+from overnight.models.timetable.formats.spreadsheet import defaults, schema
+from overnight.models.timetable.formats.spreadsheet.detection import sort_sheets
+from overnight.models.timetable.formats.spreadsheet.entries import Entries, own_headings
+from overnight.models.timetable.formats.spreadsheet.fingerprint import was_edited
+from overnight.models.timetable.formats.spreadsheet.lessons.blocks import read_blocks
+from overnight.models.timetable.formats.spreadsheet.lessons.reader import Lessons, course_of
+from overnight.models.timetable.formats.spreadsheet.lessons.rows import lesson_rows
+from overnight.models.timetable.formats.spreadsheet.lessons.times import (
+    follow_moved_bells,
+    week_by_week,
+)
+from overnight.models.timetable.formats.spreadsheet.origin import to_json
+from overnight.models.timetable.formats.spreadsheet.resources.divisions import (
+    Divisions,
+    groups_named,
+)
+from overnight.models.timetable.formats.spreadsheet.resources.name_checks import doubt_names
+from overnight.models.timetable.formats.spreadsheet.resources.names import Names
+from overnight.models.timetable.formats.spreadsheet.resources.reader import Register, room_entries
+from overnight.models.timetable.formats.spreadsheet.rules import LISTS, Rules, groups_at_once
+from overnight.models.timetable.formats.spreadsheet.week.calendar import read_term
+from overnight.models.timetable.formats.spreadsheet.week.days import language_in
+from overnight.models.timetable.formats.spreadsheet.week.one_cell import read_bell_times
+from overnight.models.timetable.formats.spreadsheet.week.times import Times
+from overnight.models.timetable.formats.spreadsheet.week.timeslots import (
+    Week,
+    read_timeslots,
+    week_of_lessons,
+)
+from overnight.models.timetable.school import Document, School
+from overnight.models.timetable.words import listed
+
+_ENTRY = re.compile(r"(lessons|timeslots|rooms|groups|rules)\[(\d+)\]\.?(\w*)")
+_FIELD_LIST = re.compile(r"(: it takes|' needs one of) ([\w, ]+)")
+_HEADINGS = {key: heading for heading, key in LISTS.items()} | {
+    "startTime": "Start",
+    "endTime": "End",
+    "timeslots": "Times",
+    "ofTeachers": "Teachers",
+    "ofGroups": "Groups",
+}
+
+
+def read(source: overnight.Source, *, to_solve: bool = True) -> Document:
+    """Unless it is `to_solve`, only the file's timetable is wanted, and it may lack rules."""
+    notes = Notes()
+    tables, spare = sort_sheets(read_sheets(source, schema.LESSONS, schema.REPORTS), notes)
+    main = tables[schema.LESSONS.title][0]
+    notes.lenient = not any(row.has("Per week") and row.has("Teacher") for row in main)
+    if not (rows := lesson_rows(main, notes)):
+        notes.refuse_faults()
+    notes.lenient = not any(row.has("Per week") for row in rows)
+    if to_solve:
+        _refuse_extract(main)
+    week = _read_week(tables, rows, notes)
+    teachers, groups, rooms = registers = [
+        Register(heading, rows_of(tables[f"{heading}s"], heading), notes)
+        for heading in ("Teacher", "Group", "Room")
+    ]
+    read_tables = [table for found in tables.values() for table in found]
+    day_cells = (r.text(h) for t in read_tables for r in t for h in ("Day", "Days off") if r.has(h))
+    times = Times(week, language_in(set(day_cells)))
+    for table in () if times.weeks else (main, *tables["Unavailable"], *tables["Rules"]):
+        table.set_aside("Week")
+    rows = week_by_week(rows, times.weeks)
+    follow_moved_bells(rows, times)
+    divisions, rules = Divisions(groups, notes), Entries()
+    lessons = Lessons(teachers, groups, rooms, times, rules)
+    lessons.read(rows)
+    divisions.read_parents(_groups_in_rules(tables, registers))
+    edited = was_edited(tables)
+    is_ours = notes.lenient and any("Subgroups" in table.columns for table in tables["Groups"])
+    # A CSV file that we wrote has no sheet on which to say that two names are two.
+    is_unchanged = notes.lenient and not edited and main.columns.keys() >= {"Length", "Pinned"}
+    trusted = is_unchanged or not to_solve
+    doubt_names(registers, lessons.entries, notes, trusted=trusted, all_listed=is_ours)
+    concurrent = read_blocks(lessons.entries, groups, rules)
+    concurrent += groups_at_once(rows_of(tables[schema.RULES.title], "Rule"), lessons)
+    divisions.infer(lessons.entries, concurrent, all_listed=is_ours)
+    lists = {
+        "timeslots": week.entries(),
+        "groups": divisions.entries(),
+        "lessons": lessons.entries,
+        "rooms": room_entries(rooms),
+        "rules": rules,
+    }
+    lessons.spell_out_everyone(lists["groups"].values)
+    general = _read_rules(tables, registers, lessons, times, rules, notes)
+    groups_within = {group["name"]: group.get("subgroups", ()) for group in lists["groups"].values}
+    people = {
+        "teachers": dict.fromkeys(teachers.names.all, ()),
+        "groups": dict.fromkeys(groups.names.all, ()) | groups_within,
+    }
+    own_rules, wishes = _add_defaults(rules, general, people, bool(rooms.rows))
+    wishes_at = len(notes.remarks)
+    notes.unused("Kept, but with no effect on the timetable", spare, read_tables)
+    for register in registers:
+        register.remark_on_unlisted()
+    for numbers, remark in (
+        (lessons.times.stale_ends, "End disagrees with Start and Length, and was ignored"),
+        (lessons.times.spare_periods, "Period was ignored, since there is a Start"),
+        (lessons.times.half_placed, "Not placed, since a lesson needs both a Day and a Start"),
+        ([str(row.number) for row in lessons.empty_rows], "Left out, as having 0 lessons a week"),
+    ):
+        notes.remarks += [f"{remark}: row {listed(dict.fromkeys(numbers))}."] * bool(numbers)
+    name, calendar = read_term(
+        *(rows_of(tables[f.title]) for f in (schema.SCHOOL, schema.HOLIDAYS))
+    )
+    origin = {
+        "edited": edited,
+        "unnamed": not name,
+        "format": source.format,
+        "remarks": notes.remarks,
+        "separator": (source.format == "csv" and main.sheet.separator) or ",",
+        "groupedByName": divisions.are_told_by(lessons.entries),
+        "labelled": sorted({own_id for ids in lessons.labelled.values() for own_id in ids}),
+        "headings": {title: own_headings(found[0]) for title, found in tables.items() if found},
+        "columns": {f"{register.heading}s": register.others() for register in registers},
+        "sheets": {s.name: [list(map(to_json, row)) for row in s.rows] for s in spare},
+    }
+    document: Document = {
+        "name": name or source.stem,
+        "days": week.days,
+        "teachers": teachers.names.all,
+    }
+    document |= {"cycle": week.cycle.to_json()} if week.cycle else {}
+    found: Document = document | {key: entries.values for key, entries in lists.items()}
+    found["origin"] = origin
+    school = _check(found, lists, notes)
+    notes.remarks[wishes_at:wishes_at] = defaults.remarks(own_rules, wishes, school)
+    _object_to_idle_rules(school, rules, teachers, notes)
+    _remark_on_idle_capacities(school, notes)
+    return found | ({"calendar": calendar} if calendar else {})
+
+
+def _refuse_extract(lessons: Table) -> None:
+    if (column := lessons.columns.get(schema.LEFT_OUT)) is not None:
+        lacks = next(filter(None, (row.text(schema.LEFT_OUT) for row in lessons)), "some rules")
+        raise overnight.BadInput(
+            f"this timetable came from a school with more than CSV can hold ({lacks:.300}). "
+            "Use the school's own file, or have it written as xlsx. "
+            f"To go on without them, delete the column '{schema.LEFT_OUT}'",
+            place=lessons.place(lessons.top, column),
+        )
+
+
+def _read_week(tables: dict[str, list[Table]], taught: list[Row], notes: Notes) -> Week:
+    rows, lessons = rows_of(tables[schema.TIMESLOTS.title], "Start"), taught[0].table
+    before = len(notes.faults)
+    if (week := read_bell_times(lessons)) and rows:
+        cause = "the Timeslots sheet gives the week too: delete one of them"
+        lessons.fault(cause, lessons.columns[schema.BELL_TIMES])
+    week = week or (read_timeslots(rows) if rows else week_of_lessons(taught, notes))
+    if week.cycle and len(week.cycle.weeks) > 1:
+        if "Per week" in lessons.columns:
+            cycle = f"the whole cycle of {len(week.cycle.weeks)} weeks"
+            notes.remarks.append(f"'Per week' counts {cycle}, except in a row that has a Week.")
+    elif rows and not any(is_nothing(row.cell("Week")) for row in rows):
+        rows[0].table.set_aside("Week")
+    if not any(week.slots.values()):
+        if len(notes.faults) == before:
+            notes.fault("", "there are no timeslots")
+        notes.refuse_faults()
+    return week
+
+
+def _groups_in_rules(tables: dict[str, list[Table]], registers: list[Register]) -> dict[str, Row]:
+    teachers, groups, rooms = registers
+    rows = [row for f in (schema.RULES, schema.UNAVAILABLE) for t in tables[f.title] for row in t]
+    return groups_named(rows, groups, "Groups", "Group") | {
+        name: row
+        for name, row in groups_named(rows, groups, "Who").items()
+        if not (teachers.names.find(name) or rooms.names.find(name))
+    }
+
+
+def _read_rules(
+    tables: dict[str, list[Table]],
+    registers: Sequence[Register],
+    lessons: Lessons,
+    times: Times,
+    entries: Entries,
+    notes: Notes,
+) -> set[str]:
+    """Returns the kinds that some row sets for every course."""
+    names = {f"{register.names.noun}s": register.names for register in registers} | {
+        "subjects": lessons.subjects,
+        "courses": Names("course", map(course_of, lessons.entries.values)),
+        "lessons": Names("lesson with the ID", lessons.labelled),
+    }
+    rules = Rules(entries, names, lessons.labelled, times)
+    for register in registers:
+        rules.read_limits(register, f"{register.names.noun}s")
+    rules.read_unavailable(rows_of(tables[schema.UNAVAILABLE.title]))
+    rules.read_rules(rows_of(tables[schema.RULES.title], "Rule"))
+    return rules.general
+
+
+def _add_defaults(
+    entries: Entries, general: set[str], people: defaults.People, rooms: bool
+) -> tuple[list[defaults.Rule], list[defaults.Rule]]:
+    """Returns the school's own rules, and the wishes that were added."""
+    own = list(entries.values)
+    wishes = defaults.wishes(own, general, rooms=rooms, people=people)
+    for rule in [*wishes, *defaults.switched_off(own)]:
+        entries.add(None, rule)
+    return own, wishes
+
+
+def _check(document: Document, lists: dict[str, Entries], notes: Notes) -> School:
+    """Let the model's own reader look too, and move its faults to their cells."""
+
+    def place(match: re.Match[str]) -> str:
+        row = lists[match[1]].rows[int(match[2])]
+        return row.place(_HEADINGS.get(match[3], match[3].title())) if row else ""
+
+    faulty_rows = {_row_of(at) for at, _ in notes.faults}
+    try:
+        school = read_school(document)
+    except overnight.BadInput as error:
+        for fault in error.faults:
+            at = place(match) if (match := _ENTRY.match(fault.place)) else ""
+            # A cell that could not be read leaves holes, which are no faults of their own.
+            if _row_of(at) not in faulty_rows and (at or not faulty_rows):
+                cause = fault.cause.replace("such field", "use for it")
+                notes.fault(at, _FIELD_LIST.sub(_as_columns, _ENTRY.sub(place, cause)))
+    notes.refuse_faults()
+    return school
+
+
+def _as_columns(fields: re.Match[str]) -> str:
+    headings = dict.fromkeys(_HEADINGS.get(key, key.title()) for key in fields[2].split(", "))
+    return f"{fields[1]} {listed(h for h in headings if schema.RULES.match(h, {}))}"
+
+
+def _remark_on_idle_capacities(school: School, notes: Notes) -> None:
+    if any(room.capacity is not None for room in school.rooms):
+        unsized = (x for x in school.lessons if x.needs_room != "no" and not x.students)
+        if names := listed(dict.fromkeys(school.groups[g].name for x in unsized for g in x.groups)):
+            advice = "Give its Students on the Groups sheet, or on the row of its lessons"
+            notes.remarks.append(f"Any room holds a group of unknown size: {names}. {advice}.")
+
+
+def _object_to_idle_rules(school: School, rules: Entries, teachers: Register, notes: Notes) -> None:
+    places: dict[str, list[str]] = {}
+    idle = [(index, cause, True) for index, cause in idle_rules(school)]
+    for index, cause, is_mistake in (*idle, *loose_rules(school)):
+        if row := rules.rows[index]:
+            # A list of staff has some who do not teach, unless the lessons spell them another way.
+            is_misnamed = row.table.form is schema.TEACHERS and teachers.unlisted
+            is_listing = row.table.form in (schema.TEACHERS, schema.GROUPS) and not is_misnamed
+            if is_listing or notes.lenient or not is_mistake:
+                places.setdefault(cause, []).append(row.place())
+            else:
+                row.fault("", cause)
+    notes.refuse_faults()
+    notes.remarks += [f"{cause} ({'; '.join(found)})." for cause, found in places.items()]
+
+
+def _row_of(place: str) -> str:
+    return re.sub(r"cell [A-Z]+(?=\d+$)", "row ", place)

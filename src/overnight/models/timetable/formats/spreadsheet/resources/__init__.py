@@ -1,0 +1,1 @@
+"""Reads a school's teachers, groups and rooms, and checks their names."""

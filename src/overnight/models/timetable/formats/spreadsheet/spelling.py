@@ -1,0 +1,122 @@
+"""How a workbook writes a school's names and times, so that they read back as the same things."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Iterator
+from functools import cached_property
+from itertools import groupby
+from typing import Any
+
+from overnight.models.tabular.cells import clock_text, folded
+from overnight.models.timetable.formats.json.week import WEEKDAYS
+from overnight.models.timetable.formats.spreadsheet.resources.names import (
+    ALL,
+    ALL_EXCEPT,
+    distinct,
+    joined,
+)
+from overnight.models.timetable.formats.spreadsheet.week.days import EVERY_DAY, named_cycle
+from overnight.models.timetable.school import School, course_name
+
+# Times from one moment to another, or else the whole day.
+Span = tuple[int, int] | None
+
+
+class Spelling:
+    def __init__(self, school: School) -> None:
+        self.school = school
+        self.teachers = distinct(school.teachers)
+        self.groups = distinct(group.name for group in school.groups)
+        self.rooms = distinct(room.name for room in school.rooms)
+        self.lessons = distinct(str(lesson.id) for lesson in school.lessons)
+        days = (day + " (day)" * (day.lower() in (*EVERY_DAY, "weekdays")) for day in school.days)
+        self.days = distinct((re.sub("[;,]", " ", day) for day in days), folded)
+        subjects = dict.fromkeys(lesson.subject for lesson in school.lessons)
+        self.subjects = dict(zip(subjects, distinct(subjects, folded), strict=True))
+        self.courses = dict(zip(school.courses, distinct(self._course_names()), strict=True))
+        self.english = any(
+            self.days == [WEEKDAYS[(first + n) % 7] for n in range(len(self.days))]
+            for first in (0, 5, 6)
+        ) and (len(self.days) < 7 or all(school.day_slots))
+        self.english &= not (school.cycle and (school.cycle.rotates or len(school.weeks) > 1))
+        # By the field of a rule, and then by what the school's document calls each.
+        self._by_key: dict[str, dict[str, str]] = {
+            "teachers": dict(zip(school.teachers, self.teachers, strict=True)),
+            "groups": dict(zip((g.name for g in school.groups), self.groups, strict=True)),
+            "rooms": dict(zip((str(r.id) for r in school.rooms), self.rooms, strict=True)),
+            "lessons": dict(zip((str(x.id) for x in school.lessons), self.lessons, strict=True)),
+            "subjects": self.subjects,
+            "courses": self.courses,
+        }
+        self._slots = {str(slot.id): index for index, slot in enumerate(school.timeslots)}
+
+    @cached_property
+    def names_tell_cycle(self) -> bool:
+        """Whether the days repeat in the same way when only their names are read."""
+        if self.english:
+            return True
+        named, cycle = named_cycle(self.days), self.school.cycle
+        if named is None or named.names != self.days:
+            return cycle is None
+        return named == cycle or (len(named.weeks) == 1 and cycle is None)
+
+    def usual_course(self, lesson: int) -> str:
+        found = self.school.lessons[lesson]
+        return course_name(self.subjects[found.subject], (self.groups[g] for g in found.groups))
+
+    def names(self, rule: dict[str, Any], key: str) -> list[str]:
+        known = self._by_key[key]
+        chosen = known if rule.get(key) == ALL else dict.fromkeys(map(str, rule.get(key) or ()))
+        return [known[name] for name in chosen]
+
+    def cell(self, rule: dict[str, Any], key: str) -> str:
+        """One list of a rule."""
+        if rule.get(key) is None:
+            return ""
+        if rule[key] == ALL and key != "lessons":
+            return ALL
+        names, everyone = self.names(rule, key), self._by_key[key].values()
+        flat = key != "groups" or not any(group.subgroups for group in self.school.groups)
+        if (
+            flat
+            and key != "lessons"
+            and not rule.get("between")
+            and len(everyone) > len(names) > 0.7 * len(everyone)
+        ):
+            chosen = set(names)
+            return ALL_EXCEPT + joined(name for name in everyone if name not in chosen)
+        return joined(names)
+
+    def spans(self, rule: dict[str, Any]) -> list[tuple[str, Span]]:
+        """A rule's timeslots, as few days and spans as can say them."""
+        school, given = self.school, rule["timeslots"]
+        chosen = {self._slots[str(slot)] for slot in (self._slots if given == ALL else given)}
+        days: dict[Span, list[int]] = {}
+        for day, today in enumerate(school.day_slots):
+            for inside, found in groupby(today, key=chosen.__contains__):
+                if inside:
+                    run = list(found)
+                    hours = school.timeslots[run[0]].start, school.timeslots[run[-1]].end
+                    days.setdefault(None if run == today else hours, []).append(day)
+        return [(text, span) for span, found in days.items() for text in self.day_ranges(found)]
+
+    def times(self, rule: dict[str, Any]) -> str:
+        return joined(
+            f"{days} {clock_text(span[0])}-{clock_text(span[1])}" if span else days
+            for days, span in self.spans(rule)
+        )
+
+    def day_ranges(self, days: Iterable[int]) -> Iterator[str]:
+        for _, found in groupby(enumerate(days), key=lambda pair: pair[1] - pair[0]):
+            names = [self.days[day] for _, day in found]
+            if self.english and len(names) > 1:
+                yield f"{names[0][:3]}-{names[-1][:3]}"
+            else:
+                yield from names
+
+    def _course_names(self) -> Iterator[str]:
+        for course, lessons in self.school.courses.items():
+            first = self.school.lessons[lessons[0]]
+            usual = course_name(first.subject, (self.school.groups[g].name for g in first.groups))
+            yield self.usual_course(lessons[0]) if course == usual else course

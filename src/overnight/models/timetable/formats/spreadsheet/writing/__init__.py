@@ -1,0 +1,1 @@
+"""Writes a school and its timetable as a workbook or as CSV. `writer` is the way in."""

@@ -1,0 +1,235 @@
+"""A school and its timetable as the tables of a workbook, before any formatting."""
+
+from __future__ import annotations
+
+import datetime as dt
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from overnight.models.tabular.cells import NOTHING, Cell
+from overnight.models.tabular.clocks import DAY
+from overnight.models.tabular.headings import Form
+from overnight.models.timetable.formats.html.grids import natural_order
+from overnight.models.timetable.formats.json import dialect_of, unwrap
+from overnight.models.timetable.formats.json.fields import id_of
+from overnight.models.timetable.formats.spreadsheet import schema
+from overnight.models.timetable.formats.spreadsheet.origin import Kept, from_json
+from overnight.models.timetable.formats.spreadsheet.resources.names import joined
+from overnight.models.timetable.formats.spreadsheet.spelling import Spelling
+from overnight.models.timetable.formats.spreadsheet.week.calendar import term_rows
+from overnight.models.timetable.formats.spreadsheet.week.days import ANY_WEEKDAY
+from overnight.models.timetable.formats.spreadsheet.week.one_cell import write_bell_times
+from overnight.models.timetable.formats.spreadsheet.writing.one_sheet import left_out, need_to_state
+from overnight.models.timetable.formats.spreadsheet.writing.rule_rows import Record, RuleRows
+from overnight.models.timetable.formats.twelve_hour import SMALL_HOURS, unmistakable
+from overnight.models.timetable.school import School, Timetable
+from overnight.models.timetable.school.cycle import WEEKDAYS
+
+# A row's cells by heading, and then the user's own cells.
+Line = tuple[Record, Sequence[object]]
+
+_TIMETABLE = ("Subject", "Teacher", "Group", "Day", "Start", "End", "Room", "Length", "Pinned")
+_DEMAND = ("Subject", "Teacher", "Group", "Per week", "Room")
+
+
+@dataclass(frozen=True)
+class Filled:
+    form: Form
+    headings: list[Cell]
+    rows: list[list[Cell]]
+    # How many of the columns are ours. The user's own follow.
+    ours: int
+
+
+class Rows:
+    def __init__(self, school: School, timetable: Timetable) -> None:
+        self._school, self._timetable = school, timetable
+        self.spelling = Spelling(school)
+        self._document = unwrap(school.document)
+        self._rules = RuleRows(self.spelling, self._document.get("rules") or [])
+        self._needs_differ = any(lesson.needs_room != "yes" for lesson in school.lessons)
+        # With no group, the reader tells a subject's courses by their teachers.
+        self._staff_without_groups: dict[str, set[frozenset[int]]] = {}
+        for lesson in (lesson for lesson in school.lessons if not lesson.groups):
+            staff = self._staff_without_groups.setdefault(lesson.subject, set())
+            staff.add(frozenset(lesson.teachers))
+        self.kept = Kept.of(school)
+        typed = self.spelling.lessons if self.kept.labelled is None else self.kept.labelled
+        self._labelled = {*self._rules.named, *typed}
+
+    def lessons(self) -> Filled:
+        """A row for each lesson."""
+        return self._fill(schema.LESSONS, self._lessons(), _TIMETABLE)
+
+    def lessons_alone(self) -> Filled:
+        """For CSV. The first row also has the week, and names what there is no place for."""
+        lines = self._lessons()
+        for (record, _), lesson in zip(lines, self._school.lessons, strict=True):
+            if rooms := self._rules.typed_rooms.get(str(record.pop("Room type", ""))):
+                record.setdefault("Allowed rooms", rooms)
+            record["Needs room"] = need_to_state(record, lesson)
+        for record, _ in lines[:1]:
+            record[schema.BELL_TIMES] = write_bell_times(self.spelling)
+            record[schema.LEFT_OUT] = left_out(self.spelling, self._rules)
+        return self._fill(schema.LESSONS, lines, _TIMETABLE)
+
+    def demands(self) -> Filled:
+        """As `lessons`, but unplaced lessons that differ only in length share a row."""
+        lengths: dict[object, list[str]] = {}
+        lines: dict[object, Line] = {}
+        for index, placement in enumerate(self._timetable):
+            record, own = self._lesson(index)
+            if record.get("Lesson ID") not in self._rules.named:
+                record.pop("Lesson ID", None)
+            if placement.start is None:
+                length = str(record.pop("Length"))
+                record["Room"] = record.pop("Allowed rooms", "")
+                lengths.setdefault(key := repr((record, own)), []).append(length)
+                lines[key] = record, own
+            else:
+                lines[index] = record, own
+        for found, its in lengths.items():
+            lines[found][0]["Per week"] = len(its) if set(its) == {"1"} else _sum_of(its)
+        ordered = sorted(lines.values(), key=lambda line: natural_order(str(line[0]["Group"])))
+        return self._fill(schema.LESSONS, ordered, _DEMAND)
+
+    def others(self) -> Iterator[Filled]:
+        """Every table but the lessons."""
+        school, spelling = self._school, self.spelling
+        yield self._fill(schema.TIMESLOTS, self._timeslots(), ("Day", "Start", "End", "Name"))
+        rooms: list[Record] = [
+            {"Room": name, "Capacity": "" if room.capacity is None else room.capacity}
+            for name, room in zip(spelling.rooms, school.rooms, strict=True)
+        ]
+        if self._rules.typed_rooms:
+            for record, given in zip(rooms, self._document["rooms"], strict=True):
+                record["Type"] = given.get("type", "")
+        yield self._register(schema.ROOMS, rooms, "Capacity")
+        teachers: list[Record] = [{"Teacher": name} for name in spelling.teachers]
+        yield self._register(schema.TEACHERS, teachers, "Home room", "Max periods per day")
+        groups = [self._group(index) for index in range(len(school.groups))]
+        yield self._register(schema.GROUPS, groups, "Students", "Subgroups", "Home room")
+        about, holidays = term_rows(school)
+        for form, records in (
+            (schema.UNAVAILABLE, self._rules.unavailable),
+            (schema.RULES, self._rules.rules),
+            (schema.SCHOOL, [about]),
+            (schema.HOLIDAYS, holidays),
+        ):
+            headings = [column.heading for column in form.columns if column.meaning]
+            yield self._fill(form, [(record, ()) for record in records], headings)
+
+    def _lessons(self) -> list[Line]:
+        return [self._lesson(index) for index in range(len(self._school.lessons))]
+
+    def _lesson(self, index: int) -> Line:
+        school, spelling = self._school, self.spelling
+        lesson, (start, room) = school.lessons[index], self._timetable[index]
+        record: Record = {
+            "Subject": spelling.subjects[lesson.subject],
+            "Teacher": joined(spelling.teachers[teacher] for teacher in lesson.teachers),
+            "Group": joined(spelling.groups[group] for group in lesson.groups),
+            "Room": "" if room is None else spelling.rooms[room],
+            "Length": lesson.periods,
+            "Pinned": "yes" if lesson.pinned else "",
+        }
+        if start is not None:
+            first, last = school.timeslots[start], school.timeslots[school.span(index, start)[-1]]
+            record |= {"Day": spelling.days[first.day]} | _hours(first.start, last.end)
+        if self._needs_differ and school.rooms:
+            record["Needs room"] = lesson.needs_room
+        if lesson.students != sum(school.groups[group].students for group in lesson.groups):
+            record["Students"] = lesson.students
+        course = spelling.courses[lesson.course]
+        is_shared = not lesson.groups and len(self._staff_without_groups[lesson.subject]) > 1
+        if is_shared or course != spelling.usual_course(index):
+            record["Course key"] = course
+        if spelling.lessons[index] in self._labelled:
+            record["Lesson ID"] = spelling.lessons[index]
+        record |= self._rules.beside.get(("lessons", spelling.lessons[index]), {})
+        return record, _own_cells(self._document[dialect_of(self._document).lessons][index])
+
+    def _timeslots(self) -> list[Line]:
+        school, spelling = self._school, self.spelling
+        given = {id_of(slot): slot for slot in self._document[dialect_of(self._document).timeslots]}
+        days: list[tuple[list[int], list[Line]]] = []
+        for day, today in enumerate(school.day_slots):
+            lines: list[Line] = []
+            for slot in (school.timeslots[index] for index in today):
+                record = _hours(slot.start, slot.end)
+                record["Name"] = given[slot.id].get("name") or ""
+                record["Break after"] = "yes" if slot.break_after else "no"
+                lines.append((record, _own_cells(given[slot.id])))
+            if spelling.english and days and days[-1][1] == lines:
+                days[-1][0].append(day)
+            else:
+                days.append(([day], lines))
+        found: list[Line] = []
+        for alike, lines in days:
+            record = {"Day": next(spelling.day_ranges(alike))}
+            record |= {} if spelling.english else {"Day number": alike[0] + 1}
+            if school.cycle and not spelling.names_tell_cycle:
+                _, weekday, week = school.cycle.days[alike[0]]
+                record["Weekday"] = ANY_WEEKDAY if weekday is None else WEEKDAYS[weekday]
+                record["Week"] = week if len(school.weeks) > 1 else ""
+            elif not spelling.names_tell_cycle:
+                record["Week"] = NOTHING
+            found += [(record | cells, own) for cells, own in lines]
+        return found
+
+    def _group(self, index: int) -> Record:
+        groups, names = self._school.groups, self.spelling.groups
+        group, record = groups[index], dict[str, Cell](Group=names[index])
+        if group.subgroups:
+            record["Subgroups"] = joined(names[subgroup] for subgroup in group.subgroups)
+        if group.students != sum(groups[part].students for part in group.parts if part != index):
+            record["Students"] = group.students
+        return record
+
+    def _register(self, form: Form, records: list[Record], *always: str) -> Filled:
+        heading = form.columns[0].heading
+        own = self.kept.columns.get(form.title, {})
+        lines: list[Line] = []
+        for record in sorted(records, key=lambda record: natural_order(str(record[heading]))):
+            name = str(record[heading])
+            beside = self._rules.beside.get((form.title.lower(), name), {})
+            lines.append((record | beside, own.get(name, ())))
+        return self._fill(form, lines, (heading, *always))
+
+    def _fill(self, form: Form, lines: Sequence[Line], always: Sequence[str]) -> Filled:
+        used = {heading for record, _ in lines for heading, cell in record.items() if cell != ""}
+        own_headings = self.kept.headings.get(form.title, [])
+        if not any(own for _, own in lines):
+            own_headings = []
+        # Without a column 'Per week', the user's own 'Hours' would be read back as that.
+        used |= form.headings_in(map(from_json, own_headings)) - schema.SOMETIMES_OWN
+        headings = [c.heading for c in form.columns if c.heading in used or c.heading in always]
+        rows = [
+            [record.get(heading, "") for heading in headings]
+            + [from_json(cell) for cell in own[: len(own_headings)]]
+            for record, own in lines
+        ]
+        return Filled(form, [*headings, *map(from_json, own_headings)], rows, len(headings))
+
+
+def _hours(start: int, end: int) -> Record:
+    def cell(seconds: int) -> Cell:
+        # Spreadsheets have no time 24:00, and a time cell of 1:00 would read as 13:00.
+        is_plain = seconds < DAY and seconds not in SMALL_HOURS
+        return dt.timedelta(seconds=seconds) if is_plain else unmistakable(seconds)
+
+    return {"Start": cell(start), "End": cell(end)}
+
+
+def _sum_of(lengths: list[str]) -> str:
+    """A lone 2 would mean two singles."""
+    return (
+        "+".join(sorted(lengths, key=int, reverse=True)) if len(lengths) > 1 else f"1x{lengths[0]}"
+    )
+
+
+def _own_cells(entry: dict[str, Any]) -> list[object]:
+    origin = entry.get("origin")
+    cells = origin.get("columns") if isinstance(origin, dict) else None
+    return cells if isinstance(cells, list) else []

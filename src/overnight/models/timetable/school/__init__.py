@@ -1,0 +1,262 @@
+"""A school in memory. Its parts refer to each other by their positions in the school's lists."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, Literal, NamedTuple
+
+from overnight.models.timetable.school.cycle import Cycle
+from overnight.models.timetable.school.made_groups import MadeGroups
+
+# A problem or a solution as JSON holds it.
+Document = dict[str, Any]
+Id = int | str
+
+# One lesson follows another when it starts at most this long after the other's end.
+FOLLOW_SECONDS = 30 * 60
+
+
+@dataclass(frozen=True, slots=True)
+class Timeslot:
+    id: Id
+    day: int
+    # Its position in its day, from 0.
+    period: int
+    # Seconds since midnight.
+    start: int
+    end: int
+    # Its own name, or else its start, as in "08:30".
+    label: str
+    # True of a day's last timeslot too. No lesson runs on from such a timeslot.
+    break_after: bool
+
+
+@dataclass(frozen=True, slots=True)
+class Room:
+    id: Id
+    name: str
+    capacity: int | None
+
+
+@dataclass(frozen=True, slots=True)
+class Group:
+    name: str
+    students: int
+    subgroups: tuple[int, ...]
+    # The undivided groups that make it up: itself alone, if it has no subgroups.
+    parts: tuple[int, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Lesson:
+    id: Id
+    subject: str
+    teachers: tuple[int, ...]
+    groups: tuple[int, ...]
+    # The undivided groups that attend. Two lessons share pupils when they share a part.
+    parts: tuple[int, ...]
+    periods: int
+    students: int
+    course: str
+    needs_room: Literal["yes", "no", "optional"]
+    pinned: bool
+
+
+class Placement(NamedTuple):
+    """A lesson's first timeslot, and its room."""
+
+    start: int | None = None
+    room: int | None = None
+
+
+# One placement for each of the school's lessons.
+Timetable = Sequence[Placement]
+
+
+@dataclass(frozen=True, slots=True)
+class SchoolRule:
+    """One entry of a school's rules. Its kind, a name in `rules.KINDS`, says which fields count."""
+
+    kind: str
+    # None makes it hard.
+    weight: int | None = None
+    teachers: tuple[int, ...] = ()
+    groups: tuple[int, ...] = ()
+    rooms: tuple[int, ...] = ()
+    # One set for a list of lessons, or one for each course.
+    lesson_sets: tuple[tuple[int, ...], ...] = ()
+    timeslots: frozenset[int] = frozenset()
+    limit: int = 0
+
+    @property
+    def hard(self) -> bool:
+        return self.weight is None
+
+    @property
+    def lessons(self) -> list[int]:
+        return [lesson for lessons in self.lesson_sets for lesson in lessons]
+
+
+@dataclass(frozen=True, eq=False)
+class School:
+    name: str
+    days: Sequence[str]
+    # In the order of the week. Every other list is in the order of the document.
+    timeslots: Sequence[Timeslot]
+    rooms: Sequence[Room]
+    teachers: Sequence[str]
+    groups: Sequence[Group]
+    lessons: Sequence[Lesson]
+    # Every rule in force, defaults included.
+    rules: Sequence[SchoolRule]
+    # The timetable that came with the problem.
+    given: Timetable
+    document: Document = field(repr=False)
+    # How the days repeat, if the document says. Its days are the school's, in the same order.
+    cycle: Cycle | None = None
+    # The term's dates as the document and the params give them. `term.Term` checks them.
+    calendar: Mapping[str, Any] = field(default_factory=dict)
+
+    @property
+    def origin(self) -> dict[str, Any]:
+        """What the reader of another format kept for its writer."""
+        origin = self.document.get("origin")
+        return origin if isinstance(origin, dict) else {}
+
+    @property
+    def reader_remarks(self) -> list[str]:
+        """What that reader assumed or left out."""
+        noted = self.origin.get("remarks")
+        return [text for text in noted if isinstance(text, str)] if isinstance(noted, list) else []
+
+    @property
+    def was_edited(self) -> bool:
+        """Whether it came as a spreadsheet that Overnight wrote, and someone changed."""
+        return self.origin.get("edited") is True and "format" in self.origin
+
+    @cached_property
+    def day_slots(self) -> list[list[int]]:
+        """Each day's timeslots. A day may have none."""
+        return _invert(([slot.day] for slot in self.timeslots), len(self.days))
+
+    @cached_property
+    def weeks(self) -> dict[str, list[int]]:
+        """The days of each week, by its name. Without a cycle of weeks, all days are one."""
+        return self.cycle.weeks if self.cycle else {"": list(range(len(self.days)))}
+
+    @cached_property
+    def teacher_lessons(self) -> list[list[int]]:
+        return _invert((lesson.teachers for lesson in self.lessons), len(self.teachers))
+
+    @cached_property
+    def part_lessons(self) -> list[list[int]]:
+        """The lessons that each undivided group attends. A divided group has none here."""
+        return _invert((lesson.parts for lesson in self.lessons), len(self.groups))
+
+    @cached_property
+    def made_groups(self) -> MadeGroups:
+        return MadeGroups(self)
+
+    @cached_property
+    def courses(self) -> dict[str, list[int]]:
+        courses: dict[str, list[int]] = {}
+        for index, lesson in enumerate(self.lessons):
+            courses.setdefault(lesson.course, []).append(index)
+        return courses
+
+    @cached_property
+    def room_rules(self) -> dict[int, list[SchoolRule]]:
+        """The rules of allowed rooms over each lesson that has any."""
+        found: dict[int, list[SchoolRule]] = {}
+        for rule in self.rules:
+            for lesson in rule.lessons if rule.kind == "Allowed rooms" else ():
+                found.setdefault(lesson, []).append(rule)
+        return found
+
+    @cached_property
+    def start_leaders(self) -> list[int]:
+        """For each lesson, one that stands for all those that must start with it."""
+        leaders = list(range(len(self.lessons)))
+
+        def leader(lesson: int) -> int:
+            while leaders[lesson] != lesson:
+                leaders[lesson] = leaders[leaders[lesson]]
+                lesson = leaders[lesson]
+            return lesson
+
+        for rule in self.rules:
+            for lessons in rule.lesson_sets if rule.hard and rule.kind == "Same start" else ():
+                for lesson in lessons[1:]:
+                    leaders[leader(lesson)] = leader(lessons[0])
+        return list(map(leader, range(len(leaders))))
+
+    @cached_property
+    def followers(self) -> list[list[int]]:
+        """For each timeslot, those that follow it. With short periods there are several."""
+        return [
+            [
+                later
+                for later in self.day_slots[slot.day][slot.period + 1 :]
+                if self.timeslots[later].start - slot.end <= FOLLOW_SECONDS
+            ]
+            for slot in self.timeslots
+        ]
+
+    def parts_of(self, groups: Iterable[int]) -> list[int]:
+        return sorted({part for group in groups for part in self.groups[group].parts})
+
+    def fits(self, periods: int, start: int) -> bool:
+        """Whether a lesson of this length, begun here, ends before a break or the day's end."""
+        inner = range(start, start + periods - 1)
+        return not any(self.timeslots[slot].break_after for slot in inner)
+
+    def span(self, lesson: int, start: int) -> range:
+        """The timeslots that a lesson fills, cut short at the end of its day."""
+        last = self.day_slots[self.timeslots[start].day][-1]
+        return range(start, min(start + self.lessons[lesson].periods, last + 1))
+
+    def unset(self, lesson: int, placement: Placement) -> int:
+        """How many of a lesson's decisions are still open. Rules see it only at 0."""
+        roomless = placement.room is None and self.lessons[lesson].needs_room == "yes"
+        return (placement.start is None) + roomless
+
+    def when(self, slot: int) -> str:
+        return f"{self.days[self.timeslots[slot].day]} {self.timeslots[slot].label}"
+
+    def describe(self, lesson: int) -> str:
+        """As in "Algebra (7A, Okafor)"."""
+        found = self.lessons[lesson]
+        people = [self.groups[group].name for group in self.made_groups.as_typed(found.groups)]
+        people += [self.teachers[teacher] for teacher in found.teachers]
+        return f"{found.subject} ({', '.join(people)})" if people else found.subject
+
+    @classmethod
+    def __get_pydantic_core_schema__(cls, *_: object) -> Any:
+        """As JSON a school is the document that it was read from, in that document's dialect."""
+        from pydantic_core import core_schema
+
+        from overnight.models.timetable.formats.json import read_school
+
+        return core_schema.no_info_after_validator_function(
+            read_school,
+            core_schema.dict_schema(core_schema.str_schema()),
+            serialization=core_schema.plain_serializer_function_ser_schema(
+                lambda school: school.document if isinstance(school, School) else school
+            ),
+        )
+
+
+def course_name(subject: str, groups: Iterable[str]) -> str:
+    """The course of a lesson that names none."""
+    names = ", ".join(sorted(groups))
+    return f"{subject} ({names})" if names else subject
+
+
+def _invert(memberships: Iterable[Iterable[int]], size: int) -> list[list[int]]:
+    members: list[list[int]] = [[] for _ in range(size)]
+    for index, owners in enumerate(memberships):
+        for owner in owners:
+            members[owner].append(index)
+    return members

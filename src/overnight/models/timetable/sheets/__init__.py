@@ -1,1 +1,0 @@
-"""Schools as spreadsheets. `reader` and `writer` are the ways in and out, `forms` the format."""
