@@ -15,7 +15,8 @@ from overnight.brokers.requests import read_request
 from overnight.cli.app import app
 from overnight.client.files.inputs import read_problem
 from overnight.core.source import Source
-from overnight.ledger import listings, open_ledger
+from overnight.ledger import open_ledger
+from overnight.ledger.reads import listings
 from tests.support import manual
 from tests.support.basics import ROOT
 from tests.support.commands import run_here

@@ -14,10 +14,12 @@ from sqlalchemy import text
 
 from overnight.core.run import Best
 from overnight.core.score import Grade
-from overnight.ledger import open_ledger, rounds, submissions
-from overnight.ledger.leases import Progress
-from overnight.ledger.submissions import NewBatch, NewJob
-from overnight.ledger.workers import BEATS_PER_LEASE, Worker
+from overnight.ledger import open_ledger
+from overnight.ledger.jobs import exchanges, submitting
+from overnight.ledger.jobs.leases import Progress
+from overnight.ledger.jobs.submitting import NewBatch, NewJob
+from overnight.ledger.scheduling import polling
+from overnight.ledger.scheduling.workers import BEATS_PER_LEASE, Worker
 from tests.support.postgres import Postgres
 
 TIMES = 2000
@@ -53,23 +55,23 @@ def measure(server, count, seconds_to_deadline):
     def beat(worker, lease):
         nonlocal now
         now += worker.lease / BEATS_PER_LEASE / count
-        ledger.write(rounds.exchange, worker, [Progress(lease, spent=1.0)], beat=True)
+        ledger.write(exchanges.exchange, worker, [Progress(lease, spent=1.0)], beat=True)
 
     def look(worker, lease):
-        ledger.read(rounds.glance, worker, [lease], [], 0, [lease] if seconds_to_deadline else [])
+        ledger.read(polling.poll, worker, [lease], [], 0, [lease] if seconds_to_deadline else [])
 
     def checkpoint(body):
         def save(worker, lease):
             best = Best(body, Grade.of(next(scores), maximize=True))
-            ledger.write(rounds.exchange, worker, [Progress(lease, spent=1.0, best=best)])
+            ledger.write(exchanges.exchange, worker, [Progress(lease, spent=1.0, best=best)])
 
         return save
 
     with open_ledger(server.emptied(), connections=1, clock=lambda: now) as ledger:
         jobs = [NewJob("job", b"{}")] * 10_000
         batch = NewBatch("m", len(jobs), jobs, seconds_to_deadline=seconds_to_deadline)
-        ledger.write(submissions.submit, batch)
-        held = [(w, ledger.write(rounds.exchange, w, free=1).claims[0].lease) for w in workers]
+        ledger.write(submitting.submit, batch)
+        held = [(w, ledger.write(exchanges.exchange, w, free=1).claims[0].lease) for w in workers]
         for worker, lease in held * 3:
             beat(worker, lease)
         ledger.write(lambda tx: tx.run(text("ANALYZE")))

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import overnight
-from overnight.ledger import workers
+from overnight.ledger.scheduling import workers
 
 OVERNIGHT = [sys.executable, "-P", "-m", "overnight"]
 MODELS = Path(__file__).with_name("bench_models.py")

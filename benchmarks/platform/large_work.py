@@ -13,7 +13,8 @@ from sqlalchemy import func, select
 
 from benchmarks.platform.growth import peak_megabytes
 from benchmarks.platform.harness import MODELS, running_workers, scratch_client
-from overnight.ledger import queries, schema
+from overnight.ledger import schema
+from overnight.ledger.reads import queries
 from tests.support.postgres import Postgres
 
 TIMED_JOBS = 1000

@@ -15,7 +15,8 @@ from contextlib import contextmanager
 import psutil
 
 from benchmarks.platform.harness import MODELS, OVERNIGHT, scratch_client
-from overnight.ledger import queries, workers
+from overnight.ledger.reads import queries
+from overnight.ledger.scheduling import workers
 from overnight.models.timetable import timetable
 from overnight.models.timetable.generate import six_rule_school
 

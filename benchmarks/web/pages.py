@@ -18,11 +18,12 @@ from serving import server
 
 from overnight.core.job import State
 from overnight.core.limits import Limits
-from overnight.ledger import open_ledger, rounds, submissions
+from overnight.ledger import open_ledger
+from overnight.ledger.jobs import exchanges, submitting
+from overnight.ledger.jobs.submitting import NewBatch, NewJob
+from overnight.ledger.jobs.transitions import Reason, move_all
+from overnight.ledger.scheduling.workers import Worker
 from overnight.ledger.schema import jobs
-from overnight.ledger.submissions import NewBatch, NewJob
-from overnight.ledger.transitions import Reason, move_all
-from overnight.ledger.workers import Worker
 from overnight.models.timetable.generate import generate
 
 JOBS = 100_000
@@ -33,7 +34,7 @@ def add_batch(tx, size, priority):
     """Only the last job, whose page is timed, has a whole school."""
     new = [NewJob(f"school-{n}", b"{}") for n in range(size - 1)]
     new.append(NewJob("last", json.dumps(generate(200, 1)).encode()))
-    batch = submissions.submit(tx, NewBatch("timetable", size, new, Limits(30), priority=priority))
+    batch = submitting.submit(tx, NewBatch("timetable", size, new, Limits(30), priority=priority))
     half = (jobs.c.batch_id == batch) & (jobs.c.position < size // 2)
     lease = {"token": "t", "lease_until": tx.now, "worker_id": "earlier", "attempts": 1}
     move_all(tx, half, State.RUNNING, Reason.CLAIMED, version="1", **lease)
@@ -57,7 +58,7 @@ def main(batches, db):
     with open_ledger(db) as ledger:
         batch = [ledger.write(add_batch, size, number) for number in range(batches)][-1]
         worker = Worker("busy", 8, ("timetable",), lease=3600)
-        ledger.write(rounds.exchange, worker, free=8, beat=True)
+        ledger.write(exchanges.exchange, worker, free=8, beat=True)
     paths = [
         "/healthz",
         "/",

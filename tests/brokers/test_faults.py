@@ -6,7 +6,7 @@ import time
 import pytest
 
 from overnight.brokers import Message
-from overnight.ledger import listings, queries
+from overnight.ledger.reads import listings, queries
 from tests.support.basics import wait_until
 from tests.support.deployment import Deployment
 from tests.support.models import attempts

@@ -4,19 +4,13 @@ import pytest
 
 from overnight.core.errors import JobError
 from overnight.core.outcomes import Failed, HandedBack
-from overnight.ledger import (
-    adoption,
-    controls,
-    listings,
-    open_ledger,
-    outbox,
-    pruning,
-    rounds,
-    submissions,
-)
-from overnight.ledger.leases import Progress
-from overnight.ledger.submissions import NewBatch, NewJob
-from overnight.ledger.workers import Worker
+from overnight.ledger import open_ledger
+from overnight.ledger.jobs import controls, exchanges, pruning, submitting
+from overnight.ledger.jobs.leases import Progress
+from overnight.ledger.jobs.submitting import NewBatch, NewJob
+from overnight.ledger.messaging import outbox, received_requests
+from overnight.ledger.reads import listings
+from overnight.ledger.scheduling.workers import Worker
 
 WORKER = Worker("w", 1, ("m",), lease=10)
 
@@ -44,13 +38,13 @@ def batch(size=1, **options):
 
 
 def end(ledger, claim, outcome):
-    ledger.write(rounds.exchange, WORKER, [Progress(claim.lease, outcome=outcome)])
+    ledger.write(exchanges.exchange, WORKER, [Progress(claim.lease, outcome=outcome)])
 
 
 def test_a_job_gets_a_ticket_each_time_it_is_queued(ledger):
-    ledger.write(submissions.submit, batch(ticketed=True))
-    ledger.write(submissions.submit, batch())
-    [claim] = ledger.write(adoption.claim_one, WORKER, ("m",)).claims
+    ledger.write(submitting.submit, batch(ticketed=True))
+    ledger.write(submitting.submit, batch())
+    [claim] = ledger.write(received_requests.claim_one, WORKER, ("m",)).claims
     end(ledger, claim, HandedBack())
     first, second = ledger.write(outbox.take, 10, 5)
     assert first.job_id == second.job_id == claim.lease.job_id
@@ -58,7 +52,7 @@ def test_a_job_gets_a_ticket_each_time_it_is_queued(ledger):
 
 
 def test_what_a_vanished_sender_took_comes_back_the_same(ledger, clock):
-    ledger.write(submissions.submit, batch(2, ticketed=True))
+    ledger.write(submitting.submit, batch(2, ticketed=True))
     taken = ledger.write(outbox.take, 10, 5)
     assert ledger.write(outbox.take, 10, 5) == []
     ledger.write(outbox.remove, taken[:1])
@@ -68,8 +62,8 @@ def test_what_a_vanished_sender_took_comes_back_the_same(ledger, clock):
 
 def test_a_request_is_adopted_once_and_its_reply_outlasts_retry_and_prune(ledger, clock):
     request = {"key": "message 1", "ticketed": True, "reply_to": {"queue": "q"}}
-    [claim] = ledger.write(adoption.adopt, WORKER, batch(**request)).claims
-    assert ledger.write(adoption.adopt, WORKER, batch(**request)).claims == []
+    [claim] = ledger.write(received_requests.accept, WORKER, batch(**request)).claims
+    assert ledger.write(received_requests.accept, WORKER, batch(**request)).claims == []
     assert not ledger.read(outbox.has_due)
     [adopted] = ledger.read(listings.batches_after, None, 10)
 
@@ -85,11 +79,11 @@ def test_a_request_is_adopted_once_and_its_reply_outlasts_retry_and_prune(ledger
 
 
 def test_a_job_is_overdue_after_a_lease_or_at_once_if_it_has_no_ticket(ledger, clock):
-    ledger.write(submissions.submit, batch(ticketed=True))
-    assert ledger.read(adoption.overdue_models, WORKER) == ()
+    ledger.write(submitting.submit, batch(ticketed=True))
+    assert ledger.read(received_requests.overdue_models, WORKER) == ()
     clock.now += 11
-    assert ledger.read(adoption.overdue_models, WORKER) == ("m",)
-    ledger.write(adoption.claim_one, WORKER, ("m",))
-    assert ledger.read(adoption.overdue_models, WORKER) == ()
-    ledger.write(submissions.submit, batch())
-    assert ledger.read(adoption.overdue_models, WORKER) == ("m",)
+    assert ledger.read(received_requests.overdue_models, WORKER) == ("m",)
+    ledger.write(received_requests.claim_one, WORKER, ("m",))
+    assert ledger.read(received_requests.overdue_models, WORKER) == ()
+    ledger.write(submitting.submit, batch())
+    assert ledger.read(received_requests.overdue_models, WORKER) == ("m",)

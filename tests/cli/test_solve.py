@@ -15,7 +15,7 @@ import psutil
 import pytest
 
 import overnight
-from overnight.ledger import listings
+from overnight.ledger.reads import listings
 from tests.support.basics import wait_until
 from tests.support.commands import run_here
 from tests.support.models import attempts

@@ -12,8 +12,8 @@ import overnight
 from overnight.client.files.inputs import new_jobs
 from overnight.client.files.job_names import Label, distinct_names
 from overnight.core.source import Source
-from overnight.ledger import submissions
-from overnight.ledger.submissions import NewBatch, NewJob
+from overnight.ledger.jobs import submitting
+from overnight.ledger.jobs.submitting import NewBatch, NewJob
 from tests.support.site import model
 
 KEEPER = """
@@ -108,7 +108,7 @@ def test_an_earlier_batch_with_one_name_twice_gives_no_job_anothers_plan(site):
         for place in ("north", "south")
     ]
     with overnight.connect(site.db) as client:
-        earlier = client.ledger.write(submissions.submit, NewBatch("keeper", 2, jobs))
+        earlier = client.ledger.write(submitting.submit, NewBatch("keeper", 2, jobs))
     site.run("worker", "--model", "keeper.py", "--slots", 1, "--exit-when-idle", "0s")
     assert started_from(site, earlier, "north/data.json")[0] == {"north": "north"}
     command = "submit", "west/data.json", "--model", model("echo"), "--start-from", earlier

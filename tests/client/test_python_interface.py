@@ -7,7 +7,7 @@ import pytest
 import overnight
 from overnight.client import options
 from overnight.client.files import formats, outputs
-from overnight.ledger import queries
+from overnight.ledger.reads import queries
 from tests.support import models
 
 

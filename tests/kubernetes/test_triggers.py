@@ -7,7 +7,7 @@ import urllib.request
 import pytest
 
 from overnight.core.limits import Limits
-from overnight.ledger import demand
+from overnight.ledger.scheduling import demand
 from overnight.ledger.schema import jobs, outbox
 from overnight.operator.keda import scaled_object_spec
 from overnight.operator.spec import Solver

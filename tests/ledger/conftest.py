@@ -6,10 +6,12 @@ from overnight.core.job import Child
 from overnight.core.outcomes import Delegated, Solved
 from overnight.core.run import Best, StoppedBy
 from overnight.core.score import Grade
-from overnight.ledger import open_ledger, queries, rounds, submissions
-from overnight.ledger.leases import Progress
-from overnight.ledger.submissions import NewBatch, NewJob
-from overnight.ledger.workers import Worker
+from overnight.ledger import open_ledger
+from overnight.ledger.jobs import exchanges, submitting
+from overnight.ledger.jobs.leases import Progress
+from overnight.ledger.jobs.submitting import NewBatch, NewJob
+from overnight.ledger.reads import queries
+from overnight.ledger.scheduling.workers import Worker
 
 
 class Desk:
@@ -26,10 +28,10 @@ class Desk:
 
     def submit(self, count=1, model="m", **terms):
         jobs = [NewJob(f"job {number}", b"{}") for number in range(1, count + 1)]
-        return self.write(submissions.submit, NewBatch(model, count, jobs, **terms))
+        return self.write(submitting.submit, NewBatch(model, count, jobs, **terms))
 
     def exchange(self, worker="a", *progress, **options):
-        return self.write(rounds.exchange, self.worker(worker), progress, **options)
+        return self.write(exchanges.exchange, self.worker(worker), progress, **options)
 
     def claim(self, worker="a"):
         claims = self.exchange(worker, free=1).claims

@@ -5,7 +5,9 @@ import pytest
 
 from overnight.core.errors import Conflict, JobError
 from overnight.core.outcomes import Failed, HandedBack
-from overnight.ledger import code_versions, controls, queries, rounds, submissions
+from overnight.ledger.jobs import code_versions, controls, submitting
+from overnight.ledger.reads import queries
+from overnight.ledger.scheduling import polling
 
 ERROR = Failed(JobError("ValueError", "no"))
 
@@ -49,7 +51,7 @@ def test_two_versions_that_claim_at_one_instant_do_not_share_a_batch(desk):
     batches = [desk.submit(4) for _ in range(15)]
 
     def drain(name):
-        while desk.read(rounds.glance, desk.worker(name), [], [], 0).has_work:
+        while desk.read(polling.poll, desk.worker(name), [], [], 0).has_work:
             if claim := desk.claim(name):
                 desk.finish(claim, worker=name)
 
@@ -74,7 +76,7 @@ def test_retry_moves_failed_and_stranded_jobs_to_one_new_version(desk):
     desk.save(desk.claim("v1"), outcome=ERROR, worker="v1")
     desk.pass_time(8, "v2")
     assert stranded(desk, batch) == [(2, "v1", ["v2"])]
-    assert not desk.read(rounds.expects_work, desk.worker("v2"))
+    assert not desk.read(polling.expects_work, desk.worker("v2"))
     assert desk.write(controls.retry, batch) == 3
     assert stranded(desk, batch) == []
     desk.finish(desk.claim("v2"), worker="v2")
@@ -122,7 +124,7 @@ def test_a_races_lanes_share_one_version(desk):
     desk.submit(race=3)
     assert desk.claim("v1")
     assert desk.claim("v2") is None
-    assert not desk.read(rounds.expects_work, desk.worker("v2"))
+    assert not desk.read(polling.expects_work, desk.worker("v2"))
 
 
 def test_a_key_does_not_bring_back_the_results_of_other_code(desk):
@@ -139,5 +141,5 @@ def test_an_interrupted_batch_is_continued_only_by_its_own_version(desk):
         return desk.submit(resume_key="d", digest="d", version=version)
 
     first, second = solve("v1"), solve("v2")
-    assert desk.read(submissions.interrupted, second) == first
+    assert desk.read(submitting.interrupted, second) == first
     assert (solve("v1"), solve("v2")) == (first, second)

@@ -4,8 +4,11 @@ from sqlalchemy import func, select
 from overnight.core.errors import JobError, NotFound
 from overnight.core.job import State
 from overnight.core.outcomes import Crashed, Failed, HandedBack
-from overnight.ledger import controls, pruning, queries, rounds, schema
-from overnight.ledger.leases import Progress
+from overnight.ledger import schema
+from overnight.ledger.jobs import controls, pruning
+from overnight.ledger.jobs.leases import Progress
+from overnight.ledger.reads import queries
+from overnight.ledger.scheduling import polling
 
 ERROR = JobError("ValueError", "no")
 
@@ -17,7 +20,7 @@ def test_stop_keeps_every_best_and_cancels_what_has_none(desk):
     assert desk.write(controls.stop, batch) == 3
     assert desk.states(batch) == ["running", "done", "cancelled"]
     assert (desk.job(f"{batch}-2").stopped_by, desk.solution(f"{batch}-2")) == ("stop", b"7")
-    assert desk.read(rounds.glance, desk.worker(), [running.lease], [], 0).has_orders
+    assert desk.read(polling.poll, desk.worker(), [running.lease], [], 0).has_stops
     assert desk.exchange("a", Progress(running.lease)).stop == {running.lease}
 
 

@@ -3,15 +3,17 @@ import pytest
 from overnight.core.limits import Limits
 from overnight.core.outcomes import Parked
 from overnight.core.run import StoppedBy
-from overnight.ledger import claims, controls, deadlines, queries, rounds, statistics
-from overnight.ledger.leases import Progress
+from overnight.ledger.jobs import claims, controls
+from overnight.ledger.jobs.leases import Progress
+from overnight.ledger.reads import queries, statistics
+from overnight.ledger.scheduling import deadlines, polling, queue
 
 
 def simulate(desk, batch, workers, *, needs=lambda name: 1e9, improving=False, killed=()):
     """Play a batch out in steps of 0.25 s. Gives the seconds to its end, and those of slot time."""
     start, busy, held, killed = desk.now, 0.0, {}, dict(killed)
     record = desk.read(queries.batch, batch)
-    while desk.read(statistics.standing, record).ended_at is None:
+    while desk.read(statistics.batch_counts, record).ended_at is None:
         assert desk.now - start < 500
         alive = [name for name in workers if desk.now - start < killed.get(name, 1e9)]
         for name in alive if (desk.now - start) % 2 == 0 else ():
@@ -139,7 +141,7 @@ def test_a_batch_is_on_course_only_with_workers_and_time(desk):
 
 def make_room(desk, claim, worker="a"):
     wanted = desk.read(claims.to_park, desk.worker(worker), [claim.lease])
-    return desk.write(claims.make_room, wanted)
+    return desk.write(queue.make_room, wanted)
 
 
 def test_of_many_workers_one_parks_its_job_for_an_urgent_one_and_then_resumes_it(desk):
@@ -201,8 +203,8 @@ def test_in_a_large_cluster_a_lapse_is_still_seen_at_once(desk):
     desk.exchange("b", free=100)
     desk.now += 1.95
     desk.exchange("b", beat=True)
-    assert not desk.read(rounds.glance, desk.worker("b"), [], [], 0).needs_tidying
+    assert not desk.read(polling.poll, desk.worker("b"), [], [], 0).needs_recovery
     desk.now += 0.1
-    assert desk.read(rounds.glance, desk.worker("b"), [], [], 0).needs_tidying
+    assert desk.read(polling.poll, desk.worker("b"), [], [], 0).needs_recovery
     desk.exchange("b", beat=True)
     assert desk.states(batch)[0] == "queued"

@@ -8,8 +8,10 @@ from contextlib import suppress
 import pytest
 
 from overnight.core.errors import LedgerError, LedgerFull
-from overnight.ledger import controls, open_ledger, pruning, queries, submissions
-from overnight.ledger.submissions import NewBatch, NewJob
+from overnight.ledger import open_ledger
+from overnight.ledger.jobs import controls, pruning, submitting
+from overnight.ledger.jobs.submitting import NewBatch, NewJob
+from overnight.ledger.reads import queries
 from overnight.scaling.local_worker import LocalWorker
 from overnight.worker.settings import Settings
 from tests.support.basics import wait_until
@@ -31,7 +33,7 @@ def disk(tmp_path):
 
 def submit(ledger, count=1, size=2):
     jobs = [NewJob(f"job {number}", os.urandom(size)) for number in range(count)]
-    return ledger.write(submissions.submit, NewBatch("m", count, jobs))
+    return ledger.write(submitting.submit, NewBatch("m", count, jobs))
 
 
 def fill(disk, leaving):

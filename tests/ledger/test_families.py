@@ -8,8 +8,10 @@ from overnight.core.errors import JobError
 from overnight.core.outcomes import Crashed, Failed
 from overnight.core.run import StoppedBy
 from overnight.core.score import Score
-from overnight.ledger import controls, documents, queries, schema, submissions
-from overnight.ledger.submissions import NewBatch, NewJob
+from overnight.ledger import schema
+from overnight.ledger.jobs import controls, documents, submitting
+from overnight.ledger.jobs.submitting import NewBatch, NewJob
+from overnight.ledger.reads import queries
 
 ERROR = JobError("ValueError", "bad part", "the traceback")
 
@@ -227,7 +229,7 @@ def test_a_race_keeps_the_best_that_a_lane_saved_before_it_failed(desk, fails_la
 
 def test_a_race_stores_its_problem_once(desk):
     job = NewJob("job", b"[1]", warm_start=b"[2]")
-    batch = desk.write(submissions.submit, NewBatch("m", 1, [job], race=200))
+    batch = desk.write(submitting.submit, NewBatch("m", 1, [job], race=200))
     assert len(desk.read(lambda tx: tx.rows(schema.problems.select()))) == 1
     task = desk.claim().task
     assert (task.problem, task.warm_start) == (b"[1]", b"[2]")
@@ -242,5 +244,5 @@ def test_large_solutions_do_not_come_with_the_claim_of_their_merge(desk, monkeyp
         desk.finish(part, body=body)
     task = desk.claim().task
     assert (task.documents_follow, task.solutions) == (True, ())
-    problem, _, _, *solutions, _ = documents.in_turn(desk.read, parent, task.step)
+    problem, _, _, *solutions, _ = documents.stream(desk.read, parent, task.step)
     assert (problem, [solution.body for solution in solutions]) == (b"{}", bodies)

@@ -6,8 +6,10 @@ import pytest
 from overnight.core.errors import JobError
 from overnight.core.outcomes import Crashed, Failed, HandedBack, Solved
 from overnight.core.run import Best, StoppedBy
-from overnight.ledger import queries, rounds
-from overnight.ledger.leases import Progress
+from overnight.ledger.jobs import exchanges, recovery
+from overnight.ledger.jobs.leases import Progress
+from overnight.ledger.reads import queries
+from overnight.ledger.scheduling import polling
 from overnight.ledger.schema import batches
 
 CRASH = Crashed(JobError("SlotCrashed", "the slot was killed by SIGSEGV"))
@@ -114,7 +116,7 @@ def test_a_slow_exchange_commits_no_lease_that_has_already_lapsed(desk, monkeypa
     batch = desk.submit(2)
     _, splitting = desk.exchange("a", free=2).claims
     with monkeypatch.context() as patch:
-        patch.setattr(rounds, "time", SimpleNamespace(monotonic=iter([0, 30]).__next__))
+        patch.setattr(exchanges, "time", SimpleNamespace(monotonic=iter([0, 30]).__next__))
         desk.split(splitting, 1)
     desk.pass_time(36, "b")
     assert desk.states(batch) == ["running", "waiting"]
@@ -188,18 +190,18 @@ def test_a_job_with_no_best_gets_its_whole_time_again(desk):
 def test_the_jobs_of_a_worker_known_to_be_gone_are_free_at_once(desk):
     batch = desk.submit(2)
     desk.claim("a"), desk.claim("b")
-    desk.write(rounds.abandon, "a")
+    desk.write(recovery.release_worker, "a")
     assert desk.states(batch) == ["queued", "running"]
 
 
 def test_a_worker_expects_work_while_a_job_may_still_come_back(desk):
     desk.submit(model="unknown")
-    assert not desk.read(rounds.expects_work, desk.worker("b"))
+    assert not desk.read(polling.expects_work, desk.worker("b"))
     desk.submit()
     claim = desk.claim("a")
-    assert desk.read(rounds.expects_work, desk.worker("b"))
+    assert desk.read(polling.expects_work, desk.worker("b"))
     desk.finish(claim)
-    assert not desk.read(rounds.expects_work, desk.worker("b"))
+    assert not desk.read(polling.expects_work, desk.worker("b"))
 
 
 def test_a_reader_of_events_misses_none_while_writers_race(desk):

@@ -11,14 +11,16 @@ from sqlalchemy import CheckConstraint, inspect, text, update
 from sqlalchemy.exc import IntegrityError
 
 from overnight.core.errors import LedgerError, UsageError
-from overnight.ledger import listings, open_ledger, queries, schema, versions
+from overnight.ledger import open_ledger, schema
+from overnight.ledger.migrations import upgrading
+from overnight.ledger.reads import listings, queries
 from tests.support.basics import free_port
 from tests.support.postgres import PASSWORD
 
 
 def test_the_listed_revisions_are_the_migrations():
-    scripts = ScriptDirectory(str(versions.MIGRATIONS)).walk_revisions()
-    assert tuple(script.revision for script in scripts)[::-1] == versions.REVISIONS
+    scripts = ScriptDirectory(str(upgrading.MIGRATIONS)).walk_revisions()
+    assert tuple(script.revision for script in scripts)[::-1] == upgrading.REVISIONS
 
 
 @pytest.mark.filterwarnings("ignore:.*(expression-based|approximate signature)")
@@ -51,7 +53,8 @@ def test_twenty_processes_can_open_a_new_ledger_at_once(db):
     script = """
 import multiprocessing, sys
 import alembic.command, psycopg
-from overnight.ledger import open_ledger, queries
+from overnight.ledger import open_ledger
+from overnight.ledger.reads import queries
 context = multiprocessing.get_context("fork")
 together = context.Barrier(20)
 def open_it(url):

@@ -13,10 +13,13 @@ from sqlalchemy import Integer, LargeBinary, bindparam, func, select, text
 
 from overnight.core.errors import JobError, LedgerAway, LedgerError
 from overnight.core.outcomes import Failed
-from overnight.ledger import open_ledger, postgres_session, queries, submissions
-from overnight.ledger.postgres import _EVENT_LOCK
-from overnight.ledger.prepared import Prepared
-from overnight.ledger.submissions import NewBatch, NewJob
+from overnight.ledger import open_ledger
+from overnight.ledger.db import postgres_session
+from overnight.ledger.db.postgres import _EVENT_LOCK
+from overnight.ledger.db.prepared import Prepared
+from overnight.ledger.jobs import submitting
+from overnight.ledger.jobs.submitting import NewBatch, NewJob
+from overnight.ledger.reads import queries
 from tests.ledger.conftest import Desk
 from tests.support.basics import wait_until
 from tests.support.pgbouncer import pgbouncer
@@ -42,7 +45,7 @@ def test_the_timeouts_of_a_database_end_no_wait_and_its_rounding_loses_no_digit(
     timeouts = ["lock_timeout", "statement_timeout", "idle_session_timeout"]
     for setting in [*(f"{name} = 200" for name in timeouts), "extra_float_digits = -10"]:
         postgres.query(f"ALTER DATABASE {url.rpartition('/')[2]} SET {setting}")
-    with desk_at(url) as desk, desk.ledger.impatient(), psycopg.connect(url) as huge:
+    with desk_at(url) as desk, desk.ledger.without_retries(), psycopg.connect(url) as huge:
         huge.execute("SELECT pg_advisory_xact_lock(%s)", [_EVENT_LOCK])
         threading.Timer(0.6, huge.commit).start()
         batch = desk.submit()
@@ -57,7 +60,7 @@ def test_a_database_of_any_encoding_keeps_any_text(postgres, encoding):
     words = "Łódź café 名 🚌 \x7f000041 \\u0141"
     with desk_at(url) as desk:
         batch = NewBatch(words, 1, [NewJob(words, b"{}")], params={words: words}, key=words)
-        assert desk.write(submissions.submit, batch) == batch.id
+        assert desk.write(submitting.submit, batch) == batch.id
         desk.worker(words, models=(words,))
         claim = desk.claim(words)
         assert (claim.name, claim.task.params) == (words, {words: words})
@@ -76,12 +79,12 @@ def test_several_hosts_lead_to_the_primary_before_and_after_a_failover():
         hosts = f"127.0.0.1:{second.port},127.0.0.1:{first.port}"
         with desk_at(f"postgresql://overnight:{PASSWORD}@{hosts}/postgres") as desk:
             assert desk.ledger.name == f"postgresql://{hosts}/postgres"
-            desk.ledger.patience = 10
+            desk.ledger.retry_seconds = 10
             batch, claim = desk.submit(), desk.claim()
             with desk_at(second.url()) as reader:
                 wait_until(lambda: reader.states(batch) == ["running"])
             first.kill()
-            with desk.ledger.impatient():
+            with desk.ledger.without_retries():
                 for _ in range(2):
                     with pytest.raises(LedgerAway):
                         desk.states(batch)
@@ -122,7 +125,7 @@ def test_a_pooler_in_session_mode_carries_jobs_and_long_statements(postgres, siz
     with pgbouncer(postgres, default_pool_size=size) as url, desk_at(url) as desk:
         desk.submit()
         assert desk.finish(desk.claim())
-        with desk.ledger.impatient():
+        with desk.ledger.without_retries():
             assert desk.read(lambda tx: tx.value(text("SELECT 1 FROM pg_sleep(2.5)"))) == 1
 
 
@@ -132,7 +135,7 @@ def test_a_long_statement_is_waited_for_but_a_frozen_server_is_an_outage(postgre
     def sleep(tx, seconds):
         return tx.value(path(select(func.count()).select_from(func.pg_sleep(seconds))))
 
-    with open_ledger(f"{postgres.emptied()}?connect_timeout=2") as ledger, ledger.impatient():
+    with open_ledger(f"{postgres.emptied()}?connect_timeout=2") as ledger, ledger.without_retries():
         assert ledger.write(sleep, 2.5) == 1
 
         def freeze_halfway(tx):
@@ -147,7 +150,7 @@ def test_a_long_statement_is_waited_for_but_a_frozen_server_is_an_outage(postgre
 
 @pytest.mark.usefixtures("short_waits")
 def test_connections_that_a_proxy_has_lost_are_replaced(postgres, monkeypatch):
-    monkeypatch.setattr("overnight.ledger.postgres.PING_SECONDS", 0)
+    monkeypatch.setattr("overnight.ledger.db.postgres.PING_SECONDS", 0)
     postgres.emptied()
     listening = (
         "SELECT pid FROM pg_stat_activity WHERE query IN ('SELECT', 'LISTEN overnight_work')"
@@ -156,7 +159,7 @@ def test_connections_that_a_proxy_has_lost_are_replaced(postgres, monkeypatch):
         proxy.trap("up", b"job 1")
         assert desk.states(desk.submit()) == ["queued"]
         assert proxy.trapped.is_set()
-        with desk.ledger.work.ringing(lambda: None):
+        with desk.ledger.work.subscribed(lambda: None):
             [lost] = wait_until(lambda: postgres.query(listening))
             proxy.trap("up", b"SELECT\0")
             wait_until(lambda: set(postgres.query(listening)) - {lost})
@@ -203,7 +206,7 @@ def test_an_answer_whose_end_is_left_inside_openssl_is_read(postgres, tmp_path):
     with (
         tls_proxy(postgres.port, self_signed(tmp_path / "tls.pem")) as port,
         open_ledger(f"{postgres.url(port=port)}?sslmode=require") as ledger,
-        ledger.impatient(),
+        ledger.without_retries(),
     ):
         statement = Prepared(rows)
         for count in range(140, 600, 7):

@@ -4,14 +4,15 @@ import pytest
 
 from overnight.core.errors import Conflict
 from overnight.core.limits import Limits
-from overnight.ledger import listings, queries, submissions
-from overnight.ledger.submissions import NewBatch, NewJob
+from overnight.ledger.jobs import submitting
+from overnight.ledger.jobs.submitting import NewBatch, NewJob
+from overnight.ledger.reads import listings, queries
 
 
 def test_a_claim_brings_all_that_was_submitted(desk):
     limits = Limits(5.0, 2.0, "feasible", 2**33)
     jobs = [NewJob("école", b"\0\xff any bytes", warm_start=b"[1]")]
-    desk.write(submissions.submit, NewBatch("m", 1, jobs, limits, seed=7, params={"k": [1]}))
+    desk.write(submitting.submit, NewBatch("m", 1, jobs, limits, seed=7, params={"k": [1]}))
     claim = desk.claim()
     task = claim.task
     assert (claim.name, task.problem, task.warm_start) == ("école", jobs[0].problem, b"[1]")
@@ -24,7 +25,7 @@ def test_a_submission_that_breaks_off_leaves_nothing(desk):
         raise KeyboardInterrupt
 
     with pytest.raises(KeyboardInterrupt):
-        desk.write(submissions.submit, NewBatch("m", 2000, jobs()))
+        desk.write(submitting.submit, NewBatch("m", 2000, jobs()))
     assert desk.read(listings.batches_after, None, 10) == []
     assert desk.claim() is None
     assert desk.read(queries.last_event) == 0
@@ -51,7 +52,7 @@ def test_a_commit_whose_answer_was_lost_can_be_repeated(desk):
 def test_a_resume_key_holds_until_released(desk):
     first = desk.submit(resume_key="r")
     assert desk.submit(resume_key="r") == first
-    desk.write(submissions.release_resume_key, first)
+    desk.write(submitting.release_resume_key, first)
     assert desk.submit(resume_key="r") != first
 
 

@@ -10,13 +10,16 @@ from sqlalchemy import text
 from overnight.core.errors import Conflict, LedgerAway, NotFound
 from overnight.core.outcomes import Solved
 from overnight.core.run import Best, StoppedBy
-from overnight.ledger import controls, documents, open_ledger, queries, rounds, submissions, workers
-from overnight.ledger.leases import Progress
-from overnight.ledger.postgres import _EVENT_LOCK
-from overnight.ledger.submissions import NewBatch, NewJob
-from overnight.ledger.transaction import ROWS_AT_ONCE
-from overnight.ledger.transitions import change, lock
-from overnight.ledger.workers import Worker
+from overnight.ledger import open_ledger
+from overnight.ledger.db.postgres import _EVENT_LOCK
+from overnight.ledger.db.transaction import ROWS_AT_ONCE
+from overnight.ledger.jobs import controls, documents, exchanges, submitting
+from overnight.ledger.jobs.leases import Progress
+from overnight.ledger.jobs.submitting import NewBatch, NewJob
+from overnight.ledger.jobs.transitions import change, lock
+from overnight.ledger.reads import queries
+from overnight.ledger.scheduling import workers
+from overnight.ledger.scheduling.workers import Worker
 from tests.support.basics import wait_until
 
 
@@ -24,10 +27,10 @@ def test_values_come_back_as_they_went_in(desk):
     body = bytes(range(256)) * 20_000
     params = {"text": "naïve ' \" \\ $1 %s ?", "numbers": [2**70, 0.1, -1e-300], "none": None}
     job = NewJob("名 '; --", body, warm_start=b"")
-    desk.write(submissions.submit, NewBatch("m", 1, [job], params=params, seed=2**63 - 1))
+    desk.write(submitting.submit, NewBatch("m", 1, [job], params=params, seed=2**63 - 1))
     claim = desk.claim()
     task = claim.task
-    sent = documents.in_turn(desk.read, claim.lease.job_id, task.step)
+    sent = documents.stream(desk.read, claim.lease.job_id, task.step)
     assert (claim.name, *sent) == (job.name, body, b"", None, None)
     assert (task.params, task.seed) == (params, 2**63 - 1)
     assert task.stop_requested is False
@@ -74,19 +77,19 @@ def test_a_batch_of_several_steps_has_every_event_once_and_in_order(desk):
 
 
 def test_an_ending_that_sends_no_notice_is_still_rung(postgres, monkeypatch):
-    monkeypatch.setattr("overnight.ledger.postgres.QUIET_SECONDS", 3600)
+    monkeypatch.setattr("overnight.ledger.db.postgres.QUIET_SECONDS", 3600)
     worker, rings = Worker("a", 1, ("m",)), []
     with open_ledger(postgres.emptied()) as ledger:
-        ledger.write(submissions.submit, NewBatch("m", 2, [NewJob("a", b"1")] * 2))
-        (claim,) = ledger.write(rounds.exchange, worker, free=1).claims
+        ledger.write(submitting.submit, NewBatch("m", 2, [NewJob("a", b"1")] * 2))
+        (claim,) = ledger.write(exchanges.exchange, worker, free=1).claims
         end = Progress(claim.lease, best=Best(b"1", None), outcome=Solved(StoppedBy.RETURNED))
         with psycopg.connect(postgres.url(), autocommit=True) as ear:
             ear.execute("LISTEN overnight_news")
-            ledger.write(rounds.exchange, worker, [end], free=1)
+            ledger.write(exchanges.exchange, worker, [end], free=1)
             ear.execute("NOTIFY overnight_news, 'last'")
             assert [notice.payload for notice in ear.notifies(stop_after=1)] == ["last"]
         monkeypatch.undo()
-        with ledger.news.ringing(lambda: rings.append(1)):
+        with ledger.changes.subscribed(lambda: rings.append(1)):
             wait_until(lambda: rings)
             postgres.query("NOTIFY overnight_news")
             # As it began to listen, for the notice, and for whatever kept quiet after that.
@@ -96,7 +99,7 @@ def test_an_ending_that_sends_no_notice_is_still_rung(postgres, monkeypatch):
 def test_a_heartbeat_waits_while_a_huge_batch_holds_up_every_event(postgres):
     with open_ledger(postgres.emptied()) as ledger, psycopg.connect(postgres.url()) as huge:
         huge.execute("SELECT pg_advisory_xact_lock(%s)", [_EVENT_LOCK])
-        beat = partial(ledger.write, rounds.exchange, Worker("a", 1, ("m",)), beat=True)
+        beat = partial(ledger.write, exchanges.exchange, Worker("a", 1, ("m",)), beat=True)
         (beating := threading.Thread(target=beat)).start()
         wait_until(lambda: postgres.query("SELECT 1 FROM pg_locks WHERE NOT granted"))
         assert ledger.read(workers.live) == []
@@ -111,6 +114,6 @@ def test_a_session_that_the_server_ends_halfway_is_an_outage(postgres):
         lock(tx, "any")
 
     with open_ledger(postgres.emptied()) as ledger:
-        with ledger.impatient(), pytest.raises(LedgerAway):
+        with ledger.without_retries(), pytest.raises(LedgerAway):
             ledger.write(be_ended)
         assert ledger.write(lock, "any") is None

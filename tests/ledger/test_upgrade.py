@@ -15,7 +15,9 @@ from sqlalchemy import JSON, LargeBinary, MetaData, select, text
 
 import overnight
 from overnight.core.job import State
-from overnight.ledger import open_ledger, queries, versions
+from overnight.ledger import open_ledger
+from overnight.ledger.migrations import upgrading
+from overnight.ledger.reads import queries
 from tests.support.basics import ROOT, wait_until
 from tests.support.models import attempts
 from tests.support.site import Site, model
@@ -61,7 +63,7 @@ def contents(tx, tables):
 
 def test_a_ledger_of_format_0001_opens_whole_and_its_jobs_run_on(site, monkeypatch):
     with monkeypatch.context() as patch:
-        patch.setattr(versions, "REVISIONS", ("0001",))
+        patch.setattr(upgrading, "REVISIONS", ("0001",))
         with open_ledger(site.db) as old:
             tables = old.write(fill)
             before = old.read(contents, tables)

@@ -10,7 +10,9 @@ import pytest
 import overnight
 from overnight import catalog
 from overnight.core.errors import UsageError
-from overnight.ledger import listings, open_ledger, queries, workers
+from overnight.ledger import open_ledger
+from overnight.ledger.reads import listings, queries
+from overnight.ledger.scheduling import workers
 from overnight.scaling.autoscaler import MOST_REFUSALS, Autoscaler
 from overnight.worker.settings import Settings
 from tests.support import models

@@ -5,7 +5,9 @@ import pytest
 from overnight.core import shares
 from overnight.core.limits import Limits
 from overnight.core.run import StoppedBy
-from overnight.ledger import controls, demand, statistics
+from overnight.ledger.jobs import controls
+from overnight.ledger.reads import statistics
+from overnight.ledger.scheduling import demand
 from overnight.ledger.schema import outbox
 
 TEN_SECONDS = Limits(time=10)

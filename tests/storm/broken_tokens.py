@@ -3,7 +3,7 @@
 import runpy
 import types
 
-from overnight.ledger import claims
+from overnight.ledger.jobs import claims
 
 claims.secrets = types.SimpleNamespace(token_hex=lambda size: "same")
 runpy.run_module("overnight", run_name="__main__")

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from sqlalchemy import select
 
-from overnight.ledger import queries
+from overnight.ledger.reads import queries
 from overnight.ledger.schema import scores
 
 

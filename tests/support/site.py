@@ -28,7 +28,7 @@ def pause_between_transactions(worker, client):
         worker.send_signal(signal.SIGSTOP)
         wait_until(lambda: psutil.Process(worker.pid).status() == psutil.STATUS_STOPPED)
         try:
-            with client.ledger.impatient():
+            with client.ledger.without_retries():
                 return client.ledger.write(lambda tx: None)
         except overnight.OvernightError:
             worker.send_signal(signal.SIGCONT)

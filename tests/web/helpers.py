@@ -13,9 +13,11 @@ from overnight.core.errors import JobError
 from overnight.core.outcomes import Crashed, Solved
 from overnight.core.run import Best, StoppedBy
 from overnight.core.score import Grade
-from overnight.ledger import listings, open_ledger, rounds
-from overnight.ledger.leases import Progress
-from overnight.ledger.workers import Worker
+from overnight.ledger import open_ledger
+from overnight.ledger.jobs import exchanges
+from overnight.ledger.jobs.leases import Progress
+from overnight.ledger.reads import listings
+from overnight.ledger.scheduling.workers import Worker
 from overnight.web.processes.pool import Pool
 from overnight.web.server import Server, address_of, listen
 from overnight.web.service import Service
@@ -48,7 +50,7 @@ class Web(httpx.Client):
             versions = {batch.model: [batch.version] for batch in batches if batch.version}
         models = tuple(self.service.names_with_parts)
         worker = Worker(worker, 1, models, lease=600, versions=versions)
-        return self.ledger.write(rounds.exchange, worker, progress, beat=True, **options)
+        return self.ledger.write(exchanges.exchange, worker, progress, beat=True, **options)
 
     def claim(self, worker="ann"):
         return self.exchange(worker, free=1).claims[0]
@@ -88,7 +90,7 @@ def shared_processes(*offered):
 def serving(db, *offered, processes=None, **settings):
     ledger = open_ledger(db)
     with Client(ledger) as client, listen("127.0.0.1", 0) as port:
-        ledger.patience = 1
+        ledger.retry_seconds = 1
         service = Service(client, processes or shared_processes(*offered), **settings)
         server = Server(service)
         thread = threading.Thread(target=server.run, args=[[port]], daemon=True)

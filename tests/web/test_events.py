@@ -3,7 +3,7 @@ from contextlib import ExitStack, contextmanager
 
 import httpx
 
-from overnight.ledger import queries
+from overnight.ledger.reads import queries
 from overnight.web.api import events as route
 from tests.support.basics import wait_until
 from tests.support.postgres import PASSWORD, Postgres

@@ -11,8 +11,8 @@ from overnight.core.errors import JobError
 from overnight.core.job import Child
 from overnight.core.outcomes import Delegated, Failed, HandedBack
 from overnight.core.score import Grade
-from overnight.ledger import rounds
-from overnight.ledger.listings import Improvement
+from overnight.ledger.jobs import recovery
+from overnight.ledger.reads.listings import Improvement
 from overnight.web.pages import job as job_page
 from overnight.web.pages import timeline
 from overnight.web.pages.chart import chart
@@ -68,7 +68,7 @@ def test_a_view_that_raises_costs_the_page_only_the_view(tmp_path):
 def test_a_crash_and_its_resumption_show_in_the_timeline(web):
     batch = web.submit("north")
     web.save(web.claim("ann"), [3])
-    web.ledger.write(rounds.abandon, "ann")
+    web.ledger.write(recovery.release_worker, "ann")
     web.save(web.claim("bob"), outcome=HandedBack(), worker="bob")
     web.claim("cat")
     page = web.get(f"/batches/{batch}").text

@@ -4,7 +4,7 @@ from zoneinfo import ZoneInfo
 import pytest
 
 from overnight.client.status import status_document
-from overnight.ledger import queries
+from overnight.ledger.reads import queries
 from tests.support import models
 from tests.support.basics import wait_until
 from tests.support.site import model

@@ -7,7 +7,7 @@ import psutil
 import pytest
 
 import overnight
-from overnight.ledger import queries
+from overnight.ledger.reads import queries
 from tests.support.basics import wait_until
 from tests.support.models import attempts
 from tests.support.site import pause_between_transactions

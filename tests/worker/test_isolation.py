@@ -3,7 +3,7 @@
 import pytest
 
 import overnight
-from overnight.ledger import queries
+from overnight.ledger.reads import queries
 from tests.support.basics import wait_until
 from tests.support.models import attempts
 

@@ -2,7 +2,7 @@
 
 import overnight
 from benchmarks.peers import work
-from overnight.ledger import statistics
+from overnight.ledger.reads import statistics
 
 
 @overnight.model(name="perform")
@@ -25,7 +25,7 @@ class Queue:
         self._batch = self._client.submit("perform", orders)
 
     def done(self):
-        return self._client.ledger.read(statistics.standing, self._batch.record).states.get(
+        return self._client.ledger.read(statistics.batch_counts, self._batch.record).states.get(
             "done", 0
         )
 

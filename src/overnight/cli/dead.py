@@ -35,7 +35,7 @@ def list_dead(as_json: o.AsJson = False, db: o.Db = None, broker: o.BrokerUrl = 
     """List the dead letters."""
     from overnight.client.paging import pages
     from overnight.client.status import job_document
-    from overnight.ledger import queries
+    from overnight.ledger.reads import queries
 
     with _places(db, broker) as (client, queues):
         jobs = list(pages(client.ledger, queries.dead_page)) if client else []
@@ -85,7 +85,8 @@ def requeue(
 ) -> None:
     """Queue dead letters again: each job from its best, each message as it first came."""
     from overnight.client.paging import pages
-    from overnight.ledger import controls, queries
+    from overnight.ledger.jobs import controls
+    from overnight.ledger.reads import queries
 
     if bool(ids) == everything:
         raise UsageError("give either the ids to requeue or --all")

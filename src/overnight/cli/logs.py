@@ -11,7 +11,7 @@ from overnight.cli.shared.terminal import say
 
 if TYPE_CHECKING:
     from overnight.client.client import Client
-    from overnight.ledger.records import JobRecord
+    from overnight.ledger.reads.records import JobRecord
 
 
 def logs(id: o.Id, db: o.Db = None, broker: o.UnusedBroker = None) -> None:
@@ -23,7 +23,7 @@ def logs(id: o.Id, db: o.Db = None, broker: o.UnusedBroker = None) -> None:
 
 def print_log(client: Client, job: JobRecord) -> None:
     from overnight.client.paging import pages
-    from overnight.ledger import queries
+    from overnight.ledger.reads import queries
 
     say(f"== {job.name} ({job.id})", "bold")
     printed = client.ledger.read(queries.job_logs, job.id)

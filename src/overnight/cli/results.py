@@ -14,7 +14,7 @@ from overnight.cli.shared.terminal import Cell, aside, print_json, print_table, 
 from overnight.core.units import plural
 
 if TYPE_CHECKING:
-    from overnight.ledger.records import JobRecord
+    from overnight.ledger.reads.records import JobRecord
 
 
 def results(

@@ -54,7 +54,7 @@ def prune(
     broker: o.UnusedBroker = None,
 ) -> None:
     """Delete old finished batches, with their solutions and logs."""
-    from overnight.ledger import pruning
+    from overnight.ledger.jobs import pruning
 
     # Elsewhere a bare number is seconds. Here that guess would delete nearly everything.
     if older_than.replace(".", "", 1).strip(" 0").isdigit():

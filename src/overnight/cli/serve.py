@@ -109,7 +109,7 @@ def serve(
     with services.until_stopped(), ExitStack() as stack:
         listener = stack.enter_context(listen(host, port))
         ledger = stack.enter_context(open_ledger(db, connections=CONNECTIONS))
-        ledger.patience = PATIENCE_SECONDS
+        ledger.retry_seconds = PATIENCE_SECONDS
         broker = hosting.with_login(broker)
         dispatch = _dispatch(ledger, broker) if broker else None
         client = stack.enter_context(Client(ledger, 0, dispatch))

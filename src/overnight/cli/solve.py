@@ -79,8 +79,8 @@ def solve(
     from overnight.client.files.outputs import OutputFolder
     from overnight.client.opening import open_route
     from overnight.core.job import State
-    from overnight.ledger import submissions
-    from overnight.ledger.records import JobRecord
+    from overnight.ledger.jobs import submitting
+    from overnight.ledger.reads.records import JobRecord
     from overnight.worker.settings import core_count
 
     reference, loaded, problems = _model_for(files, model, terms.params)
@@ -99,7 +99,7 @@ def solve(
         with Client(ledger, slots, dispatch) as client:
             batch = client.submit_terms(reference, problems, terms, resumable=True, format=format)
             say(_opening(batch, slots, dispatch))
-            if batch.is_new and (earlier := ledger.read(submissions.interrupted, batch.id)):
+            if batch.is_new and (earlier := ledger.read(submitting.interrupted, batch.id)):
                 aside(MODEL_CHANGED.format(earlier))
             if stateless and not slots:
                 aside("Waiting for the broker's workers. To solve here too, add --workers N.")
@@ -119,7 +119,7 @@ def solve(
             say()
             status = conclude(export, jobs, in_ledger=not stateless)
             if not export.failures:
-                client.ledger.write(submissions.release_resume_key, batch.id)
+                client.ledger.write(submitting.release_resume_key, batch.id)
     except KeyboardInterrupt:
         outlook = WORKERS_GO_ON if stateless else PROGRESS_SAVED
         aside(f"Interrupted. {outlook}" if batch is not None else "Interrupted.")

@@ -14,7 +14,7 @@ from overnight.cli.shared.terminal import aside, print_json, print_table, say
 from overnight.core.errors import NotFound
 
 if TYPE_CHECKING:
-    from overnight.ledger.records import WorkerRecord
+    from overnight.ledger.reads.records import WorkerRecord
 
 RECENT_BATCHES = 20
 
@@ -36,7 +36,7 @@ def status(
     from overnight.cli.shared import tables
     from overnight.cli.shared.notices import missing_workers
     from overnight.client.status import deadline_outlook, status_document
-    from overnight.ledger import queries
+    from overnight.ledger.reads import queries
 
     with existing(db, broker) as client:
         ledger, jobs = client.ledger, jobs_of(client, id)
@@ -62,14 +62,15 @@ def status(
 def _overview(db: str | None, as_json: bool) -> None:
     from overnight.cli.shared import tables
     from overnight.cli.shared.notices import missing_workers
-    from overnight.ledger import listings, statistics, workers
+    from overnight.ledger.reads import listings, statistics
+    from overnight.ledger.scheduling import workers
 
     recent, live, missing = [], [], set[str | None]()
     try:
         with existing(db) as client:
             ledger = client.ledger
             for batch in ledger.read(listings.batches_after, None, RECENT_BATCHES):
-                standing = ledger.read(statistics.standing, batch)
+                standing = ledger.read(statistics.batch_counts, batch)
                 recent.append((batch, standing.states))
                 if standing.ended_at is None:
                     missing.add(missing_workers(ledger, batch.id))

@@ -11,8 +11,9 @@ from overnight.client.notices import warning_of_other_version
 from overnight.client.paging import pages
 from overnight.client.waiting import give_up_time
 from overnight.core.units import Duration
-from overnight.ledger import controls, queries
-from overnight.ledger.records import BatchRecord, JobRecord
+from overnight.ledger.jobs import controls
+from overnight.ledger.reads import queries
+from overnight.ledger.reads.records import BatchRecord, JobRecord
 
 if TYPE_CHECKING:
     from overnight.client.client import Client

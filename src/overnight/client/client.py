@@ -17,9 +17,11 @@ from overnight.client.options import BatchOptions, Terms
 from overnight.client.waiting import Waiter
 from overnight.core.errors import UsageError
 from overnight.core.names import check_model_name
-from overnight.ledger import Ledger, queries, submissions
-from overnight.ledger.records import BatchRecord
-from overnight.ledger.submissions import NewBatch
+from overnight.ledger import Ledger
+from overnight.ledger.jobs import submitting
+from overnight.ledger.jobs.submitting import NewBatch
+from overnight.ledger.reads import queries
+from overnight.ledger.reads.records import BatchRecord
 
 if TYPE_CHECKING:
     from overnight.client.dispatch import Dispatch
@@ -151,7 +153,7 @@ class Client:
                 refusal=terms.refusal,
                 ticketed=self._dispatch is not None,
             )
-            batch_id = self.ledger.write(submissions.submit, new)
+            batch_id = self.ledger.write(submitting.submit, new)
         if self._dispatch:
             self._dispatch.send(batch_id)
         if self._pool and code:
@@ -174,7 +176,7 @@ class Client:
 
     def _work_on(self, batch: BatchRecord) -> None:
         if self._pool and self.known_model(batch.model) and (code := self._code_of(batch.model)):
-            self.ledger.write(submissions.add_to_pool, self._pool.id, batch.id)
+            self.ledger.write(submitting.add_to_pool, self._pool.id, batch.id)
             self._pool.serve(code)
         elif self._pool and self.ledger.read(queries.unserved_models, batch.id):
             raise UsageError(

@@ -10,7 +10,7 @@ from typing import Any, Literal
 from overnight.client.files.job_names import Counterparts
 from overnight.core.job import State
 from overnight.core.score import Grade, Score
-from overnight.ledger.records import JobRecord
+from overnight.ledger.reads.records import JobRecord
 
 # Sums of floats in another order differ by less than this share of their size.
 NOISE = 1e-9

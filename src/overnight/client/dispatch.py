@@ -8,7 +8,7 @@ from overnight.brokers import Broker, BrokerAway
 from overnight.brokers.log import warn
 from overnight.client.options import Terms
 from overnight.ledger import Ledger
-from overnight.ledger.submissions import NewJob
+from overnight.ledger.jobs.submitting import NewJob
 from overnight.relay.outbox_sender import Post
 
 

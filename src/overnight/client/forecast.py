@@ -8,16 +8,17 @@ from dataclasses import dataclass
 
 from overnight.core.job import State
 from overnight.core.units import LONGEST_SECONDS
-from overnight.ledger import statistics, workers
-from overnight.ledger.records import BatchRecord, JobRecord
-from overnight.ledger.statistics import Standing
-from overnight.ledger.transaction import Transaction
+from overnight.ledger.db.transaction import Transaction
+from overnight.ledger.reads import statistics
+from overnight.ledger.reads.records import BatchRecord, JobRecord
+from overnight.ledger.reads.statistics import BatchCounts
+from overnight.ledger.scheduling import workers
 
 
 @dataclass(frozen=True)
 class Progress:
     batch: BatchRecord
-    standing: Standing
+    standing: BatchCounts
     # None once it has ended, and while there is nothing to judge by.
     finish_at: float | None = None
     running: Sequence[JobRecord] = ()
@@ -26,7 +27,7 @@ class Progress:
 
 
 def progress(tx: Transaction, batch: BatchRecord, all_running: Sequence[JobRecord]) -> Progress:
-    standing = statistics.standing(tx, batch)
+    standing = statistics.batch_counts(tx, batch)
     if standing.ended_at is not None:
         return Progress(batch, standing)
     running = [job for job in all_running if job.batch_id == batch.id]

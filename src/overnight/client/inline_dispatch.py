@@ -23,10 +23,12 @@ from overnight.core.job import State
 from overnight.core.names import MAX_NAME_LENGTH
 from overnight.core.source import MAX_DOCUMENT_BYTES
 from overnight.core.units import plural
-from overnight.ledger import Ledger, mirror, outbox, queries
-from overnight.ledger.outbox import Unsent
-from overnight.ledger.submissions import NewJob
-from overnight.ledger.transaction import Transaction
+from overnight.ledger import Ledger
+from overnight.ledger.db.transaction import Transaction
+from overnight.ledger.jobs.submitting import NewJob
+from overnight.ledger.messaging import outbox, received_replies
+from overnight.ledger.messaging.outbox import Unsent
+from overnight.ledger.reads import queries
 from overnight.relay.outage import Outage
 
 RECEIVE_SECONDS = 5.0
@@ -94,8 +96,8 @@ class InlineDispatch(Dispatch):
         self._closed.set()
         self._wake.set()
         with self._busy:
-            keep = self._ledger.read(mirror.can_be_continued)
-        if abandoned := self._ledger.read(mirror.count_abandoned):
+            keep = self._ledger.read(received_replies.can_be_continued)
+        if abandoned := self._ledger.read(received_replies.count_abandoned):
             jobs = plural(abandoned, "job")
             warn(
                 "stop.unheard",
@@ -129,7 +131,12 @@ class InlineDispatch(Dispatch):
                 problem, name = queries.problem(tx, job.id), job.name[:MAX_NAME_LENGTH]
                 request = Request(problem, job.model, name, batch.limits, job.seed, batch.params)
                 queue = self.broker.url.queues_of(job.model).requests
-                headers = each.message_id, self._replies, mirror.correlation_id(job), job.id
+                headers = (
+                    each.message_id,
+                    self._replies,
+                    received_replies.correlation_id(job),
+                    job.id,
+                )
                 messages.append(Message(queue, request.body(), *headers))
         return messages
 
@@ -151,7 +158,7 @@ class InlineDispatch(Dispatch):
         self._wake.clear()
         # A job that was retried has a new request.
         self._send_requests()
-        if not self._ledger.read(mirror.awaits_replies):
+        if not self._ledger.read(received_replies.awaits_replies):
             self._wake.wait(PAUSE_SECONDS)
             return
         delivery = self.broker.receive([self._replies], RECEIVE_SECONDS)
@@ -171,7 +178,7 @@ class InlineDispatch(Dispatch):
         except BadInput as error:
             reply = Reply("", None, State.FAILED, error=JobError("BadReply", str(error)))
         self._ledger.write(
-            mirror.conclude,
+            received_replies.end_job,
             delivery.message.correlation_id,
             reply.state,
             reply.solution,

@@ -13,8 +13,9 @@ from overnight.core.errors import JobError, JobFailed
 from overnight.core.job import State
 from overnight.core.score import Score
 from overnight.core.units import Duration
-from overnight.ledger import controls, queries
-from overnight.ledger.records import JobRecord
+from overnight.ledger.jobs import controls
+from overnight.ledger.reads import queries
+from overnight.ledger.reads.records import JobRecord
 
 if TYPE_CHECKING:
     from overnight.client.client import Client

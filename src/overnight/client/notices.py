@@ -8,7 +8,9 @@ from collections.abc import Callable
 from typing import TypeVar
 
 from overnight.core.units import plural
-from overnight.ledger import Ledger, code_versions, listings
+from overnight.ledger import Ledger
+from overnight.ledger.jobs import code_versions
+from overnight.ledger.reads import listings
 
 T = TypeVar("T")
 

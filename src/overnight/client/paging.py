@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 
 from overnight.ledger import Ledger
-from overnight.ledger.queries import PAGE
-from overnight.ledger.records import JobRecord
+from overnight.ledger.reads.queries import PAGE
+from overnight.ledger.reads.records import JobRecord
 
 
 def pages(ledger: Ledger, query: Callable[..., list[JobRecord]], *args: str) -> Iterator[JobRecord]:

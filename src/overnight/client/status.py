@@ -8,8 +8,10 @@ from typing import Any
 
 from overnight.client.paging import pages
 from overnight.core.units import plural, show_duration
-from overnight.ledger import Ledger, deadlines, queries
-from overnight.ledger.records import BatchRecord, JobRecord
+from overnight.ledger import Ledger
+from overnight.ledger.reads import queries
+from overnight.ledger.reads.records import BatchRecord, JobRecord
+from overnight.ledger.scheduling import deadlines
 
 
 def job_document(ledger: Ledger, job: JobRecord) -> dict[str, Any]:

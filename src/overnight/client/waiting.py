@@ -37,7 +37,7 @@ class Waiter:
         if (found := self._try(look)) is not None:
             return found
         rung, pause = threading.Event(), FIRST_POLL_SECONDS
-        with self._ledger.news.ringing(rung.set):
+        with self._ledger.changes.subscribed(rung.set):
             while found is None:
                 if (left := give_up - time.monotonic()) <= 0:
                     raise TimeoutError("the work is not finished yet; it goes on")
@@ -52,7 +52,7 @@ class Waiter:
         import asyncio
 
         loop, rung = asyncio.get_running_loop(), asyncio.Event()
-        with self._ledger.news.ringing(lambda: loop.call_soon_threadsafe(rung.set)):
+        with self._ledger.changes.subscribed(lambda: loop.call_soon_threadsafe(rung.set)):
             while (found := await asyncio.to_thread(lambda: self._try(look))) is None:
                 if (left := give_up - time.monotonic()) <= 0:
                     raise TimeoutError("the work is not finished yet; it goes on")
@@ -63,7 +63,7 @@ class Waiter:
 
     def _try(self, look: Callable[[], T | None]) -> T | None:
         try:
-            with self._ledger.impatient():
+            with self._ledger.without_retries():
                 found = look()
         except LedgerFull:
             raise

@@ -13,8 +13,9 @@ from overnight.client.paging import pages
 from overnight.core.errors import BadInput, Fault, UsageError
 from overnight.core.model import AnyModel
 from overnight.core.units import plural
-from overnight.ledger import Ledger, queries
-from overnight.ledger.submissions import NewJob
+from overnight.ledger import Ledger
+from overnight.ledger.jobs.submitting import NewJob
+from overnight.ledger.reads import queries
 
 log = logging.getLogger("overnight.client")
 

@@ -15,34 +15,35 @@ from typing import Concatenate, ParamSpec, Self, TypeVar
 from sqlalchemy import Connection
 
 from overnight.core.errors import LedgerAway, LedgerFull, MissingExtra, OvernightError, UsageError
-from overnight.ledger import outbox, versions
-from overnight.ledger.bell import Bell
-from overnight.ledger.database import Database, Deadlock, Topic
-from overnight.ledger.sqlite import SQLite
-from overnight.ledger.transaction import Transaction
+from overnight.ledger.db.database import Database, Deadlock, Topic
+from overnight.ledger.db.notifications import Listener
+from overnight.ledger.db.sqlite import SQLite
+from overnight.ledger.db.transaction import Transaction
+from overnight.ledger.messaging import outbox
+from overnight.ledger.migrations import upgrading
 
 A = ParamSpec("A")
 T = TypeVar("T")
 
 DEFAULT_URL = "sqlite:///.overnight/ledger.db"
-PATIENCE_SECONDS = 60.0
+RETRY_SECONDS = 60.0
 LONGEST_PAUSE_SECONDS = 1.0
 
 
 class _OfThread(threading.local):
-    impatient = keeps_connection = False
+    without_retries = keeps_connection = False
     kept: Connection | None = None
 
 
 class Ledger:
-    """`patience` is how long a call waits for a ledger that is away before it raises."""
+    """`retry_seconds` is how long a call waits for a ledger that is away before it raises."""
 
     def __init__(self, database: Database, url: str, clock: Callable[[], float] | None) -> None:
         self.url = url
         self.name = database.name
-        self.patience = PATIENCE_SECONDS
-        self.work = Bell(database, Topic.WORK)
-        self.news = Bell(database, Topic.NEWS)
+        self.retry_seconds = RETRY_SECONDS
+        self.work = Listener(database, Topic.WORK)
+        self.changes = Listener(database, Topic.CHANGES)
         self._database, self._clock = database, clock
         self._thread = _OfThread()
 
@@ -57,7 +58,7 @@ class Ledger:
 
     def close(self) -> None:
         self.work.close()
-        self.news.close()
+        self.changes.close()
         self._database.engine.dispose()
 
     def read(
@@ -76,20 +77,20 @@ class Ledger:
         )
 
     @contextmanager
-    def impatient(self) -> Iterator[None]:
+    def without_retries(self) -> Iterator[None]:
         """In this block and this thread, an outage raises at once: the caller has its own loop."""
-        before, self._thread.impatient = self._thread.impatient, True
+        before, self._thread.without_retries = self._thread.without_retries, True
         try:
             yield
         finally:
-            self._thread.impatient = before
+            self._thread.without_retries = before
 
     def keep_connection(self) -> None:
         """Let this thread keep its connection from one write to the next, sparing it the pool."""
         self._thread.keeps_connection = True
 
     def upgrade(self) -> None:
-        self._connected(partial(versions.upgrade, self._database))
+        self._connected(partial(upgrading.upgrade, self._database))
 
     def reclaim_space(self, amount: int) -> bool:
         return self._connected(partial(self._database.reclaim_space, amount=amount))
@@ -116,7 +117,7 @@ class Ledger:
         return result
 
     def _connected(self, work: Callable[[Connection], T]) -> T:
-        give_up, pause = time.monotonic() + self.patience, 0.01
+        give_up, pause = time.monotonic() + self.retry_seconds, 0.01
         while True:
             try:
                 return self._try(work)
@@ -125,7 +126,7 @@ class Ledger:
             except LedgerAway as error:
                 if (
                     isinstance(error, LedgerFull)
-                    or self._thread.impatient
+                    or self._thread.without_retries
                     or time.monotonic() >= give_up
                 ):
                     raise
@@ -196,7 +197,7 @@ def _sqlite_path(url: str | os.PathLike[str], scheme: str | None) -> Path | None
 
 def _postgres(url: str, connections: int) -> Database:
     try:
-        from overnight.ledger.postgres import Postgres
+        from overnight.ledger.db.postgres import Postgres
     except ImportError:
         raise MissingExtra("postgres", "A PostgreSQL ledger") from None
     return Postgres(url, connections=connections)

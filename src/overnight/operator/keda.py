@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from urllib.parse import urlencode
 
-from overnight.ledger import demand
+from overnight.ledger.scheduling import demand
 from overnight.operator.kinds import Resource
 from overnight.operator.queues import queues, sqs_queue_url
 from overnight.operator.spec import Ledger, SecretRef, Solver, Spec

@@ -11,8 +11,10 @@ from overnight.brokers import Broker, Message, QueueFull, Undeliverable
 from overnight.brokers.log import warn
 from overnight.brokers.requests import Ticket
 from overnight.core.limits import LEASE_SECONDS
-from overnight.ledger import Ledger, outbox, queries
-from overnight.ledger.outbox import Unsent
+from overnight.ledger import Ledger
+from overnight.ledger.messaging import outbox
+from overnight.ledger.messaging.outbox import Unsent
+from overnight.ledger.reads import queries
 from overnight.relay.replies import AddressedReply
 
 MESSAGES_AT_ONCE = 200

@@ -13,8 +13,9 @@ from overnight.brokers.replies import Reply, ReplyAddress
 from overnight.brokers.url import is_private_queue
 from overnight.core.errors import JobError
 from overnight.core.job import State
-from overnight.ledger import Ledger, queries
-from overnight.ledger.outbox import Unsent
+from overnight.ledger import Ledger
+from overnight.ledger.messaging.outbox import Unsent
+from overnight.ledger.reads import queries
 
 
 @dataclass(frozen=True)

@@ -94,7 +94,7 @@ class Autoscaler:
             _tell("scale.started", f"keeping up to {size} for {', '.join(models)}")
             stack.callback(self._dismiss_all)
             if self._ledger:
-                stack.enter_context(self._ledger.work.ringing(self._wake.set))
+                stack.enter_context(self._ledger.work.subscribed(self._wake.set))
             while not self._stopping.is_set():
                 self._wake.clear()
                 self._reap()

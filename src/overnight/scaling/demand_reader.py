@@ -6,8 +6,9 @@ from collections.abc import Collection
 from dataclasses import dataclass
 
 from overnight.brokers import Broker
-from overnight.ledger import Ledger, demand
-from overnight.ledger.transaction import Transaction
+from overnight.ledger import Ledger
+from overnight.ledger.db.transaction import Transaction
+from overnight.ledger.scheduling import demand
 
 
 @dataclass(frozen=True)
@@ -21,7 +22,7 @@ class Gauge:
         depth = self._depth()
         if self.ledger is None:
             return depth
-        with self.ledger.impatient():
+        with self.ledger.without_retries():
             return self.ledger.read(self._with_ledger, own_workers, depth)
 
     def _with_ledger(self, tx: Transaction, own_workers: Collection[str], depth: int) -> int:

@@ -9,7 +9,8 @@ import sys
 from contextlib import suppress
 
 from overnight.core.errors import LedgerError
-from overnight.ledger import Ledger, rounds
+from overnight.ledger import Ledger
+from overnight.ledger.jobs import recovery
 from overnight.worker import protocol
 from overnight.worker.settings import REFUSED_STATUS, RETIRE, Settings
 
@@ -69,8 +70,8 @@ class LocalWorker:
 
     def free_jobs(self, ledger: Ledger) -> None:
         """After its death. If this fails, they come back all the same when their leases lapse."""
-        with suppress(LedgerError), ledger.impatient():
-            ledger.write(rounds.abandon, self.id)
+        with suppress(LedgerError), ledger.without_retries():
+            ledger.write(recovery.release_worker, self.id)
 
     def _send(self, message: object) -> None:
         assert self.process.stdin

@@ -11,9 +11,10 @@ from contextlib import suppress
 from dataclasses import asdict, dataclass, field
 
 from overnight.core.errors import LedgerError
-from overnight.ledger import Ledger, listings, queries
-from overnight.ledger.records import EventRecord
-from overnight.ledger.transaction import Transaction
+from overnight.ledger import Ledger
+from overnight.ledger.db.transaction import Transaction
+from overnight.ledger.reads import listings, queries
+from overnight.ledger.reads.records import EventRecord
 
 MAX_STREAMS = 500
 POLL_SECONDS = 1.0
@@ -109,7 +110,7 @@ class Feed:
 
     async def _read(self) -> None:
         loop, rung = asyncio.get_running_loop(), asyncio.Event()
-        with self._ledger.news.ringing(lambda: loop.call_soon_threadsafe(rung.set)):
+        with self._ledger.changes.subscribed(lambda: loop.call_soon_threadsafe(rung.set)):
             while self.streams and not self._closed:
                 rung.clear()
                 frames: list[Frame] = []

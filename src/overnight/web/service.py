@@ -95,7 +95,7 @@ class Service:
     ) -> T:
         """The only way to a model's code. Whatever goes wrong there is a `Refusal`."""
         ledger, ticketed = self.ledger, self.dispatch is not None
-        call = Call(task, arguments, keywords, ledger.url, ledger.patience, ticketed)
+        call = Call(task, arguments, keywords, ledger.url, ledger.retry_seconds, ticketed)
         result: T = await self.processes.run(call, turn, self._declare)
         return result
 

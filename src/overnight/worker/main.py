@@ -24,7 +24,7 @@ def run_worker(settings: Settings, attach: Callable[[Supervisor], object] | None
     with ExitStack() as stack:
         ledger, intake = _connect(settings, stack)
         # The supervisor waits outages out by itself, and must hear of them to do so.
-        ledger.patience = 0
+        ledger.retry_seconds = 0
 
         async def supervise() -> None:
             supervisor = Supervisor(ledger, settings, intake)

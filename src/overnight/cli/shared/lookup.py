@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from overnight.client.batch import Batch
     from overnight.client.client import Client
     from overnight.client.job import Job
-    from overnight.ledger.records import JobRecord
+    from overnight.ledger.reads.records import JobRecord
 
 BROKER_ALONE = (
     "With a broker alone, workers share no ledger, so their jobs cannot be shown, stopped or "

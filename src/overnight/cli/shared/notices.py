@@ -8,7 +8,8 @@ from overnight import catalog
 from overnight.cli.shared.terminal import aside
 from overnight.client.notices import other_version
 from overnight.core.errors import LedgerAway
-from overnight.ledger import Ledger, listings, queries
+from overnight.ledger import Ledger
+from overnight.ledger.reads import listings, queries
 
 # A worker that was started a moment ago has not yet said that it is there.
 FIRST_CHECK_SECONDS = 2.0
@@ -40,7 +41,7 @@ class Notices:
             return
         self._next_check = now + CHECK_SECONDS
         try:
-            with self._ledger.impatient():
+            with self._ledger.without_retries():
                 notice = self._hold_up()
         except LedgerAway:
             notice = f"The ledger {self._ledger.name} is away. Waiting for it."

@@ -14,8 +14,9 @@ from overnight.client import status
 from overnight.client.batch import Batch
 from overnight.core.errors import LedgerAway
 from overnight.core.units import show_duration
-from overnight.ledger import Ledger, listings, statistics
-from overnight.ledger.records import JobRecord
+from overnight.ledger import Ledger
+from overnight.ledger.reads import listings, statistics
+from overnight.ledger.reads.records import JobRecord
 
 if TYPE_CHECKING:
     from rich.console import RenderableType
@@ -35,7 +36,7 @@ def follow(
     """Raises TimeoutError at `give_up`."""
     completions, began = batch.as_completed(), time.monotonic()
     notices = Notices(ledger, batch.id, needs_workers=needs_workers)
-    earlier = 0 if batch.is_new else ledger.read(statistics.standing, batch.record).finished
+    earlier = 0 if batch.is_new else ledger.read(statistics.batch_counts, batch.record).finished
     if 0 < earlier < len(batch) and not is_terminal():
         say(f"[{earlier}/{len(batch)}] ended earlier")
     with _display(ledger, batch, began) as redraw:
@@ -67,7 +68,7 @@ def _display(ledger: Ledger, batch: Batch, began: float) -> Iterator[Callable[[]
     def redraw() -> None:
         nonlocal next_draw
         if (now := time.monotonic()) >= next_draw:
-            with suppress(LedgerAway), ledger.impatient():
+            with suppress(LedgerAway), ledger.without_retries():
                 live.update(_picture(ledger, batch, now - began, live.console.height), refresh=True)
             # Counting a huge batch takes a while, and the cores are for solving.
             next_draw = now + max(REDRAW_SECONDS / 2, 20 * (time.monotonic() - now))
@@ -83,7 +84,7 @@ def _picture(ledger: Ledger, batch: Batch, elapsed: float, height: int) -> Rende
     from rich.table import Table
     from rich.text import Text
 
-    standing = ledger.read(statistics.standing, batch.record)
+    standing = ledger.read(statistics.batch_counts, batch.record)
     solved = standing.finished + ledger.read(statistics.parked, batch.id)
     bar = Table.grid(padding=(0, 2))
     bar.add_row(

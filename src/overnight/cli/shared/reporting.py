@@ -10,7 +10,7 @@ from overnight.cli.shared.terminal import folded, say
 from overnight.client.files.export import Export
 from overnight.client.files.outputs import ASIDE, OutputFolder
 from overnight.core.units import plural
-from overnight.ledger.records import JobRecord
+from overnight.ledger.reads.records import JobRecord
 
 NOTE_STYLES = {"remark": "", "failure": "red", "warning": "yellow"}
 

@@ -12,8 +12,9 @@ from overnight.client.notices import about_results
 from overnight.client.paging import pages
 from overnight.core.job import State
 from overnight.core.units import plural, show_duration
-from overnight.ledger import Ledger, queries
-from overnight.ledger.records import JobRecord
+from overnight.ledger import Ledger
+from overnight.ledger.reads import queries
+from overnight.ledger.reads.records import JobRecord
 
 STATE_STYLES = {
     State.RUNNING: "cyan",

@@ -14,9 +14,9 @@ from overnight.client.notices import about_results
 from overnight.core.errors import printable
 from overnight.core.job import State
 from overnight.core.model import Written
-from overnight.ledger import queries
-from overnight.ledger.records import JobRecord
-from overnight.ledger.transaction import Transaction
+from overnight.ledger.db.transaction import Transaction
+from overnight.ledger.reads import queries
+from overnight.ledger.reads.records import JobRecord
 
 
 class Note(NamedTuple):

@@ -24,7 +24,7 @@ from overnight.core.documents import (
 from overnight.core.errors import BadInput, Fault, OvernightError, UsageError, printable
 from overnight.core.model import AnyModel
 from overnight.core.source import MAX_DOCUMENT_BYTES, Source, refuse_oversized
-from overnight.ledger.submissions import NewJob
+from overnight.ledger.jobs.submitting import NewJob
 
 # Without the model, nothing tells whether its annotations will turn keys back from text.
 _ANY_JSON: Codec[Any] = Codec(Any, keys_may_change=True)

@@ -10,7 +10,7 @@ from contextlib import suppress
 from typing import Self
 
 from overnight.core.errors import UsageError
-from overnight.ledger.submissions import NewJob
+from overnight.ledger.jobs.submitting import NewJob
 
 IN_MEMORY_BYTES = 2**20
 MAX_JOBS = 1_000_000

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from pathlib import PurePath
 
 from overnight.core.errors import printable
-from overnight.ledger.records import JobRecord
+from overnight.ledger.reads.records import JobRecord
 
 MAX_JOB_NAME_LENGTH = 255
 # Leaves room for what tells namesakes apart.

@@ -17,7 +17,7 @@ from overnight.client.files.job_names import Label, distinct_names
 from overnight.client.files.manifest import Manifest
 from overnight.core.errors import BadInput, Fault, UsageError
 from overnight.core.model import Written
-from overnight.ledger.records import JobRecord
+from overnight.ledger.reads.records import JobRecord
 
 LONGEST_STEM_BYTES = 220
 # Where files go that must neither pass for this run's results nor be lost.

@@ -7,7 +7,7 @@ import io
 import re
 from collections.abc import Iterable, Mapping
 
-from overnight.ledger.records import JobRecord
+from overnight.ledger.reads.records import JobRecord
 
 SUMMARY_COLUMNS = (
     "name", "state", "score", "feasible", "stopped_by", "late", "attempts", "spent_seconds",

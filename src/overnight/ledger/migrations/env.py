@@ -1,4 +1,4 @@
-"""Alembic's entry point. `versions.upgrade` owns the connection and its transaction."""
+"""Alembic's entry point. `upgrading.upgrade` owns the connection and its transaction."""
 
 from alembic import context
 

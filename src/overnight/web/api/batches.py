@@ -13,9 +13,10 @@ from overnight.client import forecast
 from overnight.client.batch import Batch
 from overnight.client.status import job_document, status_document
 from overnight.core.job import State
-from overnight.ledger import Ledger, listings, queries
-from overnight.ledger.records import JobRecord
-from overnight.ledger.transaction import Transaction
+from overnight.ledger import Ledger
+from overnight.ledger.db.transaction import Transaction
+from overnight.ledger.reads import listings, queries
+from overnight.ledger.reads.records import JobRecord
 from overnight.web.api import downloads
 from overnight.web.api.documents import (
     Accepted,

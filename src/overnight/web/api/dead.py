@@ -4,7 +4,8 @@ from starlette.responses import Response
 
 from overnight.client.paging import pages
 from overnight.core.job import State
-from overnight.ledger import controls, queries
+from overnight.ledger.jobs import controls
+from overnight.ledger.reads import queries
 from overnight.web.api.batches import job_page
 from overnight.web.api.documents import Affected, DeadMessage, DeadMessageList, JobPage
 from overnight.web.api.openapi import router_for, takes

@@ -8,7 +8,7 @@ from pydantic import BaseModel, Field
 
 from overnight.core.errors import JobError
 from overnight.core.job import State
-from overnight.ledger.records import EventRecord
+from overnight.ledger.reads.records import EventRecord
 
 
 class JobStatus(BaseModel):

@@ -16,8 +16,8 @@ from overnight.client.files.export import Export, Rendering
 from overnight.client.files.outputs import file_name
 from overnight.core.job import State
 from overnight.core.model import Written
-from overnight.ledger import listings, queries
-from overnight.ledger.records import JobRecord
+from overnight.ledger.reads import listings, queries
+from overnight.ledger.reads.records import JobRecord
 from overnight.web.http.errors import Refusal, blaming
 from overnight.web.processes.pool import Turn
 from overnight.web.service import FILES, Service

@@ -5,7 +5,7 @@ from typing import Annotated
 from fastapi import Header, Query
 from starlette.responses import Response, StreamingResponse
 
-from overnight.ledger import queries
+from overnight.ledger.reads import queries
 from overnight.web.api.openapi import router_for
 from overnight.web.feed import MAX_STREAMS
 from overnight.web.http.errors import Refusal

@@ -4,7 +4,7 @@ from starlette.concurrency import run_in_threadpool
 from starlette.responses import JSONResponse, Response
 
 from overnight.client.status import job_document
-from overnight.ledger import listings, queries
+from overnight.ledger.reads import listings, queries
 from overnight.web.api import downloads
 from overnight.web.api.documents import (
     Affected,

@@ -9,8 +9,9 @@ from prometheus_client.core import GaugeMetricFamily
 from prometheus_client.registry import Collector
 
 from overnight.core.job import State
-from overnight.ledger import demand, statistics, workers
-from overnight.ledger.statistics import ModelFigures
+from overnight.ledger.reads import statistics
+from overnight.ledger.reads.statistics import ModelFigures
+from overnight.ledger.scheduling import demand, workers
 from overnight.web.service import Service
 
 

@@ -6,7 +6,8 @@ from fastapi import Query
 from starlette.responses import PlainTextResponse, Response
 
 from overnight.core.errors import LedgerError
-from overnight.ledger import demand, listings, queries, workers
+from overnight.ledger.reads import listings, queries
+from overnight.ledger.scheduling import demand, workers
 from overnight.web.api import metrics
 from overnight.web.api.documents import Demand, Health, WorkerList, WorkerSummary
 from overnight.web.api.openapi import router_for
@@ -64,7 +65,7 @@ def get_metrics(service: Served) -> Response:
 def get_health(service: Served) -> Health:
     """Whether the ledger answers. It needs no token."""
     try:
-        with service.ledger.impatient():
+        with service.ledger.without_retries():
             service.ledger.read(queries.ledger_id)
     except LedgerError:
         # Anyone may ask, so the ledger's address stays out of the answer.

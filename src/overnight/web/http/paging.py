@@ -5,7 +5,7 @@ from typing import Annotated
 
 from fastapi import Query
 
-from overnight.ledger.records import BatchRecord, JobRecord
+from overnight.ledger.reads.records import BatchRecord, JobRecord
 
 MAX_PAGE = 1000
 LARGEST_SEQ = 2**63 - 1

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from overnight.core.job import State
-from overnight.ledger.records import EventRecord
-from overnight.ledger.transitions import Reason
+from overnight.ledger.jobs.transitions import Reason
+from overnight.ledger.reads.records import EventRecord
 
 # By the reason of the event that ends an attempt: a class of the stylesheet, and the words.
 _ENDINGS: dict[str, tuple[str, str]] = {

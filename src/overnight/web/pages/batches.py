@@ -12,9 +12,10 @@ from overnight.client.files.formats import Formats
 from overnight.client.notices import about_results
 from overnight.client.status import deadline_outlook
 from overnight.core.job import State
-from overnight.ledger import code_versions, listings, queries
-from overnight.ledger.records import JobRecord
-from overnight.ledger.transaction import Transaction
+from overnight.ledger.db.transaction import Transaction
+from overnight.ledger.jobs import code_versions
+from overnight.ledger.reads import listings, queries
+from overnight.ledger.reads.records import JobRecord
 from overnight.web.http.paging import After, after_batches, after_jobs
 from overnight.web.pages.rendering import page
 from overnight.web.pages.timeline import timeline

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from overnight.core.score import Score
-from overnight.ledger.listings import Improvement
+from overnight.ledger.reads.listings import Improvement
 from overnight.web.pages.axes import Tick, round_range, time_ticks
 
 MOST_POINTS = 300

@@ -7,10 +7,12 @@ from starlette.concurrency import run_in_threadpool
 from starlette.responses import Response
 
 from overnight.core.job import State
-from overnight.ledger import code_versions, listings, queries, workers
-from overnight.ledger.code_versions import Stranded
-from overnight.ledger.records import BatchRecord, JobRecord
-from overnight.ledger.transaction import Transaction
+from overnight.ledger.db.transaction import Transaction
+from overnight.ledger.jobs import code_versions
+from overnight.ledger.jobs.code_versions import Stranded
+from overnight.ledger.reads import listings, queries
+from overnight.ledger.reads.records import BatchRecord, JobRecord
+from overnight.ledger.scheduling import workers
 from overnight.web.http.errors import Refusal
 from overnight.web.http.paging import After, after_jobs
 from overnight.web.pages.attempts import attempts_in

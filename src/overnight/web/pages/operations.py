@@ -5,8 +5,9 @@ from typing import Any
 from fastapi import APIRouter
 from starlette.responses import Response
 
-from overnight.ledger import demand, listings, queries, workers
-from overnight.ledger.transaction import Transaction
+from overnight.ledger.db.transaction import Transaction
+from overnight.ledger.reads import listings, queries
+from overnight.ledger.scheduling import demand, workers
 from overnight.web.http.paging import After, after_jobs
 from overnight.web.pages.rendering import page
 from overnight.web.service import Served

@@ -11,7 +11,7 @@ import jinja2
 from starlette.responses import HTMLResponse
 
 from overnight.core.units import plural, show_duration, show_size
-from overnight.ledger import statistics
+from overnight.ledger.reads import statistics
 from overnight.web.http.errors import Refusal
 from overnight.web.pages import wording
 from overnight.web.service import Service

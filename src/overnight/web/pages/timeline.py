@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from overnight.ledger import listings
-from overnight.ledger.records import JobRecord
-from overnight.ledger.transaction import Transaction
-from overnight.ledger.transitions import Reason
+from overnight.ledger.db.transaction import Transaction
+from overnight.ledger.jobs.transitions import Reason
+from overnight.ledger.reads import listings
+from overnight.ledger.reads.records import JobRecord
 from overnight.web.pages.attempts import Attempt, attempts_in
 from overnight.web.pages.axes import Tick, time_ticks
 

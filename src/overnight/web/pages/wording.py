@@ -8,7 +8,7 @@ from typing import NamedTuple
 from overnight.client.forecast import Progress
 from overnight.core.job import State
 from overnight.core.units import plural
-from overnight.ledger.records import JobRecord
+from overnight.ledger.reads.records import JobRecord
 
 # Python has no later date, and a deadline or a long queue of long jobs can lie beyond it.
 _LAST_MOMENT = datetime(9999, 12, 31, tzinfo=UTC).timestamp()

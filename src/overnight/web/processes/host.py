@@ -72,7 +72,7 @@ class Host:
     @cached_property
     def client(self) -> Client:
         ledger = open_ledger(self._call.db, create=False, connections=1)
-        ledger.patience = self._call.patience
+        ledger.retry_seconds = self._call.patience
         client = Client(ledger, 0, _Tickets(self) if self._call.ticketed else None)
         for model in self.loaded:
             client.learn(model)

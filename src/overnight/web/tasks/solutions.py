@@ -13,7 +13,7 @@ from overnight.client.files.inputs import faults_of, read_problem
 from overnight.core.documents import Codec
 from overnight.core.model import Written
 from overnight.core.source import Source
-from overnight.ledger.records import JobRecord
+from overnight.ledger.reads.records import JobRecord
 from overnight.web.http.bodies import RawBody
 from overnight.web.http.errors import Refusal, blaming
 from overnight.web.http.requests import Scoring

@@ -15,8 +15,8 @@ from overnight.core.errors import UsageError, printable
 from overnight.core.model import AnyModel
 from overnight.core.score import score_text
 from overnight.core.units import show_size
-from overnight.ledger import queries
-from overnight.ledger.records import JobRecord
+from overnight.ledger.reads import queries
+from overnight.ledger.reads.records import JobRecord
 from overnight.web.processes.host import Host
 
 log = logging.getLogger("overnight.web")

@@ -19,10 +19,10 @@ from overnight.core.errors import BadInput, JobError, LedgerAway, LedgerFull
 from overnight.core.job import LAPSES_UNTIL_DEAD, State
 from overnight.core.limits import Limits
 from overnight.ledger import Ledger
-from overnight.ledger.rounds import Answer
-from overnight.ledger.submissions import NewBatch, NewJob
-from overnight.ledger.transaction import Transaction
-from overnight.ledger.workers import Worker
+from overnight.ledger.db.transaction import Transaction
+from overnight.ledger.jobs.exchanges import ExchangeResult
+from overnight.ledger.jobs.submitting import NewBatch, NewJob
+from overnight.ledger.scheduling.workers import Worker
 from overnight.relay.outage import Outage
 from overnight.relay.replies import AddressedReply
 from overnight.worker.settings import Settings
@@ -201,7 +201,7 @@ class Intake(ABC):
             return JobError("UnknownModel", f"this queue is for {served}, not {request.model:.200}")
         return None
 
-    async def _fill_slot(self, change: Callable[[Transaction, Worker], Answer]) -> bool:
+    async def _fill_slot(self, change: Callable[[Transaction, Worker], ExchangeResult]) -> bool:
         """Holds the message for as long as the ledger is away. False if no slot is free."""
         while True:
             try:

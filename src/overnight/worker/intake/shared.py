@@ -8,11 +8,13 @@ from functools import partial
 
 from overnight.brokers import Broker, Delivery
 from overnight.brokers.requests import Ticket
-from overnight.ledger import Ledger, adoption, outbox, queries
-from overnight.ledger.rounds import Answer
-from overnight.ledger.submissions import NewBatch
-from overnight.ledger.transaction import Transaction
-from overnight.ledger.workers import Worker
+from overnight.ledger import Ledger
+from overnight.ledger.db.transaction import Transaction
+from overnight.ledger.jobs.exchanges import ExchangeResult
+from overnight.ledger.jobs.submitting import NewBatch
+from overnight.ledger.messaging import outbox, received_requests
+from overnight.ledger.reads import queries
+from overnight.ledger.scheduling.workers import Worker
 from overnight.relay.outbox_sender import Post
 from overnight.worker.intake.base import Intake
 from overnight.worker.settings import Settings
@@ -32,7 +34,9 @@ class SharedIntake(Intake):
 
     async def _redeem(self, delivery: Delivery, ticket: Ticket) -> None:
         if ticket.ledger == self._ledger_id:
-            await self._take_over(delivery, partial(adoption.claim_one, models=(ticket.model,)))
+            await self._take_over(
+                delivery, partial(received_requests.claim_one, models=(ticket.model,))
+            )
             return
         reason = (
             f"it is a ticket for another ledger than {self._ledger.name}. Give workers the "
@@ -45,18 +49,20 @@ class SharedIntake(Intake):
         # Without an id, nothing tells a redelivery from a new request with an old body.
         key = f"message {message.fingerprint}" if message.id else None
         request = replace(batch, key=key, ticketed=True)
-        await self._take_over(delivery, partial(adoption.adopt, request=request))
+        await self._take_over(delivery, partial(received_requests.accept, request=request))
 
     async def _take_over(
-        self, delivery: Delivery, change: Callable[[Transaction, Worker], Answer]
+        self, delivery: Delivery, change: Callable[[Transaction, Worker], ExchangeResult]
     ) -> None:
         taken = await self._fill_slot(change)
         await self._sender.do(self._broker.settle if taken else self._broker.release, delivery)
 
     async def _take_without_message(self) -> bool:
         worker = self._supervisor.worker
-        models = await self._receiver.do(self._ledger.read, adoption.overdue_models, worker)
-        claim = partial(adoption.claim_one, models=models)
+        models = await self._receiver.do(
+            self._ledger.read, received_requests.overdue_models, worker
+        )
+        claim = partial(received_requests.claim_one, models=models)
         return bool(
             models and (answer := await self._supervisor.fill_slot(claim)) and answer.claims
         )

@@ -12,8 +12,10 @@ from overnight.brokers.requests import USABLE_HOLD, Request, Ticket, overlong
 from overnight.core.errors import JobError
 from overnight.core.job import State
 from overnight.core.limits import Limits
-from overnight.ledger import Ledger, adoption, controls, outbox, pruning
-from overnight.ledger.submissions import NewBatch
+from overnight.ledger import Ledger
+from overnight.ledger.jobs import controls, pruning
+from overnight.ledger.jobs.submitting import NewBatch
+from overnight.ledger.messaging import outbox, received_requests
 from overnight.relay.outbox_sender import MESSAGES_AT_ONCE
 from overnight.relay.replies import AddressedReply
 from overnight.worker.intake.base import Intake
@@ -76,7 +78,7 @@ class StatelessIntake(Intake):
 
     async def _adopt(self, delivery: Delivery, batch: NewBatch) -> None:
         self._held[batch.id] = Held(delivery.message.fingerprint, [delivery])
-        taken = await self._fill_slot(partial(adoption.adopt, request=batch))
+        taken = await self._fill_slot(partial(received_requests.accept, request=batch))
         if not taken and (held := self._held.pop(batch.id, None)):
             await self._hand_back(held)
 
@@ -139,7 +141,7 @@ class StatelessIntake(Intake):
         used = (time.monotonic() - held.received_at) / self._broker.max_hold
         if used > GIVE_UP_AT:
             error = JobError("TooLong", overlong(Limits(float("inf")), self._broker.max_hold) or "")
-            await self._sender.do(self._ledger.write, adoption.give_up, batch_id, error)
+            await self._sender.do(self._ledger.write, received_requests.cancel, batch_id, error)
         elif used > USABLE_HOLD and not held.is_stopping:
             await self._sender.do(self._ledger.write, controls.stop, batch_id)
             held.is_stopping = True

@@ -12,8 +12,8 @@ from overnight.core.limits import memory_error
 from overnight.core.outcomes import Crashed, Delegated, Failed, HandedBack, Outcome, Parked, Solved
 from overnight.core.run import Best, StoppedBy
 from overnight.core.units import show_duration
-from overnight.ledger.claims import Claim
-from overnight.ledger.leases import HEAVY_BYTES, Progress
+from overnight.ledger.jobs.claims import Claim
+from overnight.ledger.jobs.leases import HEAVY_BYTES, Progress
 from overnight.worker import protocol
 from overnight.worker.clock import AwakeClock
 from overnight.worker.parts_file import PartsFile

@@ -6,7 +6,7 @@ import logging
 
 from overnight.core.outcomes import Crashed, Delegated, Failed, HandedBack, Parked, Solved
 from overnight.core.units import plural, show_duration
-from overnight.ledger.claims import Claim
+from overnight.ledger.jobs.claims import Claim
 from overnight.worker.supervisor.attempt import Attempt
 
 log = logging.getLogger("overnight.worker")

@@ -15,12 +15,15 @@ from overnight.catalog import Location
 from overnight.core.errors import LedgerAway, LedgerFull, UsageError
 from overnight.core.outcomes import HandedBack, Parked
 from overnight.core.units import plural
-from overnight.ledger import Ledger, claims, code_versions, documents, rounds, workers
-from overnight.ledger.claims import Claim
-from overnight.ledger.leases import Lease, Progress
-from overnight.ledger.rounds import Answer, Glance
-from overnight.ledger.transaction import Transaction
-from overnight.ledger.workers import BEATS_PER_LEASE, Worker
+from overnight.ledger import Ledger
+from overnight.ledger.db.transaction import Transaction
+from overnight.ledger.jobs import code_versions, documents, exchanges
+from overnight.ledger.jobs.claims import Claim
+from overnight.ledger.jobs.exchanges import ExchangeResult
+from overnight.ledger.jobs.leases import Lease, Progress
+from overnight.ledger.scheduling import polling, queue, workers
+from overnight.ledger.scheduling.polling import PollResult
+from overnight.ledger.scheduling.workers import BEATS_PER_LEASE, Worker
 from overnight.worker.clock import TICK_SECONDS, AwakeClock
 from overnight.worker.settings import Settings
 from overnight.worker.supervisor import log_events
@@ -89,7 +92,7 @@ class Supervisor:
         duties = [self._work(discovery, required), self._watch(), self._leave_on_time()]
         tasks = [asyncio.create_task(duty) for duty in duties]
         try:
-            with self._ledger.work.ringing(partial(loop.call_soon_threadsafe, self._on_bell)):
+            with self._ledger.work.subscribed(partial(loop.call_soon_threadsafe, self._on_bell)):
                 done, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
             done.pop().result()
         finally:
@@ -110,7 +113,9 @@ class Supervisor:
             self._retiring or self._leaving.is_set() or time.monotonic() < self._paused_until
         )
 
-    async def fill_slot(self, claim: Callable[[Transaction, Worker], Answer]) -> Answer | None:
+    async def fill_slot(
+        self, claim: Callable[[Transaction, Worker], ExchangeResult]
+    ) -> ExchangeResult | None:
         """Run a change that claims at most one job, and start that job. None if no slot is free."""
         # A message buys only one claim, which should not find its model half loaded.
         await self.models.settle()
@@ -162,7 +167,7 @@ class Supervisor:
             self.models.refresh()
             self._should_glance, self._next_poll = False, now + POLL_SECONDS
             glance = await self._glance()
-            beat, everyone = beat or glance.needs_tidying, glance.has_orders
+            beat, everyone = beat or glance.needs_recovery, glance.has_stops
             wanted |= beat or everyone or (glance.has_work and self._free_slots([]) > 0)
             if glance.to_park:
                 await self._park(glance.to_park)
@@ -180,13 +185,13 @@ class Supervisor:
     def _savable(self) -> list[Attempt]:
         return [each for each in self._renewable if not (self._saving and each.is_heavy)]
 
-    async def _glance(self) -> Glance:
+    async def _glance(self) -> PollResult:
         attempts = self._renewable
         is_full = len(self._attempts) >= self._settings.slots and self._takes_work
         # A slot whose job is ending is about to be free.
         may_park = is_full and not any(attempt.outcome for attempt in self._attempts.values())
-        glance: Glance = await self._read(
-            rounds.glance,
+        glance: PollResult = await self._read(
+            polling.poll,
             self.worker,
             [attempt.claim.lease for attempt in attempts],
             {attempt.claim.lease for attempt in attempts if attempt.stopping},
@@ -196,7 +201,7 @@ class Supervisor:
         return glance
 
     async def _park(self, wanted: dict[Lease, str]) -> None:
-        for lease in await self._clerk.do(self._ledger.write, claims.make_room, wanted):
+        for lease in await self._clerk.do(self._ledger.write, queue.make_room, wanted):
             if attempt := self._attempts.get(lease):
                 attempt.ask_to_leave(Parked())
 
@@ -217,7 +222,7 @@ class Supervisor:
         free = self._free_slots([each for each, report in reports.items() if report[0].outcome])
         answer = await self._clerk.do(
             self._ledger.write,
-            rounds.exchange,
+            exchanges.exchange,
             self.worker,
             [*self._unstarted, *(progress for progress, _ in reports.values())],
             free=free,
@@ -242,12 +247,12 @@ class Supervisor:
         """Large documents are written by another thread, while this one goes on renewing."""
         report = attempt.progress()
         answer = await self._writer.do(
-            self._ledger.write, rounds.exchange, self.worker, [report[0]]
+            self._ledger.write, exchanges.exchange, self.worker, [report[0]]
         )
         self._act_on(answer, {attempt: report})
 
     def _act_on(
-        self, answer: Answer, reports: Mapping[Attempt, tuple[Progress, Callable[[], None]]]
+        self, answer: ExchangeResult, reports: Mapping[Attempt, tuple[Progress, Callable[[], None]]]
     ) -> None:
         for attempt, (progress, saved) in reports.items():
             saved()
@@ -286,7 +291,7 @@ class Supervisor:
         )
         if task.documents_follow:
             read = partial(self._read_while, slot)
-            slot.send_documents(documents.in_turn(read, claim.lease.job_id, task.step))
+            slot.send_documents(documents.stream(read, claim.lease.job_id, task.step))
         self._attempts[claim.lease] = attempt
         if self._leaving.is_set():
             attempt.ask_to_leave(HandedBack())
@@ -341,9 +346,9 @@ class Supervisor:
         failures = {} if self._settings.waits_for_mend else self.models.failures
         if patience is None and not failures:
             return
-        if self.models.are_loading or await read(rounds.expects_work, self.worker):
+        if self.models.are_loading or await read(polling.expects_work, self.worker):
             self._busy_at = time.monotonic()
-        elif failures and await read(rounds.has_queued, self.worker, failures):
+        elif failures and await read(polling.has_queued, self.worker, failures):
             self._failure = UsageError("\n".join(dict.fromkeys(failures.values())))
             self.leave()
         elif patience is not None and time.monotonic() - self._busy_at >= patience:

@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 
 from overnight.catalog import Location
 from overnight.core.errors import UsageError
-from overnight.ledger.workers import Worker
+from overnight.ledger.scheduling.workers import Worker
 from overnight.worker.protocol import Code, NotLoaded
 from overnight.worker.supervisor.log_events import tell
 from overnight.worker.supervisor.slot_pool import Slots

@@ -1,0 +1,1 @@
+"""Connections, transactions and notifications, on SQLite and on PostgreSQL."""

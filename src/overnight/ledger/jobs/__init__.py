@@ -1,0 +1,1 @@
+"""The writes in a job's life, from its submission to its pruning."""

@@ -1,0 +1,134 @@
+"""What users do to jobs: stop, cancel and retry. An id is a batch's or a job's."""
+
+from __future__ import annotations
+
+from sqlalchemy import ColumnElement, false, or_, select
+
+from overnight.core.job import UNFINISHED, State
+from overnight.core.scheduling import Turn
+from overnight.ledger.db.transaction import Row, Transaction
+from overnight.ledger.jobs import code_versions, families
+from overnight.ledger.jobs.submitting import release_resume_key
+from overnight.ledger.jobs.transitions import Reason, change, lock, move, move_all
+from overnight.ledger.reads.queries import find_batch, unknown_id
+from overnight.ledger.schema import ANY_VERSION, in_state, jobs
+
+_LOST = (State.FAILED, State.DEAD)
+
+
+def stop(tx: Transaction, target: str) -> int:
+    """Finish now and keep the best. Gives the number of jobs asked, children included."""
+    job = _lock_target(tx, target)
+    return families.stop(tx, jobs.c.batch_id == target if job is None else _with_family(job))
+
+
+def cancel(tx: Transaction, target: str) -> int:
+    """End jobs at once. Their workers notice, and kill their slots."""
+    job = _lock_target(tx, target)
+    which = jobs.c.batch_id == target if job is None else families.descendants(job)
+    count = move_all(tx, which, State.CANCELLED, Reason.CANCELLED)
+    if job is None:
+        release_resume_key(tx, target)
+    elif job.state in UNFINISHED:
+        families.end(tx, job, State.CANCELLED, Reason.CANCELLED)
+        count += 1
+    return count
+
+
+def retry(tx: Transaction, target: str, states: tuple[State, ...] = _LOST) -> int:
+    """Queue again what failed or died, with its best and its whole time. Gives their number.
+
+    Those go to the version of the next worker, as do jobs whose version no live worker has.
+    """
+    job = _lock_target(tx, target)
+    batch_id = job.batch_id if job else target
+    which = _with_family(job) if job else jobs.c.batch_id == target
+    lost = [job.id] if job else _lost_jobs(tx, target, states)
+    count, was_bound_to = code_versions.free_for_retry(
+        tx, batch_id, which if states == _LOST else false()
+    )
+    count += sum(_retry(tx, job_id, states, is_named=bool(job)) for job_id in lost)
+    code_versions.end_retry(tx, batch_id, count, was_bound_to)
+    return count
+
+
+def _lost_jobs(tx: Transaction, batch_id: str, states: tuple[State, ...]) -> list[str]:
+    lost = select(jobs.c.id).where(jobs.c.batch_id == batch_id, in_state(*states))
+    return list(tx.run(lost.order_by(jobs.c.seq)).scalars())
+
+
+def _retry(tx: Transaction, job_id: str, states: tuple[State, ...], *, is_named: bool) -> int:
+    job: Row = lock(tx, job_id)
+    if job.state in states and _is_wanted(tx, job):
+        count = _revive(tx, job)
+        _reopen_ancestors(tx, job)
+        return count
+    if is_named and job.state == State.WAITING and State.FAILED in states:
+        children = _unsolved_children(tx, job)
+        return sum(_retry(tx, child.id, _LOST, is_named=True) for child in children)
+    return 0
+
+
+def _lock_target(tx: Transaction, target: str) -> Row | None:
+    """Lock a job after its root and give its row, or lock a batch's roots and give None."""
+    if find_batch(tx, target):
+        _lock_roots(tx, target)
+        return None
+    if not (row := tx.row(select(jobs.c.root_id).where(jobs.c.id == target))):
+        raise unknown_id(target)
+    if row.root_id:
+        lock(tx, row.root_id)
+    return lock(tx, target)
+
+
+def _lock_roots(tx: Transaction, batch_id: str) -> None:
+    roots = select(jobs.c.seq).where(jobs.c.batch_id == batch_id, jobs.c.parent_id.is_(None))
+    tx.rows(roots.order_by(jobs.c.id).with_for_update(key_share=True))
+
+
+def _with_family(job: Row) -> ColumnElement[bool]:
+    return or_(jobs.c.id == job.id, families.descendants(job))
+
+
+def _is_wanted(tx: Transaction, job: Row) -> bool:
+    """A lane of a race that is won, or a part of a cancelled job, has nobody to report to."""
+    while job.parent_id:
+        job = lock(tx, job.parent_id)
+        if job.state not in (State.WAITING, State.FAILED):
+            return False
+    return True
+
+
+def _unsolved_children(tx: Transaction, parent: Row) -> list[Row]:
+    children = families.children(tx, parent) if parent.step else []
+    return [child for child in children if child.state != State.DONE]
+
+
+def _revive(tx: Transaction, job: Row) -> int:
+    fresh: dict[str, object] = {"error": None, "crashes": 0, "lapses": 0, "spent": 0.0}
+    fresh |= {"stop_requested": False, "wait_until": None, "needs_version": ANY_VERSION}
+    fresh["found_at"] = None if job.found_at is None else 0.0
+    if job.due is not None and job.due <= tx.now:
+        # A second's run would be no retry, so a deadline that has passed no longer binds it.
+        fresh |= {"due": None, "deadline": None, "turn": int(Turn.PLAIN), "late": True}
+    elif job.due is not None:
+        fresh["turn"] = int(Turn.DEADLINE)
+    if not (unsolved := _unsolved_children(tx, job)):
+        move(tx, job, State.QUEUED, Reason.RETRIED, **fresh)
+        return 1
+    _wait_again(tx, job, len(unsolved), **fresh)
+    return sum(_revive(tx, child) for child in unsolved)
+
+
+def _reopen_ancestors(tx: Transaction, job: Row) -> None:
+    while job.parent_id:
+        job = lock(tx, job.parent_id)
+        if job.state == State.WAITING:
+            change(tx, job, children_left=job.children_left + 1)
+            return
+        _wait_again(tx, job, 1, error=None, needs_version=ANY_VERSION)
+
+
+def _wait_again(tx: Transaction, parent: Row, children: int, **values: object) -> None:
+    values |= {"children_left": children, "wait_until": families.wait_until(tx, parent.timeout)}
+    move(tx, parent, State.WAITING, Reason.RETRIED, **values)

@@ -1,0 +1,91 @@
+"""A job's documents on their way to a slot. Small ones come with the claim, large ones after."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any, NamedTuple
+
+from sqlalchemy import bindparam, func, literal_column, select
+
+from overnight.core.run import Best
+from overnight.ledger.db.prepared import Prepared
+from overnight.ledger.db.transaction import ROWS_AT_ONCE, Row, Transaction
+from overnight.ledger.jobs.families import OF_STEP
+from overnight.ledger.reads.queries import problem_id, unknown_id
+from overnight.ledger.reads.records import grade_of
+from overnight.ledger.schema import jobs, problems, solutions
+
+SMALL_BYTES = 2**18
+BYTES_AT_ONCE = 4 * 2**20
+
+# Neither database reads a document to tell its length.
+_SIZE = func.length(solutions.c.body)
+_SMALL: Any = literal_column(str(SMALL_BYTES))
+PROBLEM_IS_SMALL = (
+    func.length(problems.c.body)
+    + func.coalesce(func.length(problems.c.warm_start), literal_column("0"))
+    <= _SMALL
+)
+_PROBLEM = Prepared(
+    select(problems.c.body, problems.c.warm_start).where(
+        problems.c.job_id == problem_id(bindparam("job"))
+    )
+)
+_ANY_BEST = select(solutions.c.body).where(solutions.c.job_id == bindparam("job"))
+_BEST, _SMALL_BEST = Prepared(_ANY_BEST), Prepared(_ANY_BEST.where(_SIZE <= _SMALL))
+_OWN_SOLUTION = solutions.c.job_id == jobs.c.id
+_PARTS = select(jobs.c.seq).where(OF_STEP, jobs.c.seq > bindparam("after")).order_by(jobs.c.seq)
+_SIZES = Prepared(
+    _PARTS.add_columns(select(_SIZE).where(_OWN_SOLUTION).label("size")).limit(
+        literal_column(str(ROWS_AT_ONCE))
+    )
+)
+_SOLUTIONS = Prepared(
+    _PARTS.where(jobs.c.seq <= bindparam("last")).add_columns(
+        select(solutions.c.body).where(_OWN_SOLUTION).label("body"), jobs.c.score, jobs.c.rank
+    )
+)
+
+
+class Small(NamedTuple):
+    best: bytes
+    solutions: Sequence[Best]
+
+
+def if_small(tx: Transaction, job: Row) -> Small | None:
+    """What a claim lacks besides the problem in its row. None if any of it is large."""
+    # Not read with the row, which may be newer than the snapshot of the statement that locked it.
+    best = b"" if job.found_at is None else tx.value(_SMALL_BEST, job=job.id)
+    if job.problem is None or best is None:
+        return None
+    if not job.step:
+        return Small(best, ())
+    sizes = tx.rows(_SIZES, parent=job.id, number=job.step, after=0)
+    if len(sizes) == ROWS_AT_ONCE or sum(row.size for row in sizes) > SMALL_BYTES:
+        return None
+    return Small(best, _solutions(tx, job.id, job.step, 0, sizes[-1].seq))
+
+
+def stream(read: Callable[..., Any], job_id: str, step: int) -> Iterator[bytes | Best | None]:
+    """The problem, the warm start and the best; the solutions of a step's children; and None.
+
+    Each `read` is a short transaction of its own, and only one is held at a time.
+    """
+    if not (problem := list(read(Transaction.row, _PROBLEM, job=job_id) or ())):
+        raise unknown_id(job_id)
+    while problem:
+        yield problem.pop(0)
+    yield read(Transaction.value, _BEST, job=job_id)
+    after = 0
+    while sizes := read(Transaction.rows, _SIZES, parent=job_id, number=step, after=after):
+        held = 0
+        for row in sizes:
+            if (held := held + row.size) >= BYTES_AT_ONCE or row is sizes[-1]:
+                yield from read(_solutions, job_id, step, after, row.seq)
+                after, held = row.seq, 0
+    yield None
+
+
+def _solutions(tx: Transaction, job_id: str, step: int, after: int, last: int) -> list[Best]:
+    rows = tx.rows(_SOLUTIONS, parent=job_id, number=step, after=after, last=last)
+    return [Best(row.body, grade_of(row)) for row in rows]

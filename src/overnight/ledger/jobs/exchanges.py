@@ -1,0 +1,98 @@
+"""A worker's whole business with the ledger, in one transaction and so in one synced commit."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from sqlalchemy import bindparam, update
+
+from overnight.core.job import State
+from overnight.core.outcomes import Delegated
+from overnight.ledger.db.transaction import Row, Transaction
+from overnight.ledger.jobs import claims, leases, recovery
+from overnight.ledger.jobs.claims import Claim
+from overnight.ledger.jobs.leases import Lease, Progress
+from overnight.ledger.jobs.transitions import Reason, lock, lock_and_read, lock_soon
+from overnight.ledger.scheduling import deadlines, queue, workers
+from overnight.ledger.scheduling.shared_cache import Surveys
+from overnight.ledger.scheduling.workers import Worker
+from overnight.ledger.schema import in_state, jobs
+
+_EXTEND = (
+    update(jobs)
+    .where(in_state(State.RUNNING), jobs.c.worker_id == bindparam("worker"))
+    .values(lease_until=bindparam("until"))
+)
+SLOW_SECONDS = 1.0
+
+
+@dataclass
+class ExchangeResult:
+    claims: list[Claim] = field(default_factory=list)
+    # Leases that have gone stale. Whatever came with them was refused.
+    lost: set[Lease] = field(default_factory=set)
+    stop: set[Lease] = field(default_factory=set)
+    # By job id, under a deadline: the seconds that it may still take.
+    allowances: dict[str, float] = field(default_factory=dict)
+    # After a beat: the ledger's time from which this worker may take lapsed jobs.
+    trusted_from: float | None = None
+
+
+def exchange(
+    tx: Transaction,
+    worker: Worker,
+    progress: Sequence[Progress] = (),
+    *,
+    free: int = 0,
+    beat: bool = False,
+) -> ExchangeResult:
+    """Save and renew, then recover if this is a beat, then claim a job for each free slot."""
+    answer, timed, began = ExchangeResult(), [], time.monotonic()
+    surveys = Surveys(tx)
+    found: list[Row] | None = None
+    for item in sorted(progress, key=lambda item: item.lease.root_id):
+        lease = item.lease
+        if lease.root_id != lease.job_id:
+            lock_soon(tx, lease.root_id)
+        if (
+            free
+            and worker.lines
+            and not beat
+            and len(progress) == 1
+            and lease.root_id == lease.job_id
+        ):
+            # No other lock is to be waited for, so the next job can come in the same round trip.
+            heads = queue.locked_heads(worker.lines, worker.pool, free)
+            job, found = lock_and_read(tx, lease.job_id, heads)
+        else:
+            job = lock(tx, lease.job_id)
+        if (job := leases.save(tx, worker, job, item)) is None:
+            answer.lost.add(lease)
+        elif item.outcome is None:
+            if job.stop_requested:
+                answer.stop.add(lease)
+            if job.due is not None:
+                timed.append(job.id)
+    if any(map(_is_heavy, progress)):
+        tx.flush()
+    if (took := time.monotonic() - began) > SLOW_SECONDS:
+        # Making 100,000 parts may outlast a lease, which would then be lapsed as it is committed.
+        tx.run(_EXTEND, worker=worker.id, until=tx.now + took + worker.lease)
+    if beat:
+        answer.trusted_from = workers.beat(tx, worker)
+        recovery.recover(tx, surveys, rescue=tx.now >= answer.trusted_from)
+    if tx.wake_workers or any(event["reason"] == Reason.RECOVERED for event in tx.events):
+        # This transaction has changed the queue since.
+        found = None
+    answer.claims = claims.claim(tx, worker, free, found)
+    timed += [claim.lease.job_id for claim in answer.claims if claim.has_deadline]
+    answer.allowances = deadlines.allowances(tx, worker, timed, surveys)
+    surveys.share()
+    return answer
+
+
+def _is_heavy(progress: Progress) -> bool:
+    size = len(progress.best.body) if progress.best else 0
+    return size > leases.HEAVY_BYTES or isinstance(progress.outcome, Delegated)

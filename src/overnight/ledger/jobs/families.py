@@ -1,0 +1,194 @@
+"""Parents and children: fanning out, fanning in, and orders that run down the tree.
+
+Whoever ends a child locks the family's root first. That puts two last children in line, so that
+exactly one of them releases the parent, and it gives all of a family's locks one order.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+from sqlalchemy import ColumnElement, and_, bindparam, exists, func, literal, select, update
+
+from overnight.core.errors import JobError
+from overnight.core.job import UNFINISHED, State
+from overnight.core.outcomes import Delegated
+from overnight.core.run import StoppedBy
+from overnight.core.scheduling import Turn
+from overnight.ledger.db.prepared import Prepared
+from overnight.ledger.db.transaction import Row, Transaction
+from overnight.ledger.jobs.insertion import Inserter, announcement
+from overnight.ledger.jobs.transitions import Reason, change, lock, move, move_all
+from overnight.ledger.schema import ANY_VERSION, in_state, jobs, solutions
+
+# Of the time to a deadline, what the children leave for their parent's next step.
+MERGE_FRACTION = 0.05
+LONGEST_MERGE_SECONDS = 60.0
+
+OF_STEP = and_(jobs.c.parent_id == bindparam("parent"), jobs.c.parent_step == bindparam("number"))
+_CHILDREN = Prepared(select(jobs).where(OF_STEP).order_by(jobs.c.seq))
+_FIRST_EVENTS = announcement(OF_STEP)
+_TOTALS = select(
+    func.count(), func.coalesce(func.sum(jobs.c.spent), 0), func.count().filter(jobs.c.late)
+).where(jobs.c.parent_id == bindparam("parent"))
+
+
+def end(tx: Transaction, job: Row, state: State, reason: Reason, /, **values: Any) -> None:
+    """End a locked job, and tell its parent."""
+    ended = move(tx, job, state, reason, **values)
+    if ended.parent_id is None:
+        return
+    parent: Row = lock(tx, ended.parent_id)
+    if parent.state != State.WAITING:
+        return
+    if parent.children_left == 1:
+        _fan_in(tx, parent)
+        return
+    change(tx, parent, children_left=parent.children_left - 1)
+    # Without scores, no lane can do better than the first to finish.
+    won = state is State.DONE and (ended.stopped_by == StoppedBy.TARGET or ended.score is None)
+    if parent.is_race and won:
+        stop(tx, descendants(parent))
+
+
+def delegate(tx: Transaction, job: Row, outcome: Delegated, **values: Any) -> None:
+    step, due = job.step + 1, job.due
+    if due is not None and (left := due - tx.now) > 0:
+        due = tx.now + (left - min(MERGE_FRACTION * left, LONGEST_MERGE_SECONDS)) / outcome.steps
+    earlier = tx.rows(_TOTALS, parent=job.id)[0][0]
+    inserter = Inserter(tx)
+    for position, child in enumerate(outcome.children, earlier):
+        inserter.add(
+            child.problem,
+            None,
+            id=f"{job.id}.{position + 1}",
+            batch_id=job.batch_id,
+            position=position,
+            name=child.name,
+            model=child.model,
+            needs_version=outcome.version if job.needs_version else ANY_VERSION,
+            format="json",
+            seed=job.seed,
+            priority=job.priority,
+            # Under a deadline every job splits first, so that shares are dealt among all the parts.
+            turn=int(Turn.CHILD if job.due is None else Turn.DEADLINE),
+            deadline=job.deadline,
+            due=due,
+            parent_id=job.id,
+            root_id=job.root_id or job.id,
+            parent_step=step,
+            stop_requested=job.stop_requested,
+            ticketed=job.ticketed,
+        )
+    inserter.close(_FIRST_EVENTS, parent=job.id, number=step)
+    values |= {"step": step, "children_left": len(outcome.children), "crashes": 0, "lapses": 0}
+    values |= {"timeout": outcome.timeout, "wait_until": wait_until(tx, outcome.timeout)}
+    move(tx, job, State.WAITING, Reason.DELEGATED, **values)
+
+
+def wait_until(tx: Transaction, timeout: float | None) -> float | None:
+    return None if timeout is None else tx.now + timeout
+
+
+def children(tx: Transaction, parent: Row) -> Sequence[Row]:
+    return tx.rows(_CHILDREN, parent=parent.id, number=parent.step)
+
+
+def descendants(job: Row) -> ColumnElement[bool]:
+    tree = select(jobs.c.id).where(jobs.c.parent_id == job.id).cte(recursive=True, nesting=True)
+    below = jobs.alias()
+    tree = tree.union_all(select(below.c.id).where(below.c.parent_id == tree.c.id))
+    return jobs.c.id.in_(select(tree.c.id))
+
+
+def stop(tx: Transaction, which: ColumnElement[bool]) -> int:
+    """Ask jobs to finish now, and give their number.
+
+    A queued job ends here, with its best or with nothing. A part is the exception: the merge needs
+    it, so it still runs, and is told to stop as it starts.
+    """
+    asked = tx.run(update(jobs).where(which, in_state(*UNFINISHED)).values(stop_requested=True))
+    tx.wake_workers = True
+    queued = and_(which, in_state(State.QUEUED))
+    unstarted = JobError("Stopped", "it was stopped before it had a solution")
+    alone = and_(queued, jobs.c.parent_id.is_(None), jobs.c.step == 0, jobs.c.score.is_(None))
+    move_all(tx, alone, State.CANCELLED, Reason.STOPPED, error=unstarted)
+    parents = jobs.alias()
+    in_race = exists().where(parents.c.id == jobs.c.parent_id, parents.c.is_race)
+    rest = select(jobs.c.id).where(queued, jobs.c.step == 0, jobs.c.score.is_not(None) | in_race)
+    for job_id in tx.run(rest).scalars().all():
+        job: Row = lock(tx, job_id)
+        if job.state == State.QUEUED and job.score is not None:
+            end(tx, job, State.DONE, Reason.STOPPED, stopped_by=StoppedBy.STOP.value)
+        elif job.state == State.QUEUED:
+            end(tx, job, State.CANCELLED, Reason.STOPPED, error=unstarted)
+    return asked.rowcount
+
+
+def time_out(tx: Transaction, parent: Row) -> None:
+    late = [child.name for child in children(tx, parent) if not State(child.state).finished]
+    cause = f"{_some(late)} did not finish within the timeout of {parent.timeout:g}s"
+    error = JobError("Timeout", "its parent timed out")
+    move_all(
+        tx,
+        and_(descendants(parent), in_state(*UNFINISHED)),
+        State.CANCELLED,
+        Reason.OUT_OF_TIME,
+        error=error,
+    )
+    end(tx, parent, State.FAILED, Reason.OUT_OF_TIME, error=JobError("Timeout", cause))
+
+
+def _fan_in(tx: Transaction, parent: Row) -> None:
+    _, spent, late = tx.rows(_TOTALS, parent=parent.id)[0]
+    values = {"children_left": 0, "wait_until": None, "spent": spent, "late": late > 0}
+    ended = children(tx, parent)
+    done = [child for child in ended if child.state == State.DONE]
+    if parent.is_race and done:
+        # A lane that failed may have saved the best of all before it did.
+        scored = [lane for lane in ended if lane.state == State.DONE or lane.score is not None]
+        _crown(tx, parent, max(scored, key=_standing), ended, values)
+    elif len(done) == len(ended):
+        move(tx, parent, State.QUEUED, Reason.CHILDREN_ENDED, **values)
+    elif parent.is_race and all(child.state == State.CANCELLED for child in ended):
+        end(tx, parent, State.CANCELLED, Reason.CHILDREN_ENDED, error=ended[0].error, **values)
+    else:
+        error = _blame([child for child in ended if child.state != State.DONE])
+        end(tx, parent, State.FAILED, Reason.CHILDREN_ENDED, error=error, **values)
+
+
+def _standing(lane: Row) -> tuple[list[float], bool, bool, bool]:
+    """A lane with no score breaks no rule. Between equals, one that was not cut short wins."""
+    returned = lane.stopped_by == StoppedBy.RETURNED
+    return lane.rank or [0, 0, 0], lane.state == State.DONE, not lane.stop_requested, returned
+
+
+def _crown(
+    tx: Transaction, parent: Row, winner: Row, lanes: Sequence[Row], values: dict[str, Any]
+) -> None:
+    copy = select(literal(parent.id), solutions.c.body).where(solutions.c.job_id == winner.id)
+    tx.run(solutions.insert().from_select(["job_id", "body"], copy))
+    met_target = any(lane.stopped_by == StoppedBy.TARGET for lane in lanes)
+    values |= {
+        name: getattr(winner, name) for name in ("score", "rank", "found_at", "seed", "version")
+    }
+    finisher = max((lane for lane in lanes if lane.state == State.DONE), key=_standing)
+    values["stopped_by"] = StoppedBy.TARGET.value if met_target else finisher.stopped_by
+    values["attempts"] = sum(lane.attempts for lane in lanes)
+    end(tx, parent, State.DONE, Reason.CHILDREN_ENDED, **values)
+
+
+def _blame(lost: Sequence[Row]) -> JobError:
+    first = min(lost, key=lambda child: child.state == State.CANCELLED)
+    cause = JobError(**first.error) if first.error else JobError("Cancelled", "")
+    verb = State(first.state).verb
+    others = [child.name for child in lost if child is not first]
+    message = f"{first.name} ({first.id}) {verb}: {cause}"
+    if others:
+        message += f"; nor did {_some(others)} succeed"
+    return JobError("PartFailed", message, cause.traceback)
+
+
+def _some(names: Sequence[str]) -> str:
+    return ", ".join(names[:3]) + (f" and {len(names) - 3} more" if len(names) > 3 else "")

@@ -1,0 +1,124 @@
+"""Deleting batches, in steps that need little free space and hold workers up only briefly."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from contextlib import suppress
+from typing import TypeVar
+
+from sqlalchemy import ColumnElement, and_, delete, exists, func, or_, select, update
+
+from overnight.core.errors import LedgerFull
+from overnight.ledger.db.transaction import ROWS_AT_ONCE, Transaction
+from overnight.ledger.ledger import Ledger
+from overnight.ledger.schema import batches, events, jobs, outbox, workers
+
+T = TypeVar("T")
+
+FORGET_WORKERS_AFTER_SECONDS = 86400
+_NO_JOB_YET = 2**63 - 1
+
+
+def prune(ledger: Ledger, age: float) -> tuple[int, int]:
+    """Delete batches whose jobs all ended `age` seconds ago. Counts those, and their jobs."""
+    steps, batch_count, job_count = _Steps(ledger), 0, 0
+    for batch_id in ledger.read(prunable, age):
+        count, is_gone = _prune_batch(ledger, steps, batch_id, age)
+        batch_count, job_count = batch_count + is_gone, job_count + count
+    with suppress(LedgerFull):
+        ledger.write(_forget_workers)
+    while steps.take(ledger.reclaim_space):
+        pass
+    return batch_count, job_count
+
+
+def prunable(tx: Transaction, age: float) -> list[str]:
+    """The oldest first."""
+    recent = exists().where(jobs.c.batch_id == batches.c.id, _is_needed(tx, age))
+    old = select(batches.c.id).where(batches.c.created_at <= tx.now - age, ~recent)
+    return list(tx.run(old.order_by(batches.c.created_at)).scalars())
+
+
+def delete_batch(tx: Transaction, batch_id: str) -> None:
+    tx.run(delete(batches).where(batches.c.id == batch_id))
+    tx.run(delete(events).where(events.c.batch_id == batch_id))
+
+
+class _Steps:
+    """They grow while they succeed, and shrink for good when one finds no room."""
+
+    def __init__(self, ledger: Ledger) -> None:
+        self._ledger, self._size, self._most = ledger, 1, ROWS_AT_ONCE
+        self._empty_log()
+
+    def take(self, step: Callable[[int], T]) -> T:
+        while True:
+            try:
+                result = step(self._size)
+            except LedgerFull as error:
+                if self._size == 1:
+                    raise LedgerFull(
+                        f"{error}. Even deleting needs a little room: free a few megabytes, "
+                        "and run this again"
+                    ) from None
+                self._size = self._most = self._size // 2
+            else:
+                self._size = min(2 * self._size, self._most)
+                return result
+            finally:
+                self._empty_log()
+
+    def _empty_log(self) -> None:
+        # It may become possible once the ledger has shrunk.
+        with suppress(LedgerFull):
+            self._ledger.empty_log()
+
+
+def _prune_batch(ledger: Ledger, steps: _Steps, batch_id: str, age: float) -> tuple[int, bool]:
+    """How many jobs went, and whether the batch did. It stays if it was retried meanwhile."""
+    before, count = _NO_JOB_YET, 0
+
+    def step(size: int) -> tuple[list[int], bool]:
+        return ledger.write(_delete_last_jobs, batch_id, age, size, before)
+
+    while True:
+        deleted, is_gone = steps.take(step)
+        count += len(deleted)
+        if is_gone or not deleted:
+            return count, is_gone
+        before = min(deleted)
+
+
+def _delete_last_jobs(
+    tx: Transaction, batch_id: str, age: float, count: int, before: int
+) -> tuple[list[int], bool]:
+    """Each goes with its family, so what is left is a smaller batch that is whole in itself."""
+    of_batch = jobs.c.batch_id == batch_id
+    roots = select(jobs.c.seq).where(of_batch, jobs.c.parent_id.is_(None), jobs.c.seq < before)
+    last = list(tx.run(roots.order_by(jobs.c.seq.desc()).limit(count + 1)).scalars())
+    chosen = select(jobs.c.id).where(jobs.c.seq.in_(last[:count]))
+    locked = tx.rows(chosen.order_by(jobs.c.id).with_for_update())
+    tree, below = chosen.cte(recursive=True, nesting=True), jobs.alias()
+    tree = tree.union_all(select(below.c.id).where(below.c.parent_id == tree.c.id))
+    doomed = jobs.c.id.in_(select(tree.c.id))
+    checked = of_batch if before == _NO_JOB_YET else doomed
+    if tx.value(select(func.count()).where(checked, _is_needed(tx, age))):
+        return [], False
+    if len(last) <= count:
+        delete_batch(tx, batch_id)
+        return last, True
+    tx.run(delete(events).where(events.c.job_id.in_(select(tree.c.id))))
+    tx.run(delete(jobs).where(doomed))
+    # Without its keys, so that no submission takes what is left for its own.
+    smaller = {"size": batches.c.size - len(locked), "key": None, "resume_key": None}
+    tx.run(update(batches).where(batches.c.id == batch_id).values(smaller))
+    return last[:count], False
+
+
+def _is_needed(tx: Transaction, age: float) -> ColumnElement[bool]:
+    owes_reply = exists().where(and_(outbox.c.job_id == jobs.c.id, outbox.c.reply.is_not(None)))
+    return or_(jobs.c.ended_at.is_(None), jobs.c.ended_at > tx.now - age, owes_reply)
+
+
+def _forget_workers(tx: Transaction) -> None:
+    tx.run(delete(workers).where(workers.c.seen_at < tx.now - FORGET_WORKERS_AFTER_SECONDS))

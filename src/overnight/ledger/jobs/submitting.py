@@ -1,0 +1,189 @@
+"""Taking in a batch: all of it or none."""
+
+from __future__ import annotations
+
+import secrets
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import asdict, dataclass, field
+from typing import Any
+
+from sqlalchemy import ColumnElement, bindparam, or_, select, update
+
+from overnight.core.errors import Conflict, DeadlinePassed
+from overnight.core.job import State
+from overnight.core.limits import Limits
+from overnight.core.scheduling import Turn
+from overnight.ledger.db.prepared import insert_if_new
+from overnight.ledger.db.transaction import Row, Transaction
+from overnight.ledger.jobs import code_versions
+from overnight.ledger.jobs.insertion import Inserter, announcement
+from overnight.ledger.schema import ANY_VERSION, batches, jobs, pool_batches
+
+_ADD_BATCH, _ADD_TO_POOL = insert_if_new(batches), insert_if_new(pool_batches)
+_FIRST_EVENTS = announcement(jobs.c.batch_id == bindparam("batch"))
+
+
+def new_id() -> str:
+    """A letter first, so that no spreadsheet reads it as a number, and no look-alike letters."""
+    letters = "bcdfghjkmnpqrstvwxz"
+    return secrets.choice(letters) + "".join(secrets.choice(letters + "23456789") for _ in range(9))
+
+
+@dataclass(frozen=True)
+class NewJob:
+    name: str
+    problem: bytes
+    format: str = "json"
+    path: str | None = None
+    warm_start: bytes | None = None
+
+
+@dataclass(frozen=True)
+class NewBatch:
+    model: str
+    size: int
+    # May be gone through more than once.
+    jobs: Iterable[NewJob]
+    limits: Limits = field(default_factory=Limits)
+    seed: int = 0
+    params: Mapping[str, Any] = field(default_factory=dict)
+    priority: int = 0
+    race: int = 1
+    # Relative, since the submitter's clock may differ from the database's.
+    seconds_to_deadline: float | None = None
+    digest: str = ""
+    key: str | None = None
+    resume_key: str | None = None
+    # The submitter's version of the model. Without one, the first attempt's holds for all.
+    version: str | None = None
+    any_version: bool = False
+    pool: str | None = None
+    # Whether a broker carries the work; and for an adopted request, where its reply goes.
+    ticketed: bool = False
+    reply_to: Mapping[str, Any] | None = None
+    # An error to raise unless a key finds an earlier batch.
+    refusal: str | None = None
+    # Chosen beforehand, so that a commit whose answer was lost can be repeated safely.
+    id: str = field(default_factory=new_id)
+
+
+def submit(tx: Transaction, batch: NewBatch) -> str:
+    """The new batch's id, or that of the batch which already has its key."""
+    deadline = None if batch.seconds_to_deadline is None else tx.now + batch.seconds_to_deadline
+    version = None if batch.any_version else batch.version
+    resume_key = batch.resume_key and _resume_key(tx, batch)
+    added = tx.row(
+        _ADD_BATCH,
+        id=batch.id,
+        model=batch.model,
+        size=batch.size,
+        created_at=tx.now,
+        key=batch.key,
+        digest=batch.digest,
+        resume_key=resume_key,
+        version=version,
+        one_version=not batch.any_version,
+        limits=asdict(batch.limits),
+        params=dict(batch.params),
+        deadline=deadline,
+    )
+    if added and batch.refusal:
+        raise DeadlinePassed(batch.refusal)
+    if added:
+        _add_jobs(tx, batch, deadline, version)
+    batch_id = batch.id if added else _earlier_batch(tx, batch, resume_key)
+    if batch.pool:
+        add_to_pool(tx, batch.pool, batch_id)
+    return batch_id
+
+
+def add_to_pool(tx: Transaction, pool: str, batch_id: str) -> None:
+    tx.defer(_ADD_TO_POOL, pool=pool, batch_id=batch_id)
+    tx.wake_workers = True
+
+
+def release_resume_key(tx: Transaction, batch_id: str) -> None:
+    """From now on, the command that made this batch makes a new one."""
+    tx.run(update(batches).where(batches.c.id == batch_id).values(resume_key=None))
+
+
+def interrupted(tx: Transaction, batch_id: str) -> str | None:
+    """The latest other batch of the same inputs and options that a `solve` left unfinished."""
+    same = select(batches.c.digest).where(batches.c.id == batch_id).scalar_subquery()
+    return next((row.id for row in _resumable(tx, same) if row.id != batch_id), None)
+
+
+def _resumable(tx: Transaction, digest: str | ColumnElement[str]) -> Sequence[Row]:
+    query = select(batches).where(batches.c.resume_key > "", batches.c.digest == digest)
+    return tx.rows(query.order_by(batches.c.created_at.desc()))
+
+
+def _resume_key(tx: Transaction, batch: NewBatch) -> str:
+    """That of an unfinished batch which this version can continue, or else one of its own."""
+    own = f"{batch.resume_key} {batch.version or ''}"
+    for earlier in _resumable(tx, batch.digest):
+        if _can_continue(batch, earlier):
+            return str(earlier.resume_key)
+        if earlier.resume_key == own:
+            # A retry has moved it to another version.
+            release_resume_key(tx, earlier.id)
+    return own
+
+
+def _can_continue(batch: NewBatch, earlier: Row) -> bool:
+    return batch.any_version or batch.version is None or earlier.version in (None, batch.version)
+
+
+def _earlier_batch(tx: Transaction, batch: NewBatch, resume_key: str | None) -> str:
+    marks = {"id": batch.id, "key": batch.key, "resume_key": resume_key}
+    same = or_(*(batches.c[name] == mark for name, mark in marks.items() if mark is not None))
+    earlier = tx.rows(select(batches).where(same))[0]
+    if earlier.digest != batch.digest:
+        raise Conflict(
+            f"the key '{batch.key}' belongs to batch {earlier.id}, whose inputs or options differ. "
+            "Nothing was submitted: use another key."
+        )
+    if not _can_continue(batch, earlier):
+        raise Conflict(
+            f"the key '{batch.key}' belongs to batch {earlier.id}, of version {earlier.version} "
+            f"of the model, which has changed since to {batch.version}. Nothing was submitted: "
+            "use another key, or allow any version to go on with that batch."
+        )
+    if batch.any_version and earlier.one_version:
+        code_versions.allow_any(tx, earlier.id)
+    return str(earlier.id)
+
+
+def _add_jobs(
+    tx: Transaction, batch: NewBatch, deadline: float | None, version: str | None
+) -> None:
+    inserter = Inserter(tx)
+    for position, job in enumerate(batch.jobs):
+        job_id = f"{batch.id}-{position + 1}"
+        columns = {
+            "id": job_id,
+            "batch_id": batch.id,
+            "position": position,
+            "name": job.name,
+            "model": batch.model,
+            "needs_version": version or ANY_VERSION,
+            "path": job.path,
+            "format": job.format,
+            "seed": batch.seed,
+            "priority": batch.priority,
+            "turn": int(Turn.PLAIN if deadline is None else Turn.DEADLINE),
+            "deadline": deadline,
+            "due": deadline,
+            "ticketed": batch.ticketed,
+        }
+        if batch.race == 1:
+            inserter.add(job.problem, job.warm_start, **columns, reply_to=batch.reply_to)
+            continue
+        race = {"state": State.WAITING.value, "is_race": True, "step": 1}
+        inserter.add(job.problem, job.warm_start, **columns, **race, children_left=batch.race)
+        for lane in range(batch.race):
+            seed = batch.seed + lane
+            own = {"id": f"{job_id}.{lane + 1}", "name": f"seed {seed}", "seed": seed}
+            family = {"position": lane, "parent_id": job_id, "root_id": job_id, "parent_step": 1}
+            inserter.add(None, None, **(columns | own | family), problem_id=job_id)
+    inserter.close(_FIRST_EVENTS, batch=batch.id)

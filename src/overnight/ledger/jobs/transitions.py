@@ -1,0 +1,135 @@
+"""The only way in which a job changes state: checked against the table, and with its event."""
+
+from __future__ import annotations
+
+from dataclasses import asdict
+from enum import StrEnum
+from typing import Any
+
+from sqlalchemy import ColumnElement, bindparam, select, update
+
+from overnight.core.errors import JobError
+from overnight.core.job import TRANSITIONS, State
+from overnight.ledger.db.prepared import Prepared
+from overnight.ledger.db.transaction import ROWS_AT_ONCE, Row, Transaction
+from overnight.ledger.schema import in_state, jobs
+
+
+class Reason(StrEnum):
+    SUBMITTED = "submitted"
+    CLAIMED = "claimed"
+    SOLVED = "solved"
+    RAISED = "raised"
+    CRASHED = "crashed"
+    LAPSED = "lapsed"
+    # The worker whose lease lapsed came back before anyone else had claimed the job.
+    RECOVERED = "recovered"
+    HANDED_BACK = "handed back"
+    PARKED = "parked"
+    OUT_OF_TIME = "out of time"
+    DELEGATED = "delegated"
+    CHILDREN_ENDED = "children ended"
+    STOPPED = "stopped"
+    CANCELLED = "cancelled"
+    RETRIED = "retried"
+
+
+# Given other column names as values, SQLAlchemy sets those columns.
+_CHANGE = Prepared(update(jobs).where(jobs.c.seq == bindparam("which")))
+_JOB = select(jobs).where(jobs.c.id == bindparam("id"))
+_LOCK = Prepared(_JOB.with_for_update(key_share=True))
+_LOCK_IF_FREE = Prepared(_JOB.with_for_update(key_share=True, skip_locked=True))
+_EVENT_FACTS = (
+    *("id", "batch_id", "state", "attempts", "worker_id", "score", "error"),
+    *("ticketed", "reply_to", "version"),
+)
+
+
+def lock(tx: Transaction, job_id: str) -> Row | None:
+    return tx.row(_LOCK, id=job_id)
+
+
+def lock_and_read(tx: Transaction, job_id: str, query: Prepared) -> tuple[Row | None, list[Row]]:
+    locked, rows = tx.rows_of_each((_LOCK, {"id": job_id}), (query, {}))
+    return locked[0] if locked else None, rows
+
+
+def lock_soon(tx: Transaction, job_id: str) -> None:
+    """Before the next statement runs."""
+    tx.defer(_LOCK, id=job_id)
+
+
+def lock_if_free(tx: Transaction, job_id: str) -> Row | None:
+    return tx.row(_LOCK_IF_FREE, id=job_id)
+
+
+def change(tx: Transaction, job: Row, **values: Any) -> None:
+    """Write anything but the state to a locked job."""
+    tx.defer(_CHANGE, which=job.seq, **values)
+
+
+def move(
+    tx: Transaction, job: Row, state: State, reason: Reason, detail: str = "", /, **values: Any
+) -> Row:
+    """Move a locked job, and give its new row. `job` must be its row as it stands."""
+    assert state in TRANSITIONS[State(job.state)], f"{job.id} cannot go {job.state} to {state}"
+    values = _values(tx, state, values)
+    change(tx, job, **values)
+    moved = job._replace(**values)
+    record_event(tx, moved, reason, detail)
+    return moved
+
+
+def move_all(
+    tx: Transaction, which: ColumnElement[bool], state: State, reason: Reason, /, **values: Any
+) -> int:
+    """Move each job that matches and that may go to `state`, and give their number."""
+    origins = [origin for origin, targets in TRANSITIONS.items() if state in targets]
+    matching = select(jobs.c.seq).where(which, in_state(*origins)).order_by(jobs.c.seq)
+    locked = tx.run(matching.with_for_update(key_share=True)).scalars().all()
+    statement = (
+        update(jobs)
+        .where(jobs.c.seq.in_(bindparam("these")))
+        .values(_values(tx, state, values))
+        .returning(*(jobs.c[name] for name in _EVENT_FACTS))
+    )
+    for first in range(0, len(locked), ROWS_AT_ONCE):
+        for job in tx.rows(statement, these=locked[first : first + ROWS_AT_ONCE]):
+            record_event(tx, job, reason)
+    return len(locked)
+
+
+def record_event(tx: Transaction, job: Row, reason: Reason, detail: str = "") -> None:
+    if job.error and not detail:
+        detail = str(JobError(**job.error))
+    tx.events.append(
+        {
+            "at": tx.now,
+            "batch_id": job.batch_id,
+            "job_id": job.id,
+            "state": job.state,
+            "reason": reason.value,
+            "attempt": job.attempts,
+            "worker_id": job.worker_id,
+            "score": job.score,
+            "detail": detail[:500] or None,
+            "version": job.version,
+        }
+    )
+    tx.wake_workers |= job.state in (State.QUEUED, State.CANCELLED)
+    if job.ticketed and job.state == State.QUEUED:
+        tx.tickets.append(job.id)
+    elif job.reply_to and State(job.state).finished:
+        tx.replies.append(job.id)
+
+
+def _values(tx: Transaction, state: State, given: dict[str, Any]) -> dict[str, Any]:
+    values: dict[str, Any] = {"state": state.value, "ended_at": tx.now if state.finished else None}
+    if state is not State.RUNNING:
+        values |= {"token": None, "lease_until": None, "spent_as_of": None}
+    if state is State.QUEUED:
+        values["queued_at"] = tx.now
+    values |= given
+    if isinstance(values.get("error"), JobError):
+        values["error"] = asdict(values["error"])
+    return values

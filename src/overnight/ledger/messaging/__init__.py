@@ -1,0 +1,1 @@
+"""What the ledger keeps for work that travels through a broker."""

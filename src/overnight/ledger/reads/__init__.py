@@ -1,0 +1,1 @@
+"""Questions about batches and jobs. Nothing here writes."""

@@ -1,0 +1,156 @@
+"""What the ledger tells its readers."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from overnight.core.errors import JobError
+from overnight.core.job import State
+from overnight.core.limits import Limits
+from overnight.core.score import Grade
+from overnight.ledger.db.transaction import Row
+
+
+def grade_of(row: Row) -> Grade | None:
+    return None if row.score is None else Grade(row.score, tuple(row.rank))
+
+
+@dataclass(frozen=True, slots=True)
+class JobRecord:
+    seq: int
+    id: str
+    batch_id: str
+    parent_id: str | None
+    position: int
+    name: str
+    model: str
+    # The file that the problem came from.
+    path: str | None
+    format: str
+    seed: int
+    state: State
+    grade: Grade | None
+    stopped_by: str | None
+    error: JobError | None
+    attempts: int
+    # As saved. A running job has spent up to a heartbeat more, which `time_left` allows for.
+    spent: float
+    time_left: float | None
+    # False while a running job's slot still loads or compiles its model.
+    has_started: bool
+    worker_id: str | None
+    queued_at: float
+    ended_at: float | None
+    # It started or was done after its deadline.
+    late: bool
+    # It has had its share of a deadline, or gave way to urgent work, and waits with its best.
+    parked: bool
+    stop_requested: bool
+    is_parent: bool
+    # Of the model: that of the latest attempt, or else the one that it waits for.
+    version: str | None
+
+    @classmethod
+    def of(cls, row: Row, now: float) -> JobRecord:
+        time_left = None
+        if row.state == State.RUNNING and None not in (row.time_limit, row.spent_as_of):
+            time_left = max(0.0, row.time_limit - row.spent - (now - row.spent_as_of))
+        return cls(
+            row.seq,
+            row.id,
+            row.batch_id,
+            row.parent_id,
+            row.position,
+            row.name,
+            row.model,
+            row.path,
+            row.format,
+            row.seed,
+            State(row.state),
+            grade_of(row),
+            row.stopped_by,
+            row.error and JobError(**row.error),
+            row.attempts,
+            row.spent,
+            time_left,
+            row.spent_as_of is not None,
+            row.worker_id,
+            row.queued_at,
+            row.ended_at,
+            row.late or (row.state == State.DONE and row.ended_at > (row.deadline or math.inf)),
+            row.state == State.QUEUED and row.wait_until is not None,
+            row.stop_requested,
+            row.step > 0,
+            row.version or row.needs_version or None,
+        )
+
+    @property
+    def score(self) -> str | None:
+        return self.grade.text if self.grade else None
+
+    @property
+    def feasible(self) -> bool | None:
+        """None until there is a solution. One from a model with no objective breaks no rule."""
+        if self.grade:
+            return self.grade.feasible
+        return True if self.state is State.DONE else None
+
+
+@dataclass(frozen=True)
+class BatchRecord:
+    id: str
+    model: str
+    size: int
+    created_at: float
+    limits: Limits
+    params: Mapping[str, Any]
+    deadline: float | None
+    # The version of the model that is to solve it, once that is known and unless any may.
+    version: str | None = None
+
+    @classmethod
+    def of(cls, row: Row) -> BatchRecord:
+        limits = Limits.of_json(row.limits, strict=False)
+        return cls(
+            row.id,
+            row.model,
+            row.size,
+            row.created_at,
+            limits,
+            row.params,
+            row.deadline,
+            row.version,
+        )
+
+
+@dataclass(frozen=True)
+class EventRecord:
+    seq: int
+    at: float
+    batch_id: str
+    job_id: str
+    state: str
+    reason: str
+    attempt: int
+    worker_id: str | None
+    score: str | None
+    detail: str | None
+    version: str | None = None
+
+
+@dataclass(frozen=True)
+class WorkerRecord:
+    id: str
+    slots: int
+    models: Sequence[str]
+    pool: str | None
+    started_at: float
+    seen_at: float
+    # By model. One that is being loaded has no entry.
+    versions: Mapping[str, Sequence[str]] = field(default_factory=dict)
+
+    def may_have(self, model: str, version: str) -> bool:
+        return model in self.models and version in self.versions.get(model, [version])

@@ -1,0 +1,1 @@
+"""Which job runs next, for how long, and on how many slots."""

@@ -1,0 +1,211 @@
+"""How many slots the unfinished work needs.
+
+It is one statement, so that KEDA can run the very same one on PostgreSQL. A batch needs a slot
+for each job that is running (on a lapsed lease or not) and each that is queued. Under a deadline
+and a time limit it needs only as many as give every job its time. Waiting parents need none.
+Parked jobs have had their share, and need only one slot between them, to be finished. Replies
+that are still to be sent need one worker, and any will do.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Collection
+from functools import cache, lru_cache
+from typing import Any
+
+from sqlalchemy import (
+    ColumnElement,
+    Double,
+    Executable,
+    Integer,
+    Select,
+    Subquery,
+    bindparam,
+    case,
+    cast,
+    func,
+    literal,
+    literal_column,
+    or_,
+    select,
+    true,
+    union_all,
+)
+
+from overnight.core import shares
+from overnight.core.job import State
+from overnight.core.scheduling import Turn
+from overnight.core.units import LONGEST_SECONDS
+from overnight.ledger.db.transaction import Transaction
+from overnight.ledger.schema import batches, in_state, jobs, outbox
+
+Number = ColumnElement[Any]
+# None stands for every model.
+Models = Collection[str] | None
+
+_NOW: Number = bindparam("now", type_=Double)
+_WITH_BATCH = jobs.join(batches)
+_HAS_TICKET = in_state(State.QUEUED) & jobs.c.ticketed
+_OWES_REPLY = jobs.c.id.in_(select(outbox.c.job_id).where(outbox.c.reply.is_not(None)))
+_MODELS_OWING = select(jobs.c.model).where(_OWES_REPLY).distinct()
+
+
+def slots(tx: Transaction, models: Models = None, *, replies: bool = True) -> int:
+    """The demand of these models together. A composite's includes that of its parts."""
+    statement = _prepared(None if models is None else frozenset(models), replies)
+    return int(tx.value(statement, now=tx.now))
+
+
+def by_model(tx: Transaction) -> dict[str, int]:
+    """Each model that has any. A part counts under its own name and under its composite's."""
+    owing = {name: 1 for (name,) in tx.rows(_MODELS_OWING)}
+    return dict(sorted((owing | dict(tx.rows(_of_each_model(), now=tx.now))).items()))
+
+
+def met_elsewhere(tx: Transaction, models: Models, own_workers: Collection[str]) -> int:
+    """How much of the demand is jobs that other workers hold, on leases that have not lapsed."""
+    theirs = jobs.c.lease_until >= tx.now, jobs.c.worker_id.not_in(own_workers)
+    return int(tx.value(_count(models).where(in_state(State.RUNNING), *theirs)))
+
+
+def tickets(tx: Transaction, models: Models) -> int:
+    """How many of the queued jobs have a ticket in a broker's queue as well."""
+    return int(tx.value(_count(models).where(_HAS_TICKET)))
+
+
+def slots_query(models: Models) -> str:
+    """`slots` as plain SQL, for any session on a PostgreSQL ledger's database."""
+    return _spelt_out(_statement(models, cast(literal_column("extract(epoch FROM now())"), Double)))
+
+
+def tickets_query(models: Models) -> str:
+    return _spelt_out(_count(models).where(_HAS_TICKET))
+
+
+def _spelt_out(statement: Select[Any]) -> str:
+    from sqlalchemy.dialects.postgresql.base import PGDialect
+
+    compiled = statement.compile(
+        dialect=PGDialect(paramstyle="named"),  # type: ignore[no-untyped-call]
+        schema_translate_map={None: "overnight"},
+        render_schema_translate=True,
+        compile_kwargs={"literal_binds": True},
+    )
+    return " ".join(line.strip() for line in str(compiled).splitlines())
+
+
+def _count(models: Models) -> Select[Any]:
+    return select(func.count()).select_from(_WITH_BATCH).where(_of(models, jobs.c.model))
+
+
+@lru_cache(maxsize=64)
+def _prepared(models: frozenset[str] | None, replies: bool) -> Select[Any]:
+    return _statement(models, _NOW, replies)
+
+
+@cache
+def _of_each_model() -> Executable:
+    """One pass over the queue, however many models there are."""
+    work = _with_terms(None, _NOW).cte("terms").c
+    named = union_all(
+        select(work.model.label("name"), *work),
+        select(work.batch_model, *work).where(work.batch_model != work.model),
+    ).subquery("named")
+    batch = _batches(named, _NOW, named.c.name)
+    return select(batch.c.name, cast(func.sum(_needs(batch)), Integer)).group_by(batch.c.name)
+
+
+def _statement(models: Models, now: Number, replies: bool = True) -> Select[Any]:
+    needs = _needs(_batches(_with_terms(models, now).subquery("terms"), now))
+    owing = select(jobs.c.id).select_from(_WITH_BATCH).where(_OWES_REPLY, _of(models, jobs.c.model))
+    # The sum is null when there is no job to do.
+    total = func.coalesce(func.sum(needs), case((owing.exists(), 1), else_=0) if replies else 0)
+    return select(cast(total, Integer).label("demand"))
+
+
+def _needs(of_batches: Subquery) -> Number:
+    batch = of_batches.c
+    new_slots = case(
+        (batch.per_slot < 1, batch.queued),
+        (batch.queued > batch.room, -func.floor((batch.room - batch.queued) / batch.per_slot)),
+        else_=0,
+    )
+    only_parked = batch.running + batch.queued == 0
+    return case((only_parked, 1), else_=batch.running + new_slots)
+
+
+def _batches(terms: Subquery, now: Number, *apart_by: ColumnElement[Any]) -> Subquery:
+    """For each batch with work: its running and queued jobs, and what fits before its deadline.
+
+    `per_slot` is how many whole jobs a new slot could still do, and `room` how many the busy
+    slots could do after their present ones.
+    """
+    work = terms.c
+    after_this = _at_least(0, work.ends - _at_least(now, work.origin + work.seconds))
+    return (
+        select(
+            *apart_by,
+            func.sum(work.running).label("running"),
+            func.sum(work.queued).label("queued"),
+            func.sum(work.running * func.floor(after_this / work.seconds)).label("room"),
+            func.floor(func.min((work.ends - now) / work.seconds), type_=Double).label("per_slot"),
+        )
+        .group_by(work.batch_id, *apart_by)
+        .subquery("batch")
+    )
+
+
+def _with_terms(models: Models, now: Number) -> Select[Any]:
+    """No deadline counts as one long past, and no time limit as endless: no job can wait."""
+    work = _work(now).c
+    seconds = func.coalesce(batches.c.limits["time"].as_float(), 2 * LONGEST_SECONDS)
+    ends = work.due - _margin(batches.c.deadline - batches.c.created_at)
+    return select(
+        *(work[name] for name in ("batch_id", "model", "running", "queued", "origin")),
+        batches.c.model.label("batch_model"),
+        _at_least(shares.LEAST_SHARE_SECONDS, seconds).label("seconds"),
+        func.coalesce(ends, 0).label("ends"),
+    ).where(batches.c.id == work.batch_id, _of(models, work.model))
+
+
+def _work(now: Number) -> Subquery:
+    """A row for each running job, and one for the queued jobs of each batch and model.
+
+    `origin` is when a running job would have begun, had it never been interrupted.
+    """
+    as_of = case(
+        (jobs.c.lease_until < now, now), else_=func.coalesce(jobs.c.spent_as_of, jobs.c.claimed_at)
+    )
+    running = select(
+        jobs.c.batch_id,
+        jobs.c.model,
+        jobs.c.due,
+        (as_of - jobs.c.spent).label("origin"),
+        literal(1).label("running"),
+        literal(0).label("queued"),
+    ).where(in_state(State.RUNNING))
+    zero = literal(0)
+    unserved = func.count().filter(jobs.c.turn < int(Turn.PARKED))
+    in_line = (
+        select(jobs.c.batch_id, jobs.c.model, func.min(jobs.c.due), zero, zero, unserved)
+        .where(in_state(State.QUEUED))
+        .group_by(jobs.c.model, jobs.c.batch_id)
+    )
+    return union_all(running, in_line).subquery("work")
+
+
+def _of(models: Models, model: ColumnElement[str]) -> ColumnElement[bool]:
+    if models is None:
+        return true()
+    return or_(model.in_(sorted(models)), batches.c.model.in_(sorted(models)))
+
+
+def _margin(span: Number) -> Number:
+    """`shares.margin`, in SQL."""
+    least, most = shares.margin(0), shares.margin(float("inf"))
+    return case((span / 100 > most, most), else_=_at_least(least, span / 100))
+
+
+def _at_least(least: float | Number, value: Number) -> Number:
+    """The two databases name this function differently."""
+    return case((value < least, least), else_=value)

@@ -1,0 +1,137 @@
+"""Which workers are alive, and which jobs each may take."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from sqlalchemy import ColumnElement, and_, bindparam, column, delete, select, table, true
+
+from overnight.core.errors import LedgerError
+from overnight.core.job import State
+from overnight.core.limits import LEASE_SECONDS
+from overnight.ledger.db.prepared import Prepared, upsert
+from overnight.ledger.db.transaction import Transaction
+from overnight.ledger.migrations.upgrading import REVISIONS
+from overnight.ledger.reads.records import WorkerRecord
+from overnight.ledger.schema import ANY_VERSION, in_state, jobs, pool_batches, workers
+
+BEATS_PER_LEASE = 5
+# As fractions of a lease. A worker that misses two beats is no longer counted on.
+SILENCE = 0.5
+# A newcomer may have started just as an outage ended. The others renew well within this.
+NEWCOMER_WAIT = 0.3
+
+_POOLS = Prepared(select(pool_batches.c.pool).where(pool_batches.c.batch_id == bindparam("batch")))
+_SAVE = upsert(workers)
+_LAST_BEAT = Prepared(select(workers).where(workers.c.id == bindparam("id")))
+_FORMAT = Prepared(select(table("alembic_version", column("version_num"))))
+_LIVE = (
+    select(workers)
+    .where(workers.c.seen_at + SILENCE * workers.c.lease >= bindparam("now"))
+    .order_by(workers.c.started_at)
+)
+
+
+# A model, and the version that its jobs need.
+Line = tuple[str, str]
+
+
+@dataclass(frozen=True)
+class Worker:
+    id: str
+    slots: int
+    models: tuple[str, ...]
+    # A worker of a local pool takes only that pool's batches.
+    pool: str | None = None
+    lease: float = LEASE_SECONDS
+    # By model, the versions that it can run. That on disk is the first.
+    versions: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    # Models whose code on disk is not loaded, so that it takes no job that needs just that.
+    unready: Collection[str] = ()
+    # Whether a model's files have changed since they were loaded.
+    is_edited: Callable[[str], bool] = lambda model: False
+
+    @cached_property
+    def lines(self) -> tuple[Line, ...]:
+        """The lines of the queue from which it takes jobs."""
+        return (
+            *((model, ANY_VERSION) for model in self.models if model not in self.unready),
+            *((model, each) for model in self.models for each in self.versions.get(model, ())),
+        )
+
+    def version_on_disk(self, model: str) -> str:
+        return next(iter(self.versions.get(model, ())), "")
+
+
+def beat(tx: Transaction, worker: Worker) -> float:
+    """Record that the worker is alive. Gives the time from which it may take lapsed jobs.
+
+    After an outage or a sleep every lease looks lapsed, though its holder is about to renew it.
+    So a worker that sees a gap in its own beats waits one whole lease first.
+    """
+    [(format,)], beats = tx.rows_of_each((_FORMAT, {}), (_LAST_BEAT, {"id": worker.id}))
+    if format != REVISIONS[-1]:
+        raise LedgerError(
+            f"a newer Overnight has upgraded the ledger to format {format}, so this worker must "
+            "leave. Upgrade Overnight here, and start it again: its jobs resume from their best"
+        )
+    if (last := next(iter(beats), None)) is None:
+        trusted_from = tx.now + NEWCOMER_WAIT * worker.lease
+    elif abs(tx.now - last.seen_at) > SILENCE * worker.lease:
+        trusted_from = tx.now + worker.lease
+    else:
+        trusted_from = last.trusted_from
+    tx.defer(
+        _SAVE,
+        id=worker.id,
+        slots=worker.slots,
+        models=list(worker.models),
+        pool=worker.pool,
+        lease=worker.lease,
+        started_at=last.started_at if last else tx.now,
+        seen_at=tx.now,
+        trusted_from=trusted_from,
+        versions={m: list(v) for m, v in worker.versions.items() if m not in worker.unready},
+    )
+    return trusted_from
+
+
+def remove(tx: Transaction, worker_id: str) -> None:
+    tx.run(delete(workers).where(workers.c.id == worker_id))
+
+
+def live(tx: Transaction) -> list[WorkerRecord]:
+    return [
+        WorkerRecord(
+            row.id, row.slots, row.models, row.pool, row.started_at, row.seen_at, row.versions or {}
+        )
+        for row in tx.rows(_LIVE, now=tx.now)
+    ]
+
+
+def serving(tx: Transaction, batch_id: str) -> list[WorkerRecord]:
+    """The live workers that may take this batch's jobs, if they have the model."""
+    allowed = {None, *pools_of(tx, batch_id)}
+    return [worker for worker in live(tx) if worker.pool in allowed]
+
+
+def pools_of(tx: Transaction, batch_id: str) -> list[str]:
+    return sorted(pool for (pool,) in tx.rows(_POOLS, batch=batch_id))
+
+
+def needs(line: Line) -> ColumnElement[bool]:
+    return and_(jobs.c.model == line[0], jobs.c.needs_version == line[1])
+
+
+def in_line(line: Line) -> ColumnElement[bool]:
+    return and_(in_state(State.QUEUED), needs(line))
+
+
+def in_pool(pool: str | None) -> ColumnElement[bool]:
+    if pool is None:
+        return true()
+    # Written as a test on each job, so that the planner keeps to the queue's own index.
+    own = pool_batches.c.pool == pool, pool_batches.c.batch_id == jobs.c.batch_id
+    return select(pool_batches.c.pool).where(*own).scalar_subquery().is_not(None)
