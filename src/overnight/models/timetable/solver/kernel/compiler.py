@@ -2,7 +2,8 @@
 
 Numba passes an array as seven words and counts references to it, which for two dozen arrays costs
 more than a move does. So compiled code gets one pointer, to a list of the tables' addresses. It
-allocates nothing. With NUMBA_DISABLE_JIT=1 the same code runs as Python, with bounds checked.
+allocates nothing. With NUMBA_BOUNDSCHECK=1 it checks every index, and with NUMBA_DISABLE_JIT=1 the
+same code runs as Python.
 """
 
 # Numba's extension interface has next to no annotations.
@@ -28,7 +29,8 @@ F = TypeVar("F", bound=Callable[..., Any])
 _BYTES = ir.IntType(8).as_pointer()
 # Numba's cache misses an edit to a callee in another file, but its key holds the argument types.
 _SOURCES = b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py")))
-_VERSION = hashlib.sha256(_SOURCES).hexdigest()[:12]
+_CHECKED = bool(numba.config.BOUNDSCHECK)
+_VERSION = hashlib.sha256(_SOURCES + bytes(_CHECKED)).hexdigest()[:12]
 _OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
 
 
@@ -89,7 +91,7 @@ def _unbox(_: Any, state: Any, c: Any) -> Any:
 
 
 def state_type(tables: Mapping[str, np.dtype[Any]], singles: Mapping[str, np.dtype[Any]]) -> Any:
-    """The type of an object whose `address` leads to the tables' addresses, then the singles'."""
+    """The type of an object whose `address` leads to the address and length of each member."""
     members = {name: _TableType(numba.from_dtype(dtype)) for name, dtype in tables.items()}
     members |= {name: numba.from_dtype(dtype) for name, dtype in singles.items()}
     positions = {name: position for position, name in enumerate(members)}
@@ -104,7 +106,10 @@ def state_type(tables: Mapping[str, np.dtype[Any]], singles: Mapping[str, np.dty
     @extending.lower_getattr_generic(_StateType)
     def member(context: Any, builder: Any, _: Any, state: Any, name: str) -> Any:
         addresses = builder.bitcast(state, _BYTES.as_pointer())
-        address = builder.load(builder.gep(addresses, [ir.IntType(64)(positions[name])]))
+        pair = builder.gep(addresses, [ir.IntType(64)(2 * positions[name])])
+        if _CHECKED and name in tables:
+            return builder.bitcast(pair, _BYTES)
+        address = builder.load(pair)
         address.set_metadata("invariant.load", builder.module.add_metadata([]))
         return builder.bitcast(address, context.get_value_type(members[name]))
 
@@ -124,6 +129,13 @@ class _GetItem(numba.core.typing.templates.AbstractTemplate):
 def _get_item(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
     table, index = arguments
     item = signature.return_type
+    if _CHECKED:
+        pair = builder.bitcast(table, ir.IntType(64).as_pointer())
+        length = builder.load(builder.gep(pair, [ir.IntType(64)(1)]))
+        with builder.if_then(builder.icmp_unsigned(">=", index, length), likely=False):
+            where = f"{signature.args[0]} in {context.fndesc.qualname}"
+            context.call_conv.return_user_exc(builder, IndexError, (where,))
+        table = builder.inttoptr(builder.load(pair), _BYTES)
     if isinstance(item, types.Record):  # A record's value is its address.
         return builder.gep(builder.bitcast(table, context.get_value_type(item)), [index])
     items = builder.bitcast(table, context.get_value_type(item).as_pointer())

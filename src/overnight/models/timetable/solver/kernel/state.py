@@ -276,7 +276,8 @@ class State:
 
     def __init__(self, arrays: Mapping[str, NDArray[Any]]) -> None:
         self.arrays = {name: arrays[name] for name in (*DTYPES, "now")}
-        self._addresses = np.array([array.ctypes.data for array in self.arrays.values()], np.uintp)
+        extents = [(array.ctypes.data, len(array)) for array in self.arrays.values()]
+        self._addresses = np.array(extents, np.uintp)
         self.address = self._addresses.ctypes.data
         self._numba_type_ = _NUMBA_TYPE
         for name, array in self.arrays.items():
