@@ -2,9 +2,10 @@ import datetime as dt
 
 import pytest
 
-from overnight.models.tabular.cells import Unreadable, listed
+from overnight.models.tabular.cells import Unreadable
 from overnight.models.tabular.clocks import clock, sure_clock
 from overnight.models.tabular.numbers import number
+from overnight.models.words import listed
 
 
 @pytest.mark.parametrize(

@@ -9,13 +9,12 @@ from dateutil import rrule, tz
 from icalendar import Calendar
 
 import overnight
-from overnight.models.timetable import timetable
+from overnight.models.timetable import configure, timetable
 from overnight.models.timetable.formats import registry
 from overnight.models.timetable.formats.ical import calendars
 from overnight.models.timetable.formats.json import read_school
 from overnight.models.timetable.formats.json.solutions import solution_of
-from overnight.models.timetable.params import configure
-from overnight.models.timetable.remarks import remarks
+from overnight.models.timetable.formats.remarks import remarks
 from overnight.models.timetable.school import Placement
 from tests.support.spreadsheets import cells, faults_in, school_from, xlsx
 from tests.timetable.schools import NO_HABITS, document, lesson

@@ -7,9 +7,8 @@ import pytest
 from hypothesis import given, settings
 
 import overnight
-from overnight.models.timetable import timetable
+from overnight.models.timetable import configure, timetable
 from overnight.models.timetable.formats.json import read_school
-from overnight.models.timetable.params import configure
 from overnight.models.timetable.scoring import score, violations
 from overnight.models.timetable.solver.kernel import annealing
 from overnight.models.timetable.solver.kernel.state import HARD, NONE

@@ -13,7 +13,7 @@ import overnight
 from overnight.models.timetable import timetable
 from overnight.models.timetable.formats.json import read_school
 from overnight.models.timetable.formats.json.solutions import solution_of, timetable_of
-from overnight.models.timetable.remarks import remarks
+from overnight.models.timetable.formats.remarks import remarks
 from overnight.models.timetable.school import Placement, limits
 from overnight.models.timetable.scoring import explain
 from tests.timetable.schools import chances, document, lesson, random_document, week

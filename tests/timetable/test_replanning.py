@@ -7,15 +7,14 @@ import pytest
 from hypothesis import given, settings
 
 from overnight import Source
-from overnight.models.timetable import timetable
+from overnight.models.timetable import configure, timetable
 from overnight.models.timetable.formats import registry
 from overnight.models.timetable.formats.json import read_school
 from overnight.models.timetable.formats.json.solutions import timetable_of
+from overnight.models.timetable.formats.remarks import remarks
 from overnight.models.timetable.formats.spreadsheet.matching import carried_over
 from overnight.models.timetable.formats.spreadsheet.reader import read
 from overnight.models.timetable.generate import generate
-from overnight.models.timetable.params import configure
-from overnight.models.timetable.remarks import remarks
 from tests.support.commands import QuickSite
 from tests.support.office import converted
 from tests.support.spreadsheets import cells, school_from, schools, times_of, xlsx

@@ -9,6 +9,7 @@ from typing import Annotated
 from pydantic import AfterValidator, Field, StrictInt
 
 import overnight
+from overnight.models.faults import Faults
 
 MAX_DIGITS = 2_000
 MAX_NUMBERS = 100_000
@@ -71,17 +72,16 @@ def merge(numbers: Numbers, solutions: list[list[int]]) -> list[int]:
 
 def read_text(source: overnight.Source) -> list[int]:
     """One number a line. Commas are refused, because `7,829` could be one number or two."""
-    numbers, faults = list[int](), list[tuple[str, str]]()
+    numbers, faults = list[int](), Faults()
     for at, line in enumerate(map(str.strip, source.lines()), 1):
-        if len(numbers) + len(faults) > MAX_NUMBERS:
+        if len(numbers) > MAX_NUMBERS:
             raise overnight.BadInput(f"has more than the limit of {MAX_NUMBERS:,} numbers")
         if re.fullmatch(rf"[-+]?[0-9]{{1,{MAX_DIGITS}}}", line):
             numbers.append(int(line))
         elif line and not line.startswith("#"):
             cause = f"{line!r:.40} is not one whole number of at most {MAX_DIGITS:,} plain digits"
-            faults.append((f"line {at}", cause))
-    if faults:
-        raise overnight.BadInput.of(faults)
+            faults.add(f"line {at}", cause)
+    faults.refuse()
     return numbers
 
 

@@ -8,7 +8,7 @@ import xlsxwriter
 from overnight.models.timetable.formats import registry
 from overnight.models.timetable.formats.json import read_school
 from overnight.models.timetable.formats.json.solutions import solution_of
-from overnight.models.timetable.remarks import remarks
+from overnight.models.timetable.formats.remarks import remarks
 from overnight.models.timetable.school import Placement
 from tests.support.spreadsheets import faults_in, rules_of, school_from, table, times_of, xlsx
 

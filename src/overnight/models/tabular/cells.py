@@ -6,8 +6,9 @@ import datetime as dt
 import re
 import unicodedata
 from collections.abc import Iterable
-from difflib import get_close_matches
 from functools import lru_cache
+
+from overnight.models.words import closest
 
 Cell = str | float | bool | dt.time | dt.date | dt.datetime | dt.timedelta
 
@@ -98,19 +99,11 @@ def quoted(cell: Cell) -> str:
     return f"'{text[:60]}…'" if len(text) > 60 else f"'{text}'"
 
 
-def listed(names: Iterable[str], most: int | None = None, last: str = "and") -> str:
-    """As in "A, B and C". Give `most` only where the user can see the whole list elsewhere."""
-    found = list(names)
-    if most and len(found) > most:
-        found[most - 1 :] = [f"{len(found) - most + 1:,} more"]
-    return f" {last} ".join(filter(None, (", ".join(found[:-1]), *found[-1:])))
-
-
 def nearest(word: str, known: Iterable[str]) -> str:
     """The end of a message about an unknown name."""
     by_fold = {folded(name): name for name in known}
-    if near := get_close_matches(folded(word)[:100], by_fold, n=1, cutoff=0.5):
-        return f"did you mean '{by_fold[near[0]]}'?"
+    if near := closest(folded(word), by_fold, 0.5):
+        return f"did you mean '{by_fold[near]}'?"
     if len(by_fold) > 40:
         return f"none of the {len(by_fold):,} is like it"
     return f"choose from {', '.join(by_fold.values())}" if by_fold else "there are none"

@@ -4,27 +4,18 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from difflib import get_close_matches
 from typing import TypeVar
 
 import overnight
-from overnight.models.tabular.cells import (
-    NOTHING,
-    Cell,
-    Unreadable,
-    keyword,
-    listed,
-    quoted,
-    tidy,
-)
+from overnight.models.faults import Faults
+from overnight.models.tabular.cells import NOTHING, Cell, Unreadable, keyword, quoted, tidy
 from overnight.models.tabular.headings import Form
 from overnight.models.tabular.sheets import MAX_COLUMNS, Sheet, column_letters
+from overnight.models.words import closest, listed
 
 T = TypeVar("T")
 
 MAX_ROWS = 200_000
-# The search for a near name is slow.
-MAX_FAULTS = 200
 
 _ERROR_VALUES = {"#N/A", "#REF!", "#VALUE!", "#NAME?", "#DIV/0!", "#NUM!", "#NULL!", "#SPILL!"}
 
@@ -33,22 +24,10 @@ _ERROR_VALUES = {"#N/A", "#REF!", "#VALUE!", "#NAME?", "#DIV/0!", "#NUM!", "#NUL
 class Notes:
     """What the reader has to tell the user."""
 
-    # By place and cause, the option of the command line that the advice takes.
-    faults: dict[tuple[str, str], str] = field(default_factory=dict)
+    faults: Faults = field(default_factory=Faults)
     remarks: list[str] = field(default_factory=list)
     # Whether what is written in vain gets a remark, where it would be refused.
     lenient: bool = False
-
-    def fault(self, place: str, cause: str, option: str = "") -> None:
-        self.faults[place, cause] = option
-        if len(self.faults) >= MAX_FAULTS:
-            self.faults["", f"reading stopped at {MAX_FAULTS} faults: mend these to see more"] = ""
-            self.refuse_faults()
-
-    def refuse_faults(self) -> None:
-        if self.faults:
-            found = (overnight.BadInput(c, place=p, option=o) for (p, c), o in self.faults.items())
-            raise overnight.BadInput(faults=[error.faults[0] for error in found])
 
     def unused(self, opening: str, sheets: Sequence[Sheet], tables: Sequence[Table]) -> None:
         """Name every other sheet and column, and whatever `columns` names in vain."""
@@ -117,7 +96,7 @@ class Table:
         if missing := [name for name in headings if name not in self.columns]:
             # In another language, a heading that is near one of ours is no slip.
             for fault in self._misspelt:
-                self.notes.faults.pop(fault, None)
+                self.notes.faults.discard(*fault)
             missing = [name for name in headings if name not in self.candidates]
             found = listed(quoted(cell) for cell in self.header if tidy(cell)) or "none"
             lacking = listed(map(quoted, missing), last="or") + (why and f", {why}")
@@ -132,11 +111,11 @@ class Table:
         return self.sheet.place(row, column)
 
     def fault(self, cause: str, column: int | None = None) -> None:
-        self.notes.fault(self.place(self.top, column), cause)
+        self.notes.faults.add(self.place(self.top, column), cause)
 
     def advise(self, cause: str, columns: str, column: int | None = None) -> None:
         """A fault of the header that the param `columns` can mend."""
-        self.notes.fault(
+        self.notes.faults.add(
             self.place(self.top, column), f'{cause} set columns="{columns}"', "--param"
         )
 
@@ -153,10 +132,10 @@ class Table:
         for at in columns:
             word = self.form.word(cell := self.header[at] if at < len(self.header) else "")
             alike = [known for known in absent if abs(len(known) - len(word)) <= 1 < len(known) - 3]
-            if near := get_close_matches(word, alike, n=1, cutoff=0.85):
-                cause = f"unknown column {quoted(cell)}: did you mean '{absent[near[0]]}'?"
+            if near := closest(word, alike, 0.85):
+                cause = f"unknown column {quoted(cell)}: did you mean '{absent[near]}'?"
                 self.advise(f"{cause} If not, rename it, or", f"{tidy(cell)}={NOTHING}", at)
-                self.columns[absent[near[0]]] = at
+                self.columns[absent[near]] = at
                 self._misspelt += list(self.notes.faults)[-1:]
 
 
@@ -214,7 +193,7 @@ class Row:
         return self.table.place(self.index, self.table.columns.get(heading))
 
     def fault(self, heading: str, cause: str) -> None:
-        self.table.notes.fault(self.place(heading), cause)
+        self.table.notes.faults.add(self.place(heading), cause)
 
 
 def rows_of(tables: Iterable[Table], *required: str) -> list[Row]:

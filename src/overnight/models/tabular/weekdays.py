@@ -3,12 +3,15 @@
 from __future__ import annotations
 
 import pickle
+import re
 import unicodedata
 from collections.abc import Callable, Iterable
 from functools import cache
 from pathlib import Path
 
-ENGLISH = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
+from overnight.models.tabular.clocks import RANGE
+
+WEEKDAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
 
 Language = Callable[[str], int | None]
 
@@ -32,8 +35,10 @@ def weekdays(names: Iterable[str]) -> list[int] | None:
     return list(readings.pop()) if len(readings) == 1 else None
 
 
-def language_of(words: Iterable[str]) -> Language:
-    """The weekdays of the language that knows most of these words, and then those of English."""
+def language_in(texts: Iterable[str]) -> Language:
+    """The weekdays of the language that knows most words of the texts, and then of English."""
+    words = {word for text in texts for word in re.split(r"[-\s\d,;/&+()]+", RANGE.sub("-", text))}
+    words -= {"", "and", "day", "Day", "week", "Week", "all"}
     keys = {key for key in map(_key, words) if len(key) > 1 or not key.isascii()}
     if keys <= _ENGLISH.keys():
         return english_weekday
@@ -68,7 +73,7 @@ def _is_accent(letter: str) -> bool:
 
 _ENGLISH = {
     word: number
-    for number, day in enumerate(map(str.lower, ENGLISH))
+    for number, day in enumerate(map(str.lower, WEEKDAYS))
     for word in (*(f"{day}s"[:length] for length in range(2, 11)), f"{day[:3]}s")
 }
 

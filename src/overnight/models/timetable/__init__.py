@@ -5,18 +5,29 @@ Clients import this package to check files, so nothing here imports NumPy or Num
 
 from __future__ import annotations
 
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
 import overnight
 from overnight.models.timetable import scoring
 from overnight.models.timetable.formats import registry
+from overnight.models.timetable.formats.json import JsonSchool
 from overnight.models.timetable.formats.json.solutions import solution_of, timetable_of
 from overnight.models.timetable.formats.json.unused import refuse_idle_rules
+from overnight.models.timetable.formats.remarks import remarks
 from overnight.models.timetable.generate import generate
-from overnight.models.timetable.params import Params, configure
-from overnight.models.timetable.remarks import remarks
-from overnight.models.timetable.replanning import start_from
+from overnight.models.timetable.params import Params
+from overnight.models.timetable.replanning import keeping, start_from
 from overnight.models.timetable.school import Document, School
+from overnight.models.timetable.school.calendar import with_params
 
 __all__ = ["timetable"]
+
+
+def configure(school: School, params: Mapping[str, Any]) -> School:
+    school = replace(school, calendar=with_params(school.calendar, params))
+    return keeping(school, params["keep"])
 
 
 def _prepare(school: School) -> None:
@@ -48,7 +59,7 @@ def _prepare(school: School) -> None:
     read_solution=registry.read_solution,
     view=registry.view,
 )
-def timetable(school: School, run: overnight.Run) -> Document:
+def timetable(school: JsonSchool, run: overnight.Run) -> Document:
     from overnight.models.timetable.solver.search.solver import Solver
 
     return Solver(school, run).solve() if school.lessons else solution_of(school, [])

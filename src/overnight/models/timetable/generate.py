@@ -12,7 +12,7 @@ import random
 from itertools import count, islice, product
 
 import overnight
-from overnight.models.timetable.formats.json.week import WEEKDAYS
+from overnight.models.tabular.weekdays import WEEKDAYS
 from overnight.models.timetable.school import Document, limits
 
 _BELLS = (

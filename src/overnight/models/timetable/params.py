@@ -2,13 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
-from dataclasses import replace
-from typing import Any
-
-from overnight.models.timetable.replanning import keeping
-from overnight.models.timetable.school import School
-from overnight.models.timetable.school.calendar import Term, with_params
+from overnight.models.timetable.school.calendar import Term
 
 
 class Params(Term):
@@ -21,8 +15,3 @@ class Params(Term):
     ignore: str = ""
     # What a spreadsheet's own headings stand for: "Fach=Subject, Lehrer=Teacher".
     columns: str = ""
-
-
-def configure(school: School, params: Mapping[str, Any]) -> School:
-    school = replace(school, calendar=with_params(school.calendar, params))
-    return keeping(school, params["keep"])

@@ -1,12 +1,8 @@
 """Small pieces of English that the explanations share."""
 
-from overnight.models.tabular.cells import listed
+from overnight.models.words import counted, listed
 
-__all__ = ["clock", "counted", "listed"]
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+__all__ = ["clock", "counted", "listed", "week_name"]
 
 
 def clock(seconds: int) -> str:

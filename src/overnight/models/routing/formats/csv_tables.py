@@ -72,7 +72,7 @@ def read_routes_csv(problem: Problem, source: overnight.Source) -> Solution:
             routes.setdefault(row.text("route"), []).append(row)
     for rows in routes.values():
         rows.sort(key=lambda row: row.read("order", number, 0.0))
-    notes.refuse_faults()
+    notes.faults.refuse()
     return Solution(routes=[_route(problem, rows) for rows in routes.values()])
 
 

@@ -10,6 +10,7 @@ from overnight.models.routing.measures import UNLIMITED, Measures
 from overnight.models.routing.problem import Problem, Solution
 from overnight.models.routing.rules import assumptions, violations
 from overnight.models.routing.schedule import Trip, drive
+from overnight.models.words import counted
 
 _MAX_VIOLATIONS_SHOWN = 50
 _STYLE = """
@@ -33,9 +34,9 @@ tr { break-inside: avoid; }
 def view(problem: Problem, solution: Solution | None) -> str:
     measures = Measures(problem)
     trips = drive(measures, solution) if solution else []
-    stops = _count(len(problem.stops), "stop")
+    stops = counted(len(problem.stops), "stop")
     if solution is None:
-        summary = f"<p>{stops} and {_count(len(problem.depots), 'depot')}. No routes yet.</p>"
+        summary = f"<p>{stops} and {counted(len(problem.depots), 'depot')}. No routes yet.</p>"
     else:
         distance = measures.show_distance(sum(trip.distance for trip in trips))
         broken = violations(problem, solution)
@@ -43,7 +44,7 @@ def view(problem: Problem, solution: Solution | None) -> str:
             "<strong>These routes break hard rules:</strong>" if broken else "No rule is broken."
         )
         summary = (
-            f"<p>{stops} on {_count(len(trips), 'route')}. "
+            f"<p>{stops} on {counted(len(trips), 'route')}. "
             f"Total distance: <strong>{distance}</strong>. {verdict}</p>{_listed(broken)}"
         )
     legend = ["Squares are depots.", *["A dashed leg is the way back."] * bool(trips)]
@@ -110,7 +111,3 @@ def _cells(measures: Measures, trip: Trip) -> dict[str, str]:
 
 def _each(tag: str, contents: Iterable[str]) -> str:
     return "".join(f"<{tag}>{content}</{tag}>" for content in contents)
-
-
-def _count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"

@@ -13,10 +13,11 @@ from overnight.models.routing.formats import cells
 from overnight.models.routing.formats.depots import DEPOT_LIKE_TYPES, depot_rows, has_fleet, is_set
 from overnight.models.routing.formats.stop_table import STOPS, StopTable, axes_in, name_of
 from overnight.models.routing.problem import MAX_NUMBER, Place, Problem, Stop, Vehicles
-from overnight.models.tabular.cells import keyword, listed, plain, quoted
+from overnight.models.tabular.cells import keyword, plain, quoted
 from overnight.models.tabular.headings import refuse_unknown_targets
 from overnight.models.tabular.sheets import Sheet, read_sheets
 from overnight.models.tabular.table import Notes, Row
+from overnight.models.words import listed
 
 _DELIVERIES = {"", "stop", "delivery", "deliver", "drop", "dropoff", "customer", "client", "order"}
 _PICKUPS = {"pickup", "collection", "collect", "return", "returns"}
@@ -74,7 +75,7 @@ class _Reader:
             vehicles.append(self._vehicles(row, vehicles))
         self._refuse_idle_capacity(loaded=any(stop.demand for stop in stops.values()))
         self._refuse_small_hours()
-        table.notes.refuse_faults()
+        table.notes.faults.refuse()
         if table.on_earth:
             self._refuse_swapped(places)
         return Problem(
@@ -117,7 +118,7 @@ class _Reader:
         for row, (x, y) in zip(self._table.rows, points, strict=True):
             if math.dist((x, y), middle) > 10 * max(math.dist((y, x), middle), usual, 0.1):
                 row.fault("", f"'{name_of(row)}' seems to have its latitude and longitude swapped")
-        self._table.notes.refuse_faults()
+        self._table.notes.faults.refuse()
 
     def _stop(self, row: Row, name: str, fields: dict[str, Any]) -> Stop:
         table = self._table

@@ -80,7 +80,7 @@ class StopTable(Table):
         self.axes = axes_in(set(self.columns))
         self.require(*self.axes or (_AXES[1] if {"x", "y"} & set(self.columns) else _AXES[0]))
         self._refuse_rivals()
-        notes.refuse_faults()
+        notes.faults.refuse()
         self.set_aside(*(axis for axes in _AXES if axes != self.axes for axis in axes))
         self.on_earth = "x" not in self.axes
         self.units = {h: unit_of(self.typed_heading(h)) for h in self.columns}

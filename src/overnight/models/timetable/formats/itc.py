@@ -10,12 +10,12 @@ from itertools import islice
 from typing import Any
 
 import overnight
-from overnight.models.tabular.cells import listed
-from overnight.models.timetable.formats.json.fields import Faults, refuse
+from overnight.models.faults import Faults
 from overnight.models.timetable.formats.json.solutions import solution_of, timetable_of
 from overnight.models.timetable.formats.placeholder_times import invented_week
 from overnight.models.timetable.rules import following, links, people, rooms, times
 from overnight.models.timetable.school import Document, Placement, School, limits
+from overnight.models.words import listed
 
 # Each section's count in the header, and its columns: "s" is a name and "n" a number.
 _SECTIONS = {
@@ -25,37 +25,38 @@ _SECTIONS = {
     "UNAVAILABILITY_CONSTRAINTS": ("Constraints", "snn", "course, day and period"),
 }
 _HEADER = {"Name", "Days", "Periods_per_day", *(key for key, _, _ in _SECTIONS.values())}
-_MAX_FAULTS = 200
+_MAX_HEADER_LINES = 200
 _Rows = list[tuple[str, list[Any]]]
 
 
 def read_ctt(source: overnight.Source) -> Document:
-    faults: Faults = []
+    faults = Faults()
     header, sections = _parse(source, faults)
-    refuse(faults)
+    faults.refuse()
     days = _header_number(header, "Days", limits.DAYS, faults)
     periods = _header_number(header, "Periods_per_day", limits.PERIODS_PER_DAY, faults)
-    refuse(faults)
+    faults.refuse()
     courses, room_rows, curricula, unavailable = sections.values()
     groups: dict[str, list[str]] = {}
     for place, (course, *_) in courses:
         if course in groups:
-            faults.append((place, f"an earlier line has the course '{course}' too"))
+            faults.add(place, f"an earlier line has the course '{course}' too")
         groups[course] = []
     closed: dict[str, list[str]] = {}
     for place, (curriculum, count, *members) in curricula:
         if count != len(members):
-            faults.append((place, f"announces {count} courses, but lists {len(members)}"))
-        faults += [(place, f"there is no course '{c}'") for c in members if c not in groups]
+            faults.add(place, f"announces {count} courses, but lists {len(members)}")
         for course in members:
+            if course not in groups:
+                faults.add(place, f"there is no course '{course}'")
             groups.get(course, []).append(curriculum)
     for place, (course, day, period) in unavailable:
         if course not in groups or day >= days or period >= periods:
-            faults.append((place, f"there is no course '{course}', day {day} or period {period}"))
+            faults.add(place, f"there is no course '{course}', day {day} or period {period}")
         closed.setdefault(course, []).append(f"{day}.{period}")
     if sum(row[2] for _, row in courses) > limits.LESSONS:
-        faults.append(("COURSES", f"there are more lectures than the limit of {limits.LESSONS:,}"))
-    refuse(faults)
+        faults.add("COURSES", f"there are more lectures than the limit of {limits.LESSONS:,}")
+    faults.refuse()
     taught = [row for _, row in courses if row[2]]
     unused = [f"the line '{key:.60}'" for key in header if key not in _HEADER]
     unused += [f"the course {row[0]}, which has no lectures" for _, row in courses if not row[2]]
@@ -112,20 +113,20 @@ def read_sol(school: School, source: overnight.Source) -> Document:
     known_rooms = {"-": None} | {_word(room.name): i for i, room in enumerate(school.rooms)}
     slots = {(str(slot.day), str(slot.period)): i for i, slot in enumerate(school.timeslots)}
     timetable = [Placement()] * len(school.lessons)
-    faults: Faults = []
+    faults = Faults()
     for place, words in islice(_lines(source), limits.LESSONS + 1):
         if len(words) != 4:
-            faults.append((place, "should hold a course, a room, a day and a period"))
+            faults.add(place, "should hold a course, a room, a day and a period")
         elif not unplaced.get(words[0]):
             problem = "has no more lectures" if words[0] in unplaced else "is not in the problem"
-            faults.append((place, f"the course '{words[0]}' {problem}"))
+            faults.add(place, f"the course '{words[0]}' {problem}")
         elif words[1] not in known_rooms:
-            faults.append((place, f"there is no room '{words[1]}'"))
+            faults.add(place, f"there is no room '{words[1]}'")
         elif (slot := slots.get((words[2], words[3]))) is None:
-            faults.append((place, f"there is no day {words[2]} with a period {words[3]}"))
+            faults.add(place, f"there is no day {words[2]} with a period {words[3]}")
         else:
             timetable[unplaced[words[0]].pop()] = Placement(slot, known_rooms[words[1]])
-    refuse(faults)
+    faults.refuse()
     return solution_of(school, timetable)
 
 
@@ -135,14 +136,12 @@ def _parse(source: overnight.Source, faults: Faults) -> tuple[dict[str, str], di
     section = None
     lines = _lines(source)
     for place, words in lines:
-        if (
-            len(faults) + len(header) > _MAX_FAULTS
-            or len(sections.get(section or "", ())) > limits.RULES
-        ):
-            faults.append((place, "reading stopped here: there are too many faults or lines"))
+        if len(header) > _MAX_HEADER_LINES or len(sections.get(section or "", ())) > limits.RULES:
+            faults.add(place, "reading stopped here: there are too many lines")
             break
         if words == ["END."]:
-            faults += [(after, "this comes after END.") for after, _ in islice(lines, 1)]
+            for after, _ in islice(lines, 1):
+                faults.add(after, "this comes after END.")
             break
         if len(words) == 1 and words[0].endswith(":") and words[0][:-1].upper() in _SECTIONS:
             section = words[0][:-1].upper()
@@ -152,12 +151,12 @@ def _parse(source: overnight.Source, faults: Faults) -> tuple[dict[str, str], di
         elif row := _row(words, section):
             sections[section].append((place, row))
         else:
-            faults.append((place, f"should hold the {_SECTIONS[section][2]}"))
+            faults.add(place, f"should hold the {_SECTIONS[section][2]}")
     for name, (key, _, _) in _SECTIONS.items() if not faults else ():
         if key not in header:
-            faults.append((key, "this line of the header is missing"))
+            faults.add(key, "this line of the header is missing")
         elif header[key] != str(found := len(sections[name])):
-            faults.append((key, f"the header announces {header[key]:.20}, but there are {found}"))
+            faults.add(key, f"the header announces {header[key]:.20}, but there are {found}")
     return header, sections
 
 
@@ -174,7 +173,7 @@ def _row(words: list[str], section: str) -> list[Any] | None:
 def _header_number(header: dict[str, str], key: str, most: int, faults: Faults) -> int:
     if _is_number(value := header.get(key, "")) and 1 <= int(value) <= most:
         return int(value)
-    faults.append((key, f"the header needs this line, with a number from 1 to {most}"))
+    faults.add(key, f"the header needs this line, with a number from 1 to {most}")
     return 0
 
 

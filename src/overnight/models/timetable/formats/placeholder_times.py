@@ -8,7 +8,7 @@ from itertools import pairwise
 from typing import Any
 
 from overnight.models.tabular.clocks import DAY, HOUR
-from overnight.models.timetable.formats.json.week import WEEKDAYS
+from overnight.models.tabular.weekdays import WEEKDAYS
 from overnight.models.timetable.formats.twelve_hour import Typed, on_the_clock
 from overnight.models.timetable.words import clock
 

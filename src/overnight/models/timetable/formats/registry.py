@@ -14,7 +14,7 @@ from overnight.models.tabular import sheets
 from overnight.models.timetable.formats import itc
 from overnight.models.timetable.formats.json import read_school, unwrap
 from overnight.models.timetable.formats.json.solutions import solution_of, timetable_of
-from overnight.models.timetable.remarks import remarks
+from overnight.models.timetable.formats.remarks import remarks
 from overnight.models.timetable.school import Document, School, limits
 from overnight.models.timetable.school.calendar import Dates
 

@@ -8,7 +8,7 @@ from functools import cached_property
 from typing import Any, Literal, NamedTuple
 
 from overnight.models.timetable.school.cycle import Cycle
-from overnight.models.timetable.school.made_groups import MadeGroups
+from overnight.models.timetable.school.groups import Group, MadeGroups
 
 # A problem or a solution as JSON holds it.
 Document = dict[str, Any]
@@ -38,15 +38,6 @@ class Room:
     id: Id
     name: str
     capacity: int | None
-
-
-@dataclass(frozen=True, slots=True)
-class Group:
-    name: str
-    students: int
-    subgroups: tuple[int, ...]
-    # The undivided groups that make it up: itself alone, if it has no subgroups.
-    parts: tuple[int, ...]
 
 
 @dataclass(frozen=True, slots=True)
@@ -116,7 +107,7 @@ class School:
     document: Document = field(repr=False)
     # How the days repeat, if the document says. Its days are the school's, in the same order.
     cycle: Cycle | None = None
-    # The term's dates as the document and the params give them. `term.Term` checks them.
+    # The term's dates as the document and the params give them. `calendar.Term` checks them.
     calendar: Mapping[str, Any] = field(default_factory=dict)
 
     @property
@@ -157,7 +148,7 @@ class School:
 
     @cached_property
     def made_groups(self) -> MadeGroups:
-        return MadeGroups(self)
+        return MadeGroups(self.groups, self.document.get("rules") or ())
 
     @cached_property
     def courses(self) -> dict[str, list[int]]:
@@ -231,21 +222,6 @@ class School:
         people = [self.groups[group].name for group in self.made_groups.as_typed(found.groups)]
         people += [self.teachers[teacher] for teacher in found.teachers]
         return f"{found.subject} ({', '.join(people)})" if people else found.subject
-
-    @classmethod
-    def __get_pydantic_core_schema__(cls, *_: object) -> Any:
-        """As JSON a school is the document that it was read from, in that document's dialect."""
-        from pydantic_core import core_schema
-
-        from overnight.models.timetable.formats.json import read_school
-
-        return core_schema.no_info_after_validator_function(
-            read_school,
-            core_schema.dict_schema(core_schema.str_schema()),
-            serialization=core_schema.plain_serializer_function_ser_schema(
-                lambda school: school.document if isinstance(school, School) else school
-            ),
-        )
 
 
 def course_name(subject: str, groups: Iterable[str]) -> str:

@@ -6,7 +6,6 @@ import datetime as dt
 import re
 import zoneinfo
 from collections.abc import Iterable, Mapping, Sequence
-from difflib import get_close_matches
 from functools import cache
 from typing import Annotated, Any, Literal, Self
 
@@ -14,10 +13,11 @@ import pydantic
 from pydantic.alias_generators import to_camel
 
 import overnight
-from overnight.models.tabular.weekdays import weekdays
+from overnight.models.tabular.weekdays import WEEKDAYS, weekdays
 from overnight.models.timetable.school import School
-from overnight.models.timetable.school.cycle import WEEKDAYS, Cycle, first_weekday
+from overnight.models.timetable.school.cycle import Cycle, first_weekday, named_cycle
 from overnight.models.timetable.words import listed, week_name
+from overnight.models.words import closest
 
 LONGEST_TERM = dt.timedelta(days=3 * 366)
 _WEEK = dt.timedelta(weeks=1)
@@ -80,9 +80,9 @@ class Term(pydantic.BaseModel):
             return None
         if found := _zones().get(key := name.strip().casefold().replace(" ", "_")):
             return found
-        near = [known for known in _zones() if known.endswith(f"/{key}")]
-        near = near or get_close_matches(key[:60], _zones(), n=1, cutoff=0.8)
-        advice = f"did you mean '{_zones()[near[0]]}'?" if near else "write one like Europe/Madrid"
+        near = next((known for known in _zones() if known.endswith(f"/{key}")), None)
+        near = near or closest(key[:60], _zones(), 0.8)
+        advice = f"did you mean '{_zones()[near]}'?" if near else "write one like Europe/Madrid"
         raise ValueError(f"there is no time zone '{name:.60}': {advice}")
 
     @pydantic.field_validator("holidays", mode="before")
@@ -239,8 +239,6 @@ class Dates:
 
 
 def _cycle_of(school: School, term: Term) -> Cycle:
-    from overnight.models.timetable.formats.spreadsheet.week.days import named_cycle
-
     if school.cycle:
         return school.cycle
     names = [name for name, slots in zip(school.days, school.day_slots, strict=True) if slots]

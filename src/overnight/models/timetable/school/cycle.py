@@ -7,7 +7,11 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-WEEKDAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
+from overnight.models.tabular.cells import keyword
+from overnight.models.tabular.weekdays import WEEKDAYS, language_in
+
+# Words beside a weekday that name a half of that day, and not a week.
+HALF_DAYS = {"am", "pm", "morning", "afternoon"}
 
 
 class Day(NamedTuple):
@@ -76,6 +80,12 @@ class Cycle:
         days = [{"name": day.name, "weekday": WEEKDAYS[day.weekday or 0]} for day in self.days]
         weeks = self.weeks.items()
         return {"weeks": [{"name": name, "days": [days[d] for d in its]} for name, its in weeks]}
+
+
+def named_cycle(names: Sequence[str]) -> Cycle | None:
+    """What the names of the days say, when nothing else does."""
+    cycle = Cycle.named(names, language_in(names))
+    return None if cycle and HALF_DAYS & set(map(keyword, cycle.weeks)) else cycle
 
 
 def first_weekday(weekdays: Iterable[int]) -> int:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from xml.etree.ElementTree import Element, ParseError, fromstring
 
 import overnight
-from overnight.models.timetable.formats.json.fields import Faults
+from overnight.models.faults import Faults
 from overnight.models.timetable.school import limits
 
 MAX_BYTES = 48 * 2**20
@@ -23,7 +23,7 @@ class Node:
     faults: Faults
 
     def fault(self, cause: str) -> None:
-        self.faults.append((self.place, cause))
+        self.faults.add(self.place, cause)
 
     def texts(self, *tags: str) -> list[str]:
         return [child.text or "" for child in self.element if child.tag in tags]
@@ -69,7 +69,7 @@ class Activity:
 
 class FetFile:
     def __init__(self, text: str) -> None:
-        self.faults: Faults = []
+        self.faults = Faults()
         self.root = root = Node(_parse(text), "", self.faults)
         self.version = root.element.get("version", "")
         self.days = self._names("Days_List", limits.DAYS)
@@ -99,9 +99,9 @@ class FetFile:
     def _names(self, tag: str, most: int) -> list[str]:
         names = [name.text or "" for name in self.root.element.iterfind(f"{tag}//Name")]
         if not 0 < len(names) <= most:
-            self.faults.append((tag, f"has {len(names):,} entries, and should have 1 to {most}"))
+            self.faults.add(tag, f"has {len(names):,} entries, and should have 1 to {most}")
         elif len(set(names)) < len(names):
-            self.faults.append((tag, "two of its entries have the same name"))
+            self.faults.add(tag, "two of its entries have the same name")
         return names
 
     def _add_students(self, node: Node, levels: tuple[str, ...]) -> None:

@@ -12,7 +12,6 @@ from overnight.models.timetable.formats.fet.locks import is_loose, text_without,
 from overnight.models.timetable.formats.fet.references import References
 from overnight.models.timetable.formats.fet.rooms import Lessons, settle_rooms
 from overnight.models.timetable.formats.fet.support import kind_of, screen
-from overnight.models.timetable.formats.json.fields import refuse
 from overnight.models.timetable.formats.placeholder_times import invented_week
 from overnight.models.timetable.params import Params
 from overnight.models.timetable.rules import THE_SIX, times
@@ -28,7 +27,7 @@ def read_fet(source: overnight.Source) -> Document:
     text, params = source.text(), Params.model_validate(source.params)
     file = FetFile(text)
     constraints, remarks = screen(file, READERS, params.ignore)
-    refuse(file.faults)
+    file.faults.refuse()
     find = References(file, constraints)
     lessons = {number: _lesson(activity) for number, activity in file.activities.items()}
     rules: list[Entry] = [{"rule": kind.name, "weight": "off"} for kind in THE_SIX if kind.weight]
@@ -57,9 +56,9 @@ def read_fet(source: overnight.Source) -> Document:
         read(constraints)
         if loose and all("pinned" in lesson for lesson in lessons.values()):
             remarks.append(_ALL_LOCKED)
-    refuse(file.faults)
+    file.faults.refuse()
     settle_rooms(file, lessons, rules)
-    refuse(file.faults)
+    file.faults.refuse()
     for found, remark in (
         ([f"activity {number}" for number in file.inactive], "Left out, as not active"),
         ([node.place for node in file.constraints(active=False)], "Left out, as not active"),

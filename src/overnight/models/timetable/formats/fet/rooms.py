@@ -35,7 +35,7 @@ def settle_rooms(file: FetFile, lessons: Lessons, rules: list[Entry]) -> None:
             cause = "its teacher and its students have no home room in common"
         else:
             continue
-        file.faults.append((f"activity {number}", f"{cause}, and FET refuses that at any weight"))
+        file.faults.add(f"activity {number}", f"{cause}, and FET refuses that at any weight")
 
 
 def room_wishes(file: FetFile, rules: list[Entry]) -> Iterator[tuple[Entry, int]]:

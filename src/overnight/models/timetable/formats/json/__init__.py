@@ -4,9 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import Annotated, Any, NamedTuple
 
-from overnight.models.timetable.formats.json.fields import Faults, Fields, refuse
+from pydantic import GetPydanticSchema
+from pydantic_core import core_schema
+
+from overnight.models.faults import Faults
+from overnight.models.timetable.formats.json.fields import Fields
 from overnight.models.timetable.formats.json.lessons import Roster, read_lesson
 from overnight.models.timetable.formats.json.rules import read_rules
 from overnight.models.timetable.formats.json.week import read_cycle, read_week
@@ -36,7 +40,7 @@ def unwrap(document: Document) -> Document:
 
 
 def read_school(document: Document) -> School:
-    faults: Faults = []
+    faults = Faults()
     top = Fields(unwrap(document), "", faults)
     dialect = dialect_of(top.values)
     cycle = read_cycle(top)
@@ -55,8 +59,22 @@ def read_school(document: Document) -> School:
     school = replace(school, rules=read_rules(top, school))
     school = replace(school, calendar=_calendar(top, school))
     _check_whole(top, dialect, school)
-    refuse(faults)
+    faults.refuse()
     return school
+
+
+def _json_schema(*_: object) -> core_schema.CoreSchema:
+    return core_schema.no_info_after_validator_function(
+        read_school,
+        core_schema.dict_schema(core_schema.str_schema()),
+        serialization=core_schema.plain_serializer_function_ser_schema(
+            lambda school: school.document if isinstance(school, School) else school
+        ),
+    )
+
+
+# As JSON a school is the document that it was read from, in that document's dialect.
+JsonSchool = Annotated[School, GetPydanticSchema(_json_schema)]
 
 
 def read_placements(school: School, rows: list[Fields]) -> list[Placement]:

@@ -3,20 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping
-from difflib import get_close_matches
-from itertools import islice
 from typing import Any
 
-import overnight
+from overnight.models.faults import Faults
 from overnight.models.timetable.school import Id
-
-Faults = list[tuple[str, str]]
+from overnight.models.words import closest
 
 REQUIRED: Any = object()
 # The search for a near name is slow, and nobody reads this many faults.
 _FAULTS_WITH_ADVICE = 25
-_MAX_FAULTS = 400
-_NAMES_COMPARED = 2000
 
 
 class Fields:
@@ -33,11 +28,7 @@ class Fields:
         return isinstance(value, list) and all(isinstance(item, kind) for item in value)
 
     def fault(self, key: str, cause: str) -> None:
-        self.faults.append((".".join(filter(None, (self.place, key))), cause))
-        if len(self.faults) >= _MAX_FAULTS:
-            refuse(
-                [*self.faults, (self.place or key, "reading stopped here: mend these to see more")]
-            )
+        self.faults.add(".".join(filter(None, (self.place, key))), cause)
 
     def wrong(self, key: str, expected: str) -> None:
         if key not in self.values:
@@ -48,8 +39,8 @@ class Fields:
     def unknown(self, key: str, noun: str, name: object, known: Iterable[str]) -> None:
         cause = f"there is no {noun} {_quote(name)}"
         if isinstance(name, str) and len(self.faults) < _FAULTS_WITH_ADVICE:
-            near = get_close_matches(name[:100], list(islice(known, _NAMES_COMPARED)), n=1)
-            cause += f": did you mean '{near[0]}'?" if near else ""
+            near = closest(name, known)
+            cause += f": did you mean '{near}'?" if near else ""
         self.fault(key, cause)
 
     def text(self, key: str, default: str = REQUIRED) -> str:
@@ -128,11 +119,6 @@ class Fields:
         elif str(wanted) not in positions:
             self.unknown(key, f"{key} with the id", wanted, positions)
         return positions.get(str(wanted))
-
-
-def refuse(faults: Faults) -> None:
-    if faults:
-        raise overnight.BadInput.of(sorted(dict.fromkeys(faults), key=lambda fault: bool(fault[0])))
 
 
 def id_of(entry: Mapping[str, Any]) -> Any:

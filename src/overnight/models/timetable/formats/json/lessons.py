@@ -5,7 +5,8 @@ from __future__ import annotations
 from typing import Literal
 
 from overnight.models.timetable.formats.json.fields import Fields
-from overnight.models.timetable.school import Group, Id, Lesson, course_name, limits
+from overnight.models.timetable.school import Id, Lesson, course_name, limits
+from overnight.models.timetable.school.groups import Group
 
 
 class Roster:
@@ -88,7 +89,7 @@ def _lesson_id(fields: Fields, ids: dict[str, str]) -> Id:
         return fields.own_id(ids)
     # Clients of OptaPlanner's ActiveMQ quickstart expect a message that begins with these words.
     cause = f"The planningId (null) of {fields.place} is not allowed: every lesson needs an id"
-    fields.faults.append(("", cause))
+    fields.faults.add("", cause)
     return fields.place
 
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from difflib import get_close_matches
 from math import comb
 
 from overnight.models.timetable.formats.json.fields import REQUIRED, Fields
@@ -11,6 +10,7 @@ from overnight.models.timetable.formats.json.lesson_sets import RELATING, Lesson
 from overnight.models.timetable.rules import NAMEABLE, THE_SIX, links, rooms, times, windows
 from overnight.models.timetable.rules.kind import Kind
 from overnight.models.timetable.school import School, SchoolRule, limits
+from overnight.models.words import closest
 
 _PEOPLE = ("teachers", "groups")
 _LESSONS = ("lessons", "courses", "subjects")
@@ -113,8 +113,8 @@ def _check_fields(fields: Fields, kind: Kind) -> None:
     for key in fields.values:
         if key not in takes and key != "rule" and fields.has(key):
             others = [other.name for other in NAMEABLE.values() if key in _FIELDS[other.about][0]]
-            near = get_close_matches(kind.name, others, n=1, cutoff=0.77)
-            advice = f". For {key}, did you mean '{near[0]}'?" if near else ""
+            near = closest(kind.name, others, 0.77)
+            advice = f". For {key}, did you mean '{near}'?" if near else ""
             fields.fault(
                 key, f"'{kind.name}' has no such field: it takes {', '.join(takes)}{advice}"
             )

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+from overnight.models.faults import Faults
 from overnight.models.timetable.formats.json import dialect_of, read_placements, unwrap
-from overnight.models.timetable.formats.json.fields import Faults, Fields, id_of, refuse
+from overnight.models.timetable.formats.json.fields import Fields, id_of
 from overnight.models.timetable.school import Document, Placement, School, Timetable, limits
 from overnight.models.timetable.scoring import score
 
@@ -40,7 +41,7 @@ def placed(school: School, timetable: Timetable, **more: object) -> Document:
 
 def timetable_of(school: School, solution: Document) -> list[Placement]:
     """The placements in a solution, matched by id. A lesson that it lacks is unplaced."""
-    faults: Faults = []
+    faults = Faults()
     top = Fields(unwrap(solution), "", faults)
     positions = {str(lesson.id): index for index, lesson in enumerate(school.lessons)}
     rows = [Fields({}, "", faults)] * len(school.lessons)
@@ -51,5 +52,5 @@ def timetable_of(school: School, solution: Document) -> list[Placement]:
         elif row.has("id"):
             row.fault("id", f"the problem has no lesson with the id {row.values['id']!r:.60}")
     placements = read_placements(school, rows)
-    refuse(faults)
+    faults.refuse()
     return placements

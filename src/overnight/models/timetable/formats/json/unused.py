@@ -4,12 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from overnight.models.tabular.cells import keyword, listed, quoted
+from overnight.models.faults import Faults
+from overnight.models.tabular.cells import keyword, quoted
 from overnight.models.timetable.formats.json import dialect_of, unwrap
-from overnight.models.timetable.formats.json.fields import Fields, refuse
+from overnight.models.timetable.formats.json.fields import Fields
 from overnight.models.timetable.formats.json.rules import RuleReader
 from overnight.models.timetable.rules import KINDS, clashes, links, people, rooms, times
 from overnight.models.timetable.school import School, SchoolRule
+from overnight.models.words import listed
 
 _SELECTORS = ("teachers", "groups", "lessons", "courses", "subjects")
 # These say something of a single lesson too.
@@ -27,7 +29,10 @@ _READ = {
 def refuse_idle_rules(school: School) -> None:
     """For a new problem in JSON. The reader of any other format has seen to its own."""
     if "format" not in school.origin and unwrap(school.document).get("rules"):
-        refuse([(f"rules[{index}]", cause) for index, cause in idle_rules(school)])
+        faults = Faults()
+        for index, cause in idle_rules(school):
+            faults.add(f"rules[{index}]", cause)
+        faults.refuse()
 
 
 def idle_rules(school: School) -> Iterator[tuple[int, str]]:
@@ -35,7 +40,7 @@ def idle_rules(school: School) -> Iterator[tuple[int, str]]:
     entries = unwrap(school.document).get("rules") or []
     reader = RuleReader(school)
     for index, entry in enumerate(entries):
-        if rule := reader.read(Fields(entry, "", [])):
+        if rule := reader.read(Fields(entry, "", Faults())):
             # A rule for everything is a policy, which holds of whatever there may be.
             is_policy = (
                 "all" in map(entry.get, _SELECTORS) and rule.kind != clashes.not_overlapping.name
@@ -57,7 +62,7 @@ def loose_rules(school: School) -> Iterator[tuple[int, str, bool]]:
     kinds = {keyword(k) for k in (*most, times.allowed_times.name, times.allowed_starts.name)}
     reader = RuleReader(school)
     for index, entry in enumerate(unwrap(school.document).get("rules") or []):
-        if keyword(entry["rule"]) in kinds and (rule := reader.read(Fields(entry, "", []))):
+        if keyword(entry["rule"]) in kinds and (rule := reader.read(Fields(entry, "", Faults()))):
             bound, why = most.get(rule.kind, (0, "it allows every period of the week"))
             if rule.limit >= bound if bound else len(rule.timeslots) == len(school.timeslots):
                 yield index, f"'{rule.kind}' binds nothing here: {why}", rule.limit > bound

@@ -7,12 +7,11 @@ from dataclasses import dataclass
 from itertools import groupby, pairwise
 
 from overnight.models.tabular.clocks import DAY, sure_clock
+from overnight.models.tabular.weekdays import WEEKDAYS
 from overnight.models.timetable.formats.json.fields import Fields
 from overnight.models.timetable.school import Id, Timeslot, limits
-from overnight.models.timetable.school.cycle import WEEKDAYS, Cycle, Day
+from overnight.models.timetable.school.cycle import Cycle, Day
 from overnight.models.timetable.words import clock
-
-__all__ = ["WEEKDAYS", "read_cycle", "read_week"]
 
 # A shorter pause is only the change between two lessons.
 BREAK_SECONDS = 15 * 60

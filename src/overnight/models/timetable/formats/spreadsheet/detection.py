@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 import re
-from difflib import get_close_matches
 
 import overnight
-from overnight.models.tabular.cells import keyword, listed, quoted
+from overnight.models.tabular.cells import keyword, quoted
 from overnight.models.tabular.headings import Form, refuse_unknown_targets
 from overnight.models.tabular.sheets import Sheet, read_tops
 from overnight.models.tabular.table import Notes, Table
 from overnight.models.timetable.formats.spreadsheet import schema
+from overnight.models.words import closest, listed
 
 _CORE = {"Subject", "Teacher", "Group"}
 _AVAILABLE = "av(ai|a|i|ia)l[ai]b"
@@ -63,7 +63,7 @@ def _form_of(sheet: Sheet) -> Form | None:
     """By the sheet's name, which may be misspelt, or say more, as 'Teacher unavailability'."""
     titles = {title: form for form in schema.FORMS[1:] for title in form.titles}
     word = sheet.title
-    if get_close_matches(word, schema.HOLIDAYS.titles, n=1, cutoff=0.82):
+    if closest(word, schema.HOLIDAYS.titles, 0.82):
         # One that names teachers or classes does not close the school.
         whose = sheet.header(schema.LESSONS)[1] & {"Teacher", "Group"}
         return schema.HOLIDAYS if "From" in sheet.header(schema.HOLIDAYS)[1] and not whose else None
@@ -80,8 +80,8 @@ def _form_of(sheet: Sheet) -> Form | None:
         if len(sheet.header(schema.UNAVAILABLE)[1]) > 1:
             raise overnight.BadInput(_OPEN_OR_CLOSED, place=f"sheet '{sheet.name}'")
         return None
-    near = get_close_matches(word, titles, n=1, cutoff=0.82)
-    return titles[near[0]] if near and sheet.header(titles[near[0]])[1] else None
+    near = closest(word, titles, 0.82)
+    return titles[near] if near and sheet.header(titles[near])[1] else None
 
 
 def likeness(source: overnight.Source) -> float:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import deque
 from collections.abc import Callable, Sequence
 
-import overnight
+from overnight.models.faults import Faults
 from overnight.models.tabular.cells import clock_text, folded
 from overnight.models.timetable.formats.spreadsheet.origin import Kept
 from overnight.models.timetable.formats.spreadsheet.spelling import Spelling
@@ -19,20 +19,19 @@ def placements_for(school: School, solved: School) -> list[Placement]:
     """Every placed lesson must have its like in the problem. The rest of that stays unplaced."""
     ours, theirs = Spelling(school), Spelling(solved)
     matches = _matches(ours, theirs, (_id_and_likeness, _likeness))
-    timetable, faults = [Placement()] * len(school.lessons), []
+    timetable, faults = [Placement()] * len(school.lessons), Faults()
     for row, found in enumerate(_places(ours, theirs)):
         start, room = solved.given[row]
         if row not in matches:
-            faults.append((solved.describe(row), "the problem has no such lesson, or fewer"))
+            faults.add(solved.describe(row), "the problem has no such lesson, or fewer")
         elif start is not None and found.start is None:
             day, time = _moment(theirs, start)
-            faults.append((solved.describe(row), f"the problem has no timeslot {day} {time}"))
+            faults.add(solved.describe(row), f"the problem has no timeslot {day} {time}")
         elif room is not None and found.room is None:
-            faults.append((solved.describe(row), f"the problem has no room '{theirs.rooms[room]}'"))
+            faults.add(solved.describe(row), f"the problem has no room '{theirs.rooms[room]}'")
         else:
             timetable[matches[row]] = found
-    if faults:
-        raise overnight.BadInput.of(faults)
+    faults.refuse()
     return timetable
 
 

@@ -9,6 +9,7 @@ import overnight
 from overnight.models.tabular.cells import is_nothing
 from overnight.models.tabular.sheets import read_sheets
 from overnight.models.tabular.table import Notes, Row, Table, rows_of
+from overnight.models.tabular.weekdays import language_in
 from overnight.models.timetable.formats.json import read_school
 from overnight.models.timetable.formats.json.unused import idle_rules, loose_rules
 from overnight.models.timetable.formats.spreadsheet import defaults, schema
@@ -32,7 +33,6 @@ from overnight.models.timetable.formats.spreadsheet.resources.names import Names
 from overnight.models.timetable.formats.spreadsheet.resources.reader import Register, room_entries
 from overnight.models.timetable.formats.spreadsheet.rules import LISTS, Rules, groups_at_once
 from overnight.models.timetable.formats.spreadsheet.week.calendar import read_term
-from overnight.models.timetable.formats.spreadsheet.week.days import language_in
 from overnight.models.timetable.formats.spreadsheet.week.one_cell import read_bell_times
 from overnight.models.timetable.formats.spreadsheet.week.times import Times
 from overnight.models.timetable.formats.spreadsheet.week.timeslots import (
@@ -61,7 +61,7 @@ def read(source: overnight.Source, *, to_solve: bool = True) -> Document:
     main = tables[schema.LESSONS.title][0]
     notes.lenient = not any(row.has("Per week") and row.has("Teacher") for row in main)
     if not (rows := lesson_rows(main, notes)):
-        notes.refuse_faults()
+        notes.faults.refuse()
     notes.lenient = not any(row.has("Per week") for row in rows)
     if to_solve:
         _refuse_extract(main)
@@ -172,8 +172,8 @@ def _read_week(tables: dict[str, list[Table]], taught: list[Row], notes: Notes) 
         rows[0].table.set_aside("Week")
     if not any(week.slots.values()):
         if len(notes.faults) == before:
-            notes.fault("", "there are no timeslots")
-        notes.refuse_faults()
+            notes.faults.add("", "there are no timeslots")
+        notes.faults.refuse()
     return week
 
 
@@ -236,8 +236,8 @@ def _check(document: Document, lists: dict[str, Entries], notes: Notes) -> Schoo
             # A cell that could not be read leaves holes, which are no faults of their own.
             if _row_of(at) not in faulty_rows and (at or not faulty_rows):
                 cause = fault.cause.replace("such field", "use for it")
-                notes.fault(at, _FIELD_LIST.sub(_as_columns, _ENTRY.sub(place, cause)))
-    notes.refuse_faults()
+                notes.faults.add(at, _FIELD_LIST.sub(_as_columns, _ENTRY.sub(place, cause)))
+    notes.faults.refuse()
     return school
 
 
@@ -266,7 +266,7 @@ def _object_to_idle_rules(school: School, rules: Entries, teachers: Register, no
                 places.setdefault(cause, []).append(row.place())
             else:
                 row.fault("", cause)
-    notes.refuse_faults()
+    notes.faults.refuse()
     notes.remarks += [f"{cause} ({'; '.join(found)})." for cause, found in places.items()]
 
 

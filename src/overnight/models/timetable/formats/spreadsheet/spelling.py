@@ -9,15 +9,16 @@ from itertools import groupby
 from typing import Any
 
 from overnight.models.tabular.cells import clock_text, folded
-from overnight.models.timetable.formats.json.week import WEEKDAYS
+from overnight.models.tabular.weekdays import WEEKDAYS
 from overnight.models.timetable.formats.spreadsheet.resources.names import (
     ALL,
     ALL_EXCEPT,
     distinct,
     joined,
 )
-from overnight.models.timetable.formats.spreadsheet.week.days import EVERY_DAY, named_cycle
+from overnight.models.timetable.formats.spreadsheet.week.days import EVERY_DAY
 from overnight.models.timetable.school import School, course_name
+from overnight.models.timetable.school.cycle import named_cycle
 
 # Times from one moment to another, or else the whole day.
 Span = tuple[int, int] | None

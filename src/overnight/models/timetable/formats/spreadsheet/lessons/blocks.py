@@ -5,11 +5,12 @@ from __future__ import annotations
 from collections import Counter
 from typing import Any
 
-from overnight.models.tabular.cells import NO, YES, folded, is_nothing, listed, numbering, quoted
+from overnight.models.tabular.cells import NO, YES, folded, is_nothing, numbering, quoted
 from overnight.models.tabular.table import Row
 from overnight.models.timetable.formats.spreadsheet.entries import Entries, object_to
 from overnight.models.timetable.formats.spreadsheet.resources.names import ALL, Names
 from overnight.models.timetable.formats.spreadsheet.resources.reader import Register
+from overnight.models.words import listed
 
 _Lessons = list[tuple[Row, dict[str, Any]]]
 

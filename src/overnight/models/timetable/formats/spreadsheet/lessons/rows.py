@@ -9,7 +9,7 @@ from dataclasses import replace
 from itertools import groupby
 
 import overnight
-from overnight.models.tabular.cells import Cell, folded, is_nothing, keyword, listed, shown, tidy
+from overnight.models.tabular.cells import Cell, folded, is_nothing, keyword, shown, tidy
 from overnight.models.tabular.table import Notes, Row, Table
 from overnight.models.timetable.formats.spreadsheet.entries import own_headings
 from overnight.models.timetable.formats.spreadsheet.lessons.blocks import with_block_labels
@@ -18,6 +18,7 @@ from overnight.models.timetable.formats.spreadsheet.resources.combined_names imp
 from overnight.models.timetable.formats.spreadsheet.resources.names import SEPARATOR
 from overnight.models.timetable.formats.spreadsheet.schema import BELL_TIMES
 from overnight.models.timetable.school import limits
+from overnight.models.words import listed
 
 _NAMES = ("Subject", "Teacher", "Group")
 _PEOPLE = ("Teacher", "Co-teacher", "Group")

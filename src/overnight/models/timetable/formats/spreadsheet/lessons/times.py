@@ -7,13 +7,14 @@ from contextlib import suppress
 from functools import partial
 from typing import Any
 
-from overnight.models.tabular.cells import Cell, Unreadable, clock_text, is_nothing, listed, tidy
+from overnight.models.tabular.cells import Cell, Unreadable, clock_text, is_nothing, tidy
 from overnight.models.tabular.clocks import DAY, RANGE
 from overnight.models.tabular.table import Row
 from overnight.models.timetable.formats.spreadsheet.entries import Entries
 from overnight.models.timetable.formats.spreadsheet.week.days import weeks_in
 from overnight.models.timetable.formats.spreadsheet.week.times import EDGES, Edge, Times
 from overnight.models.timetable.formats.spreadsheet.week.timeslots import Period
+from overnight.models.words import listed
 
 
 def week_by_week(rows: list[Row], weeks: list[str]) -> list[Row]:

@@ -9,7 +9,7 @@ from itertools import count, product
 from math import prod
 from typing import Any
 
-from overnight.models.tabular.cells import Cell, Unreadable, folded, listed, plain, shown
+from overnight.models.tabular.cells import Cell, Unreadable, folded, plain, shown
 from overnight.models.tabular.table import Notes, Row
 from overnight.models.timetable.formats.spreadsheet.entries import Entries, object_to
 from overnight.models.timetable.formats.spreadsheet.resources.group_names import (
@@ -21,6 +21,7 @@ from overnight.models.timetable.formats.spreadsheet.resources.group_names import
 from overnight.models.timetable.formats.spreadsheet.resources.names import ALL_EXCEPT
 from overnight.models.timetable.formats.spreadsheet.resources.reader import Register, head_count
 from overnight.models.timetable.school import limits
+from overnight.models.words import listed
 
 MAX_CROSSED_SUBGROUPS = 2_000
 # Up to this many, every combination of a class's listed divisions has a subgroup.
@@ -154,7 +155,7 @@ class Divisions:
                 for a, b in product(range(prime), repeat=2)
             )
         cause = f"the divisions of {name} make more than {MAX_CROSSED_SUBGROUPS:,} combinations"
-        self._notes.fault("", cause)
+        self._notes.faults.add("", cause)
         return []
 
     def _declare(self, row: Row) -> list[str]:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Iterable
-from difflib import get_close_matches
 from itertools import islice
 
 from overnight.models.tabular.cells import (
@@ -19,6 +18,7 @@ from overnight.models.tabular.cells import (
     shown,
     tidy,
 )
+from overnight.models.words import NAMES_COMPARED, closest
 
 SEPARATOR = "; "
 ALL = "all"
@@ -38,7 +38,6 @@ _INITIALS = re.compile(r"(\w\.[ -]?)+|\w|[JS]r\.?")
 # 7A French and 7B French are two, and so are A Okafor and B Okafor.
 _LABELS = re.compile(r"\d+[^\W\d]?|\b\w\b")
 _PIECES_IN_A_NAME = 6
-_NAMES_COMPARED = 2_000
 
 
 class Names:
@@ -70,7 +69,7 @@ class Names:
 
     def one(self, cell: Cell) -> str:
         if (name := self.find(cell)) is None:
-            advice = nearest(tidy(cell), islice(self._exact, _NAMES_COMPARED))
+            advice = nearest(tidy(cell), islice(self._exact, NAMES_COMPARED))
             raise Unreadable(f"there is no {self.noun} {quoted(cell)}: {advice}")
         return name
 
@@ -110,15 +109,15 @@ class Names:
         word = folded(name)
         others = {
             other: original
-            for original in among[:_NAMES_COMPARED]
+            for original in among[:NAMES_COMPARED]
             if abs(len(other := folded(original)) - len(word)) <= 1
             # Year 7A, Year 7B and Year 8A are three.
             and other[:-1] != word[:-1]
             and (other[:2] == word[:2] or other[-2:] == word[-2:])
             and _LABELS.findall(plain(original)) == _LABELS.findall(plain(name))
         }
-        near = get_close_matches(word, others, n=1, cutoff=0.86)
-        return others[near[0]] if near else None
+        near = closest(word, others, 0.86)
+        return others[near] if near else None
 
     def _split_loosely(self, text: str, known: Callable[[str], object]) -> list[str]:
         for sign in () if known(text) else _SIGNS:

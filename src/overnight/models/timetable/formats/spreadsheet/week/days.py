@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from overnight.models.tabular.cells import (
@@ -12,7 +12,6 @@ from overnight.models.tabular.cells import (
     folded,
     is_nothing,
     keyword,
-    listed,
     nearest,
     quoted,
     tidy,
@@ -20,16 +19,22 @@ from overnight.models.tabular.cells import (
 from overnight.models.tabular.clocks import RANGE
 from overnight.models.tabular.numbers import whole
 from overnight.models.tabular.table import Row
-from overnight.models.tabular.weekdays import Language, english_weekday, language_of
+from overnight.models.tabular.weekdays import WEEKDAYS, Language, english_weekday, language_in
 from overnight.models.timetable.school import limits
-from overnight.models.timetable.school.cycle import WEEKDAYS, Cycle, Day, first_weekday
+from overnight.models.timetable.school.cycle import (
+    HALF_DAYS,
+    Cycle,
+    Day,
+    first_weekday,
+    named_cycle,
+)
+from overnight.models.words import listed
 
 EVERY_DAY = ("all", "daily", "every day")
 # Under Weekday: the day is one of a rotation.
 ANY_WEEKDAY = "any"
 
 _WEEK = re.compile(r"(?i)^(week|wk)\W*(?=\w)")
-_HALVES = {"am", "pm", "morning", "afternoon"}
 
 
 class Days(NamedTuple):
@@ -42,11 +47,6 @@ class Days(NamedTuple):
 def weekday(cell: Cell) -> str | None:
     number = english_weekday(tidy(cell))
     return None if number is None else WEEKDAYS[number]
-
-
-def language_in(texts: Iterable[str]) -> Language:
-    words = {word for text in texts for word in re.split(r"[-\s\d,;/&+()]+", RANGE.sub("-", text))}
-    return language_of(words - {"", "and", "day", "Day", "week", "Week", "all"})
 
 
 def weekdays(text: str, language: Language) -> tuple[list[int], str]:
@@ -86,19 +86,13 @@ def weeks_in(cell: Cell, weeks: Sequence[str]) -> list[str]:
     raise Unreadable(f"there is no week {quoted(cell)}, only {listed(weeks)}")
 
 
-def named_cycle(names: Sequence[str]) -> Cycle | None:
-    """What the names of the days say, when nothing else does."""
-    cycle = Cycle.named(names, language_in(names))
-    return None if cycle and _HALVES & set(map(keyword, cycle.weeks)) else cycle
-
-
 def days_of(rows: Sequence[Row]) -> Days:
     if any(row.has("Day number") or (row.has("Weekday") and row.has("Day")) for row in rows):
         return _days_by_name(rows)
     texts = [row.text("Day") or row.text("Weekday") for row in rows]
     language = language_in(set(texts))
     said = {text: weekdays(text or "weekdays", language) for text in dict.fromkeys(texts)}
-    labels = [rest for days, rest in said.values() if days and keyword(rest) not in _HALVES]
+    labels = [rest for days, rest in said.values() if days and keyword(rest) not in HALF_DAYS]
     weeks = _weeks([*labels, *(row.text("Week") for row in rows)])
     odd = [text for text, (days, rest) in said.items() if not days or (rest and not weeks)]
     # One odd name among weekdays is a slip. Many are names of the school's own.

@@ -17,11 +17,11 @@ from overnight.models.tabular.cells import (
     tidy,
 )
 from overnight.models.tabular.clocks import DAY, HOUR, NOON, RANGE, clock, half
-from overnight.models.tabular.weekdays import Language, english_weekday
+from overnight.models.tabular.weekdays import WEEKDAYS, Language, english_weekday
 from overnight.models.timetable.formats.spreadsheet.resources.names import Names
 from overnight.models.timetable.formats.spreadsheet.week.days import EVERY_DAY, week_key, weekdays
 from overnight.models.timetable.formats.spreadsheet.week.timeslots import TO_TEACH_IN, Period, Week
-from overnight.models.timetable.school.cycle import WEEKDAYS, Cycle, Day
+from overnight.models.timetable.school.cycle import Cycle, Day
 from overnight.models.timetable.words import listed
 
 Edge = Literal["start", "end"]

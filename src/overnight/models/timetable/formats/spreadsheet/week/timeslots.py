@@ -9,26 +9,17 @@ from dataclasses import dataclass, field, replace
 from itertools import pairwise
 from typing import Any
 
-from overnight.models.tabular.cells import (
-    Cell,
-    clock_text,
-    listed,
-    numbering,
-    plain,
-    quoted,
-    tidy,
-    yes,
-)
+from overnight.models.tabular.cells import Cell, clock_text, numbering, plain, quoted, tidy, yes
 from overnight.models.tabular.clocks import DAY, HOUR, NOON, RANGE, clock, half
 from overnight.models.tabular.table import Notes, Row
-from overnight.models.tabular.weekdays import english_weekday
-from overnight.models.timetable.formats.json.week import WEEKDAYS
+from overnight.models.tabular.weekdays import WEEKDAYS, english_weekday
 from overnight.models.timetable.formats.spreadsheet.entries import Entries, own_cells
 from overnight.models.timetable.formats.spreadsheet.week.days import days_of, weekdays
 from overnight.models.timetable.formats.twelve_hour import Typed, in_order, on_the_clock
 from overnight.models.timetable.school import limits
 from overnight.models.timetable.school.cycle import Cycle
 from overnight.models.timetable.words import counted
+from overnight.models.words import listed
 
 DEFAULT_STARTS = ("8:30", "9:20", "10:10", "11:00", "12:45", "13:35", "14:25", "15:15")
 DEFAULT_MINUTES = 45

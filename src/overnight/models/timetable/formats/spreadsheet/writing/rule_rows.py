@@ -8,6 +8,7 @@ from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
+from overnight.models.faults import Faults
 from overnight.models.tabular.cells import Cell, keyword
 from overnight.models.tabular.sheets import FORMATS
 from overnight.models.timetable.formats.json.fields import Fields
@@ -80,7 +81,7 @@ class RuleRows:
         if is_plain:
             return [rule]
         rest = {k: v for k, v in rule.items() if k not in (*_CHOOSING, *NARROWING.values())}
-        found = self._reader.read(Fields(rule | {"weight": 1}, "", [])) or SchoolRule("")
+        found = self._reader.read(Fields(rule | {"weight": 1}, "", Faults())) or SchoolRule("")
         sets: Sequence[Sequence[int]] = found.lesson_sets
         rows = []
         if is_union:

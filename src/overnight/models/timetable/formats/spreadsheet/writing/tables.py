@@ -10,6 +10,7 @@ from typing import Any
 from overnight.models.tabular.cells import NOTHING, Cell
 from overnight.models.tabular.clocks import DAY
 from overnight.models.tabular.headings import Form
+from overnight.models.tabular.weekdays import WEEKDAYS
 from overnight.models.timetable.formats.html.grids import natural_order
 from overnight.models.timetable.formats.json import dialect_of, unwrap
 from overnight.models.timetable.formats.json.fields import id_of
@@ -24,7 +25,6 @@ from overnight.models.timetable.formats.spreadsheet.writing.one_sheet import lef
 from overnight.models.timetable.formats.spreadsheet.writing.rule_rows import Record, RuleRows
 from overnight.models.timetable.formats.twelve_hour import SMALL_HOURS, unmistakable
 from overnight.models.timetable.school import School, Timetable
-from overnight.models.timetable.school.cycle import WEEKDAYS
 
 # A row's cells by heading, and then the user's own cells.
 Line = tuple[Record, Sequence[object]]

@@ -1,30 +1,35 @@
-"""Groups that the spreadsheet reader made, and what to call their pupils in front of people.
-
-They are known by their names, which are all that a stored school or a written workbook keeps.
-"""
+"""Groups of pupils, and what people should see of those that the spreadsheet reader made."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable
-from typing import TYPE_CHECKING
-
-if TYPE_CHECKING:
-    from overnight.models.timetable.school import School
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
 
 # Joins the names of subgroups from different divisions, for the pupils who are in all of them.
 CROSSING = " ∩ "
 
 
+@dataclass(frozen=True, slots=True)
+class Group:
+    name: str
+    students: int
+    subgroups: tuple[int, ...]
+    # The undivided groups that make it up: itself alone, if it has no subgroups.
+    parts: tuple[int, ...]
+
+
 class MadeGroups:
-    def __init__(self, school: School) -> None:
-        self._groups = groups = school.groups
+    """They are known by their names, which are all that a stored school or a workbook keeps."""
+
+    def __init__(self, groups: Sequence[Group], rules: Iterable[Mapping[str, Any]]) -> None:
+        self._groups = groups
         names = {group.name for group in groups}
         self._crossings = {
             index
             for index, group in enumerate(groups)
             if CROSSING in group.name and names.issuperset(group.name.split(CROSSING))
         }
-        rules = school.document.get("rules") or ()
         blocks = {str(rule["block"]) for rule in rules if rule.get("block")}
         # In a cycle, a block's rule has its week after its label.
         endings = tuple({f" ({label})" for b in blocks for label in (b, b.rpartition(" (")[0])})
