@@ -38,7 +38,7 @@ __all__ = [
 ]
 
 # Names load on first use: a slot never pays for SQLAlchemy, nor `overnight status` for pydantic.
-_HOMES = {
+_NAMES_BY_MODULE = {
     "client.batch": ("Batch",),
     "client.client": ("Client", "connect"),
     "client.job": ("Job",),
@@ -55,9 +55,9 @@ _HOMES = {
 if not TYPE_CHECKING:
 
     def __getattr__(name: str) -> Any:
-        for home, names in _HOMES.items():
+        for module, names in _NAMES_BY_MODULE.items():
             if name in names:
-                globals()[name] = value = getattr(import_module(f"overnight.{home}"), name)
+                globals()[name] = value = getattr(import_module(f"overnight.{module}"), name)
                 return value
         raise AttributeError(f"module 'overnight' has no attribute '{name}'")
 

@@ -10,16 +10,15 @@ from pathlib import Path
 from overnight.activemq.addresses import Target
 from overnight.activemq.claims import Holder, claim, holder
 from overnight.activemq.installation import Installation
-from overnight.activemq.store_drain import RETRY_SECONDS, Outcome, Visit
+from overnight.activemq.store_drain import RETRY_SECONDS, Outcome, StoreDrain, try_target
 from overnight.activemq.stores import Store, check_volume, stores_in
-from overnight.activemq.target import try_target
 from overnight.core.units import show_duration
 
 POLL_SECONDS = 0.5
 
 
 @dataclass(frozen=True)
-class Sighting:
+class Unlocked:
     """An unlocked store, as it looked when first seen so."""
 
     fingerprint: str
@@ -39,7 +38,7 @@ class Drainer:
         check_volume(volume)
         self._volume, self._target, self._installation = volume, target, installation
         self._grace_seconds, self._say, self._clock = grace_seconds, say, clock
-        self._unlocked: dict[Store, Sighting] = {}
+        self._unlocked: dict[Store, Unlocked] = {}
         self._retry_at: dict[Store, float] = {}
         self._unreadable: set[Store] = set()
 
@@ -51,7 +50,7 @@ class Drainer:
         while True:
             # Looking at every store starts their grace periods together.
             for store in self.orphans_among([*filter(self._is_readable, stores_in(self._volume))]):
-                if not self._is_resting(store):
+                if not self._is_waiting_to_retry(store):
                     self._try(store)
             time.sleep(POLL_SECONDS)
 
@@ -88,22 +87,22 @@ class Drainer:
                     who = "a broker" if held_by == Holder.BROKER else "another drainer"
                     self._say(f"{store.name}: {who} has it now")
             elif store.path.is_dir():
-                self._unlocked[store] = self._sighting(store, before.get(store))
+                self._unlocked[store] = self._note_unlocked(store, before.get(store))
         now = self._clock()
         return [store for store, seen in self._unlocked.items() if seen.orphan_at <= now]
 
-    def _sighting(self, store: Store, earlier: Sighting | None) -> Sighting:
+    def _note_unlocked(self, store: Store, earlier: Unlocked | None) -> Unlocked:
         # A broker may have come and gone between two looks, which can be a whole drain apart.
         fingerprint = store.fingerprint()
         if earlier and earlier.fingerprint == fingerprint:
             return earlier
         if store.note().fingerprint == fingerprint:  # A drainer was the last to touch it.
-            return Sighting(fingerprint, self._clock())
+            return Unlocked(fingerprint, self._clock())
         if (left := max(0.0, self._grace_seconds - store.seconds_unused())) > 0:
             self._say(
                 f"{store.name}: unlocked; it is an orphan if it stays so for {show_duration(left)}"
             )
-        return Sighting(fingerprint, self._clock() + left)
+        return Unlocked(fingerprint, self._clock() + left)
 
     def _is_readable(self, store: Store) -> bool:
         """If not, it may be live, so it is left alone. That must not end the watch of the rest."""
@@ -118,7 +117,7 @@ class Drainer:
         self._unreadable.discard(store)
         return True
 
-    def _is_resting(self, store: Store) -> bool:
+    def _is_waiting_to_retry(self, store: Store) -> bool:
         """Whether it was kept, by any drainer, and nothing in it has changed or fallen due."""
         if self._clock() < self._retry_at.get(store, 0):
             return True
@@ -128,17 +127,17 @@ class Drainer:
     def _try(self, store: Store) -> Outcome | None:
         """A store that cannot be written, perhaps another user's, must not hold up the rest."""
         try:
-            return self._visit(store)
+            return self._claim_and_drain(store)
         except OSError as error:
             self._retry_at[store] = self._clock() + RETRY_SECONDS
             self._say(f"{store.name}: not drained, and kept: {error}")
             return Outcome.KEPT
 
-    def _visit(self, store: Store) -> Outcome | None:
+    def _claim_and_drain(self, store: Store) -> Outcome | None:
         """None if the store has been used since it was seen, so that its grace starts again."""
         with claim(store, Holder.DRAINER) as free:
             if not (free and store.path.is_dir()):
                 return Outcome.TAKEN
             if store.fingerprint() != self._unlocked[store].fingerprint:
                 return None
-            return Visit(store, self._say).drain(self._installation, self._target)
+            return StoreDrain(store, self._say).drain(self._installation, self._target)

@@ -9,6 +9,7 @@ from typing import IO
 from urllib.parse import parse_qsl, urlencode
 
 from overnight.activemq.installation import Installation, java_environment
+from overnight.processes import describe_exit
 
 STOP_SECONDS = 20
 
@@ -26,10 +27,8 @@ class Jvm:
             if line.startswith("event=") and line.endswith("\n"):
                 yield dict(parse_qsl(line.strip(), keep_blank_values=True))
 
-    def ending(self) -> str:
-        status = self._process.wait()
-        how = f"was killed by signal {-status}" if status < 0 else f"exited with status {status}"
-        return f"Java {how}"
+    def describe_exit(self) -> str:
+        return f"Java {describe_exit(self._process.wait())}"
 
 
 @contextmanager
@@ -52,11 +51,11 @@ def running(
     ) as process:
         assert process.stdin
         try:
-            _say(process.stdin, urlencode(given, doseq=True, errors="replace"))
+            _write_line(process.stdin, urlencode(given, doseq=True, errors="replace"))
             yield Jvm(process)
         finally:
             try:
-                _say(process.stdin, "stop")
+                _write_line(process.stdin, "stop")
                 with suppress(subprocess.TimeoutExpired):
                     process.wait(stop_seconds)
             finally:
@@ -65,6 +64,6 @@ def running(
                     process.stdin.close()
 
 
-def _say(pipe: IO[str], line: str) -> None:
+def _write_line(pipe: IO[str], line: str) -> None:
     with suppress(BrokenPipeError):  # It has ended, which its events will show.
         print(line, file=pipe, flush=True)

@@ -101,11 +101,11 @@ class Broker:
         note = store.note()
         if note.unreadable and note.fingerprint == store.fingerprint():
             reason = f"{'; '.join(note.reasons)}. To try it again, remove its {NOTE}"
-            self._pass_over(store, reason)
+            self._skip(store, reason)
             return False
         return True
 
-    def _pass_over(self, store: Store, reason: str) -> None:
+    def _skip(self, store: Store, reason: str) -> None:
         if self.mode == Mode.SINGLE:
             raise OvernightError(f"cannot use {store.path}: {reason}")
         self.say(f"passing over {store.name}: {reason}")
@@ -122,7 +122,7 @@ class Broker:
             if is_new:  # The fault is the volume's, and the next store would fare no better.
                 raise OvernightError(f"cannot start a broker on {store.path}: {error}") from None
             if isinstance(error, _StoreUnreadable):
-                self._pass_over(store, f"it cannot be read ({error})")
+                self._skip(store, f"it cannot be read ({error})")
 
     def _serve(self, installation: Installation, name: str, store: Store | None) -> None:
         settings: dict[str, object] = {
@@ -139,10 +139,10 @@ class Broker:
             settings |= {"kahadb": store.kahadb, "scheduler": schedulers[0]}
         with jvm.running(installation, "Broker", settings) as java:
             for event in java.events():
-                self._hear(event, store)
-            raise OvernightError(f"the broker stopped: {java.ending()}")
+                self._handle(event, store)
+            raise OvernightError(f"the broker stopped: {java.describe_exit()}")
 
-    def _hear(self, event: jvm.Event, store: Store | None) -> None:
+    def _handle(self, event: jvm.Event, store: Store | None) -> None:
         match event:
             case {"event": "ready", "version": version, "port": port, "amqp_port": amqp_port}:
                 host = f"[{self.listen.strip('[]')}]" if ":" in self.listen else self.listen

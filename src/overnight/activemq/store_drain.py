@@ -1,4 +1,4 @@
-"""One drainer's time with one claimed store: move what can move, then rename it or keep it."""
+"""Draining one claimed store: move what can move to the target, then rename it or keep it."""
 
 from __future__ import annotations
 
@@ -8,11 +8,17 @@ from datetime import datetime
 from enum import Enum, auto
 
 from overnight.activemq import jvm
-from overnight.activemq.addresses import Target
+from overnight.activemq.addresses import (
+    OPENWIRE_PORT,
+    PASSWORD_VARIABLE,
+    USER_VARIABLE,
+    Target,
+    login,
+)
 from overnight.activemq.installation import Installation
 from overnight.activemq.status import moved_text, progress_text
 from overnight.activemq.stores import Note, Store
-from overnight.activemq.target import raise_if_unusable, target_settings
+from overnight.core.errors import UsageError
 from overnight.core.units import plural, show_duration
 
 PROGRESS_SECONDS = 2
@@ -29,7 +35,7 @@ class Outcome(Enum):
     TAKEN = auto()  # By a broker or another drainer.
 
 
-class Visit:
+class StoreDrain:
     def __init__(self, store: Store, say: Callable[[str], None]) -> None:
         self._store, self._say = store, say
         before = store.note()
@@ -48,12 +54,12 @@ class Visit:
         else:  # Its broker never got as far as a KahaDB.
             outcome = self._set_aside_if_empty()
         if outcome == Outcome.KEPT:
-            self._leave_reasons()
+            self._record_reasons()
         return outcome
 
     def _move_messages(self, installation: Installation, target: Target) -> Outcome:
         self._store.kahadb.mkdir(exist_ok=True)  # Its lock guards the schedulers too.
-        settings = target_settings(target) | {
+        settings = _target_settings(target) | {
             "kahadb": self._store.kahadb,
             "scheduler": self._store.schedulers(),
         }
@@ -63,13 +69,13 @@ class Visit:
                     return self._set_aside_if_empty()
                 if event["event"] == "locked":
                     return Outcome.TAKEN
-                raise_if_unusable(event)
-                self._hear(event)
+                _raise_if_unusable(event)
+                self._handle(event)
             if not self._note.reasons:
-                self._keep(java.ending())
+                self._keep(java.describe_exit())
         return Outcome.KEPT
 
-    def _hear(self, event: jvm.Event) -> None:
+    def _handle(self, event: jvm.Event) -> None:
         count = int(event.get("count", 0))
         match event:
             case {"event": "opened"}:
@@ -126,7 +132,7 @@ class Visit:
         )
         return Outcome.DRAINED
 
-    def _leave_reasons(self) -> None:
+    def _record_reasons(self) -> None:
         self._note.again_at = min(self._due, time.time() + RETRY_SECONDS)
         self._note.fingerprint = self._store.fingerprint()
         self._note.waiting = ""
@@ -134,4 +140,37 @@ class Visit:
         self._say(
             f"{self._store.name}: not drained, and kept ({moved_text(self._note.moved)}): "
             + "; ".join(self._note.reasons)
+        )
+
+
+def try_target(installation: Installation, target: Target) -> str | None:
+    """Logs in once, so that a mistake shows before there is an orphan. Gives why it is away."""
+    with jvm.running(installation, "Target", _target_settings(target)) as java:
+        for event in java.events():
+            _raise_if_unusable(event)
+            if event["event"] == "waiting":
+                return event["reason"]
+    return None
+
+
+def _target_settings(target: Target) -> dict[str, object]:
+    return {"url": target.urls, **login(target.account)}
+
+
+def _raise_if_unusable(event: jvm.Event) -> None:
+    """Faults of the target that waiting would not fix."""
+    if event["event"] == "denied":
+        raise UsageError(
+            f"{event['url']} refused the user name or password. "
+            f"Set {USER_VARIABLE} and {PASSWORD_VARIABLE}"
+        )
+    if event["event"] == "foreign":
+        raise UsageError(
+            f"{event['url']} does not speak OpenWire, the one protocol that keeps a message as it "
+            f"is. Give --to the broker's OpenWire port, usually tcp://host:{OPENWIRE_PORT}"
+        )
+    if event["event"] == "volatile":
+        raise UsageError(
+            f"{event['url']} runs with --mode memory, and would lose these messages when it "
+            "stops. Drain to a broker that has a store"
         )

@@ -10,14 +10,20 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from typing import Self
 
+import pydantic_core
+
 from overnight.brokers.url import BrokerUrl
 from overnight.core.errors import OvernightError
+from overnight.core.logs import EventLog, Outage
 
 REASON_LIMIT = 1000
 # The headers of a dead letter, beside those that it came with.
 REASON_HEADER = "overnight_reason"
 ORIGIN_HEADER = "overnight_queue"
 TOO_MANY_DELIVERIES = "the broker gave up on delivering it"
+
+_log = EventLog("overnight.broker")
+warn = _log.warning
 
 
 class BrokerError(OvernightError):
@@ -48,6 +54,11 @@ class TooLarge(Undeliverable):
 
 class NoSuchQueue(Undeliverable):
     """The queue does not exist, and the broker will not make it."""
+
+
+def broker_outage() -> Outage:
+    meanwhile = "Waiting for it; solving goes on meanwhile."
+    return Outage(_log, "broker", meanwhile=meanwhile, back="the broker is back")
 
 
 def new_id() -> str:
@@ -98,6 +109,16 @@ class DeadLetter:
     @property
     def id(self) -> str:
         return f"m{self.message.fingerprint[:11]}"
+
+
+def json_text(value: object, /, **documents: bytes) -> bytes:
+    """JSON for a value. `documents` are JSON already, and join its fields without being parsed."""
+    text = pydantic_core.to_json(value)
+    if documents:
+        more = (b',"%b":%b' % (name.encode(), document) for name, document in documents.items())
+        text = b"".join((text[:-1], *more, b"}"))
+    # The only characters that JSON may hold unescaped and SQS will not carry.
+    return text.replace("\ufffe".encode(), rb"\ufffe").replace("\uffff".encode(), rb"\uffff")
 
 
 class Broker(ABC):
@@ -178,3 +199,18 @@ class Broker(ABC):
 
     def __repr__(self) -> str:
         return f"<broker {self.url}>"
+
+
+class RoundRobin:
+    """Orders queues for `receive`, so that a long one cannot starve the rest."""
+
+    def __init__(self) -> None:
+        self._served: dict[str, int] = {}
+        self._count = 0
+
+    def order(self, queues: Sequence[str]) -> list[str]:
+        return sorted(dict.fromkeys(queues), key=lambda queue: self._served.get(queue, 0))
+
+    def served(self, queue: str) -> None:
+        self._count += 1
+        self._served[queue] = self._count

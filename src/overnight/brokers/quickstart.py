@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any
 
-from overnight.brokers.text import json_text
+from overnight.brokers.contract import json_text
 from overnight.core.errors import BadInput, JobError
 
 PROBLEM = "timeTable"

@@ -9,8 +9,7 @@ from typing import Any
 import pydantic
 
 from overnight.brokers import quickstart
-from overnight.brokers.contract import Message, TooLarge, Undeliverable, new_id
-from overnight.brokers.text import json_text
+from overnight.brokers.contract import Message, TooLarge, Undeliverable, json_text, new_id
 from overnight.core.documents import bad_input, parse_json
 from overnight.core.errors import BadInput, JobError
 from overnight.core.job import State

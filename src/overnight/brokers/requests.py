@@ -10,14 +10,12 @@ import pydantic
 from pydantic import Field
 
 from overnight.brokers import quickstart
-from overnight.brokers.contract import Message
+from overnight.brokers.contract import Message, json_text
 from overnight.brokers.replies import ReplyAddress
-from overnight.brokers.text import json_text
+from overnight.core.checks import MAX_NAME_LENGTH, refuse_oversized
 from overnight.core.documents import bad_input, parse_json
 from overnight.core.errors import BadInput, UsageError, printable, suggest
 from overnight.core.limits import Limits
-from overnight.core.names import MAX_NAME_LENGTH
-from overnight.core.source import refuse_oversized
 
 F = TypeVar("F", bound=pydantic.BaseModel)
 
@@ -119,7 +117,7 @@ def refuse_long_headers(message: Message) -> None:
             raise BadInput(f"its {name} is longer than {MAX_HEADER_BYTES:,} bytes")
 
 
-def overlong(limits: Limits, max_hold: float) -> str | None:
+def why_too_long(limits: Limits, max_hold: float) -> str | None:
     """Why a job with these limits cannot be solved while its message is held, if it cannot."""
     if limits.time is None or limits.time < max_hold * USABLE_HOLD:
         return None

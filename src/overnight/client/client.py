@@ -15,8 +15,8 @@ from overnight.client.job import Job
 from overnight.client.opening import open_route
 from overnight.client.options import BatchOptions, Terms
 from overnight.client.waiting import Waiter
+from overnight.core.checks import check_model_name
 from overnight.core.errors import UsageError
-from overnight.core.names import check_model_name
 from overnight.ledger import Ledger
 from overnight.ledger.jobs import submitting
 from overnight.ledger.jobs.submitting import NewBatch

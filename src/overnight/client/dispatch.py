@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 
 from overnight.brokers import Broker, BrokerAway
-from overnight.brokers.log import warn
+from overnight.brokers.contract import warn
 from overnight.client.options import Terms
 from overnight.ledger import Ledger
 from overnight.ledger.jobs.submitting import NewJob
-from overnight.relay.outbox_sender import Post
+from overnight.relay.outbox_sender import OutboxSender
 
 
 class Dispatch:
@@ -30,9 +30,9 @@ class Dispatch:
 
     def send(self, batch_id: str) -> None:
         """The batch is safe already. What is not sent here, any worker sends from the outbox."""
-        post = Post(self._ledger, self.broker)
+        sender = OutboxSender(self._ledger, self.broker)
         try:
-            while post.send_some(tickets_of=batch_id):
+            while sender.send_some(tickets_of=batch_id):
                 pass
         except BrokerAway as error:
             warn("broker.away", f"{error}. The batch is queued, and workers will find it.")

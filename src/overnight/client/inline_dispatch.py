@@ -11,17 +11,16 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 
 from overnight.brokers import Broker, BrokerAway, BrokerError, Delivery, Message
-from overnight.brokers.log import warn
+from overnight.brokers.contract import broker_outage, warn
 from overnight.brokers.replies import Reply, read_reply
-from overnight.brokers.requests import Request, overlong
+from overnight.brokers.requests import Request, why_too_long
 from overnight.brokers.url import PRIVATE_QUEUE_PREFIX
 from overnight.client.dispatch import Dispatch
 from overnight.client.files.job_buffer import MAX_JOBS
 from overnight.client.options import Terms
+from overnight.core.checks import MAX_DOCUMENT_BYTES, MAX_NAME_LENGTH
 from overnight.core.errors import BadInput, Fault, JobError, LedgerAway, UsageError
 from overnight.core.job import State
-from overnight.core.names import MAX_NAME_LENGTH
-from overnight.core.source import MAX_DOCUMENT_BYTES
 from overnight.core.units import plural
 from overnight.ledger import Ledger
 from overnight.ledger.db.transaction import Transaction
@@ -29,7 +28,6 @@ from overnight.ledger.jobs.submitting import NewJob
 from overnight.ledger.messaging import outbox, received_replies
 from overnight.ledger.messaging.outbox import Unsent
 from overnight.ledger.reads import queries
-from overnight.relay.outage import Outage
 
 RECEIVE_SECONDS = 5.0
 PAUSE_SECONDS = 0.5
@@ -46,7 +44,7 @@ class InlineDispatch(Dispatch):
         super().__init__(ledger, broker)
         self.workers_broker, self._discard = url, discard
         self._replies = PRIVATE_QUEUE_PREFIX + ledger.read(queries.ledger_id)
-        self._outage = Outage()
+        self._outage = broker_outage()
         self._failure: Exception | None = None
         # Held while sending, and from recording a reply until it is settled.
         self._busy = threading.Lock()
@@ -57,7 +55,7 @@ class InlineDispatch(Dispatch):
         for option in ("by", "priority", "start_from", "key"):
             if getattr(terms, option):
                 raise UsageError(f"'{option}' needs a shared ledger: give --db beside --broker")
-        if advice := overlong(terms.limits, self.broker.max_hold):
+        if advice := why_too_long(terms.limits, self.broker.max_hold):
             raise UsageError(advice)
         queue = self.broker.url.queues_of(model).requests
         most, faults = min(self.broker.max_body(queue), MAX_DOCUMENT_BYTES), []

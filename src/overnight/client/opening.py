@@ -25,7 +25,7 @@ def open_route(
     from overnight.brokers import open_broker
     from overnight.client.dispatch import Dispatch
     from overnight.client.inline_dispatch import InlineDispatch
-    from overnight.relay.temporary_ledger import throwaway_ledger
+    from overnight.relay.temporary_ledger import temporary_ledger
 
     with ExitStack() as on_failure:
         broker = on_failure.enter_context(open_broker(url))
@@ -37,7 +37,7 @@ def open_route(
             dispatch = InlineDispatch(ledger, broker, url, partial(shutil.rmtree, mirror, True))
         else:
             folder = on_failure.enter_context(ExitStack())
-            ledger = open_ledger(folder.enter_context(throwaway_ledger()))
+            ledger = open_ledger(folder.enter_context(temporary_ledger()))
             dispatch = InlineDispatch(ledger, broker, url, folder.close)
         on_failure.pop_all()
     return ledger, dispatch

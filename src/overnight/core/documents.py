@@ -16,8 +16,8 @@ from typing import Any, Generic, TypeVar
 import pydantic
 import pydantic_core
 
+from overnight.core.checks import refuse_oversized
 from overnight.core.errors import BadInput, Fault
-from overnight.core.source import refuse_oversized
 
 T = TypeVar("T")
 
@@ -97,7 +97,7 @@ def parse_json(data: bytes | str) -> Any:
 
 
 def refuse_repeated_keys(data: bytes) -> None:
-    """A parser keeps the last value of such a key, and drops the others without a word."""
+    """A parser keeps the last value of such a key, and drops the others silently."""
 
     def check(pairs: list[tuple[str, Any]]) -> None:
         if len(pairs) > 1 and len(dict(pairs)) < len(pairs):

@@ -18,13 +18,15 @@ from overnight.core.shares import SHORT_RUN_SECONDS
 
 
 class Execution:
-    """Building one does all that is free of charge. The job's clock starts in `start`."""
+    """The constructor loads and prepares, which costs the job no time. `start` starts its clock."""
 
     def __init__(self, model: Model[Any, Any], task: Task, send: Callable[[Best], None]) -> None:
         self._model, self._task, self._send = model, task, send
         self._problem = model.load_problem(task.problem, task.params)
         # The model may change its own copy, and must not change its score by doing so.
-        self._pristine = model.load_problem(task.problem, task.params) if model.objective else None
+        self._scoring_problem = (
+            model.load_problem(task.problem, task.params) if model.objective else None
+        )
         self._params = (model.own_params if task.is_part else model.read_params)(task.params)
         # Limits apply to each child, not to the split or the merge.
         self.time_limit = math.inf if model.parts else task.limits.time or model.default_time
@@ -34,7 +36,7 @@ class Execution:
         self._best = self._rescore(task.best) if task.best and not model.parts else None
 
     def _rescore(self, saved: Best) -> Best:
-        """The saved best as today's model sees it: one that failed is often mended and retried."""
+        """The saved best as today's model sees it: one that failed is often fixed and retried."""
         model, send = self._model, self._send
         try:
             solution = model.solutions.load(saved.body)
@@ -43,7 +45,7 @@ class Execution:
                 f"the model can no longer read the job's saved best ({error}). That is kept, "
                 "not overwritten: restore the solution's type and retry, or submit the problem anew"
             ) from None
-        if (grade := model.grade(self._pristine, solution)) == saved.grade:
+        if (grade := model.grade(self._scoring_problem, solution)) == saved.grade:
             return saved
         self._send = lambda found: send(replace(found, rescored=True))
         self._send(best := replace(saved, grade=grade))
@@ -60,7 +62,7 @@ class Execution:
         self._target = target_rank(target, maximize=model.maximizes) if target else None
         self._run = Run(
             clock=clock,
-            judge=partial(model.judge, self._pristine),
+            judge=partial(model.judge, self._scoring_problem),
             send=self._send,
             time_limit=self.time_limit,
             unimproved=task.limits.unimproved,
@@ -113,7 +115,7 @@ class Execution:
         bodies = [part.body for part in parts]
         if children := model.children(self._task.step, self._problem, bodies):
             return Delegated(children, model.timeout, len(model.parts) - self._task.step)
-        body, grade = model.judge(self._pristine, model.combine(self._problem, bodies))
+        body, grade = model.judge(self._scoring_problem, model.combine(self._problem, bodies))
         if grade is None and isinstance(model, Chain):
             grade = parts[0].grade
         elif grade is None and (broken := sum(not p.grade.feasible for p in parts if p.grade)):

@@ -1,4 +1,4 @@
-"""How a run stays one when its model forks: children's reports go up, and the order to stop down.
+"""Sharing a run with forked children: they send it reports, and it tells them when to stop.
 
 Each child keeps its latest report in a file, which it replaces whole. A pipe would be left with
 half a message by a child that is terminated, as those of a `multiprocessing.Pool` are.
@@ -45,11 +45,11 @@ class Forks:
     def stop(self) -> None:
         self._shared[_STOPPED] = True
 
-    def see_stop(self) -> None:
+    def mark_stop_seen(self) -> None:
         self._shared[_STOP_SEEN] = True
 
     def send(self, report: object) -> None:
-        """In a child. One that has outlived its job is not heard."""
+        """In a child. The report is dropped if the job has ended."""
         file = self._folder / f"{os.getpid()}.report"
         try:
             file.with_suffix(".part").write_bytes(pickle.dumps(report))

@@ -15,10 +15,10 @@ from typing import Any, Generic, TypedDict, TypeVar, Unpack, overload
 
 import pydantic
 
+from overnight.core.checks import check_model_name, check_version
 from overnight.core.documents import Codec, bad_input
 from overnight.core.errors import BadInput, UsageError, suggest
 from overnight.core.limits import DEFAULT_SECONDS, Limits
-from overnight.core.names import check_model_name, check_version
 from overnight.core.score import Grade, Rule, Score
 from overnight.core.source import Source
 from overnight.core.units import Duration, seconds
@@ -205,7 +205,7 @@ class Model(Generic[P, S]):
 
     @cached_property
     def _run_parameter(self) -> inspect.Parameter | None:
-        """Never an optional setting of the function's own, where a run would pass for true."""
+        """The parameter that gets the run. Never an optional flag, which would read it as true."""
         others = list(inspect.signature(self.function).parameters.values())[1:]
         for place, parameter in enumerate(others):
             if parameter.kind in (parameter.KEYWORD_ONLY, parameter.VAR_KEYWORD):

@@ -76,7 +76,7 @@ class Run:
         self._best = best
         self._next_report = 0.0
         # Until then, a user's stop waits for a first solution.
-        self._patience, self._stop_asked = spent + first_solution_seconds, False
+        self._first_solution_by, self._stop_asked = spent + first_solution_seconds, False
         self._stopped_by: StoppedBy | None = None
         self._stop_seen = False
         self._callbacks: list[Callable[[], object]] = []
@@ -94,15 +94,17 @@ class Run:
     def time_left(self) -> float:
         """Seconds until the time limit, or `math.inf` if there is none. A deadline can move it."""
         if self._stopped_by:
-            self._see_stop()
+            self._mark_stop_seen()
             return 0.0
-        end = min(self._time_limit, self._patience) if self._stop_asked else self._time_limit
+        end = (
+            min(self._time_limit, self._first_solution_by) if self._stop_asked else self._time_limit
+        )
         return max(0.0, end - self.time_spent)
 
     def should_stop(self) -> bool:
         """Whether to return now: a limit is met, a user said stop, or the worker is leaving."""
         if self._check_limits():
-            self._see_stop()
+            self._mark_stop_seen()
             return True
         return False
 
@@ -120,7 +122,7 @@ class Run:
             if not self._stopped_by:
                 self._callbacks.append(callback)
                 return
-        self._see_stop()
+        self._mark_stop_seen()
         callback()
 
     def __reduce__(self) -> NoReturn:
@@ -151,10 +153,10 @@ class Run:
         self._best = best
         self._send(best)
 
-    def _see_stop(self) -> None:
+    def _mark_stop_seen(self) -> None:
         self._stop_seen = True
         if self._forks:
-            self._forks.see_stop()
+            self._forks.mark_stop_seen()
 
     def _check_limits(self) -> bool:
         if self._stopped_by:
@@ -166,7 +168,7 @@ class Run:
                 self._stop(StoppedBy.STOP)
         if best and best.grade and self._target and best.grade.rank >= self._target:
             self._stop(StoppedBy.TARGET)
-        elif self._stop_asked and (best or now >= self._patience):
+        elif self._stop_asked and (best or now >= self._first_solution_by):
             self._stop(StoppedBy.STOP)
         elif now >= self._time_limit:
             self._stop(StoppedBy.TIME)
@@ -181,7 +183,7 @@ class Run:
         if self._forks and not self._is_child:
             self._forks.stop()
         for callback in callbacks:
-            self._see_stop()
+            self._mark_stop_seen()
             callback()
 
     def _before_fork(self) -> None:
@@ -201,14 +203,14 @@ class Run:
 _RUNNING: set[Run] = set()
 
 
-def _tell_runs(method: Callable[[Run], None]) -> None:
+def _call_on_each_run(method: Callable[[Run], None]) -> None:
     for run in list(_RUNNING):
         method(run)
 
 
 os.register_at_fork(
-    before=partial(_tell_runs, Run._before_fork),
-    after_in_child=partial(_tell_runs, Run._after_fork),
+    before=partial(_call_on_each_run, Run._before_fork),
+    after_in_child=partial(_call_on_each_run, Run._after_fork),
 )
 
 
@@ -248,18 +250,18 @@ class RunControl:
         finally:
             _RUNNING.discard(run)
             if run._forks and not run._is_child:
-                self._hear_children(last=True)
+                self._collect_children_reports(last=True)
 
     def report_returned(self, solution: Any) -> None:
-        """Of equals the last word wins: it may say that the search has proved it optimal."""
+        """On a tie, what is returned wins: it may say that the search has proved it optimal."""
         self._run._report(solution, wins_tie=True)
 
     def check_limits(self) -> bool:
         if self._run._forks and not self._run._is_child:
-            self._hear_children()
+            self._collect_children_reports()
         return self._run._check_limits()
 
-    def _hear_children(self, *, last: bool = False) -> None:
+    def _collect_children_reports(self, *, last: bool = False) -> None:
         run = self._run
         assert run._forks
         with run._report_lock:
@@ -270,7 +272,7 @@ class RunControl:
 
     def stop(self, reason: StoppedBy) -> None:
         run = self._run
-        if reason is StoppedBy.STOP and not run._best and run.time_spent < run._patience:
+        if reason is StoppedBy.STOP and not run._best and run.time_spent < run._first_solution_by:
             run._stop_asked = True
         else:
             run._stop(reason)

@@ -7,8 +7,8 @@ from collections.abc import Iterable
 from enum import IntEnum
 from typing import NamedTuple
 
-# An idle slot anywhere would have taken a job by then, so parking another is not in vain.
-PATIENCE_SECONDS = 0.5
+# A job is parked only for one that has waited this long, by when any idle slot would have it.
+PARK_AFTER_SECONDS = 0.5
 # Two batches for 06:00 differ by the moments that they took to submit.
 SAME_DEADLINE_SECONDS = 1.0
 
@@ -58,7 +58,7 @@ def choose(heads: Iterable[Job], running: Iterable[Job], free: int) -> Choice:
     Only a job with a deadline and a best is ever parked: it has an answer whatever comes next.
     """
     queued = sorted(heads, key=lambda job: job.order)
-    waiting = (job for job in queued[free:] if job.waited >= PATIENCE_SECONDS)
+    waiting = (job for job in queued[free:] if job.waited >= PARK_AFTER_SECONDS)
     parkable = [job for job in running if job.deadline is not None and job.has_best]
     parkable.sort(key=lambda job: job.order, reverse=True)
     pairs = zip(parkable, waiting, strict=False)

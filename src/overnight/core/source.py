@@ -9,14 +9,6 @@ from pathlib import PurePath
 from typing import Any
 
 from overnight.core.errors import BadInput
-from overnight.core.units import show_size
-
-MAX_DOCUMENT_BYTES = 128 * 2**20
-
-
-def refuse_oversized(size: int) -> None:
-    if size > MAX_DOCUMENT_BYTES:
-        raise BadInput(f"larger than the limit of {show_size(MAX_DOCUMENT_BYTES)}")
 
 
 @dataclass(frozen=True)

@@ -17,7 +17,7 @@ from overnight.core.errors import UsageError
 from overnight.core.limits import DEFAULT_SECONDS
 from overnight.core.model import Model, Options
 from overnight.core.run import Run
-from overnight.executable.invocation import PLACEHOLDER, Attempt, CommandLine
+from overnight.executable.invocation import PLACEHOLDER, CommandLine, Invocation
 
 Argument = str | os.PathLike[str]
 
@@ -66,7 +66,7 @@ def command(
 
     def solve(problem: Any, run: Run) -> Any:
         with tempfile.TemporaryDirectory(prefix="overnight-") as folder:
-            return Attempt(model, line, problem, run, Path(folder)).solve()
+            return Invocation(model, line, problem, run, Path(folder)).solve()
 
     line = CommandLine(arguments, _formats(name, arguments, options))
     model = _Command(name, solve, options)

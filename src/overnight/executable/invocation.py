@@ -14,15 +14,16 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from overnight.core.checks import refuse_oversized
 from overnight.core.errors import BadInput, OvernightError
 from overnight.core.model import Model
 from overnight.core.run import Run
-from overnight.core.source import Source, refuse_oversized
-from overnight.executable.process_tree import ProcessTree, describe_exit
+from overnight.core.source import Source
+from overnight.processes import ProcessTree, describe_exit
 
 POLL_SECONDS = 0.1
 # A program that was told its time may need this much more, to start up and to write its answer.
-COURTESY_SECONDS = 1.0
+EXIT_GRACE_SECONDS = 1.0
 PLACEHOLDER = re.compile(r"\{(\w+)(?:\.(\w+))?\}")
 
 
@@ -37,7 +38,7 @@ class CommandLine:
     formats: dict[str, str]
 
 
-class Attempt:
+class Invocation:
     def __init__(
         self, model: Model[Any, Any], line: CommandLine, problem: Any, run: Run, folder: Path
     ) -> None:
@@ -104,22 +105,22 @@ class Attempt:
             if self._run.report_due():
                 self._report_progress()
             if self._run.should_stop():
-                if ends_itself_at and ends_itself_at - time.monotonic() < COURTESY_SECONDS:
-                    return not tree.wait(COURTESY_SECONDS)
+                if ends_itself_at and ends_itself_at - time.monotonic() < EXIT_GRACE_SECONDS:
+                    return not tree.wait(EXIT_GRACE_SECONDS)
                 return True
         return False
 
     def _report_progress(self) -> None:
         # A file that is absent or half written now will be whole at a later look.
         with suppress(OSError, BadInput):
-            if (version := self._version()) != self._reported:
-                self._reported = version
+            if (stamp := self._stamp()) != self._reported:
+                self._reported = stamp
                 solution = self._read_solution()
-                if self._version() == version:
+                if self._stamp() == stamp:
                     self._run.report(solution)
                     self._has_best = True
 
-    def _version(self) -> tuple[int, int, int]:
+    def _stamp(self) -> tuple[int, int, int]:
         found = self._files["solution"].stat()
         return found.st_ino, found.st_mtime_ns, found.st_size
 

@@ -64,7 +64,7 @@ def autoscaling(scaled_object: Resource | None) -> Condition:
 
 
 def summarise(parts: Sequence[Condition], solver: Resource, now: str) -> list[Resource]:
-    """`Ready` first, which gives the first failure, or else the first doubt."""
+    """`Ready` first, which gives the first failure, or else the first that is unknown."""
     fine = Condition("Ready", True, "SolverReady", parts[-1].message)
     worst = min([fine, *parts], key=lambda part: (False, None, True).index(part.holds))
     written = []

@@ -23,7 +23,7 @@ from overnight.operator.reconciliation import reconcile
 log = logging.getLogger("overnight.operator")
 
 # Between passes, so that the events of one change are answered once.
-REST_SECONDS = 0.2
+PAUSE_SECONDS = 0.2
 
 
 class Controller:
@@ -53,13 +53,13 @@ class Controller:
                 self._changed.wait_for(lambda: self._touched, next_resync - time.monotonic())
                 touched, self._touched = self._touched, set()
             for namespace, name in sorted(touched):
-                with _survived(f"{namespace}/{name}"):
+                with _logging_errors(f"{namespace}/{name}"):
                     reconcile(self._cluster, namespace, name)
             if time.monotonic() >= next_resync:
                 next_resync = time.monotonic() + self._resync
-                with _survived("listing the Solvers"):
+                with _logging_errors("listing the Solvers"):
                     self.touch_all()
-            time.sleep(REST_SECONDS)
+            time.sleep(PAUSE_SECONDS)
 
 
 def run_operator(namespaces: Sequence[str], resync: float, liveness: str | None) -> None:
@@ -103,7 +103,7 @@ def run_operator(namespaces: Sequence[str], resync: float, liveness: str | None)
 
 
 @contextmanager
-def _survived(what: str) -> Iterator[None]:
+def _logging_errors(what: str) -> Iterator[None]:
     """One Solver's trouble must not stop the others. The next resync tries again."""
     try:
         yield

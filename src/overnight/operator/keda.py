@@ -10,8 +10,7 @@ from urllib.parse import urlencode
 
 from overnight.ledger.scheduling import demand
 from overnight.operator.kinds import Resource
-from overnight.operator.queues import queues, sqs_queue_url
-from overnight.operator.spec import Ledger, SecretRef, Solver, Spec
+from overnight.operator.spec import Ledger, SecretRef, Solver, Spec, queues, sqs_queue_url
 
 # A trigger's type and its metadata.
 Reading = tuple[str, dict[str, str]]

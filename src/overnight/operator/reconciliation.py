@@ -7,15 +7,15 @@ from contextlib import suppress
 from datetime import UTC, datetime
 
 from overnight.core.errors import UsageError
+from overnight.core.logs import EventLog
 from overnight.operator import conditions, kinds
 from overnight.operator.cluster import MANAGER, Cluster, Refused
 from overnight.operator.conditions import Condition, not_reconciled
 from overnight.operator.kinds import OWNED, Kind, Resource
-from overnight.operator.queues import queues
 from overnight.operator.resources import build
-from overnight.operator.spec import Solver
+from overnight.operator.spec import Solver, queues
 
-log = logging.getLogger("overnight.operator")
+log = EventLog("overnight.operator")
 
 _ABSENT = {kinds.ADDRESS: "ArtemisOperatorNotInstalled"}
 
@@ -38,7 +38,7 @@ class _Pass:
     def run(self) -> None:
         addresses: list[Resource] = []
         try:
-            self._survey()
+            self._list_owned()
             solver = Solver.read(self._document)
             wanted = {(OWNED[r["kind"]], r["metadata"]["name"]): r for r in build(solver)}
             addresses = [{"model": m, **pair._asdict()} for m, pair in queues(solver.spec).items()]
@@ -53,7 +53,7 @@ class _Pass:
             self._faults.append(not_reconciled("Refused", str(error)))
         self._report(addresses)
 
-    def _survey(self) -> None:
+    def _list_owned(self) -> None:
         for kind in OWNED.values():
             if (found := self._cluster.list(kind, self._namespace, self._name)) is not None:
                 self._known_kinds.add(kind)
@@ -65,7 +65,7 @@ class _Pass:
         is_ours = any(owner["uid"] == uid for owner in metadata.get("ownerReferences", []))
         if is_ours and not metadata.get("deletionTimestamp"):
             self._cluster.delete(kind, self._namespace, name)
-            self._tell("resource.removed", f"removed {kind.name} {name}")
+            self._log("resource.removed", f"removed {kind.name} {name}")
 
     def _apply(self, kind: Kind, name: str, resource: Resource) -> None:
         if kind not in self._known_kinds:
@@ -87,7 +87,7 @@ class _Pass:
             self._faults.append(not_reconciled("Refused", f"{kind.name} {name}: {error}"))
             return
         if not before or before["metadata"]["generation"] != after["metadata"]["generation"]:
-            self._tell("resource.applied", f"{'updated' if before else 'made'} {kind.name} {name}")
+            self._log("resource.applied", f"{'updated' if before else 'made'} {kind.name} {name}")
 
     def _may_write(self, resource: Resource) -> bool:
         """The label alone will do, so that what `operator render` printed is taken over."""
@@ -129,7 +129,7 @@ class _Pass:
         if status != self._document.get("status"):
             self._cluster.set_status(self._namespace, self._name, status)
             if self._faults:
-                self._tell("solver.stuck", self._faults[0].message, logging.WARNING)
+                self._log("solver.stuck", self._faults[0].message, logging.WARNING)
 
-    def _tell(self, event: str, message: str, level: int = logging.INFO) -> None:
-        log.log(level, "%s/%s: %s", self._namespace, self._name, message, extra={"event": event})
+    def _log(self, event: str, message: str, level: int = logging.INFO) -> None:
+        log.log(level, event, f"{self._namespace}/{self._name}: {message}")

@@ -8,7 +8,7 @@ from functools import cached_property
 from itertools import groupby
 
 from overnight.brokers import Broker, Message, QueueFull, Undeliverable
-from overnight.brokers.log import warn
+from overnight.brokers.contract import warn
 from overnight.brokers.requests import Ticket
 from overnight.core.limits import LEASE_SECONDS
 from overnight.ledger import Ledger
@@ -20,7 +20,7 @@ from overnight.relay.replies import AddressedReply
 MESSAGES_AT_ONCE = 200
 
 
-class Post:
+class OutboxSender:
     """A message leaves the outbox only after the broker has it, so it may be sent twice."""
 
     def __init__(self, ledger: Ledger, broker: Broker, hold: float = LEASE_SECONDS) -> None:
@@ -37,13 +37,13 @@ class Post:
         full: set[str] = set()
         tried = 0
         try:
-            for parcel in _parcels(taken):
-                if not parcel[0].reply:
-                    self._send_tickets(parcel)
-                    sent += parcel
-                elif self._send_reply(parcel[0], full):
-                    sent += parcel
-                tried += len(parcel)
+            for group in _grouped(taken):
+                if not group[0].reply:
+                    self._send_tickets(group)
+                    sent += group
+                elif self._send_reply(group[0], full):
+                    sent += group
+                tried += len(group)
                 if time.monotonic() > stop_at:
                     break
         finally:
@@ -75,13 +75,13 @@ class Post:
             return False
         return True
 
-    def _send_tickets(self, parcel: Sequence[Unsent]) -> None:
-        queues = self._broker.url.queues_of(parcel[0].model)
+    def _send_tickets(self, group: Sequence[Unsent]) -> None:
+        queues = self._broker.url.queues_of(group[0].model)
         tickets = [
             Ticket(self._ledger_id, each.job_id, each.model).message(
                 queues.requests, each.message_id
             )
-            for each in parcel
+            for each in group
         ]
         try:
             self._broker.declare(queues.requests)
@@ -90,7 +90,7 @@ class Post:
             warn("ticket.dropped", f"{error}. Jobs without tickets start when they are overdue.")
 
 
-def _parcels(unsent: Sequence[Unsent]) -> Iterator[list[Unsent]]:
+def _grouped(unsent: Sequence[Unsent]) -> Iterator[list[Unsent]]:
     """Tickets for one queue go together. Replies go alone, since each may be large or refused."""
-    for _, parcel in groupby(unsent, lambda each: each.seq if each.reply else each.model):
-        yield list(parcel)
+    for _, group in groupby(unsent, lambda each: each.seq if each.reply else each.model):
+        yield list(group)

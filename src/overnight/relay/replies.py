@@ -7,8 +7,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 
 from overnight.brokers import Broker, Message, NoSuchQueue, Undeliverable
-from overnight.brokers.contract import new_id
-from overnight.brokers.log import warn
+from overnight.brokers.contract import new_id, warn
 from overnight.brokers.replies import Reply, ReplyAddress
 from overnight.brokers.url import is_private_queue
 from overnight.core.errors import JobError

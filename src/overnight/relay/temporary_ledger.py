@@ -15,7 +15,7 @@ _FILE = "ledger.db"
 
 
 @contextmanager
-def throwaway_ledger() -> Iterator[Path]:
+def temporary_ledger() -> Iterator[Path]:
     """Where to make it. It goes when the block ends or, after a kill, when the next is made."""
     _remove_abandoned()
     with tempfile.TemporaryDirectory(prefix=_PREFIX) as folder, _locked(Path(folder), wait=True):

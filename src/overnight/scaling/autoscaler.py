@@ -13,23 +13,24 @@ from typing import Self
 
 from overnight.brokers import BrokerAway, open_broker
 from overnight.core.errors import LedgerAway, OvernightError, UsageError
+from overnight.core.logs import EventLog, Outage
 from overnight.core.units import plural, show_duration
 from overnight.ledger import Ledger
-from overnight.scaling.demand_reader import Gauge
+from overnight.scaling.demand_reader import DemandReader
 from overnight.scaling.discovery import discover
 from overnight.scaling.local_worker import LEAVE_SECONDS, LocalWorker
 from overnight.scaling.policy import BackOff, Cooldown, workers_for
 from overnight.worker.protocol import Code
 from overnight.worker.settings import Settings, new_worker_id
 
-log = logging.getLogger("overnight.scaling")
+log = EventLog("overnight.scaling")
 
 COOLDOWN_SECONDS = 30.0
 POLL_SECONDS = 0.5
-# However often the ledger rings, and however long its queue, looking takes little of the time.
-LEAST_REST_SECONDS = 0.05
-LONGEST_REST_SECONDS = 2.0
-REST_PER_LOOK = 10
+# After reading the demand, pause ten times as long as that took, within these bounds.
+LEAST_PAUSE_SECONDS = 0.05
+LONGEST_PAUSE_SECONDS = 2.0
+PAUSE_FACTOR = 10
 # One refusal may be a ledger that was restarting.
 MOST_REFUSALS = 3
 
@@ -53,7 +54,7 @@ class Autoscaler:
         self.failure: OvernightError | None = None
         self._ledger, self._most = ledger, most
         self._template = replace(
-            template, db=ledger.url if ledger else None, models=(), waits_for_mend=True
+            template, db=ledger.url if ledger else None, models=(), waits_for_fix=True
         )
         self._locations = template.models
         self._cooldown, self._back_off = Cooldown(cooldown), BackOff()
@@ -61,9 +62,14 @@ class Autoscaler:
         self._retiring: set[LocalWorker] = set()
         self._exited: queue.SimpleQueue[LocalWorker] = queue.SimpleQueue()
         self._refusals = 0
-        self._away = False
+        self._outage = Outage(
+            log,
+            "scale",
+            meanwhile="The workers stay as they are.",
+            back="the demand can be read again",
+        )
         self._wake, self._stopping = threading.Event(), threading.Event()
-        self._thread = threading.Thread(target=self._run_aside, name="autoscaler", daemon=True)
+        self._thread = threading.Thread(target=self._run_in_thread, name="autoscaler", daemon=True)
 
     def __enter__(self) -> Self:
         self._thread.start()
@@ -89,29 +95,29 @@ class Autoscaler:
             broker = stack.enter_context(open_broker(url)) if url else None
             code = discover(self._locations, self._template.import_path)
             models = dict.fromkeys(name for each in code for name in each.versions)
-            gauge = Gauge(self._ledger, broker, tuple(models))
+            reader = DemandReader(self._ledger, broker, tuple(models))
             size = f"{plural(self._most, 'worker')} of {plural(self._template.slots, 'slot')}"
-            _tell("scale.started", f"keeping up to {size} for {', '.join(models)}")
-            stack.callback(self._dismiss_all)
+            log.info("scale.started", f"keeping up to {size} for {', '.join(models)}")
+            stack.callback(self._terminate_all)
             if self._ledger:
                 stack.enter_context(self._ledger.work.subscribed(self._wake.set))
             while not self._stopping.is_set():
                 self._wake.clear()
                 self._reap()
                 began = time.monotonic()
-                demand = self._read(gauge)
-                looked = time.monotonic() - began
+                demand = self._read(reader)
+                read_seconds = time.monotonic() - began
                 if demand is not None:
-                    self._meet(demand, code)
-                # With no work, looking is cheap, and the first job should not wait.
-                self._rest(looked if demand else 0)
+                    self._scale_to(demand, code)
+                # With no work, reading is cheap, and the first job should not wait.
+                self._wait(read_seconds if demand else 0)
 
-    def _run_aside(self) -> None:
+    def _run_in_thread(self) -> None:
         try:
             self.run()
         except OvernightError as error:
             self.failure = error
-            _tell("scale.failed", f"the local workers stopped: {error}", logging.ERROR)
+            log.log(logging.ERROR, "scale.failed", f"the local workers stopped: {error}")
         except Exception as error:
             self.failure = OvernightError(repr(error))
             raise
@@ -120,21 +126,17 @@ class Autoscaler:
     def _active(self) -> list[LocalWorker]:
         return [worker for worker in self._workers if worker not in self._retiring]
 
-    def _read(self, gauge: Gauge) -> int | None:
+    def _read(self, reader: DemandReader) -> int | None:
         """None during an outage."""
         try:
-            demand = gauge.read([worker.id for worker in self._active])
+            demand = reader.read([worker.id for worker in self._active])
         except (LedgerAway, BrokerAway) as error:
-            if not self._away:
-                _tell("scale.away", f"{error}. The workers stay as they are.", logging.WARNING)
-            self._away = True
+            self._outage.began(error)
             return None
-        if self._away:
-            _tell("scale.back", "the demand can be read again", logging.WARNING)
-        self._away = False
+        self._outage.ended()
         return demand
 
-    def _meet(self, demand: int, code: Sequence[Code]) -> None:
+    def _scale_to(self, demand: int, code: Sequence[Code]) -> None:
         active, now = self._active, time.monotonic()
         wanted = workers_for(demand, slots=self._template.slots, most=self._most)
         if self._back_off.allows(now):
@@ -146,22 +148,22 @@ class Autoscaler:
             self._retiring.add(worker)
             worker.retire()
 
-    def _rest(self, looked: float) -> None:
-        rest = max(LEAST_REST_SECONDS, min(REST_PER_LOOK * looked, LONGEST_REST_SECONDS))
-        if not self._stopping.wait(rest):
-            self._wake.wait(POLL_SECONDS - LEAST_REST_SECONDS)
+    def _wait(self, read_seconds: float) -> None:
+        pause = max(LEAST_PAUSE_SECONDS, min(PAUSE_FACTOR * read_seconds, LONGEST_PAUSE_SECONDS))
+        if not self._stopping.wait(pause):
+            self._wake.wait(POLL_SECONDS - LEAST_PAUSE_SECONDS)
 
     def _start(self, code: Sequence[Code], demand: int) -> None:
         try:
             worker = LocalWorker(replace(self._template, id=new_worker_id()))
         except OSError as error:
-            self._pause(f"cannot start a worker ({error.strerror})")
+            self._delay_next_start(f"cannot start a worker ({error.strerror})")
             return
         worker.serve(*code)
         self._workers[worker] = threading.Thread(target=self._follow, args=[worker], daemon=True)
         self._workers[worker].start()
         need = f"the work needs {plural(demand, 'slot')}"
-        _tell("scale.up", f"started worker {worker.id} ({self._count}): {need}")
+        log.info("scale.up", f"started worker {worker.id} ({self._count}): {need}")
 
     def _follow(self, worker: LocalWorker) -> None:
         worker.follow()
@@ -182,20 +184,20 @@ class Autoscaler:
                 # While another lives, the ledger may only have had no connection to spare.
                 self._refusals += 1
             if self._refusals >= MOST_REFUSALS:
-                raise UsageError(f"workers cannot start: {worker.last_words}")
+                raise UsageError(f"workers cannot start: {worker.last_line}")
             if retired and not status:
-                _tell("scale.down", f"retired worker {worker.id} ({self._count})")
+                log.info("scale.down", f"retired worker {worker.id} ({self._count})")
                 continue
             how = f"was killed by signal {-status}" if status < 0 else f"exited with {status}"
-            self._pause(f"worker {worker.id} {how}")
+            self._delay_next_start(f"worker {worker.id} {how}")
 
-    def _pause(self, cause: str) -> None:
+    def _delay_next_start(self, cause: str) -> None:
         pause = show_duration(self._back_off.crashed(time.monotonic()))
-        _tell("scale.lost", f"{cause}; another may start in {pause}", logging.WARNING)
+        log.warning("scale.lost", f"{cause}; another may start in {pause}")
 
-    def _dismiss_all(self) -> None:
+    def _terminate_all(self) -> None:
         for worker in self._workers:
-            worker.dismiss()
+            worker.terminate()
         give_up = time.monotonic() + LEAVE_SECONDS
         for worker, follower in self._workers.items():
             follower.join(max(give_up - time.monotonic(), 0))
@@ -205,7 +207,3 @@ class Autoscaler:
     @property
     def _count(self) -> str:
         return f"{len(self._workers)} of {self._most}"
-
-
-def _tell(event: str, message: str, level: int = logging.INFO) -> None:
-    log.log(level, "%s", message, extra={"event": event})

@@ -12,7 +12,7 @@ from overnight.ledger.scheduling import demand
 
 
 @dataclass(frozen=True)
-class Gauge:
+class DemandReader:
     ledger: Ledger | None
     broker: Broker | None
     models: Collection[str]

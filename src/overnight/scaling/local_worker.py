@@ -16,14 +16,14 @@ from overnight.worker.settings import REFUSED_STATUS, RETIRE, Settings
 
 log = logging.getLogger("overnight.worker")
 
-# A dismissed worker that is still there after this long is killed.
+# A terminated worker that is still there after this long is killed.
 LEAVE_SECONDS = 6.0
 
 
 class LocalWorker:
     def __init__(self, settings: Settings) -> None:
         self.id = settings.id
-        self.last_words = ""
+        self.last_line = ""
         self.busy = 0
         self.process = subprocess.Popen(
             [sys.executable, "-P", "-m", "overnight.worker"],
@@ -37,7 +37,7 @@ class LocalWorker:
 
     @property
     def refused(self) -> bool:
-        """It left on purpose, because of something that a restart would not mend."""
+        """It left on purpose, because of something that a restart would not fix."""
         return self.process.returncode == REFUSED_STATUS
 
     def serve(self, *code: protocol.Code) -> None:
@@ -48,7 +48,7 @@ class LocalWorker:
         """It takes no more work, and leaves once its jobs have ended."""
         self._send(RETIRE)
 
-    def dismiss(self) -> None:
+    def terminate(self) -> None:
         """It hands its jobs back, and is gone within five seconds."""
         self.process.terminate()
 
@@ -57,12 +57,12 @@ class LocalWorker:
         assert self.process.stdin
         assert self.process.stderr
         for line in self.process.stderr:
-            words = line.decode(errors="replace").rstrip()
-            if report := re.fullmatch(r"busy (\d+)", words):
+            text = line.decode(errors="replace").rstrip()
+            if report := re.fullmatch(r"busy (\d+)", text):
                 self.busy = int(report[1])
             else:
-                self.last_words = words
-                log.warning("%s", words)
+                self.last_line = text
+                log.warning("%s", text)
         self.process.stderr.close()
         with suppress(OSError):
             self.process.stdin.close()

@@ -6,7 +6,7 @@ from collections import deque
 
 FIRST_PAUSE_SECONDS = 0.25
 LONGEST_PAUSE_SECONDS = 30.0
-# A crash this long after the last one is no part of a run of them.
+# A crash this long after the last one starts again from the first pause.
 CALM_SECONDS = 120.0
 
 
@@ -15,7 +15,7 @@ def workers_for(demand: int, *, slots: int, most: int) -> int:
 
 
 class Cooldown:
-    """The most workers that were wanted lately, so that a lull retires nobody."""
+    """The most workers that were wanted lately, so that a short dip in demand retires none."""
 
     def __init__(self, seconds: float) -> None:
         self._seconds = seconds

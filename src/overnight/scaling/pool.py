@@ -35,13 +35,13 @@ class Pool:
         self._failure: str | None = None
         self._lock = threading.Lock()
         self._closed = threading.Event()
-        self._keeper = threading.Thread(target=self._keep_running, name="pool", daemon=True)
+        self._thread = threading.Thread(target=self._keep_running, name="pool", daemon=True)
 
     def serve(self, code: Code) -> None:
         """The worker keeps each version that it is given, so that no edit strands a batch."""
         with self._lock:
             if not self._code:
-                self._keeper.start()
+                self._thread.start()
             latest = next((c for c in reversed(self._code) if c.location == code.location), None)
             if not latest or latest.versions != code.versions:
                 self._code.append(code)
@@ -58,8 +58,8 @@ class Pool:
             self._closed.set()
             worker = self._worker
         if worker:
-            worker.dismiss()
-            self._keeper.join(LEAVE_SECONDS)
+            worker.terminate()
+            self._thread.join(LEAVE_SECONDS)
             worker.process.kill()
 
     def _keep_running(self) -> None:
@@ -75,7 +75,7 @@ class Pool:
                 worker.free_jobs(self._ledger)
             failures += status > 0
             if worker.refused or failures == MOST_FAILURES:
-                self._failure = worker.last_words or f"exit status {status}"
+                self._failure = worker.last_line or f"exit status {status}"
                 return
             if not self._closed.wait(RESTART_SECONDS):
                 log.warning("the local worker was lost; starting another")

@@ -41,7 +41,7 @@ class Settings:
     grace: float = GRACE_SECONDS
     exit_when_idle: float | None = None
     # Whether it stays when jobs wait for a model that it cannot import. Otherwise it leaves.
-    waits_for_mend: bool = False
+    waits_for_fix: bool = False
     # Folders that slots import from, before their own.
     import_path: Sequence[str] = ()
     # It may hold a password too. With a broker and no `db`, the worker is stateless.

@@ -36,13 +36,13 @@ public final class Broker {
 
     private static void run(Pipe pipe) throws Exception {
         BrokerService broker = new BrokerService();
-        Hunger hunger = new Hunger();
+        Rebalancer rebalancer = new Rebalancer();
         broker.setUseJmx(false);
         broker.setSchedulerSupport(true);
         broker.setRestartAllowed(false);
-        broker.setDestinationPolicy(policies(hunger));
+        broker.setDestinationPolicy(policies(rebalancer));
         broker.setSchedulePeriodForDestinationPurge(60_000);
-        broker.setPlugins(plugins(hunger, pipe.get("user"), pipe.get("password")));
+        broker.setPlugins(plugins(rebalancer, pipe.get("user"), pipe.get("password")));
         broker.setPersistent(pipe.get("kahadb") != null);
         broker.setBrokerName((broker.isPersistent() ? "" : MEMORY_NAME) + pipe.get("name"));
 
@@ -59,7 +59,7 @@ public final class Broker {
             // The first use of getSystemUsage opens every store, so it follows their settings.
             broker.getSystemUsage().getMemoryUsage().setPercentOfJvmHeap(50);
             broker.start();
-        } catch (Exception | Orphan.Damaged error) {
+        } catch (Exception | OrphanStore.Damaged error) {
             String reason = Pipe.cause(error);
             pipe.end(reason.contains("could not be locked") ? "locked" : "unreadable",
                     "reason", reason);
@@ -70,7 +70,7 @@ public final class Broker {
         Mesh mesh = new Mesh(broker, pipe, port(openwire));
         while (!pipe.stopping() && broker.isStarted() && !broker.isStopping()) {
             if (pipe.get("mesh") != null) {
-                tend(mesh, hunger);
+                updateMesh(mesh, rebalancer);
             }
             Thread.sleep(Mesh.UPDATE_MILLIS);
         }
@@ -81,10 +81,10 @@ public final class Broker {
         Pipe.halt();
     }
 
-    private static void tend(Mesh mesh, Hunger hunger) {
+    private static void updateMesh(Mesh mesh, Rebalancer rebalancer) {
         try {
             mesh.update();
-            hunger.announce();
+            rebalancer.announce();
         } catch (Exception error) {
             // The broker's own clients are still served, and the next turn tries again.
             LoggerFactory.getLogger(Mesh.class).warn("Cannot update the mesh: " + error);
@@ -111,7 +111,7 @@ public final class Broker {
 
     private static void persist(BrokerService broker, Pipe pipe) throws IOException {
         File directory = pipe.directory("kahadb");
-        Orphan.checkJournalFiles(directory);
+        OrphanStore.checkJournalFiles(directory);
         SharedFileLocker locker = new SharedFileLocker();
         locker.setFailIfLocked(true);
         KahaDBPersistenceAdapter kahadb = new KahaDBPersistenceAdapter();
@@ -134,17 +134,17 @@ public final class Broker {
         broker.getSystemUsage().getJobSchedulerUsage().setLimit(room);
     }
 
-    private static PolicyMap policies(Hunger hunger) {
+    private static PolicyMap policies(Rebalancer rebalancer) {
         // A client's private reply queue goes once it has been empty and unused for an hour.
-        PolicyEntry replies = policy("overnight.replies.>", hunger);
+        PolicyEntry replies = policy("overnight.replies.>", rebalancer);
         replies.setGcInactiveDestinations(true);
         replies.setInactiveTimeoutBeforeGC(3_600_000);
         PolicyMap policies = new PolicyMap();
-        policies.setPolicyEntries(List.of(policy(">", hunger), replies));
+        policies.setPolicyEntries(List.of(policy(">", rebalancer), replies));
         return policies;
     }
 
-    private static PolicyEntry policy(String pattern, Hunger hunger) {
+    private static PolicyEntry policy(String pattern, Rebalancer rebalancer) {
         SharedDeadLetterStrategy deadLetters = new SharedDeadLetterStrategy();
         deadLetters.setProcessNonPersistent(true);
         // The audit would discard a message that was requeued and then failed again.
@@ -152,22 +152,22 @@ public final class Broker {
 
         PolicyEntry queues = new PolicyEntry();
         queues.setQueue(pattern);
-        queues.setNetworkBridgeFilterFactory(hunger);
+        queues.setNetworkBridgeFilterFactory(rebalancer);
         queues.setPrioritizedMessages(true);
         queues.setSendDuplicateFromStoreToDLQ(false); // A drainer's repeat is no dead letter.
         queues.setDeadLetterStrategy(deadLetters);
         return queues;
     }
 
-    private static BrokerPlugin[] plugins(Hunger hunger, String user, String password) {
+    private static BrokerPlugin[] plugins(Rebalancer rebalancer, String user, String password) {
         BrokerPlugin statistics = new StatisticsBrokerPlugin();
         if (user == null) {
-            return new BrokerPlugin[] {hunger, new Forwarding(), statistics};
+            return new BrokerPlugin[] {rebalancer, new Forwarding(), statistics};
         }
         SimpleAuthenticationPlugin login = new SimpleAuthenticationPlugin();
         // A client that gives no name is looked up as null, which Map.of does not allow.
         login.setUserPasswords(Collections.singletonMap(user, password));
         login.setUserGroups(Collections.singletonMap(user, Set.of()));
-        return new BrokerPlugin[] {hunger, new Forwarding(), statistics, login};
+        return new BrokerPlugin[] {rebalancer, new Forwarding(), statistics, login};
     }
 }

@@ -40,7 +40,7 @@ public final class Drain {
         Pipe pipe = new Pipe();
         try {
             new Drain(pipe).run();
-        } catch (Exception | Orphan.Damaged error) {
+        } catch (Exception | OrphanStore.Damaged error) {
             pipe.end("unreadable", "reason", Pipe.cause(error));
         } catch (Error error) {
             pipe.end("failed", "reason", error);
@@ -59,8 +59,8 @@ public final class Drain {
                 pipe.end("unreadable", "reason", Pipe.cause(error));
             }
         };
-        Orphan.checkJournalFiles(directory);
-        Orphan store = new Orphan(directory, settings);
+        OrphanStore.checkJournalFiles(directory);
+        OrphanStore store = new OrphanStore(directory, settings);
         store.start();
 
         // Only its manager can decide a prepared transaction. This also holds its messages back.
@@ -82,7 +82,7 @@ public final class Drain {
         Pipe.halt();
     }
 
-    private void moveQueues(Orphan store) throws Exception {
+    private void moveQueues(OrphanStore store) throws Exception {
         List<MessageStore> queues = store.queues();
         long total = 0;
         for (MessageStore queue : queues) {
@@ -94,7 +94,7 @@ public final class Drain {
         }
     }
 
-    private void move(MessageStore queue, Orphan store) throws Exception {
+    private void move(MessageStore queue, OrphanStore store) throws Exception {
         String reason = null;
         int refusals = 0;
         for (List<Message> batch; !(batch = nextBatch(queue)).isEmpty(); ) {
@@ -163,7 +163,7 @@ public final class Drain {
         return batch;
     }
 
-    private void tellBacklogs(Orphan store) throws Exception {
+    private void tellBacklogs(OrphanStore store) throws Exception {
         for (ActiveMQDestination destination : store.getDestinations()) {
             if (!destination.isTopic()) {
                 continue;

@@ -5,11 +5,11 @@ import org.apache.activemq.command.ConsumerInfo;
 import org.apache.activemq.command.Message;
 import org.apache.activemq.command.RemoveInfo;
 
-/** Keeps a message's travels through the mesh from counting against it. */
+/** Keeps a forwarded message from being taken for a duplicate or a failed delivery. */
 final class Forwarding extends BrokerPluginSupport {
     private final Ids ids = new Ids();
 
-    /** A message can be back even before its departure is recorded. */
+    /** A message can return even before this broker has recorded that it left. */
     @Override
     public void send(ProducerBrokerExchange exchange, Message message) throws Exception {
         if (message.getDestination().isQueue()) {

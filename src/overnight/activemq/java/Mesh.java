@@ -65,7 +65,7 @@ final class Mesh {
         Set<String> linked = new TreeSet<>();
         for (String address : List.copyOf(links.keySet())) {
             // A working link stays whatever the lookup says: a name server's outage is no reason
-            // to part.
+            // to drop it.
             String name = brokerAt(address);
             if (name != null && !linked.add(name)) {
                 brokerAtSpareAddress.put(address, name);
@@ -88,11 +88,11 @@ final class Mesh {
         if (!linked.equals(told)) {
             pipe.tell("peers", "names", String.join(" ", told = linked));
         }
-        tellSilences();
+        tellUnlinkedPeers();
     }
 
     /** Once for each outage. ActiveMQ's own warning comes at every attempt, and is switched off. */
-    private void tellSilences() {
+    private void tellUnlinkedPeers() {
         silentUpdates.keySet().removeIf(each -> !links.containsKey(each) || brokerAt(each) != null);
         for (String address : links.keySet()) {
             if (brokerAt(address) == null
@@ -162,7 +162,7 @@ final class Mesh {
         NetworkConnector topics = connector("topics", address);
         topics.setExcludedDestinations(List.of(new ActiveMQQueue(">")));
         topics.setBridgeTempDestinations(false);
-        topics.addStaticallyIncludedDestination(Hunger.TOPIC);
+        topics.addStaticallyIncludedDestination(Rebalancer.TOPIC);
 
         links.put(address, List.of(queues, topics));
         for (NetworkConnector connector : links.get(address)) {

@@ -16,7 +16,7 @@ import java.util.Map;
 import java.util.concurrent.CountDownLatch;
 
 /**
- * The line to the Python process. Settings arrive on standard input, where no process list shows a
+ * The pipes to the Python process. Settings arrive on standard input, where no process list shows a
  * password, and events leave on standard output. Both are lines of URL-encoded fields.
  */
 final class Pipe {

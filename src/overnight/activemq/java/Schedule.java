@@ -23,7 +23,7 @@ final class Schedule {
     private final Target target;
 
     Schedule(File directory, BrokerService settings, Pipe pipe, Target target) throws IOException {
-        Orphan.checkJournalFiles(directory);
+        OrphanStore.checkJournalFiles(directory);
         store.setDirectory(directory);
         store.setBrokerService(settings);
         store.setUseLock(false); // The KahaDB's lock stands for the whole store.

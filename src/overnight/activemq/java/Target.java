@@ -19,7 +19,7 @@ public final class Target {
     private int attempts;
     private Link link;
     private String url;
-    private volatile boolean crowded;
+    private volatile boolean batchStalled;
 
     Target(Pipe pipe) {
         this.pipe = pipe;
@@ -43,9 +43,9 @@ public final class Target {
      * those that it refused, each with the reason. The messages are changed on the way.
      */
     Map<Message, String> deliver(List<Message> messages) throws InterruptedException {
-        messages.forEach(this::forgetJourney);
+        messages.forEach(this::clearRouting);
         Map<Message, String> refused = new IdentityHashMap<>();
-        if (messages.size() > 1 && !crowded && deliverTogether(messages)) {
+        if (messages.size() > 1 && !batchStalled && deliverTogether(messages)) {
             return refused;
         }
         for (Message message : messages) {
@@ -57,7 +57,7 @@ public final class Target {
         return refused;
     }
 
-    private void forgetJourney(Message message) {
+    private void clearRouting(Message message) {
         ids.renumberIfForwarded(message);
         message.setBrokerPath(null);
         message.setTargetConsumerId(null);
@@ -71,7 +71,7 @@ public final class Target {
         // Nobody can consume an uncommitted message, so a batch can fill a queue and then wait for
         // room for ever.
         Future<?> stall = onStall(() -> {
-            crowded = true;
+            batchStalled = true;
             staging.close();
         });
         try {

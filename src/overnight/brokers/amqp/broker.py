@@ -14,7 +14,7 @@ import proton
 
 from overnight.brokers.amqp import conversion, management, transfers
 from overnight.brokers.amqp.connection import Connection, is_detached, tls_context
-from overnight.brokers.amqp.transfers import Arrival, Outgoing
+from overnight.brokers.amqp.transfers import Outgoing, Received
 from overnight.brokers.contract import (
     Broker,
     BrokerAway,
@@ -23,10 +23,10 @@ from overnight.brokers.contract import (
     Delivery,
     DeliveryLost,
     Message,
+    RoundRobin,
     TooLarge,
     Undeliverable,
 )
-from overnight.brokers.round_robin import Turns
 from overnight.brokers.url import BrokerUrl
 
 T = TypeVar("T")
@@ -47,13 +47,13 @@ class AmqpBroker(Broker):
     def __init__(self, url: BrokerUrl) -> None:
         super().__init__(url)
         self._tls = tls_context(url)
-        self._turns = Turns()
+        self._round_robin = RoundRobin()
         # From here on, only the loop's thread touches these.
         self._connection: Connection | None = None
         self._connecting = asyncio.Lock()
         # Artemis runs one transaction at a time in a session.
         self._sending = asyncio.Lock()
-        self._held: dict[Delivery, Arrival] = {}
+        self._held: dict[Delivery, Received] = {}
         self._largest_taken = _SAFE_BYTES
         self._closing = threading.Lock()
         self._closed = False
@@ -81,15 +81,17 @@ class AmqpBroker(Broker):
 
     def receive(self, queues: Sequence[str], timeout: float) -> Delivery | None:
         async def receive(connection: Connection) -> Delivery | None:
-            arrival = await transfers.take_one(connection, self._turns.order(queues), timeout)
-            if not arrival:
+            received = await transfers.take_one(
+                connection, self._round_robin.order(queues), timeout
+            )
+            if not received:
                 return None
-            self._turns.served(arrival.link.queue)
-            delivery = Delivery(*conversion.decode(arrival.data, arrival.link.queue))
+            self._round_robin.served(received.link.queue)
+            delivery = Delivery(*conversion.decode(received.data, received.link.queue))
             # Its connection may have failed and been replaced since, and a commit on the new one
             # would send the reply without settling the request.
             if connection is self._connection:
-                self._held[delivery] = arrival
+                self._held[delivery] = received
             return delivery
 
         return self._run(receive)
@@ -105,13 +107,13 @@ class AmqpBroker(Broker):
         self._end(delivery, lambda connection, held: self._commit(connection, outgoing, held))
 
     def release(self, delivery: Delivery) -> None:
-        async def release(_: Connection, held: Arrival) -> None:
+        async def release(_: Connection, held: Received) -> None:
             held.end(proton.Delivery.RELEASED)
 
         self._end(delivery, release)
 
     def dead_letter(self, delivery: Delivery, reason: str, *replies: Message) -> None:
-        async def move(connection: Connection, held: Arrival) -> None:
+        async def move(connection: Connection, held: Received) -> None:
             queue = self._dead_letter_queue(connection)
             if copy := conversion.as_dead_letter(held.data, delivery.message.queue, reason, queue):
                 with contextlib.suppress(Undeliverable):
@@ -136,9 +138,9 @@ class AmqpBroker(Broker):
             link = await connection.receiver(self._dead_letter_queue(connection), browse=True)
             try:
                 letters = []
-                while arrival := await transfers.take_next(connection, link):
-                    letters.append(conversion.decode_dead_letter(arrival.data, link.queue))
-                    arrival.end(proton.Delivery.ACCEPTED)
+                while received := await transfers.take_next(connection, link):
+                    letters.append(conversion.decode_dead_letter(received.data, link.queue))
+                    received.end(proton.Delivery.ACCEPTED)
                 return letters
             finally:
                 await connection.detach(link)
@@ -146,26 +148,26 @@ class AmqpBroker(Broker):
         return self._run(browse)
 
     def requeue(self, ids: Collection[str]) -> list[DeadLetter]:
-        async def sift(connection: Connection) -> list[DeadLetter]:
+        async def move_back(connection: Connection) -> list[DeadLetter]:
             link = await connection.receiver(self._dead_letter_queue(connection))
             requeued, passed = [], []
             try:
-                while arrival := await transfers.take_next(connection, link):
-                    letter = conversion.decode_dead_letter(arrival.data, link.queue)
+                while received := await transfers.take_next(connection, link):
+                    letter = conversion.decode_dead_letter(received.data, link.queue)
                     queue = letter.message.queue
                     wanted = queue and letter.id in ids
-                    if wanted and (copy := conversion.moved(arrival.data, queue)):
-                        await self._commit(connection, [(queue, copy)], arrival)
+                    if wanted and (copy := conversion.moved(received.data, queue)):
+                        await self._commit(connection, [(queue, copy)], received)
                         requeued.append(letter)
                     else:
-                        passed.append(arrival)
+                        passed.append(received)
                 return requeued
             finally:
-                for arrival in passed:
-                    arrival.end(proton.Delivery.RELEASED)
+                for received in passed:
+                    received.end(proton.Delivery.RELEASED)
                 await connection.detach(link)
 
-        return self._run(sift)
+        return self._run(move_back)
 
     def depth(self, queue: str) -> int:
         async def ask(connection: Connection) -> int:
@@ -196,7 +198,7 @@ class AmqpBroker(Broker):
         self._loop.close()
 
     async def _commit(
-        self, connection: Connection, outgoing: Sequence[Outgoing], *accepted: Arrival
+        self, connection: Connection, outgoing: Sequence[Outgoing], *accepted: Received
     ) -> None:
         if outgoing:
             if connection.is_classic:
@@ -207,8 +209,8 @@ class AmqpBroker(Broker):
                 else:
                     await transfers.send(connection, outgoing)
         else:
-            for arrival in accepted:
-                arrival.end(proton.Delivery.ACCEPTED)
+            for received in accepted:
+                received.end(proton.Delivery.ACCEPTED)
 
     async def _try_size(self, connection: Connection, message: Outgoing) -> None:
         """Classic does not tell its limit, and hangs up on whoever passes it.
@@ -222,7 +224,7 @@ class AmqpBroker(Broker):
         for _ in range(2):
             spare = await Connection.open(self.url, self._tls)
             try:
-                await transfers.rehearse(spare, message)
+                await transfers.send_and_roll_back(spare, message)
             except BrokerAway:
                 if not spare.has_hung_up:
                     raise
@@ -241,14 +243,14 @@ class AmqpBroker(Broker):
     def _dead_letter_queue(self, connection: Connection) -> str:
         return self.url.options.get("dead_letters") or management.dead_letter_queue(connection)
 
-    def _still_held(self, delivery: Delivery) -> Arrival | None:
+    def _still_held(self, delivery: Delivery) -> Received | None:
         held = self._held.get(delivery)
         if held and (not self._connection or self._connection.failure or is_detached(held.link)):
             del self._held[delivery]
         return self._held.get(delivery)
 
     def _end(
-        self, delivery: Delivery, how: Callable[[Connection, Arrival], Awaitable[None]]
+        self, delivery: Delivery, how: Callable[[Connection, Received], Awaitable[None]]
     ) -> None:
         async def end() -> None:
             connection, held = self._connection, self._still_held(delivery)

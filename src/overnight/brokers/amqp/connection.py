@@ -25,8 +25,8 @@ from overnight.brokers.contract import (
     TooLarge,
     Undeliverable,
     new_id,
+    warn,
 )
-from overnight.brokers.log import warn
 from overnight.brokers.url import BrokerUrl, Host
 
 CONNECT_SECONDS = 10
@@ -40,7 +40,7 @@ _CHECK_THE_PORT = "check the port, and whether it wants amqp:// or amqps://"
 _NOT_ALLOWED = "amqp:unauthorized-access"
 _FULL, _TOO_LARGE = "amqp:resource-limit-exceeded", "amqp:link:message-size-exceeded"
 _MULTICAST = re.compile("Incorrect Routing Type|not configured for queue support")
-_PASSING = (
+_TRANSIENT = (
     _FULL,
     # The next link makes the queue again, or is told that it may not.
     "amqp:resource-deleted",
@@ -85,7 +85,7 @@ class Connection(asyncio.Protocol):
             connection = cls(url, host)
             try:
                 async with asyncio.timeout(CONNECT_SECONDS):
-                    await connection._greet(host, tls)
+                    await connection._handshake(host, tls)
                 return connection
             except ssl.SSLCertVerificationError as error:
                 raise BrokerError(
@@ -97,7 +97,7 @@ class Connection(asyncio.Protocol):
                 causes.append(_cause(error))
         raise BrokerAway(f"cannot reach the broker at {url}: {'; '.join(dict.fromkeys(causes))}")
 
-    async def _greet(self, host: Host, tls: ssl.SSLContext | None) -> None:
+    async def _handshake(self, host: Host, tls: ssl.SSLContext | None) -> None:
         await asyncio.get_running_loop().create_connection(lambda: self, *host, ssl=tls)
         await self.until(lambda: self._session.state & proton.Endpoint.REMOTE_ACTIVE)
 
@@ -134,7 +134,7 @@ class Connection(asyncio.Protocol):
             link.target.type = proton.Terminus.COORDINATOR
             link.target.capabilities.put_object(proton.symbol("amqp:local-transactions"))
         else:
-            self._aim(link.target, address)
+            self._set_address(link.target, address)
         return await self._attach(link, address, lambda: link.remote_target)
 
     async def receiver(self, queue: str | None, *, browse: bool = False) -> Any:
@@ -170,12 +170,12 @@ class Connection(asyncio.Protocol):
             link.source.dynamic = True
             link.source.capabilities.put_object(proton.symbol("temporary-queue"))
         else:
-            self._aim(link.source, address)
+            self._set_address(link.source, address)
         if browse:
             link.source.distribution_mode = proton.Terminus.DIST_MODE_COPY
         return await self._attach(link, queue, lambda: link.remote_source)
 
-    def _aim(self, terminus: Any, address: str) -> None:
+    def _set_address(self, terminus: Any, address: str) -> None:
         kind, _, name = address.partition("://")
         if kind not in _DESTINATION_KINDS:
             kind, name = "queue", address
@@ -207,7 +207,7 @@ class Connection(asyncio.Protocol):
         name, detail = (condition.name, condition.description) if condition else ("", "")
         if name == _FULL and queue:
             return self.found_full(queue)
-        if not name or name in _PASSING:
+        if not name or name in _TRANSIENT:
             return BrokerAway(f"the broker at {self._url} broke off: {detail or 'no reason given'}")
         # Classic has no error name for a temporary queue that went with its client.
         if name == "amqp:not-found" or (queue or "").startswith("temp-queue://"):

@@ -1,4 +1,4 @@
-"""What AMQP has no words for, asked of each kind of ActiveMQ in its own way."""
+"""Queue depth and deletion, which AMQP lacks and each kind of ActiveMQ offers in its own way."""
 
 from __future__ import annotations
 
@@ -63,10 +63,10 @@ async def _ask(
             lambda: transfers.has_arrived(link), link, timeout=_ANSWER_SECONDS
         ):
             return None
-        arrival = transfers.read(link)
-        arrival.end(proton.Delivery.ACCEPTED)
+        received = transfers.read(link)
+        received.end(proton.Delivery.ACCEPTED)
         answer = proton.Message()
-        answer.decode(arrival.data)
+        answer.decode(received.data)
         return answer
     finally:
         await connection.detach(link)

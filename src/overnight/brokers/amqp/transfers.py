@@ -25,7 +25,7 @@ _ACCEPTED = proton.Delivery.ACCEPTED
 
 
 @dataclass(frozen=True)
-class Arrival:
+class Received:
     """A message that has been read from a link, and not yet settled."""
 
     link: Any
@@ -41,43 +41,45 @@ def has_arrived(link: Any) -> bool:
     return bool(link.queued) and not link.current.partial
 
 
-def read(link: Any) -> Arrival:
+def read(link: Any) -> Received:
     transfer = link.current
     data = bytes(link.recv(transfer.pending) or b"")
     link.advance()
-    return Arrival(link, transfer, data)
+    return Received(link, transfer, data)
 
 
-async def take_one(connection: Connection, queues: Sequence[str], timeout: float) -> Arrival | None:
+async def take_one(
+    connection: Connection, queues: Sequence[str], timeout: float
+) -> Received | None:
     """One message from any of the queues. Only the link that brought it stays open."""
     links: list[Any] = []
-    arrivals: list[Arrival] = []
+    taken: list[Received] = []
     try:
         # Credit on several queues at once can bring several messages, so ask each in turn first.
         in_turn = len(queues) > 1 or timeout <= 0
         for queue in queues:
             links.append(await connection.receiver(queue))
-            if in_turn and (arrivals := await _take(connection, links[-1:], 0)):
+            if in_turn and (taken := await _take(connection, links[-1:], 0)):
                 break
-        if not arrivals and timeout > 0:
-            arrivals = await _take(connection, links, timeout)
-        if not arrivals:
+        if not taken and timeout > 0:
+            taken = await _take(connection, links, timeout)
+        if not taken:
             return None
-        for extra in arrivals[1:]:
+        for extra in taken[1:]:
             extra.end(proton.Delivery.RELEASED)
-        links.remove(arrivals[0].link)
-        return arrivals[0]
+        links.remove(taken[0].link)
+        return taken[0]
     finally:
         await connection.detach(*links)
 
 
-async def take_next(connection: Connection, link: Any) -> Arrival | None:
+async def take_next(connection: Connection, link: Any) -> Received | None:
     """The link's next message, or None at the end of its queue."""
     # Artemis can answer a drain with "no more" before it has looked, so wait a moment first.
     return next(iter(await _take(connection, [link], _END_OF_QUEUE_SECONDS)), None)
 
 
-async def _take(connection: Connection, links: Sequence[Any], timeout: float) -> list[Arrival]:
+async def _take(connection: Connection, links: Sequence[Any], timeout: float) -> list[Received]:
     """Give each link credit for one message until any has one, and then take the credit back."""
     for link in links:
         link.flow(1)
@@ -129,8 +131,7 @@ async def send(
         await connection.detach(*links.values())
 
 
-async def rehearse(connection: Connection, message: Outgoing) -> None:
-    """Send a message, and take it back."""
+async def send_and_roll_back(connection: Connection, message: Outgoing) -> None:
     async with _transaction(connection, roll_back=True) as transaction:
         await send(connection, [message], transaction)
 
@@ -142,16 +143,16 @@ async def _require_room(connection: Connection, link: Any) -> None:
 
 
 async def commit(
-    connection: Connection, messages: Sequence[Outgoing], accepted: Sequence[Arrival]
+    connection: Connection, messages: Sequence[Outgoing], accepted: Sequence[Received]
 ) -> None:
     """Send some messages and accept others, all or nothing."""
     async with _transaction(connection) as transaction:
         await send(connection, messages, transaction)
-        # Last, so that a refused message leaves the arrivals as they were.
-        for arrival in accepted:
+        # Last, so that a refused message leaves the accepted ones as they were.
+        for received in accepted:
             outcome = proton.Described(proton.ulong(_ACCEPTED), [])
-            arrival.transfer.local.data = [transaction, outcome]
-            arrival.end(_TRANSACTIONAL_STATE)
+            received.transfer.local.data = [transaction, outcome]
+            received.end(_TRANSACTIONAL_STATE)
 
 
 @contextlib.asynccontextmanager

@@ -17,12 +17,12 @@ from overnight.brokers.contract import (
     DeliveryLost,
     Message,
     NoSuchQueue,
+    RoundRobin,
     TooLarge,
     Undeliverable,
     new_id,
+    warn,
 )
-from overnight.brokers.log import warn
-from overnight.brokers.round_robin import Turns
 from overnight.brokers.sqs import conversion
 from overnight.brokers.sqs.conversion import ATTRIBUTE_BYTES, FEW_ATTRIBUTE_BYTES, MESSAGE_BYTES
 from overnight.brokers.sqs.renewal import Receipt, Renewal
@@ -33,7 +33,7 @@ from overnight.core.units import seconds
 
 LONGEST_HOLD_SECONDS = 12 * 3600
 # How long the dead letters already seen stay hidden while the rest are read.
-_SWEEP_SECONDS = 120
+_BROWSE_SECONDS = 120
 # How long a request stays hidden that the dead-letter queue would not take.
 _REFUSED_SECONDS = 900
 _MOST_PIECES = 100
@@ -50,7 +50,7 @@ class SqsBroker(Broker):
         self.max_hold = LONGEST_HOLD_SECONDS - self._visibility
         self._service = Service(url)
         self._renewal = Renewal(self._service, self._visibility)
-        self._turns = Turns()
+        self._round_robin = RoundRobin()
 
     def max_body(self, queue: str) -> float:
         # A queue that cannot be asked now refuses for itself, when the message is sent.
@@ -71,24 +71,24 @@ class SqsBroker(Broker):
         for message in messages:
             if len(message.body) > LARGEST_BODY:
                 raise TooLarge(f"a message of {len(message.body):,} bytes is too large for SQS")
-        for parcel in _parcels(messages):
+        for together in _grouped(messages):
             entries = [
                 self._entry(
                     each.queue, each.body.decode(), conversion.attributes_of(each), each.group
                 )
-                for each in parcel
+                for each in together
             ]
-            self._service.send(parcel[0].queue, entries)
+            self._service.send(together[0].queue, entries)
 
     def receive(self, queues: Sequence[str], timeout: float) -> Delivery | None:
         # One poll at a time. A second one left open would take a message for which there is no
         # slot, and SQS counts that against the message however soon it is handed back.
         self.declare(*queues)
-        for queue, wait in _polls(self._turns.order(queues), timeout):
+        for queue, wait in _polls(self._round_robin.order(queues), timeout):
             if wait:
-                self._turns.served(queue)
+                self._round_robin.served(queue)
             for fields in self._receive(queue, 1, wait, self._visibility):
-                self._turns.served(queue)
+                self._round_robin.served(queue)
                 count = int(fields["Attributes"]["ApproximateReceiveCount"])
                 delivery = Delivery(conversion.decode(fields, queue), count)
                 self._renewal.hold(delivery, Receipt(queue, fields))
@@ -122,7 +122,7 @@ class SqsBroker(Broker):
     def dead_letter(self, delivery: Delivery, reason: str, *replies: Message) -> None:
         receipt = self._renewal.receipt(delivery)
         self.send(*replies)
-        headers = conversion.epitaph(receipt.queue, reason)
+        headers = conversion.dead_letter_headers(receipt.queue, reason)
         attributes = conversion.copied_attributes(receipt.fields, headers)
         try:
             self._send_dead_letter(receipt.fields["Body"], attributes, reason)
@@ -136,16 +136,18 @@ class SqsBroker(Broker):
             self.settle(delivery)
 
     def set_aside(self, message: Message, reason: str) -> None:
-        attributes = conversion.attributes_of(message, conversion.epitaph(message.queue, reason))
+        attributes = conversion.attributes_of(
+            message, conversion.dead_letter_headers(message.queue, reason)
+        )
         self._send_dead_letter(message.body.decode(), attributes, reason)
 
     def dead_letters(self) -> list[DeadLetter]:
-        with self._sweep() as found:
+        with self._hidden_dead_letters() as found:
             return [conversion.decode_dead_letter(receipt.fields) for receipt in found]
 
     def requeue(self, ids: Collection[str]) -> list[DeadLetter]:
         requeued = []
-        with self._sweep() as found:
+        with self._hidden_dead_letters() as found:
             for receipt in found.copy():
                 letter = conversion.decode_dead_letter(receipt.fields)
                 if letter.id in ids and letter.message.queue:
@@ -182,7 +184,7 @@ class SqsBroker(Broker):
         return None
 
     @contextlib.contextmanager
-    def _sweep(self) -> Iterator[list[Receipt]]:
+    def _hidden_dead_letters(self) -> Iterator[list[Receipt]]:
         """SQS cannot browse. This takes every dead letter, and returns those left in the list."""
         queue = self._service.dead_letters
         seen: dict[str, Receipt] = {}
@@ -190,7 +192,7 @@ class SqsBroker(Broker):
         try:
             with contextlib.suppress(NoSuchQueue):
                 # A short poll asks only some servers, so it may come back empty too early.
-                while page := self._receive(queue, 10, 1, _SWEEP_SECONDS):
+                while page := self._receive(queue, 10, 1, _BROWSE_SECONDS):
                     known = len(seen)
                     seen |= {fields["MessageId"]: Receipt(queue, fields) for fields in page}
                     found[:] = seen.values()
@@ -249,7 +251,7 @@ def _polls(queues: list[str], timeout: float) -> Iterator[tuple[str, int]]:
             yield queue, 1 if several else min(math.ceil(left), LONG_POLL_SECONDS)
 
 
-def _parcels(messages: Sequence[Message]) -> Iterator[list[Message]]:
+def _grouped(messages: Sequence[Message]) -> Iterator[list[Message]]:
     """One call takes up to ten messages for one queue, no larger together than one may be."""
     for _, group in groupby(messages, lambda message: message.queue):
         run = list(group)

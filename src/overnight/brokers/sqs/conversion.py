@@ -44,8 +44,7 @@ def copied_attributes(fields: Mapping[str, Any], headers: Mapping[str, str]) -> 
     return attributes
 
 
-def epitaph(origin: str, reason: str) -> dict[str, str]:
-    """The headers of a dead letter."""
+def dead_letter_headers(origin: str, reason: str) -> dict[str, str]:
     return {ORIGIN_HEADER: origin, REASON_HEADER: _plain(reason)}
 
 

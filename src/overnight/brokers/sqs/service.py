@@ -25,12 +25,12 @@ from overnight.core.errors import UsageError
 LONG_POLL_SECONDS = 20
 _NEW_QUEUE_SECONDS = 1.5
 _LONGEST_RETENTION_SECONDS = 14 * 86400
-# Workers give up after 10 deliveries, and tell the sender. This limit stands behind theirs.
+# Workers give up after 10 deliveries, and tell the sender. This limit is the fallback.
 _MAX_RECEIVE_COUNT = 20
 # Each client has a reply queue of its own, and a worker may serve any number of them.
 _REMEMBERED_QUEUES = 1000
 
-_PASSING = re.compile(r"Throttl|OverLimit|QueueDeletedRecently|RequestExpired|ExpiredToken")
+_TRANSIENT = re.compile(r"Throttl|OverLimit|QueueDeletedRecently|RequestExpired|ExpiredToken")
 _NO_QUEUE = re.compile(r"QueueDoesNotExist|NonExistentQueue")
 _STALE_HANDLE = re.compile(r"ReceiptHandleIsInvalid|MessageNotInflight")
 _TOO_LARGE = re.compile(r"must be shorter than")
@@ -144,7 +144,7 @@ class Service:
         try:
             return getattr(self._client, operation)(**arguments)
         except aws.ClientError as error:
-            raise self._sort(error.response, operation, self.name_of(queue)) from None
+            raise self._classify(error.response, operation, self.name_of(queue)) from None
         except aws.SSLError as error:
             kind = BrokerError if "CERTIFICATE_VERIFY_FAILED" in str(error) else BrokerAway
             raise kind(f"cannot reach {self._url}: {error}") from None
@@ -153,9 +153,9 @@ class Service:
         except aws.BotoCoreError as error:
             raise BrokerError(f"cannot use {self._url}: {error}") from None
 
-    def _sort(self, response: Any, operation: str, name: str) -> BrokerError:
+    def _classify(self, response: Any, operation: str, name: str) -> BrokerError:
         code, detail = (response["Error"].get(key) or "" for key in ("Code", "Message"))
-        if response["ResponseMetadata"].get("HTTPStatusCode", 0) >= 500 or _PASSING.search(code):
+        if response["ResponseMetadata"].get("HTTPStatusCode", 0) >= 500 or _TRANSIENT.search(code):
             return BrokerAway(f"{self._url} cannot serve just now: {code}")
         if _BAD_LOGIN.search(code):
             # Not its message, which repeats the request's headers and the session token in them.

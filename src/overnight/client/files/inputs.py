@@ -14,6 +14,7 @@ import pydantic
 from overnight import catalog
 from overnight.client.files.job_buffer import Spool
 from overnight.client.files.job_names import MAX_JOB_NAME_LENGTH, Label, distinct_names
+from overnight.core.checks import MAX_DOCUMENT_BYTES, refuse_oversized
 from overnight.core.documents import (
     Codec,
     bad_input,
@@ -23,7 +24,7 @@ from overnight.core.documents import (
 )
 from overnight.core.errors import BadInput, Fault, OvernightError, UsageError, printable
 from overnight.core.model import AnyModel
-from overnight.core.source import MAX_DOCUMENT_BYTES, Source, refuse_oversized
+from overnight.core.source import Source
 from overnight.ledger.jobs.submitting import NewJob
 
 # Without the model, nothing tells whether its annotations will turn keys back from text.

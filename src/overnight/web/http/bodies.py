@@ -16,9 +16,10 @@ from starlette.formparsers import MultiPartException
 from starlette.requests import ClientDisconnect, Request
 from starlette.types import Message
 
+from overnight.core.checks import MAX_DOCUMENT_BYTES
 from overnight.core.documents import bad_input, parse_json, refuse_repeated_keys
 from overnight.core.errors import suggest
-from overnight.core.source import MAX_DOCUMENT_BYTES, Source
+from overnight.core.source import Source
 from overnight.web.http.errors import Refusal, blaming
 
 M = TypeVar("M", bound=pydantic.BaseModel)

@@ -18,9 +18,9 @@ from typing import TypeVar
 from overnight import catalog
 from overnight.client.client import Client
 from overnight.client.dispatch import Dispatch
+from overnight.core.checks import check_model_name
 from overnight.core.errors import OvernightError, UsageError
 from overnight.core.model import AnyModel
-from overnight.core.names import check_model_name
 from overnight.core.units import show_size
 from overnight.ledger import open_ledger
 from overnight.versions import Sources, pinned, version_of

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import logging
-import os
 import signal
 import socket
 import subprocess
@@ -16,6 +15,7 @@ from typing import Any
 import psutil
 
 from overnight.core.units import show_duration, show_size
+from overnight.processes import kill_group
 from overnight.web.http.errors import FaultDocument, Refusal
 from overnight.web.processes import protocol
 from overnight.web.processes.protocol import Call, Declare, Logged, Progress, Result, Stale
@@ -96,10 +96,8 @@ class Process:
 
     def kill(self) -> None:
         """With whatever it has started. Any thread may call this."""
-        # While the watchdog is not waited for, no other process can have this group's number.
         if self._watchdog.returncode is None:
-            with suppress(ProcessLookupError, PermissionError):
-                os.killpg(self._process.pid, signal.SIGKILL)
+            kill_group(self._process.pid)
 
     def close(self) -> None:
         self.kill()

@@ -11,7 +11,7 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from overnight.brokers import Broker, BrokerAway, BrokerError, Delivery
-from overnight.brokers.log import warn
+from overnight.brokers.contract import broker_outage, warn
 from overnight.brokers.replies import Reply, ReplyAddress
 from overnight.brokers.requests import Request, Ticket, read_request, refuse_long_headers
 from overnight.brokers.url import PRIVATE_QUEUE_PREFIX
@@ -23,7 +23,6 @@ from overnight.ledger.db.transaction import Transaction
 from overnight.ledger.jobs.exchanges import ExchangeResult
 from overnight.ledger.jobs.submitting import NewBatch, NewJob
 from overnight.ledger.scheduling.workers import Worker
-from overnight.relay.outage import Outage
 from overnight.relay.replies import AddressedReply
 from overnight.worker.settings import Settings
 from overnight.worker.supervisor.executor import Clerk
@@ -44,7 +43,7 @@ class Intake(ABC):
         self._ledger, self._broker, self._settings = ledger, broker, settings
         # Two threads, so that a reply never waits behind a long poll.
         self._receiver, self._sender = Clerk(), Clerk()
-        self._outage = Outage()
+        self._outage = broker_outage()
         self._declared: set[str] = set()
         self._slot_news, self._job_news = asyncio.Event(), asyncio.Event()
         self._has_found_nothing = False

@@ -15,7 +15,7 @@ from overnight.ledger.jobs.submitting import NewBatch
 from overnight.ledger.messaging import outbox, received_requests
 from overnight.ledger.reads import queries
 from overnight.ledger.scheduling.workers import Worker
-from overnight.relay.outbox_sender import Post
+from overnight.relay.outbox_sender import OutboxSender
 from overnight.worker.intake.base import Intake
 from overnight.worker.settings import Settings
 
@@ -26,7 +26,7 @@ class SharedIntake(Intake):
     def __init__(self, ledger: Ledger, broker: Broker, settings: Settings) -> None:
         super().__init__(ledger, broker, settings)
         self._ledger_id = ledger.read(queries.ledger_id)
-        self._post = Post(ledger, broker, settings.lease)
+        self._outbox = OutboxSender(ledger, broker, settings.lease)
 
     async def expects_work(self) -> bool:
         owes = await self._sender.do(self._ledger.read, outbox.owes_replies)
@@ -68,5 +68,5 @@ class SharedIntake(Intake):
         )
 
     async def _send(self) -> None:
-        while await self._sender.do(self._post.send_some):
+        while await self._sender.do(self._outbox.send_some):
             pass

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from functools import partial
 
 from overnight.brokers import Broker, Delivery, DeliveryLost, QueueFull
-from overnight.brokers.requests import USABLE_HOLD, Request, Ticket, overlong
+from overnight.brokers.requests import USABLE_HOLD, Request, Ticket, why_too_long
 from overnight.core.errors import JobError
 from overnight.core.job import State
 from overnight.core.limits import Limits
@@ -65,7 +65,7 @@ class StatelessIntake(Intake):
         return False
 
     def _objection(self, request: Request, models: list[str], limits: Limits) -> JobError | None:
-        if advice := overlong(limits, self._broker.max_hold):
+        if advice := why_too_long(limits, self._broker.max_hold):
             return JobError("TooLong", advice)
         return super()._objection(request, models, limits)
 
@@ -140,7 +140,9 @@ class StatelessIntake(Intake):
         """A job with no time limit, or one with many parts, can still come near the cap."""
         used = (time.monotonic() - held.received_at) / self._broker.max_hold
         if used > GIVE_UP_AT:
-            error = JobError("TooLong", overlong(Limits(float("inf")), self._broker.max_hold) or "")
+            error = JobError(
+                "TooLong", why_too_long(Limits(float("inf")), self._broker.max_hold) or ""
+            )
             await self._sender.do(self._ledger.write, received_requests.cancel, batch_id, error)
         elif used > USABLE_HOLD and not held.is_stopping:
             await self._sender.do(self._ledger.write, controls.stop, batch_id)

@@ -343,7 +343,7 @@ class Supervisor:
             self.leave()
             return
         patience, read = self._settings.exit_when_idle, self._read
-        failures = {} if self._settings.waits_for_mend else self.models.failures
+        failures = {} if self._settings.waits_for_fix else self.models.failures
         if patience is None and not failures:
             return
         if self.models.are_loading or await read(polling.expects_work, self.worker):

@@ -18,9 +18,9 @@ from dataclasses import dataclass
 import psutil
 
 from overnight.core.errors import OvernightError, UsageError
+from overnight.processes import clear_slot, kill_group
 from overnight.worker import protocol
 from overnight.worker.clock import AwakeClock
-from overnight.worker.slot.reaper import sweep
 
 GUARDIAN_SECONDS = 1.0
 # They may hold passwords, and a model has no business with either.
@@ -145,7 +145,7 @@ class SlotProcess:
             with suppress(OSError):
                 self._lifeline.shutdown(socket.SHUT_WR)
                 os.kill(self._process.pid, signal.SIGCONT)
-            self._force = self._loop.call_later(GUARDIAN_SECONDS, self._kill_group)
+            self._force = self._loop.call_later(GUARDIAN_SECONDS, kill_group, self._process.pid)
 
     def memory_over(self, limit: int) -> int | None:
         """The memory of the model's processes together, if that is over the limit."""
@@ -172,9 +172,9 @@ class SlotProcess:
         self.usable = False
         if self._force:
             self._force.cancel()
-        self._kill_group()
+        kill_group(self._process.pid)
         if not report:
-            sweep(self._scratch)
+            clear_slot(self._scratch)
         # What the slot said before it died still counts.
         await asyncio.wait([listener.closed], timeout=GUARDIAN_SECONDS)
         self._drain_output()
@@ -207,8 +207,3 @@ class SlotProcess:
         for _ in range(16):
             if not self._read_output():
                 break
-
-    def _kill_group(self) -> None:
-        # The guardian is not reaped yet, so its number can belong to nobody else.
-        with suppress(OSError):
-            os.killpg(self._process.pid, signal.SIGKILL)

@@ -1,13 +1,20 @@
-"""What may stand as a name in the ledger."""
+"""What the ledger accepts as a name, a version and a document's size."""
 
 from __future__ import annotations
 
 import re
 
-from overnight.core.errors import UsageError
+from overnight.core.errors import BadInput, UsageError
+from overnight.core.units import show_size
 
 MAX_NAME_LENGTH = 200
 MAX_VERSION_LENGTH = 64
+MAX_DOCUMENT_BYTES = 128 * 2**20
+
+
+def refuse_oversized(size: int) -> None:
+    if size > MAX_DOCUMENT_BYTES:
+        raise BadInput(f"larger than the limit of {show_size(MAX_DOCUMENT_BYTES)}")
 
 
 def check_model_name(name: str) -> str:

@@ -1,13 +1,14 @@
-"""A program and every process that it starts, ended together."""
+"""Child processes: ending one with all that it started, and saying how one ended."""
 
 from __future__ import annotations
 
 import os
+import shutil
 import signal
 import subprocess
 import sys
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Self
@@ -17,8 +18,46 @@ import psutil
 SECONDS_BEFORE_KILL = 2.0
 
 
+def kill_group(leader: int, number: int = signal.SIGKILL) -> None:
+    """Call it only while a member has not been waited for, or the number may have been reused."""
+    with suppress(ProcessLookupError, PermissionError):
+        os.killpg(leader, number)
+
+
+def kill_descendants() -> None:
+    """All of this process's, and wait for them. It repeats, since one may fork meanwhile."""
+    with suppress(ChildProcessError):
+        while True:
+            _kill_each(psutil.Process().children(recursive=True))
+            os.wait()
+
+
+def clear_slot(folder: str) -> None:
+    """Kill a slot's orphans, found by their environment, and remove its temporary folder."""
+
+    def is_of_slot(process: psutil.Process) -> bool:
+        return process.pid != os.getpid() and process.environ().get("OVERNIGHT_SLOT") == folder
+
+    _kill_each(psutil.process_iter(), is_of_slot)
+    shutil.rmtree(folder, ignore_errors=True)
+
+
+def _kill_each(
+    processes: Iterable[psutil.Process],
+    only: Callable[[psutil.Process], bool] = bool,
+    number: int = signal.SIGKILL,
+) -> None:
+    for process in processes:
+        with suppress(psutil.Error, ProcessLookupError):
+            if only(process):
+                process.send_signal(number)
+
+
 class ProcessTree:
-    """Its process group finds children whose parent has gone, and psutil those that left it."""
+    """A program and all that it starts. On exit they get SIGTERM, and then SIGKILL.
+
+    Its process group finds children whose parent has gone, and psutil those that left the group.
+    """
 
     def __init__(self, argv: Sequence[str], stdin: Path) -> None:
         # The program shares our output, which is the job's log.
@@ -63,14 +102,10 @@ class ProcessTree:
         return living
 
     def _signal(self, number: int) -> None:
-        living = self._living()
-        with suppress(ProcessLookupError, PermissionError):
-            os.killpg(self._program.pid, number)
-        for process in living:
-            with suppress(psutil.Error, ProcessLookupError):
-                # To many programs, a second SIGTERM means "give up now".
-                if os.getpgid(process.pid) != self._program.pid:
-                    process.send_signal(number)
+        living, group = self._living(), self._program.pid
+        kill_group(group, number)
+        # Only those outside the group: to many programs, a second SIGTERM means "give up now".
+        _kill_each(living, lambda process: os.getpgid(process.pid) != group, number)
 
 
 def _is_alive(process: psutil.Process) -> bool:

@@ -28,21 +28,22 @@ import org.apache.activemq.state.ProducerState;
  * each broker tells its peers how many messages its consumers could take now, and that many may
  * come back.
  */
-final class Hunger extends BrokerPluginSupport implements NetworkBridgeFilterFactory {
+final class Rebalancer extends BrokerPluginSupport implements NetworkBridgeFilterFactory {
+    // Brokers of different releases share a mesh, so this name cannot change.
     static final ActiveMQTopic TOPIC = new ActiveMQTopic("overnight.mesh.hunger");
 
     private final ConditionalNetworkBridgeFilterFactory stock =
             new ConditionalNetworkBridgeFilterFactory();
-    private final Map<BrokerId, Map<String, Order>> orders = new ConcurrentHashMap<>();
+    private final Map<BrokerId, Map<String, Quota>> quotas = new ConcurrentHashMap<>();
     private final Ids ids = new Ids();
-    private boolean wasHungry;
+    private boolean hadRoom;
 
     /** One peer's room in one queue. A message may be offered to it several times. */
-    private static final class Order {
+    private static final class Quota {
         private final Set<MessageId> chosen = new HashSet<>();
         private final int room;
 
-        Order(int room) {
+        Quota(int room) {
             this.room = room;
         }
 
@@ -51,7 +52,7 @@ final class Hunger extends BrokerPluginSupport implements NetworkBridgeFilterFac
         }
     }
 
-    Hunger() {
+    Rebalancer() {
         stock.setReplayWhenNoConsumers(true);
     }
 
@@ -59,14 +60,14 @@ final class Hunger extends BrokerPluginSupport implements NetworkBridgeFilterFac
         ActiveMQMessage message = new ActiveMQMessage();
         for (Destination queue : getDestinationMap().values()) {
             if (queue.getActiveMQDestination() instanceof ActiveMQQueue) {
-                int room = queue.getConsumers().stream().mapToInt(Hunger::room).sum();
+                int room = queue.getConsumers().stream().mapToInt(Rebalancer::room).sum();
                 if (room > 0) {
                     message.setProperty(queue.getName(), room);
                 }
             }
         }
-        boolean hungry = !message.getProperties().isEmpty();
-        if (hungry || wasHungry) {
+        boolean hasRoom = !message.getProperties().isEmpty();
+        if (hasRoom || hadRoom) {
             message.setDestination(TOPIC);
             message.setMessageId(ids.next());
             message.setProducerId(message.getMessageId().getProducerId());
@@ -75,7 +76,7 @@ final class Hunger extends BrokerPluginSupport implements NetworkBridgeFilterFac
             exchange.setProducerState(new ProducerState(new ProducerInfo()));
             super.send(exchange, message);
         }
-        wasHungry = hungry;
+        hadRoom = hasRoom;
     }
 
     private static int room(Subscription consumer) {
@@ -90,9 +91,9 @@ final class Hunger extends BrokerPluginSupport implements NetworkBridgeFilterFac
             super.send(exchange, message);
             return;
         }
-        Map<String, Order> wanted = new ConcurrentHashMap<>();
-        message.getProperties().forEach((queue, room) -> wanted.put(queue, new Order((int) room)));
-        orders.put(message.getBrokerPath()[0], wanted);
+        Map<String, Quota> wanted = new ConcurrentHashMap<>();
+        message.getProperties().forEach((queue, room) -> wanted.put(queue, new Quota((int) room)));
+        quotas.put(message.getBrokerPath()[0], wanted);
         for (String queue : wanted.keySet()) {
             getDestinations(new ActiveMQQueue(queue)).forEach(Destination::wakeup);
         }
@@ -114,8 +115,8 @@ final class Hunger extends BrokerPluginSupport implements NetworkBridgeFilterFac
                     throw new IllegalStateException(error);
                 }
                 String queue = message.getDestination().getPhysicalName();
-                Order order = orders.getOrDefault(peer[0], Map.of()).get(queue);
-                return order != null && order.admits(message.getMessageId());
+                Quota quota = quotas.getOrDefault(peer[0], Map.of()).get(queue);
+                return quota != null && quota.admits(message.getMessageId());
             }
         };
     }

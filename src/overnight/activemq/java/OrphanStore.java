@@ -29,7 +29,7 @@ import org.apache.activemq.util.IdGenerator;
  * A KahaDB opened with no broker on it, so that nothing expires or is redelivered. It deletes no
  * journal file. Where a broker would skip damage and carry on without the messages, it throws.
  */
-final class Orphan extends KahaDBStore {
+final class OrphanStore extends KahaDBStore {
     /** An Error, because KahaDB's recovery catches every Exception. */
     static final class Damaged extends Error {
         private static final long serialVersionUID = 1;
@@ -42,7 +42,7 @@ final class Orphan extends KahaDBStore {
     private final ConnectionId connection = new ConnectionId(new IdGenerator().generateId());
     private long transactions;
 
-    Orphan(File directory, BrokerService settings) {
+    OrphanStore(File directory, BrokerService settings) {
         setDirectory(directory);
         setBrokerService(settings);
         setCheckForCorruptJournalFiles(true);
