@@ -2,20 +2,18 @@
 
 from __future__ import annotations
 
-import datetime as dt
-import io
 from collections import Counter
-from collections.abc import Container, Iterable, Iterator, Sequence
+from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from itertools import islice
-from typing import Any
 
 import overnight
-from overnight.models.tabular.archive import Merge, check_bytes, check_cells, measured
 from overnight.models.tabular.cells import Cell, keyword
 from overnight.models.tabular.csv_text import SEPARATORS, read_rows
 from overnight.models.tabular.headings import Form, Renames, read_renames
+from overnight.models.tabular.parser_process import parse_in_child
+from overnight.models.tabular.workbooks import XLS, ZIP, check_cells
 
 TEXT_FORMATS = ("csv", "tsv", "txt")
 FORMATS = (*TEXT_FORMATS, "xlsx", "xlsm", "xls", "ods")
@@ -24,7 +22,6 @@ HEADER_WITHIN_ROWS = 50
 MAX_COLUMNS = 1_000
 
 _HEAD_BYTES = 100_000
-_ZIP, _XLS = b"PK\3\4", b"\xd0\xcf\x11\xe0"
 
 
 @dataclass(frozen=True)
@@ -70,7 +67,7 @@ def column_letters(column: int) -> str:
     return (column_letters(higher - 1) if higher else "") + chr(ord("A") + last)
 
 
-def read_sheets(source: overnight.Source, form: Form, skip: Container[str] = ()) -> list[Sheet]:
+def read_sheets(source: overnight.Source, form: Form, skip: Collection[str] = ()) -> list[Sheet]:
     """The form's headings help to tell a separator. A sheet to skip may come back empty."""
     renames = read_renames(source.params)
     if _is_text(source):
@@ -79,9 +76,12 @@ def read_sheets(source: overnight.Source, form: Form, skip: Container[str] = ())
         separator = _separator(text[:_HEAD_BYTES], form, renames)
         check_cells(text.count(separator) + text.count("\n") + text.count("\r"))
         return [Sheet("", list(read_rows(text, separator)), False, separator, renames)]
-    data = source.data
-    sheets = _read_xls(data) if data.startswith(_XLS) else _read_archive(data, skip)
-    return [replace(sheet, renames=renames) for sheet in sheets]
+    if source.data.startswith(XLS):
+        _check_size(source.data)
+    return [
+        Sheet(name, rows, hidden, renames=renames, merged=merged)
+        for name, rows, hidden, merged in parse_in_child(source.data, skip)
+    ]
 
 
 def read_tops(source: overnight.Source, form: Form) -> list[Sheet]:
@@ -109,7 +109,7 @@ _tops: dict[tuple[int, int], list[Sheet]] = {}
 
 def _is_text(source: overnight.Source) -> bool:
     """Programs export text under the name .xls, and people rename workbooks."""
-    return source.format in (*TEXT_FORMATS, "xls") and not source.data.startswith((_ZIP, _XLS))
+    return source.format in (*TEXT_FORMATS, "xls") and not source.data.startswith((ZIP, XLS))
 
 
 def _check_size(data: bytes) -> None:
@@ -134,73 +134,3 @@ def _head(text: str, separator: str, renames: Renames) -> Sheet:
     with suppress(overnight.BadInput):
         rows += islice(read_rows(text, separator), 2 * HEADER_WITHIN_ROWS)
     return Sheet("", rows, False, separator, renames)
-
-
-def _read_archive(data: bytes, skip: Container[str]) -> Iterator[Sheet]:
-    import python_calamine as calamine
-
-    archive, cells = measured(data), 0
-    try:
-        book = calamine.CalamineWorkbook.from_filelike(io.BytesIO(archive.data))
-        for about in book.sheets_metadata:
-            if about.typ != calamine.SheetTypeEnum.WorkSheet or about.name in skip:
-                yield Sheet(about.name, [])
-                continue
-            sheet = book.get_sheet_by_name(about.name, load_merged_cells=not archive.is_ods)
-            check_cells(cells := cells + (sheet.total_height + 1) * (sheet.total_width + 1))
-            rows: list[list[Cell]] = [
-                [cell.value if isinstance(cell, calamine.CellError) else cell for cell in row]
-                for row in sheet.to_python(skip_empty_area=False, preserve_errors=True)
-            ]
-            ranges = [] if archive.is_ods else sheet.merged_cell_ranges
-            merges = [(top, left, bottom - top + 1) for (top, left), (bottom, _) in ranges]
-            merged = _fill_down(rows, merges or archive.ods_merges.get(about.name, []))
-            hidden = about.visible != calamine.SheetVisibleEnum.Visible
-            yield Sheet(about.name, rows, hidden, merged=merged)
-    except (calamine.CalamineError, OSError, OverflowError) as error:
-        raise overnight.BadInput(f"not a workbook, or a damaged one ({error})") from None
-
-
-def _read_xls(data: bytes) -> Iterator[Sheet]:
-    """With xlrd, since calamine would allocate each sheet's rectangle before we could measure."""
-    import xlrd
-
-    def value(cell: Any) -> Cell:
-        found: Cell = cell.value
-        if cell.ctype == xlrd.XL_CELL_DATE:
-            # No calendar is kept in January 1900: that is a time, or a duration.
-            if (found := dt.timedelta(cell.value)).days > 31:
-                found = xlrd.xldate_as_datetime(cell.value, book.datemode)
-        elif cell.ctype == xlrd.XL_CELL_ERROR:
-            found = xlrd.error_text_from_code[cell.value]
-        return bool(found) if cell.ctype == xlrd.XL_CELL_BOOLEAN else found
-
-    _check_size(data)
-    cells = letters = 0
-    try:
-        options = {"formatting_info": True, "on_demand": True, "ragged_rows": True}
-        book = xlrd.open_workbook(file_contents=data, logfile=io.StringIO(), **options)
-        for sheet in map(book.sheet_by_name, book.sheet_names()):
-            check_cells(cells := cells + sum(map(sheet.row_len, range(sheet.nrows))))
-            rows = [list(map(value, row)) for row in sheet.get_rows()]
-            check_bytes(letters := letters + sum(len(c) for r in rows for c in r if type(c) is str))
-            merges = [(top, left, end - top) for top, end, left, _ in sheet.merged_cells]
-            yield Sheet(sheet.name, rows, bool(sheet.visibility), merged=_fill_down(rows, merges))
-    except overnight.BadInput:
-        raise
-    except Exception as error:  # xlrd lets every kind of error out of a damaged file.
-        cause = f"this workbook has a password, or is damaged ({error!s:.100})"
-        raise overnight.BadInput(f"{cause}: save it as .xlsx without one") from None
-
-
-def _fill_down(rows: Sequence[list[Cell]], merges: Iterable[Merge]) -> dict[tuple[int, int], int]:
-    """A name that is merged over five rows belongs to all five."""
-    filled, merged = 0, {}
-    for top, column, height in merges:
-        if top < len(rows) and column < len(rows[top]) and rows[top][column] != "":
-            covered = rows[top : top + height]
-            check_cells(filled := filled + len(covered))
-            for at, row in enumerate(covered, top):
-                row += [""] * (column + 1 - len(row))
-                row[column], merged[at, column] = rows[top][column], top
-    return merged
