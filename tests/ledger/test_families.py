@@ -3,6 +3,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from overnight.client.base import BaseClient
 from overnight.client.notices import about_results
 from overnight.core.errors import JobError
 from overnight.core.outcomes import Crashed, Failed
@@ -221,7 +222,7 @@ def test_a_race_keeps_the_best_that_a_lane_saved_before_it_failed(desk, fails_la
         end()
     job = desk.job(f"{batch}-1")
     assert (job.state, job.score, desk.solution(job.id)) == ("done", "100", b"100")
-    assert about_results(desk.ledger, batch) == [
+    assert about_results(BaseClient(desk.ledger), batch) == [
         f"In the race for job 1, seed 0 ({job.id}.1) failed: ValueError: bad part. "
         "The best that it had saved is the result."
     ]

@@ -35,7 +35,7 @@ class Web(httpx.Client):
 
     def __init__(self, service, address):
         super().__init__(base_url=address, trust_env=False, timeout=60)
-        self.service, self.ledger, self.address = service, service.ledger, address
+        self.service, self.ledger, self.address = service, service.client.ledger, address
 
     def submit(self, *names, model="pack", **options):
         problems = {name: {"weights": [3, 4, 5]} for name in names or ["job"]}

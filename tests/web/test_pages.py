@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import overnight
-from overnight.client.forecast import seconds_to_finish
+from overnight.client.reports.forecast import seconds_to_finish
 from overnight.core.errors import JobError
 from overnight.core.job import Child
 from overnight.core.outcomes import Delegated, Failed, HandedBack

@@ -3,7 +3,7 @@ from zoneinfo import ZoneInfo
 
 import pytest
 
-from overnight.client.status import status_document
+from overnight.client.reports.status import status_document
 from overnight.ledger.reads import queries
 from tests.support import models
 from tests.support.basics import wait_until
@@ -26,7 +26,7 @@ def test_a_batch_is_accepted_with_the_document_that_status_prints(any_web):
     response = any_web.post("/api/batches", json=request)
     assert response.status_code == 202
     batch = any_web.service.client.batch(response.json()["id"])
-    expected = status_document(any_web.ledger, batch.id, [job.record for job in batch])
+    expected = status_document(any_web.service.client, batch.id, [job.record for job in batch])
     assert response.json() == any_web.get(response.headers["location"]).json() == expected
     assert [job["name"] for job in expected["jobs"]] == ["1", "2"]
     assert (batch.record.limits.time, batch.record.params) == (60, {"limit": 3})

@@ -9,8 +9,13 @@ import typer
 
 from overnight.cli import (
     activemq,
+    cancel,
+    compare,
     dead,
+    generate,
     logs,
+    operator,
+    prune,
     results,
     retry,
     scale,
@@ -18,6 +23,9 @@ from overnight.cli import (
     serve,
     solve,
     status,
+    stop,
+    submit,
+    wait,
     worker,
 )
 
@@ -36,12 +44,12 @@ def _add(panel: str, *commands: Callable[..., None]) -> None:
         app.command(rich_help_panel=panel)(command)
 
 
-_add("Solve", solve.solve, solve.submit, worker.worker)
-_add("Look", status.status, status.wait, logs.logs, results.results, results.compare)
-_add("Steer", retry.stop, retry.cancel, retry.retry, retry.prune)
-_add("Models", score.score, score.generate)
+_add("Solve", solve.solve, submit.submit, worker.worker)
+_add("Look", status.status, wait.wait, logs.logs, results.results, compare.compare)
+_add("Steer", stop.stop, cancel.cancel, retry.retry, prune.prune)
+_add("Models", score.score, generate.generate)
 _add("Serve", serve.serve, scale.scale)
-app.add_typer(scale.operator_app, name="operator", rich_help_panel="Serve")
+app.add_typer(operator.app, name="operator", rich_help_panel="Serve")
 app.add_typer(dead.app, name="dead", rich_help_panel="Steer")
 app.add_typer(activemq.app, name="activemq", rich_help_panel="Serve")
 

@@ -1,4 +1,4 @@
-"""`dead list`, `dead show` and `dead requeue`, for a ledger's jobs and a broker's messages."""
+"""`overnight dead`: list, show and requeue a ledger's dead jobs and a broker's dead messages."""
 
 from __future__ import annotations
 
@@ -33,16 +33,16 @@ _MESSAGE_ID = re.compile(r"m[0-9a-f]{11}")
 @app.command("list")
 def list_dead(as_json: o.AsJson = False, db: o.Db = None, broker: o.BrokerUrl = None) -> None:
     """List the dead letters."""
-    from overnight.client.paging import pages
-    from overnight.client.status import job_document
-    from overnight.ledger.reads import queries
+    from overnight.client import maintenance
+    from overnight.client.reports.status import job_document
 
     with _places(db, broker) as (client, queues):
-        jobs = list(pages(client.ledger, queries.dead_page)) if client else []
+        jobs = maintenance.dead_jobs(client) if client else []
         letters = queues.dead_letters() if queues else []
         if as_json:
-            found = {"jobs": [job_document(client.ledger, job) for job in jobs] if client else []}
-            print_json(found | {"messages": list(map(_document, letters))} if queues else found)
+            found = {"jobs": [job_document(client, job) for job in jobs] if client else []}
+            messages = [maintenance.message_document(letter) for letter in letters]
+            print_json(found | {"messages": messages} if queues else found)
             return
     if jobs:
         rows = ([job.id, job.name, job.model, str(job.error)] for job in jobs)
@@ -84,9 +84,7 @@ def requeue(
     broker: o.BrokerUrl = None,
 ) -> None:
     """Queue dead letters again: each job from its best, each message as it first came."""
-    from overnight.client.paging import pages
-    from overnight.ledger.jobs import controls
-    from overnight.ledger.reads import queries
+    from overnight.client import maintenance
 
     if bool(ids) == everything:
         raise UsageError("give either the ids to requeue or --all")
@@ -97,11 +95,10 @@ def requeue(
             of_jobs = [id for id in ids if id not in of_messages]
             letters = _letters(queues, of_messages) if of_messages else []
         else:
-            of_jobs = [job.id for job in pages(client.ledger, queries.dead_page)] if client else []
+            of_jobs = None
             letters = _our_letters(queues) if queues else []
         if client:
-            count = sum(client.ledger.write(controls.retry, id, (State.DEAD,)) for id in of_jobs)
-            counts.append(plural(count, "job"))
+            counts.append(plural(maintenance.requeue_dead(client, of_jobs), "job"))
         for letter in letters:
             if not letter.message.queue:
                 aside(f"{letter.id} stays: the broker did not record which queue it came from.")
@@ -138,13 +135,3 @@ def _our_letters(broker: Broker) -> list[DeadLetter]:
     if others := sum(not letter.is_ours for letter in letters):
         aside(f"Leaving {plural(others, 'message')} that no worker set aside: requeue those by id.")
     return [letter for letter in letters if letter.is_ours]
-
-
-def _document(letter: DeadLetter) -> dict[str, object]:
-    message = letter.message
-    return {
-        "id": letter.id,
-        "queue": message.queue,
-        "bytes": len(message.body),
-        "reason": letter.reason,
-    }

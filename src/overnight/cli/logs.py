@@ -1,4 +1,4 @@
-"""`logs`."""
+"""`overnight logs`."""
 
 from __future__ import annotations
 
@@ -11,7 +11,7 @@ from overnight.cli.shared.terminal import say
 
 if TYPE_CHECKING:
     from overnight.client.client import Client
-    from overnight.ledger.reads.records import JobRecord
+    from overnight.client.records import JobRecord
 
 
 def logs(id: o.Id, db: o.Db = None, broker: o.UnusedBroker = None) -> None:
@@ -22,12 +22,11 @@ def logs(id: o.Id, db: o.Db = None, broker: o.UnusedBroker = None) -> None:
 
 
 def print_log(client: Client, job: JobRecord) -> None:
-    from overnight.client.paging import pages
-    from overnight.ledger.reads import queries
+    from overnight.client.reports import jobs
 
     say(f"== {job.name} ({job.id})", "bold")
-    printed = client.ledger.read(queries.job_logs, job.id)
-    for event in client.ledger.read(queries.history, job.id):
+    printed = jobs.logs(client, job.id)
+    for event in jobs.history(client, job.id):
         at = f"-- {datetime.fromtimestamp(event.at):%H:%M:%S}"
         if event.reason == "claimed":
             version = f", version {event.version}" if event.version else ""
@@ -41,5 +40,5 @@ def print_log(client: Client, job: JobRecord) -> None:
     # A crash's traceback is the end of the log, which is shown above.
     if job.error and job.error.traceback and job.state == "failed" and not job.is_parent:
         say(job.error.traceback.rstrip(), "red")
-    for child in pages(client.ledger, queries.children_page, job.id) if job.is_parent else ():
+    for child in jobs.children(client, job):
         print_log(client, child)

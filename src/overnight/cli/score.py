@@ -1,4 +1,4 @@
-"""`score` and `generate`: what a model can do without a ledger."""
+"""`overnight score`."""
 
 from __future__ import annotations
 
@@ -12,8 +12,7 @@ import typer
 
 from overnight.cli.shared import exits
 from overnight.cli.shared import options as o
-from overnight.cli.shared.terminal import is_terminal, print_json, print_table, say
-from overnight.core.errors import UsageError
+from overnight.cli.shared.terminal import print_json, print_table, say
 
 VIOLATIONS_SHOWN = 20
 
@@ -71,28 +70,3 @@ def _print_explanation(document: dict[str, Any], most: int | None) -> None:
                 say(f"  {case}" + (f" ({count:,} times)" if count > 1 else ""))
             if most and (more := sum(count for _, count in cases[most:])):
                 say(f"  and {more:,} more: see them with --all", "dim")
-
-
-def generate(
-    model: Annotated[str, typer.Argument(metavar="MODEL", help="Such as timetable.")],
-    size: Annotated[int, typer.Option(metavar="N", min=1, help="Lessons, stops and so on.")] = 100,
-    seed: Annotated[int, typer.Option(metavar="S", min=0, help="The random seed.")] = 0,
-    format: Annotated[
-        str, typer.Option("--format", metavar="FORMAT", help="Such as xlsx.")
-    ] = "json",
-) -> None:
-    """Print a demo problem."""
-    from overnight import catalog
-    from overnight.client.files.formats import demo_format, problem_written_as
-
-    with redirect_stdout(sys.stderr):
-        loaded = catalog.load(catalog.locate(model))
-        if (generator := loaded.options.get("generate")) is None:
-            raise UsageError(f"model {loaded.name} has no demo data")
-        format = demo_format(loaded, format)
-        content = problem_written_as(loaded, loaded.problems.dump(generator(size, seed)), format)
-    data = content.encode() if isinstance(content, str) else content
-    if is_terminal() and b"\0" in data:
-        raise UsageError(f"{format} is not text: send it to a file, as in > demo.{format}")
-    sys.stdout.buffer.write(data)
-    sys.stdout.buffer.flush()

@@ -1,10 +1,10 @@
-"""`serve`."""
+"""`overnight serve`."""
 
 from __future__ import annotations
 
 import os
 from contextlib import ExitStack
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
@@ -14,12 +14,8 @@ from overnight.cli.shared.terminal import say
 from overnight.core.limits import Limits
 from overnight.core.units import byte_count, plural, seconds
 
-if TYPE_CHECKING:
-    from overnight.client.dispatch import Dispatch
-    from overnight.ledger import Ledger
-
 # A request waits this long for a ledger that is away, and then gets 503.
-PATIENCE_SECONDS = 5.0
+RETRY_SECONDS = 5.0
 CONNECTIONS = 8
 _ACCESS = "Access"
 
@@ -93,9 +89,8 @@ def serve(
     # It refuses what is too small to be meant.
     Limits(time_limit, memory=memory_limit)
 
-    from overnight.client.client import Client
-    from overnight.ledger import open_ledger
-    from overnight.scaling.autoscaler import Autoscaler
+    from overnight.client.client import open_client
+    from overnight.client.maintenance import autoscaler
     from overnight.web.processes.pool import Pool
     from overnight.web.server import Server, address_of, listen
     from overnight.web.service import Service
@@ -108,30 +103,26 @@ def serve(
     services.start_log("uvicorn")
     with services.until_stopped(), ExitStack() as stack:
         listener = stack.enter_context(listen(host, port))
-        ledger = stack.enter_context(open_ledger(db, connections=CONNECTIONS))
-        ledger.retry_seconds = PATIENCE_SECONDS
         broker = hosting.with_login(broker)
-        dispatch = _dispatch(ledger, broker) if broker else None
-        client = stack.enter_context(Client(ledger, 0, dispatch))
+        client = open_client(
+            db,
+            create=True,
+            connections=CONNECTIONS,
+            retry_seconds=RETRY_SECONDS,
+            broker=broker or None,
+        )
+        stack.enter_context(client)
         processes = stack.enter_context(Pool(model, time_limit, memory_limit))
-        service = Service(client, processes, access, body_limit, slots, dispatch=dispatch)
+        service = Service(client, processes, access, body_limit, slots)
         if slots:
             template = Settings(models=locations, slots=1, broker=broker)
-            scaler = Autoscaler(ledger, template, slots, cooldown=patience)
+            scaler = autoscaler(client, template, slots, patience)
             service.autoscaler = stack.enter_context(scaler)
         models = service.offer.models
         names = (name if models[name] else f"{name} (not installed here)" for name in models)
         greeting = (
             f"Overnight is at {address_of(listener)}{' (it asks for the token)' if token else ''}\n"
-            f"Ledger: {ledger.name}. Models: {', '.join(names)}. "
+            f"Ledger: {client.address.name}. Models: {', '.join(names)}. "
             + (f"Up to {plural(slots, 'local worker')}." if slots else "No local workers.")
         )
         Server(service, lambda: say(greeting)).run([listener])
-
-
-def _dispatch(ledger: Ledger, url: str) -> Dispatch:
-    """Always tickets, even on the default ledger: the pages have nothing else to show."""
-    from overnight.brokers import open_broker
-    from overnight.client.dispatch import Dispatch
-
-    return Dispatch(ledger, open_broker(url))

@@ -1,32 +1,25 @@
-"""`solve` and `submit`."""
+"""`overnight solve`."""
 
 from __future__ import annotations
 
 import logging
 import math
 import signal
-import sys
 import zlib
-from collections.abc import Iterable, Mapping
-from contextlib import redirect_stdout
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from overnight import catalog
 from overnight.cli.shared import exits
 from overnight.cli.shared import options as o
+from overnight.cli.shared.new_batch import model_for, read_settings
 from overnight.cli.shared.terminal import aside, say, show_log
-from overnight.core.errors import UsageError, suggest
 from overnight.core.units import plural
 
 if TYPE_CHECKING:
     from overnight.client.batch import Batch
     from overnight.client.dispatch import Dispatch
-    from overnight.client.files.model_choice import File
-    from overnight.client.options import Terms
-    from overnight.core.model import AnyModel
 
 
 PROGRESS_SAVED = "Progress is saved: run the same command to continue."
@@ -70,20 +63,19 @@ def solve(
     any_version: o.AnyVersion = False,
 ) -> None:
     """Solve files on this machine. If it is interrupted, the same command continues."""
-    terms = _terms(context.params)
+    terms = read_settings(context.params)
     from overnight.cli.shared.progress import follow
     from overnight.cli.shared.reporting import conclude
-    from overnight.client.client import Client
+    from overnight.client import submission
+    from overnight.client.client import open_for_submitting
     from overnight.client.files.export import Export
     from overnight.client.files.formats import output_format
     from overnight.client.files.outputs import OutputFolder
-    from overnight.client.opening import open_route
+    from overnight.client.records import JobRecord
     from overnight.core.job import State
-    from overnight.ledger.jobs import submitting
-    from overnight.ledger.reads.records import JobRecord
     from overnight.worker.settings import core_count
 
-    reference, loaded, problems = _model_for(files, model, terms.params)
+    reference, loaded, problems = model_for(files, model, terms.params)
     folder = OutputFolder(out, files)
     folder.plan((f, output_format(loaded, f.suffix.lower()[1:], format)) for f in files)
     folder.check_writable()
@@ -95,11 +87,12 @@ def solve(
         signal.signal(number, signal.default_int_handler)
     batch = None
     try:
-        ledger, dispatch = open_route(db, broker, _mirror_for(files, out, broker))
-        with Client(ledger, slots, dispatch) as client:
-            batch = client.submit_terms(reference, problems, terms, resumable=True, format=format)
-            say(_opening(batch, slots, dispatch))
-            if batch.is_new and (earlier := ledger.read(submitting.interrupted, batch.id)):
+        with open_for_submitting(db, broker, slots, _sent_folder(files, out, broker)) as client:
+            batch = submission.submit(
+                client, reference, problems, terms, resumable=True, format=format
+            )
+            say(_first_line(batch, slots, client.dispatch))
+            if earlier := submission.interrupted_before(client, batch):
                 aside(MODEL_CHANGED.format(earlier))
             if stateless and not slots:
                 aside("Waiting for the broker's workers. To solve here too, add --workers N.")
@@ -110,7 +103,7 @@ def solve(
                     export.write(job)
 
             # Stateless workers are in no ledger, so their absence from one says nothing.
-            follow(ledger, batch, math.inf, write, needs_workers=not (slots or stateless))
+            follow(client, batch, math.inf, write, needs_workers=not (slots or stateless))
             # A job that failed may have been retried from another terminal meanwhile.
             batch.wait()
             jobs = [job.record for job in batch]
@@ -119,7 +112,7 @@ def solve(
             say()
             status = conclude(export, jobs, in_ledger=not stateless)
             if not export.failures:
-                client.ledger.write(submitting.release_resume_key, batch.id)
+                submission.end_resuming(client, batch)
     except KeyboardInterrupt:
         outlook = WORKERS_GO_ON if stateless else PROGRESS_SAVED
         aside(f"Interrupted. {outlook}" if batch is not None else "Interrupted.")
@@ -127,51 +120,7 @@ def solve(
     raise typer.Exit(status)
 
 
-def submit(
-    context: typer.Context,
-    files: o.Files,
-    model: o.ModelName = None,
-    param: o.Params = None,
-    db: o.Db = None,
-    broker: o.BrokerUrl = None,
-    time: o.Time = None,
-    unimproved: o.Unimproved = None,
-    target: o.Target = None,
-    memory: o.Memory = None,
-    seed: o.Seed = 0,
-    priority: o.Priority = 0,
-    race: o.Race = 1,
-    by: o.By = None,
-    start_from: o.StartFrom = None,
-    key: o.Key = None,
-    any_version: o.AnyVersion = False,
-) -> None:
-    """Queue files for workers to solve, all or none, and print the batch's id."""
-    terms = _terms(context.params)
-    from overnight.client.client import connect
-    from overnight.client.notices import other_version
-
-    if broker and not db:
-        raise UsageError(
-            "with a broker alone, nothing would keep the results: "
-            "give --db too, or use `overnight solve`, which waits for them"
-        )
-    show_log(logging.WARNING)
-    # Only the id is printed, whatever the model prints as it is imported or reads a file.
-    with redirect_stdout(sys.stderr):
-        reference, loaded, problems = _model_for(files, model, terms.params)
-        with connect(db, broker=broker) as client:
-            batch = client.submit_terms(reference, problems, terms)
-            if notice := other_version(client.ledger, batch.id):
-                aside(notice)
-    print(batch.id)
-    if loaded is None:
-        aside(f"The model {batch.model} is not installed here, so a worker must bring it.")
-        hint = suggest(batch.model, catalog.installed())
-        aside(f"Or {hint}" if hint.endswith("?") else "Or name its file: --model FILE.py:FUNCTION.")
-
-
-def _opening(batch: Batch, slots: int, dispatch: Dispatch | None) -> str:
+def _first_line(batch: Batch, slots: int, dispatch: Dispatch | None) -> str:
     verb = "Solving" if batch.is_new else "Continuing"
     where = f" on {plural(slots, 'worker')}" if slots else ""
     if dispatch:
@@ -180,28 +129,7 @@ def _opening(batch: Batch, slots: int, dispatch: Dispatch | None) -> str:
     return f"{verb} batch {batch.id}: {plural(len(batch), 'job')} of {batch.model}{where}"
 
 
-def _mirror_for(files: list[Path], out: Path, broker: str | None) -> Path:
+def _sent_folder(files: list[Path], out: Path, broker: str | None) -> Path:
     """Where a `solve` with a broker alone notes what it has sent, for the same command to find."""
     command = repr([broker, *(path.absolute() for path in (out, *files))])
     return Path(".overnight", f"sent-{zlib.crc32(command.encode()):08x}")
-
-
-def _terms(given: dict[str, Any]) -> Terms:
-    from overnight.client.options import BatchOptions, Terms
-
-    options: Any = {name: given[name] for name in BatchOptions.__annotations__ if name in given}
-    return Terms.read(options | {"params": o.read_params(given["param"])})
-
-
-def _model_for(
-    files: list[Path], named: str | None, params: Mapping[str, Any]
-) -> tuple[str, AnyModel | None, Iterable[File]]:
-    """How to name the model to a client, the model unless only workers have it, and its files."""
-    from overnight.client.files.model_choice import choose_while_reading
-
-    if named is None:
-        chosen, read = choose_while_reading(files, catalog.installed_models(), params)
-        return chosen.name, chosen, read
-    if catalog.is_name(named) and named not in catalog.installed():
-        return named, None, files
-    return named, catalog.load(catalog.locate(named)), files

@@ -1,4 +1,4 @@
-"""`worker`."""
+"""`overnight worker`."""
 
 from __future__ import annotations
 

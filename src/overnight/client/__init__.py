@@ -1,1 +1,1 @@
-"""Submitting work and following it. The command line and the web page are thin layers over this."""
+"""Submitting work, following it and reporting on it: the only way to the ledger for web and cli."""

@@ -4,23 +4,34 @@ from __future__ import annotations
 
 from collections import deque
 from collections.abc import Callable, Generator, Iterator
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Self
 
+from overnight.client.base import BaseClient
 from overnight.client.job import Job
-from overnight.client.notices import warning_of_other_version
-from overnight.client.paging import pages
+from overnight.client.notices import with_version_warning
+from overnight.client.paging import all_jobs
 from overnight.client.waiting import give_up_time
 from overnight.core.units import Duration
 from overnight.ledger.jobs import controls
 from overnight.ledger.reads import queries
 from overnight.ledger.reads.records import BatchRecord, JobRecord
 
-if TYPE_CHECKING:
-    from overnight.client.client import Client
-
 
 class Batch:
-    def __init__(self, client: Client, record: BatchRecord, *, is_new: bool = False) -> None:
+    """The jobs that were submitted together. Get one from `Client.submit` or `Client.batch`.
+
+    `len(batch)` counts its jobs, and `for job in batch` goes through them in the order submitted.
+    In asyncio, `await batch` gives the results, and `async for job in batch` each job as it ends.
+
+    A `timeout` is seconds, a `timedelta`, or text such as `"10m"`. When it passes, `TimeoutError`
+    is raised and the work goes on.
+
+    Attributes:
+        id (str): What the commands and `Client.batch` know it by.
+        model (str): The name of its model.
+    """
+
+    def __init__(self, client: BaseClient, record: BatchRecord, *, is_new: bool = False) -> None:
         self.id, self.model, self.record = record.id, record.model, record
         # False when a key brought back an earlier batch.
         self.is_new = is_new
@@ -34,26 +45,31 @@ class Batch:
 
     def __iter__(self) -> Iterator[Job]:
         """The jobs in the order submitted, finished or not."""
-        return (Job(self._client, r) for r in pages(self._ledger, queries.jobs_page, self.id))
+        return (Job(self._client, r) for r in all_jobs(self._ledger, queries.jobs_page, self.id))
 
     @property
     def jobs(self) -> list[Job]:
+        """Every job, in the order submitted, finished or not."""
         return list(self)
 
     def as_completed(self, timeout: Duration | None = None) -> Completions:
-        """Each job once, as it ends, in `for` or `async for`. Raises TimeoutError."""
+        """Give each job once, as it ends, however it ends. Use it in `for` or `async for`."""
         return Completions(self._client, self.record, give_up_time(timeout))
 
     def __aiter__(self) -> Completions:
         return self.as_completed()
 
     def wait(self, timeout: Duration | None = None) -> None:
-        """Wait until every job has ended, however it does."""
+        """Wait until every job has ended, however it ends."""
         for _ in self.as_completed(timeout):
             pass
 
     def results(self, timeout: Duration | None = None) -> list[Any]:
-        """The solutions, in order. Once all jobs have ended, raises JobFailed if one has none."""
+        """Wait until every job has ended, and give the solutions in the order submitted.
+
+        Raises:
+            JobFailed: A job failed, died or was cancelled.
+        """
         self.wait(timeout)
         return [job.result() for job in self]
 
@@ -61,14 +77,22 @@ class Batch:
         return self._results_async().__await__()
 
     def stop(self) -> int:
-        """Finish now and keep each best. Like `cancel` and `retry`, gives the jobs affected."""
+        """Finish now and keep each job's best solution.
+
+        A job that has not started is cancelled. Gives the number of jobs affected.
+        """
         return self._ledger.write(controls.stop, self.id)
 
     def cancel(self) -> int:
+        """Abandon the unfinished jobs, which cannot be retried. Gives their number."""
         return self._ledger.write(controls.cancel, self.id)
 
     def retry(self) -> int:
-        """Run again what failed or died, and free what waits for a version that no worker has."""
+        """Queue again the jobs that failed or died, each from its best. Gives their number.
+
+        They go to the workers' version of the model. So do jobs that wait for a version that no
+        live worker has.
+        """
         return self._ledger.write(controls.retry, self.id)
 
     async def _results_async(self) -> list[Any]:
@@ -80,9 +104,9 @@ class Batch:
 
 
 class Completions:
-    """Follows the ledger's events, so that each look costs only what is new."""
+    """Follows the ledger's events, so that each poll reads only what is new."""
 
-    def __init__(self, client: Client, batch: BatchRecord, give_up: float) -> None:
+    def __init__(self, client: BaseClient, batch: BatchRecord, give_up: float) -> None:
         self._client, self._batch, self._give_up = client, batch, give_up
         self._ready: deque[JobRecord] = deque()
         self._seen = bytearray(batch.size)
@@ -104,22 +128,22 @@ class Completions:
         if not self.left:
             raise StopAsyncIteration
         if not self._ready:
-            await self._client.waiter.wait_async(self._look_and_warn(), self._give_up)
+            await self._client.waiter.wait_async(self._poll_and_warn(), self._give_up)
         return self._pop()
 
     def next_by(self, give_up: float, *, warns: bool = False) -> Job:
         if not self._ready:
-            self._client.waiter.wait(self._look_and_warn() if warns else self._look, give_up)
+            self._client.waiter.wait(self._poll_and_warn() if warns else self._poll, give_up)
         return self._pop()
 
-    def _look_and_warn(self) -> Callable[[], bool | None]:
-        return warning_of_other_version(self._client.ledger, self._batch.id, self._look)
+    def _poll_and_warn(self) -> Callable[[], bool | None]:
+        return with_version_warning(self._client, self._batch.id, self._poll)
 
     def _pop(self) -> Job:
         self.left -= 1
         return Job(self._client, self._ready.popleft())
 
-    def _look(self) -> bool | None:
+    def _poll(self) -> bool | None:
         ledger = self._client.ledger
         ended, self._last_event = ledger.read(queries.endings, self._batch.id, self._last_event)
         for record in ended:

@@ -1,69 +1,36 @@
-"""The Python front door: `connect`, and the client that it gives."""
+"""The Python interface: `connect`, and the client that it gives."""
 
 from __future__ import annotations
 
 import os
-import time
+import shutil
 from collections.abc import Iterable, Mapping
+from contextlib import ExitStack
+from functools import partial
+from pathlib import Path
 from typing import TYPE_CHECKING, Self, Unpack
 
 from overnight import catalog
-from overnight.catalog import Location
+from overnight.client.base import BaseClient
 from overnight.client.batch import Batch
-from overnight.client.files.job_buffer import Spool
 from overnight.client.job import Job
-from overnight.client.opening import open_route
 from overnight.client.options import BatchOptions, Terms
-from overnight.client.waiting import Waiter
-from overnight.core.checks import check_model_name
 from overnight.core.errors import UsageError
-from overnight.ledger import Ledger
+from overnight.ledger import open_ledger
 from overnight.ledger.jobs import submitting
-from overnight.ledger.jobs.submitting import NewBatch
 from overnight.ledger.reads import queries
 from overnight.ledger.reads.records import BatchRecord
 
 if TYPE_CHECKING:
     from overnight.client.dispatch import Dispatch
     from overnight.core.model import AnyModel
-    from overnight.scaling.pool import Pool
-    from overnight.worker.protocol import Code
-
-Problems = Iterable[object] | Mapping[str, object]
 
 
-def connect(
-    db: str | os.PathLike[str] | None = None, *, broker: str | None = None, workers: int = 0
-) -> Client:
-    """Open the ledger. `workers` is how many of this client's jobs to solve here at once.
+class Client(BaseClient):
+    """Submits batches and finds earlier ones. Get one from `connect`.
 
-    With a `broker`, jobs reach workers through it: as tickets if there is a `db`, or else inline.
+    Use it in `with` or `async with`, or call `close` when you have finished with it.
     """
-    if script := catalog.importing.get():
-        raise UsageError(
-            f"{script} calls overnight.connect() when it is imported, as every slot must do. "
-            "Put that call under: if __name__ == '__main__':"
-        )
-    if workers < 0:
-        raise UsageError(f"workers must be 0 or more, not {workers}")
-    ledger, dispatch = open_route(db, broker)
-    return Client(ledger, workers, dispatch)
-
-
-class Client:
-    """Closing it stops its own workers, which hand their jobs back. Nothing submitted is lost."""
-
-    def __init__(self, ledger: Ledger, workers: int = 0, dispatch: Dispatch | None = None) -> None:
-        self.ledger, self._dispatch = ledger, dispatch
-        self._models: dict[str, AnyModel | None] = {}
-        # Each model's location, and the composite to which that leads if it is a part.
-        self._locations: dict[AnyModel, tuple[AnyModel, Location]] = {}
-        self._pool: Pool | None = None
-        if workers:
-            from overnight.scaling import pool
-
-            self._pool = pool.Pool(ledger, workers, dispatch.workers_broker if dispatch else None)
-        self.waiter = Waiter(ledger, self._check)
 
     def __enter__(self) -> Self:
         return self
@@ -79,89 +46,61 @@ class Client:
 
         await asyncio.to_thread(self.close)
 
-    def close(self) -> None:
-        if self._pool:
-            self._pool.close()
-        if self._dispatch:
-            self._dispatch.close()
-        self.ledger.close()
-
     def submit(
-        self, model: AnyModel | str, problems: Problems, **options: Unpack[BatchOptions]
+        self,
+        model: AnyModel | str,
+        problems: Iterable[object] | Mapping[str, object],
+        **options: Unpack[BatchOptions],
     ) -> Batch:
-        """Queue a job for each problem, all or none, and return once that is durable.
+        """Queue a job for each problem, and return once the batch is safely stored.
 
-        A problem is a value of the model's type, or a `pathlib.Path` to read. Give a mapping to
-        name the jobs. A model that is given by name need not be installed here.
+        Every problem is checked first. If one is wrong, nothing is queued.
+
+        Args:
+            model: A model, its name, or `"file.py:function"`. A model that is given by name
+                need not be installed here, so long as a worker has it.
+            problems: Values of the model's problem type, or `pathlib.Path`s of files to read.
+                Give a mapping to choose the jobs' names.
+            **options: The same as on the command line.
+
+                - `time`: how long to solve each job, as in `"30s"`. Default: the model's own.
+                - `unimproved`: stop a job after this long with no better score.
+                - `target`: stop a job at this score, or once it is `"feasible"`.
+                - `memory`: fail a job that uses more than this, as in `"2G"`.
+                - `seed`: the random seed. Default: 0.
+                - `params`: a mapping of settings for the model.
+                - `priority`: batches with a higher number go first. Default: 0.
+                - `race`: solve each problem under this many seeds, and keep the best.
+                - `by`: a deadline, as in `"06:00"`, `"8h"` or a `datetime`. The jobs share
+                  the time until then.
+                - `start_from`: the id of an earlier batch or job. Each new job starts from the
+                  solution of the job there that has the same file or name.
+                - `key`: submitting again with the same key gives the same batch, not a new one.
+                - `any_version`: let different versions of the model's code share the batch.
+
+        Raises:
+            BadInput: A problem is wrong. The error lists every fault with its place.
+            OvernightError: An option is wrong, or the ledger cannot be reached.
         """
         from overnight.client.files.inputs import check_param_keys
+        from overnight.client.submission import submit
 
         terms = Terms.read(options)
         if terms.params and (known := self.learn(model)[1]):
             check_param_keys(known, options.get("params") or {}, terms.params)
-        return self.submit_terms(model, problems, terms)
-
-    def submit_terms(
-        self,
-        model: AnyModel | str,
-        problems: Problems,
-        terms: Terms,
-        *,
-        resumable: bool = False,
-        format: str | None = None,
-    ) -> Batch:
-        """If `resumable`, a repeat with the same version continues the batch, until released.
-
-        With `format`, a problem whose solution could not be written so is refused.
-        """
-        from overnight.client.files.inputs import new_jobs, writable_as
-        from overnight.client.warm_start import before_warming, warmed
-
-        name, known = self.learn(model)
-        if known:
-            known.check_terms(terms.params, terms.limits)
-        code = self._code_of(name)
-        with Spool() as spool:
-            reader = before_warming(known) if terms.start_from else known
-            jobs = new_jobs(reader, problems, terms.params)
-            if self._dispatch:
-                jobs = self._dispatch.admit(name, terms, jobs)
-            if terms.start_from:
-                jobs = warmed(self.ledger, terms.start_from, jobs, known, terms.params)
-            if known and format:
-                jobs = writable_as(format, jobs, known, terms.params)
-            for job in jobs:
-                spool.add(job)
-            spool.digest.update(name.encode() + terms.fingerprint())
-            digest = spool.digest.hexdigest()
-            new = NewBatch(
-                name,
-                spool.size,
-                spool,
-                terms.limits,
-                terms.seed,
-                terms.params,
-                terms.priority,
-                terms.race,
-                terms.deadline and terms.deadline - time.time(),
-                digest,
-                terms.key,
-                digest if resumable and not terms.key else None,
-                code.versions[name] if code else None,
-                terms.any_version,
-                self._pool.id if self._pool else None,
-                refusal=terms.refusal,
-                ticketed=self._dispatch is not None,
-            )
-            batch_id = self.ledger.write(submitting.submit, new)
-        if self._dispatch:
-            self._dispatch.send(batch_id)
-        if self._pool and code:
-            self._pool.serve(code)
-        return Batch(self, self.ledger.read(queries.batch, batch_id), is_new=batch_id == new.id)
+        return submit(self, model, problems, terms)
 
     def batch(self, batch_id: str, model: AnyModel | str | None = None) -> Batch:
-        """An earlier batch. Typed results and local workers need its model, if not installed."""
+        """Find an earlier batch by its id.
+
+        Args:
+            batch_id: The batch's `id`, as `overnight status` shows it.
+            model: The batch's model, unless it is installed. Without it, results are plain JSON
+                values, and this client's own workers cannot solve the batch.
+
+        Raises:
+            OvernightError: No batch has this id, or the batch is of another model.
+        """
         record = self.ledger.read(queries.batch, batch_id)
         if model is not None and self.learn(model)[0] != record.model:
             raise UsageError(f"batch {batch_id} is of model {record.model}")
@@ -169,80 +108,117 @@ class Client:
         return Batch(self, record)
 
     def job(self, job_id: str) -> Job:
+        """Find an earlier job by its id. Raises `OvernightError` if there is none."""
         record = self.ledger.read(queries.job, job_id)
-        if self._pool:
+        if self.pool:
             self._work_on(self.ledger.read(queries.batch, record.batch_id))
         return Job(self, record)
 
+    def find(self, target: str) -> Batch | Job:
+        """Find the batch or the job that has this id."""
+        record = self.ledger.read(queries.find_batch, target)
+        return Batch(self, record) if record else self.job(target)
+
+    def close(self) -> None:
+        """Close the connections, and stop this client's own workers.
+
+        Their jobs go back to the queue with their best solutions. Nothing submitted is lost.
+        """
+        if self.pool:
+            self.pool.close()
+        if self.dispatch:
+            self.dispatch.close()
+        self.ledger.close()
+
     def _work_on(self, batch: BatchRecord) -> None:
-        if self._pool and self.known_model(batch.model) and (code := self._code_of(batch.model)):
-            self.ledger.write(submitting.add_to_pool, self._pool.id, batch.id)
-            self._pool.serve(code)
-        elif self._pool and self.ledger.read(queries.unserved_models, batch.id):
+        if self.pool and self.known_model(batch.model) and (code := self.code_of(batch.model)):
+            self.ledger.write(submitting.add_to_pool, self.pool.id, batch.id)
+            self.pool.serve(code)
+        elif self.pool and self.ledger.read(queries.unserved_models, batch.id):
             raise UsageError(
                 f"no worker has the model {batch.model}: "
                 f"give it to this client's, as in client.batch('{batch.id}', model)"
             )
 
-    def find(self, target: str) -> Batch | Job:
-        """The batch or the job with this id."""
-        record = self.ledger.read(queries.find_batch, target)
-        return Batch(self, record) if record else self.job(target)
 
-    def known_model(self, name: str) -> AnyModel | None:
-        """A model that was given to this client, or is installed. A name is never a path."""
-        if name not in self._models:
-            self._models[name] = None
-            if location := catalog.installed().get(name):
-                self._remember(catalog.load(location), location)
-        return self._models[name]
+def connect(
+    db: str | os.PathLike[str] | None = None, *, broker: str | None = None, workers: int = 0
+) -> Client:
+    """Open the ledger, creating it if it is new, and give a `Client` for it.
 
-    def learn(self, model: AnyModel | str) -> tuple[str, AnyModel | None]:
-        """Take note of a model, a name or a `file.py:function`. Gives the name, and the model."""
-        from overnight.core.model import Model
+    In a script that also defines a model, call this under `if __name__ == "__main__":`, since
+    workers import the script.
 
-        if isinstance(model, Model):
-            return model.name, self._remember(model, None)
-        if not isinstance(model, str):
-            raise UsageError(f"{model!r} is not a model: add @overnight.model above it")
-        if catalog.is_name(model) and model not in catalog.installed():
-            return check_model_name(model), self._models.get(model)
-        location = catalog.locate(model)
-        loaded = self._remember(catalog.load(location), location)
-        return loaded.name, loaded
+    Args:
+        db: The ledger: a path, `sqlite:///…` or `postgresql://…`. Default: `OVERNIGHT_DB`, or
+            else `.overnight/ledger.db`.
+        broker: A broker to carry the work: `amqp://…`, `amqps://…` or `sqs://…`. Default:
+            `OVERNIGHT_BROKER`, or else none. With a `db`, its messages only name the jobs.
+            Without one, they carry the problems and the solutions.
+        workers: How many of this client's own jobs to solve here at once, until it is closed.
+            With 0, they wait for `overnight worker`.
+    """
+    if script := catalog.importing.get():
+        raise UsageError(
+            f"{script} calls overnight.connect() when it is imported, as every slot must do. "
+            "Put that call under: if __name__ == '__main__':"
+        )
+    if workers < 0:
+        raise UsageError(f"workers must be 0 or more, not {workers}")
+    return open_for_submitting(db, broker, workers)
 
-    def _check(self) -> None:
-        if self._pool:
-            self._pool.check()
-        if self._dispatch:
-            self._dispatch.check()
 
-    def _remember(self, model: AnyModel, location: Location | None) -> AnyModel:
-        family = catalog.with_parts(model)
-        for name, member in family.items():
-            if self._models.get(name) not in (None, member):
-                raise UsageError(f"two models are named {name}: give one of them name=")
-        self._models |= family
-        if location:
-            self._locations |= dict.fromkeys(family.values(), (model, location))
-        return model
+def open_for_submitting(
+    db: str | os.PathLike[str] | None, url: str | None, workers: int, folder: Path | None = None
+) -> Client:
+    """With a broker alone, the client keeps a private ledger of what it has sent.
 
-    def _code_of(self, name: str) -> Code | None:
-        """As it is on disk now. None for a model that only workers elsewhere can import."""
-        from overnight.versions import pinned
-        from overnight.worker.protocol import Code
+    That ledger is temporary unless it is given a `folder`, where an unfinished batch is kept.
+    """
+    db, url = db or os.environ.get("OVERNIGHT_DB"), url or os.environ.get("OVERNIGHT_BROKER")
+    if not url:
+        return Client(open_ledger(db), workers)
+    from overnight.brokers import open_broker
+    from overnight.client.dispatch import Dispatch
+    from overnight.client.inline_dispatch import InlineDispatch
+    from overnight.relay.temporary_ledger import temporary_ledger
 
-        model = self._models.get(name)
-        try:
-            if model is None:
-                catalog.locate(name)
-            elif model not in self._locations:
-                self._remember(model, catalog.locate_model(model))
-        except UsageError:
-            if self._pool:
-                raise
-            return None
-        if model is None:
-            return None
-        with pinned() as sources:
-            return Code.of(*self._locations[model], sources)
+    with ExitStack() as on_failure:
+        broker = on_failure.enter_context(open_broker(url))
+        if db:
+            ledger = open_ledger(db)
+            dispatch = Dispatch(ledger, broker)
+        elif folder:
+            ledger = open_ledger(folder / "ledger.db")
+            dispatch = InlineDispatch(ledger, broker, url, partial(shutil.rmtree, folder, True))
+        else:
+            temporary = on_failure.enter_context(ExitStack())
+            ledger = open_ledger(temporary.enter_context(temporary_ledger()))
+            dispatch = InlineDispatch(ledger, broker, url, temporary.close)
+        on_failure.pop_all()
+    return Client(ledger, workers, dispatch)
+
+
+def open_client(
+    db: str | None,
+    *,
+    create: bool = False,
+    connections: int = 4,
+    retry_seconds: float | None = None,
+    broker: str | Dispatch | None = None,
+) -> Client:
+    """A client with no workers of its own, and no broker unless it is given one.
+
+    Its jobs are always in the ledger, even the default one: a broker carries only tickets.
+    """
+    with ExitStack() as on_failure:
+        ledger = on_failure.enter_context(open_ledger(db, create=create, connections=connections))
+        if retry_seconds is not None:
+            ledger.retry_seconds = retry_seconds
+        if isinstance(broker, str):
+            from overnight.brokers import open_broker
+            from overnight.client.dispatch import Dispatch
+
+            broker = Dispatch(ledger, open_broker(broker))
+        on_failure.pop_all()
+    return Client(ledger, 0, broker)

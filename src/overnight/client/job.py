@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import json
 from collections.abc import Callable, Generator, Iterator
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from overnight.client.notices import warning_of_other_version
-from overnight.client.paging import pages
+from overnight.client.base import BaseClient
+from overnight.client.notices import with_version_warning
+from overnight.client.paging import all_jobs
 from overnight.client.waiting import give_up_time
 from overnight.core.errors import JobError, JobFailed
 from overnight.core.job import State
@@ -17,14 +18,20 @@ from overnight.ledger.jobs import controls
 from overnight.ledger.reads import queries
 from overnight.ledger.reads.records import JobRecord
 
-if TYPE_CHECKING:
-    from overnight.client.client import Client
-
 
 class Job:
-    """Its properties read the ledger afresh until the job is done."""
+    """One problem being solved. Get one from a `Batch`, or from `Client.job`.
 
-    def __init__(self, client: Client, record: JobRecord) -> None:
+    Its properties are always current: they read the ledger each time, until the job is done.
+    In asyncio, `await job` gives the result. A `timeout` is as for `Batch`.
+
+    Attributes:
+        id (str): What the commands and `Client.job` know it by.
+        name (str): The name that it was given, or else that of its file, or else its number.
+        model (str): The name of its model.
+    """
+
+    def __init__(self, client: BaseClient, record: JobRecord) -> None:
         self.id, self.name, self.model = record.id, record.name, record.model
         self._client, self._ledger = client, client.ledger
         # As last read.
@@ -41,49 +48,67 @@ class Job:
 
     @property
     def state(self) -> State:
+        """`queued`, `running`, `waiting` (for children), `done`, `failed`, `dead` or `cancelled`.
+
+        It compares equal to that text, as in `job.state == "done"`.
+        """
         return self.refresh().state
 
     @property
     def score(self) -> Score | float | None:
-        """What the objective gave for the best so far."""
+        """What the model's objective gave for the best solution so far, or None."""
         grade = self.refresh().grade
         return grade.value if grade else None
 
     @property
     def feasible(self) -> bool | None:
+        """Whether the best solution so far breaks no hard rule. None until there is one."""
         return self.refresh().feasible
 
     @property
     def stopped_by(self) -> str | None:
+        """Why a job that is done stopped, and None until then.
+
+        One of `returned`, `time`, `unimproved`, `target`, `stop` and `overrun`.
+        """
         return self.refresh().stopped_by
 
     @property
     def attempts(self) -> int:
+        """How many times a worker has taken the job."""
         return self.refresh().attempts
 
     @property
     def spent_seconds(self) -> float:
+        """The time spent solving it, as last saved."""
         return self.refresh().spent
 
     @property
     def error(self) -> JobError | None:
+        """Why the job has no result: an object with `type`, `message` and `traceback`, or None."""
         return self.refresh().error
 
     @property
     def version(self) -> str | None:
-        """Of the model: that of the latest attempt, or else the one that the job waits for."""
+        """The model's version: that of the latest attempt, or else the one that it waits for."""
         return self.refresh().version
 
     def children(self) -> Iterator[Job]:
-        """A composite's parts or steps, or a race's lanes."""
-        return (Job(self._client, r) for r in pages(self._ledger, queries.children_page, self.id))
+        """Give a composite's parts or steps, or a race's lanes. Other jobs have none."""
+        return (
+            Job(self._client, r) for r in all_jobs(self._ledger, queries.children_page, self.id)
+        )
 
     def wait(self, timeout: Duration | None = None) -> State:
-        """Wait until the job ends, however it does. Raises TimeoutError."""
+        """Wait until the job ends, however it ends, and give its state."""
         return self._client.waiter.wait(self._final_state(), give_up_time(timeout))
 
     def result(self, timeout: Duration | None = None) -> Any:
-        """Wait for the solution. Raises JobFailed if the job failed, died or was cancelled."""
+        """Wait until the job ends, and give its solution.
+
+        Raises:
+            JobFailed: The job failed, died or was cancelled.
+        """
         self.wait(timeout)
         return self._result()
 
@@ -94,31 +119,36 @@ class Job:
         return (yield from asyncio.to_thread(self._result).__await__())
 
     def best(self) -> Any:
-        """The best solution saved so far, whatever the job's state. None if there is none."""
+        """Give the best solution saved so far, without waiting. None if there is none."""
         if (best := self._ledger.read(queries.solution, self.id)) is None:
             return None
         model = self._client.known_model(self.model)
         return model.solutions.load(best.body) if model else json.loads(best.body)
 
     def log(self) -> str:
-        """What the model printed, in all attempts."""
+        """Give what the model printed, in all attempts."""
         return "".join(self._ledger.read(queries.job_logs, self.id).values())
 
     def stop(self) -> int:
-        """Finish now and keep the best. Like `cancel` and `retry`, gives the jobs affected."""
+        """Finish now and keep the best solution. A job that has not started is cancelled.
+
+        Like `cancel` and `retry`, it gives the number of jobs affected, children included.
+        """
         return self._ledger.write(controls.stop, self.id)
 
     def cancel(self) -> int:
+        """Abandon the job if it is unfinished. It cannot be retried."""
         return self._ledger.write(controls.cancel, self.id)
 
     def retry(self) -> int:
+        """Queue the job again if it failed or died. It goes on from its best solution."""
         return self._ledger.write(controls.retry, self.id)
 
     def _final_state(self) -> Callable[[], State | None]:
-        def look() -> State | None:
+        def poll() -> State | None:
             return state if (state := self.state).finished else None
 
-        return warning_of_other_version(self._ledger, self.record.batch_id, look)
+        return with_version_warning(self._client, self.record.batch_id, poll)
 
     def _result(self) -> Any:
         if self.record.state is not State.DONE:

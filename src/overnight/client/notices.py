@@ -3,53 +3,128 @@
 from __future__ import annotations
 
 import logging
+import math
 import time
 from collections.abc import Callable
+from functools import partial
 from typing import TypeVar
 
-from overnight.core.units import plural
-from overnight.ledger import Ledger
+from overnight import catalog
+from overnight.client.base import BaseClient
+from overnight.core.errors import LedgerAway
+from overnight.core.units import plural, show_duration
 from overnight.ledger.jobs import code_versions
-from overnight.ledger.reads import listings
+from overnight.ledger.reads import listings, queries
+from overnight.ledger.reads.records import BatchRecord
+from overnight.ledger.scheduling import deadlines
 
 T = TypeVar("T")
 
 CHECK_SECONDS = 5.0
+# A worker that was started a moment ago is not yet in the ledger.
+FIRST_CHECK_SECONDS = 2.0
+PREPARING = "The model is still loading or compiling. That takes none of a job's time."
 
 
-def other_version(ledger: Ledger, batch_id: str) -> str | None:
+def missing_workers(client: BaseClient, batch_id: str) -> str | None:
+    """That no live worker has the model, or none its version."""
+    if not (models := client.ledger.read(queries.unserved_models, batch_id)):
+        return other_version(client, batch_id)
+    # A worker that is given no model has only the installed ones.
+    is_installed = client.ledger.read(queries.batch, batch_id).model in catalog.installed()
+    command = "overnight worker" if is_installed else "overnight worker --model FILE.py:FUNCTION"
+    return f"No live worker has the model {' or '.join(models)}. Start one with `{command}`."
+
+
+def other_version(client: BaseClient, batch_id: str) -> str | None:
     """That live workers have the batch's model but not its version, and the remedy."""
-    if not (stranded := ledger.read(code_versions.stranded, batch_id)):
+    if not (stranded := client.ledger.read(code_versions.stranded, batch_id)):
         return None
     return " ".join([*(each.cause for each in stranded), stranded[0].remedy])
 
 
-def about_results(ledger: Ledger, batch_id: str) -> list[str]:
+def about_results(client: BaseClient, batch_id: str) -> list[str]:
     """Results that come from several versions, and races that were won though a lane failed."""
     said = []
-    for model, counts in ledger.read(code_versions.of_results, batch_id).items():
+    for model, counts in client.ledger.read(code_versions.of_results, batch_id).items():
         shares = ", ".join(f"{plural(n, 'job')} from {version}" for version, n in counts.items())
         said.append(f"The results come from more than one version of {model}: {shares}.")
-    for race, lane in ledger.read(listings.lost_lanes, batch_id):
+    for race, lane in client.ledger.read(listings.lost_lanes, batch_id):
         won = " The best that it had saved is the result." if lane.seed == race.seed else ""
         loss = f"{lane.name} ({lane.id}) {lane.state.verb}: {lane.error}"
         said.append(f"In the race for {race.name}, {loss.rstrip('.')}.{won}")
     return said
 
 
-def warning_of_other_version(
-    ledger: Ledger, batch_id: str, look: Callable[[], T | None]
-) -> Callable[[], T | None]:
-    """The same look, for a program that might otherwise wait for ever without a word."""
-    next_check, said = time.monotonic() + CHECK_SECONDS, None
+def deadline_outlook(client: BaseClient, batch: BatchRecord) -> str | None:
+    """Whether a batch with a deadline and unfinished jobs is on course, in a sentence."""
+    outlook = client.ledger.read(deadlines.outlook, batch)
+    if outlook is None or not outlook.unserved:
+        return None
+    jobs, left = plural(outlook.unserved, "job"), show_duration(abs(outlook.seconds_left))
+    if outlook.seconds_left <= 0:
+        return f"Late: the deadline passed {left} ago, with {jobs} still to get a short run."
+    if not outlook.slots:
+        return f"Not on course: {left} left for {jobs}, and no live worker."
+    plan = f"{left} left for {jobs} on {plural(outlook.slots, 'slot')}"
+    if not outlook.on_course:
+        return f"Not on course: {plan}. Add workers."
+    share = min(outlook.share, batch.limits.time or outlook.share)
+    return f"On course: {plan}, about {show_duration(share)} each."
 
-    def look_and_warn() -> T | None:
-        nonlocal next_check, said
-        if (found := look()) is None and time.monotonic() > next_check:
-            next_check = time.monotonic() + CHECK_SECONDS
-            if (notice := other_version(ledger, batch_id)) and notice != said:
-                logging.getLogger("overnight").warning("%s", notice)
-            said = notice
+
+class Notices:
+    """While someone waits, calls `find` now and then, and tells them each new sentence."""
+
+    def __init__(
+        self, find: Callable[[], str | None], tell: Callable[[str], None], first_check: float
+    ) -> None:
+        self._find, self._tell = find, tell
+        self._next_check = time.monotonic() + first_check
+        self._said: str | None = None
+
+    def check(self, give_up: float = math.inf) -> None:
+        """A check that is not yet due is made all the same once `give_up` has passed."""
+        if (now := time.monotonic()) < min(self._next_check, give_up):
+            return
+        self._next_check = now + CHECK_SECONDS
+        if (notice := self._find()) and notice != self._said:
+            self._tell(notice)
+        self._said = notice
+
+
+def delay_notices(
+    client: BaseClient, batch_id: str, tell: Callable[[str], None], *, needs_workers: bool = True
+) -> Notices:
+    """For a person at a terminal: every reason why a batch may seem to stand still."""
+    preparing: set[str] = set()
+
+    def find() -> str | None:
+        nonlocal preparing
+        try:
+            with client.ledger.without_retries():
+                check = missing_workers if needs_workers else other_version
+                if missing := check(client, batch_id):
+                    return missing
+                running = client.ledger.read(listings.running, batch_id)
+        except LedgerAway:
+            return f"The ledger {client.ledger.name} is away. Waiting for it."
+        before, preparing = preparing, {job.id for job in running if not job.has_started}
+        return PREPARING if before & preparing else None
+
+    return Notices(find, tell, FIRST_CHECK_SECONDS)
+
+
+def with_version_warning(
+    client: BaseClient, batch_id: str, poll: Callable[[], T | None]
+) -> Callable[[], T | None]:
+    """For a program, which could otherwise wait for ever in silence: `poll`, with a log line."""
+    warn = partial(logging.getLogger("overnight").warning, "%s")
+    notices = Notices(partial(other_version, client, batch_id), warn, CHECK_SECONDS)
+
+    def poll_and_warn() -> T | None:
+        if (found := poll()) is None:
+            notices.check()
         return found
 
-    return look_and_warn
+    return poll_and_warn

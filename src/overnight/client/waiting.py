@@ -1,25 +1,28 @@
-"""Waiting for something in the ledger, by blocking or in asyncio, with one test for both."""
+"""Waiting for something in the ledger, by blocking or in asyncio, with the same `poll` for both."""
 
 from __future__ import annotations
 
 import math
 import threading
 import time
-from collections.abc import Callable
-from contextlib import suppress
-from typing import TypeVar
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from typing import TYPE_CHECKING, TypeVar
 
 from overnight.core.errors import LedgerAway, LedgerFull
 from overnight.core.units import Duration, seconds
 from overnight.ledger import Ledger
 
+if TYPE_CHECKING:
+    import asyncio
+
 T = TypeVar("T")
 
 POLL_SECONDS = 1.0
-# A quick job is seen at once, without waiting for the bell.
+# A quick job is seen at once, without waiting for a notification.
 FIRST_POLL_SECONDS = 0.004
 BACK_OFF = 1.25
-# The bell rings for every job in the ledger. A long wait need not look each time.
+# Every job in the ledger causes notifications. A long wait need not poll after each.
 REST_SECONDS = 0.025
 
 
@@ -28,43 +31,51 @@ def give_up_time(timeout: Duration | None) -> float:
 
 
 class Waiter:
-    """A `look` gives None until the wait is over. `check` raises if waiting has become useless."""
+    """A `poll` gives None until the wait is over. `check` raises if waiting has become useless."""
 
     def __init__(self, ledger: Ledger, check: Callable[[], None]) -> None:
         self._ledger, self._check = ledger, check
 
-    def wait(self, look: Callable[[], T | None], give_up: float = math.inf) -> T:
-        if (found := self._try(look)) is not None:
+    def wait(self, poll: Callable[[], T | None], give_up: float = math.inf) -> T:
+        if (found := self._try(poll)) is not None:
             return found
-        rung, pause = threading.Event(), FIRST_POLL_SECONDS
-        with self._ledger.changes.subscribed(rung.set):
+        woken, pause = threading.Event(), FIRST_POLL_SECONDS
+        with self._ledger.changes.subscribed(woken.set):
             while found is None:
                 if (left := give_up - time.monotonic()) <= 0:
                     raise TimeoutError("the work is not finished yet; it goes on")
                 if pause > 2 * REST_SECONDS:
                     time.sleep(min(REST_SECONDS, left))
-                rung.wait(min(pause, give_up - time.monotonic()))
-                rung.clear()
-                found, pause = self._try(look), min(BACK_OFF * pause, POLL_SECONDS)
+                woken.wait(min(pause, give_up - time.monotonic()))
+                woken.clear()
+                found, pause = self._try(poll), min(BACK_OFF * pause, POLL_SECONDS)
         return found
 
-    async def wait_async(self, look: Callable[[], T | None], give_up: float = math.inf) -> T:
+    async def wait_async(self, poll: Callable[[], T | None], give_up: float = math.inf) -> T:
         import asyncio
 
-        loop, rung = asyncio.get_running_loop(), asyncio.Event()
-        with self._ledger.changes.subscribed(lambda: loop.call_soon_threadsafe(rung.set)):
-            while (found := await asyncio.to_thread(lambda: self._try(look))) is None:
+        with self.wake_ups() as woken:
+            while (found := await asyncio.to_thread(lambda: self._try(poll))) is None:
                 if (left := give_up - time.monotonic()) <= 0:
                     raise TimeoutError("the work is not finished yet; it goes on")
                 with suppress(TimeoutError):
-                    await asyncio.wait_for(rung.wait(), min(POLL_SECONDS, left))
-                rung.clear()
+                    await asyncio.wait_for(woken.wait(), min(POLL_SECONDS, left))
+                woken.clear()
         return found
 
-    def _try(self, look: Callable[[], T | None]) -> T | None:
+    @contextmanager
+    def wake_ups(self) -> Iterator[asyncio.Event]:
+        """An event that is set when the ledger changes. It can miss a change, so poll as well."""
+        import asyncio
+
+        loop, woken = asyncio.get_running_loop(), asyncio.Event()
+        with self._ledger.changes.subscribed(lambda: loop.call_soon_threadsafe(woken.set)):
+            yield woken
+
+    def _try(self, poll: Callable[[], T | None]) -> T | None:
         try:
             with self._ledger.without_retries():
-                found = look()
+                found = poll()
         except LedgerFull:
             raise
         except LedgerAway:

@@ -9,7 +9,7 @@ from typing import Any
 
 from overnight.client.files.inputs import faults_of
 from overnight.client.files.job_names import Counterparts
-from overnight.client.paging import pages
+from overnight.client.paging import all_jobs
 from overnight.core.errors import BadInput, Fault, UsageError
 from overnight.core.model import AnyModel
 from overnight.core.units import plural
@@ -42,7 +42,7 @@ def warmed(
     if model and model.parts:
         raise UsageError(f"{model.name} is a composite, which cannot start from a solution")
     if ledger.read(queries.find_batch, earlier):
-        counterparts = Counterparts(pages(ledger, queries.jobs_page, earlier))
+        counterparts = Counterparts(all_jobs(ledger, queries.jobs_page, earlier))
     else:
         counterparts = Counterparts([ledger.read(queries.job, earlier)])
     matched, cold, faults = 0, [], []

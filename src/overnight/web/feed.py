@@ -10,11 +10,10 @@ from collections.abc import AsyncIterator, Mapping
 from contextlib import suppress
 from dataclasses import asdict, dataclass, field
 
+from overnight.client.client import Client
+from overnight.client.records import EventRecord, JobRecord
+from overnight.client.reports.events import MOST_EVENTS, Changes, events_after
 from overnight.core.errors import LedgerError
-from overnight.ledger import Ledger
-from overnight.ledger.db.transaction import Transaction
-from overnight.ledger.reads import listings, queries
-from overnight.ledger.reads.records import EventRecord
 
 MAX_STREAMS = 500
 POLL_SECONDS = 1.0
@@ -55,14 +54,13 @@ class Round:
 
 
 class Feed:
-    def __init__(self, ledger: Ledger) -> None:
+    def __init__(self, client: Client) -> None:
         self.streams = 0
-        self._ledger = ledger
+        self._client, self._changes = client, Changes(client)
         self._rounds: deque[Round] = deque(maxlen=ROUNDS_KEPT)
         self._count = 0
         # The last event that the shared reader has passed.
         self._reached = 0
-        self._scores: dict[str, str | None] = {}
         self._news = asyncio.Event()
         self._reader: asyncio.Task[None] | None = None
         self._closed = False
@@ -103,38 +101,29 @@ class Feed:
             self.streams -= 1
 
     async def _catch_up(self, batch_id: str | None, cursor: int, until: int) -> tuple[bytes, int]:
-        events = await asyncio.to_thread(self._ledger.read, queries.events_after, cursor, batch_id)
+        events = await asyncio.to_thread(events_after, self._client, cursor, batch_id)
         reached = events[-1].seq if events else cursor
         text = b"".join(_frame(event).text for event in events)
-        return text, reached if len(events) == queries.PAGE else max(reached, until)
+        return text, reached if len(events) == MOST_EVENTS else max(reached, until)
 
     async def _read(self) -> None:
-        loop, rung = asyncio.get_running_loop(), asyncio.Event()
-        with self._ledger.changes.subscribed(lambda: loop.call_soon_threadsafe(rung.set)):
+        with self._client.waiter.wake_ups() as woken:
             while self.streams and not self._closed:
-                rung.clear()
+                woken.clear()
                 frames: list[Frame] = []
                 last = self._reached
                 # The streams stay open through an outage, and miss nothing.
                 with suppress(LedgerError):
-                    frames, last = await asyncio.to_thread(self._ledger.read, self._look, last)
+                    frames, last = await asyncio.to_thread(self._poll, last)
                 self._publish(last, frames)
-                if len(frames) < queries.PAGE:
+                if len(frames) < MOST_EVENTS:
                     await asyncio.sleep(max(LEAST_REST_SECONDS, self.streams / WRITES_PER_SECOND))
                     with suppress(TimeoutError):
-                        await asyncio.wait_for(rung.wait(), POLL_SECONDS)
+                        await asyncio.wait_for(woken.wait(), POLL_SECONDS)
 
-    def _look(self, tx: Transaction, after: int) -> tuple[list[Frame], int]:
-        events = queries.events_after(tx, after)
-        running = listings.running(tx)
-        frames = [_frame(event) for event in events]
-        for job in running:
-            if job.score != self._scores.get(job.id):
-                facts = {"batch_id": job.batch_id, "job_id": job.id, "score": job.score}
-                best = facts | {"feasible": job.feasible, "spent_seconds": round(job.spent, 3)}
-                frames.append(Frame(job.batch_id, None, _encode("best", best)))
-        self._scores = {job.id: job.score for job in running}
-        return frames, events[-1].seq if events else after
+    def _poll(self, after: int) -> tuple[list[Frame], int]:
+        events, improved = self._changes.read(after)
+        return [*map(_frame, events), *map(_best, improved)], events[-1].seq if events else after
 
     def _publish(self, last: int, frames: list[Frame]) -> None:
         if frames:
@@ -147,6 +136,12 @@ class Feed:
 
 def _frame(event: EventRecord) -> Frame:
     return Frame(event.batch_id, event.seq, _encode("job", asdict(event), event.seq))
+
+
+def _best(job: JobRecord) -> Frame:
+    best = {"batch_id": job.batch_id, "job_id": job.id, "score": job.score}
+    more = {"feasible": job.feasible, "spent_seconds": round(job.spent, 3)}
+    return Frame(job.batch_id, None, _encode("best", best | more))
 
 
 def _encode(kind: str, data: Mapping[str, object], seq: int | None = None) -> bytes:

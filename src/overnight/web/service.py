@@ -14,7 +14,6 @@ from overnight import catalog
 from overnight.client.client import Client
 from overnight.client.files.formats import Formats
 from overnight.core.errors import OvernightError
-from overnight.ledger import Ledger
 from overnight.web import tasks
 from overnight.web.feed import Feed
 from overnight.web.http.access import Access
@@ -34,7 +33,6 @@ from overnight.web.processes.served_models import Offer
 
 if TYPE_CHECKING:
     from overnight.brokers import Broker
-    from overnight.client.dispatch import Dispatch
     from overnight.scaling.autoscaler import Autoscaler
 
 A = ParamSpec("A")
@@ -54,7 +52,6 @@ class Service:
     # The most jobs that the server's own workers run at once.
     local_slots: int = 0
     autoscaler: Autoscaler | None = None
-    dispatch: Dispatch | None = None
 
     def __post_init__(self) -> None:
         # The local workers have these for as long as the server runs.
@@ -62,16 +59,12 @@ class Service:
         self._other_formats: dict[str, Formats] = {}
 
     @property
-    def ledger(self) -> Ledger:
-        return self.client.ledger
-
-    @property
     def broker(self) -> Broker | None:
-        return self.dispatch.broker if self.dispatch else None
+        return self.client.dispatch.broker if self.client.dispatch else None
 
     @cached_property
     def feed(self) -> Feed:
-        return Feed(self.ledger)
+        return Feed(self.client)
 
     @property
     def offer(self) -> Offer:
@@ -94,8 +87,7 @@ class Service:
         **keywords: A.kwargs,
     ) -> T:
         """The only way to a model's code. Whatever goes wrong there is a `Refusal`."""
-        ledger, ticketed = self.ledger, self.dispatch is not None
-        call = Call(task, arguments, keywords, ledger.url, ledger.retry_seconds, ticketed)
+        call = Call(task, arguments, keywords, self.client.address, self.broker is not None)
         result: T = await self.processes.run(call, turn, self._declare)
         return result
 
@@ -117,8 +109,8 @@ class Service:
 
     def _declare(self, model: str) -> Result:
         try:
-            assert self.dispatch
-            self.dispatch.declare_for(model)
+            assert self.client.dispatch
+            self.client.dispatch.declare_for(model)
         except OvernightError as error:
             return Result(refusal=Refusal.of(error))
         return Result()

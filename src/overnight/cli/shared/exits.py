@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from overnight.core.job import State
 
 if TYPE_CHECKING:
-    from overnight.ledger.reads.records import JobRecord
+    from overnight.client.records import JobRecord
 
 ALL_WELL, SOME_LOST, NOT_FEASIBLE, LATE = 0, 1, 3, 4
 TIMED_OUT, INTERRUPTED = 124, 130

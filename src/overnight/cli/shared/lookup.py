@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from overnight.client.batch import Batch
     from overnight.client.client import Client
     from overnight.client.job import Job
-    from overnight.ledger.reads.records import JobRecord
+    from overnight.client.records import JobRecord
 
 BROKER_ALONE = (
     "With a broker alone, workers share no ledger, so their jobs cannot be shown, stopped or "
@@ -24,11 +24,10 @@ BROKER_ALONE = (
 @contextmanager
 def existing(db: str | None, broker: str | None = None) -> Iterator[Client]:
     """Never creates a ledger. With a broker alone the default one may still hold earlier work."""
-    from overnight.client.client import Client
-    from overnight.ledger import open_ledger
+    from overnight.client.client import open_client
 
     try:
-        with Client(open_ledger(db, create=False)) as client:
+        with open_client(db) as client:
             yield client
     except NotFound as error:
         if broker and not db:
@@ -41,7 +40,7 @@ def find(client: Client, id: str) -> Batch | Job:
         return client.find(id)
     except NotFound:
         raise NotFound(
-            f"no batch or job has the id '{id}' in {client.ledger.name}: "
+            f"no batch or job has the id '{id}' in {client.address.name}: "
             "`overnight status` lists the batches, and `overnight status BATCH` their jobs' ids"
         ) from None
 

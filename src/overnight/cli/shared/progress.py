@@ -8,15 +8,14 @@ from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING
 
 from overnight.cli.shared import tables
-from overnight.cli.shared.notices import Notices
-from overnight.cli.shared.terminal import is_terminal, live_table, say
-from overnight.client import status
+from overnight.cli.shared.terminal import aside, is_terminal, live_table, say
 from overnight.client.batch import Batch
+from overnight.client.client import Client
+from overnight.client.notices import deadline_outlook, delay_notices
+from overnight.client.records import JobRecord
+from overnight.client.reports import batches
 from overnight.core.errors import LedgerAway
 from overnight.core.units import show_duration
-from overnight.ledger import Ledger
-from overnight.ledger.reads import listings, statistics
-from overnight.ledger.reads.records import JobRecord
 
 if TYPE_CHECKING:
     from rich.console import RenderableType
@@ -26,7 +25,7 @@ BAR_WIDTH = 30
 
 
 def follow(
-    ledger: Ledger,
+    client: Client,
     batch: Batch,
     give_up: float,
     on_end: Callable[[JobRecord], None] | None = None,
@@ -35,11 +34,11 @@ def follow(
 ) -> None:
     """Raises TimeoutError at `give_up`."""
     completions, began = batch.as_completed(), time.monotonic()
-    notices = Notices(ledger, batch.id, needs_workers=needs_workers)
-    earlier = 0 if batch.is_new else ledger.read(statistics.batch_counts, batch.record).finished
+    notices = delay_notices(client, batch.id, aside, needs_workers=needs_workers)
+    earlier = 0 if batch.is_new else batches.counts(client, batch.record).finished
     if 0 < earlier < len(batch) and not is_terminal():
         say(f"[{earlier}/{len(batch)}] ended earlier")
-    with _display(ledger, batch, began) as redraw:
+    with _display(client, batch, began) as redraw:
         while completions.left:
             try:
                 job = completions.next_by(min(give_up, time.monotonic() + REDRAW_SECONDS)).record
@@ -57,7 +56,7 @@ def follow(
 
 
 @contextmanager
-def _display(ledger: Ledger, batch: Batch, began: float) -> Iterator[Callable[[], None]]:
+def _display(client: Client, batch: Batch, began: float) -> Iterator[Callable[[], None]]:
     if not is_terminal():
         yield lambda: None
         return
@@ -68,8 +67,8 @@ def _display(ledger: Ledger, batch: Batch, began: float) -> Iterator[Callable[[]
     def redraw() -> None:
         nonlocal next_draw
         if (now := time.monotonic()) >= next_draw:
-            with suppress(LedgerAway), ledger.without_retries():
-                live.update(_picture(ledger, batch, now - began, live.console.height), refresh=True)
+            with suppress(LedgerAway), client.without_retries():
+                live.update(_picture(client, batch, now - began, live.console.height), refresh=True)
             # Counting a huge batch takes a while, and the cores are for solving.
             next_draw = now + max(REDRAW_SECONDS / 2, 20 * (time.monotonic() - now))
 
@@ -78,25 +77,25 @@ def _display(ledger: Ledger, batch: Batch, began: float) -> Iterator[Callable[[]
         yield redraw
 
 
-def _picture(ledger: Ledger, batch: Batch, elapsed: float, height: int) -> RenderableType:
+def _picture(client: Client, batch: Batch, elapsed: float, height: int) -> RenderableType:
     from rich.console import Group
     from rich.progress_bar import ProgressBar
     from rich.table import Table
     from rich.text import Text
 
-    standing = ledger.read(statistics.batch_counts, batch.record)
-    solved = standing.finished + ledger.read(statistics.parked, batch.id)
+    counts = batches.counts(client, batch.record)
+    solved = counts.finished + batches.parked_count(client, batch.id)
     bar = Table.grid(padding=(0, 2))
     bar.add_row(
         ProgressBar(len(batch), solved, BAR_WIDTH),
         Text(f"{solved:,}/{len(batch):,}", "bold"),
         Text(show_duration(round(elapsed)), "dim"),
-        Text(tables.counts(standing.states), no_wrap=True),
+        Text(tables.counts(counts.states), no_wrap=True),
     )
     parts: list[RenderableType] = [bar]
-    if outlook := status.deadline_outlook(ledger, batch.record):
+    if outlook := deadline_outlook(client, batch.record):
         parts.append(Text(outlook))
-    if running := ledger.read(listings.running, batch.id)[: max(1, height - 5)]:
+    if running := batches.running_jobs(client, batch.id)[: max(1, height - 5)]:
         rows = [
             [
                 job.name if job.parent_id is None else f"{job.name} ({job.id})",

@@ -9,8 +9,8 @@ from overnight.cli.shared import exits, tables
 from overnight.cli.shared.terminal import folded, say
 from overnight.client.files.export import Export
 from overnight.client.files.outputs import ASIDE, OutputFolder
+from overnight.client.records import JobRecord
 from overnight.core.units import plural
-from overnight.ledger.reads.records import JobRecord
 
 NOTE_STYLES = {"remark": "", "failure": "red", "warning": "yellow"}
 

@@ -8,13 +8,12 @@ from itertools import islice
 
 from overnight.cli.shared.exits import is_lost
 from overnight.cli.shared.terminal import Cell, folded, print_table, say
+from overnight.client.client import Client
 from overnight.client.notices import about_results
-from overnight.client.paging import pages
+from overnight.client.records import JobRecord
+from overnight.client.reports.jobs import children as children_of
 from overnight.core.job import State
 from overnight.core.units import plural, show_duration
-from overnight.ledger import Ledger
-from overnight.ledger.reads import queries
-from overnight.ledger.reads.records import JobRecord
 
 STATE_STYLES = {
     State.RUNNING: "cyan",
@@ -55,11 +54,11 @@ def some_names(names: Sequence[str]) -> str:
     return ", ".join(names[:NAMES_SHOWN]) + (", …" if len(names) > NAMES_SHOWN else "")
 
 
-def print_jobs(jobs: Sequence[JobRecord], tree: Ledger | None = None) -> None:
-    """With a ledger, each parent is followed by its children."""
+def print_jobs(jobs: Sequence[JobRecord], client: Client | None = None) -> None:
+    """With a client, each parent is followed by its children."""
     headers = "job", "state", "score", "feasible", "time", "id", "notes"
     print_table(
-        headers, (row for job in jobs for row in _rows(job, tree, "", "")), {"score", "time"}
+        headers, (row for job in jobs for row in _rows(job, client, "", "")), {"score", "time"}
     )
 
 
@@ -106,8 +105,8 @@ def print_verdict(jobs: Sequence[JobRecord], *, in_ledger: bool = True) -> None:
         )
 
 
-def print_about_results(ledger: Ledger, jobs: Sequence[JobRecord]) -> None:
-    for sentence in about_results(ledger, jobs[0].batch_id) if jobs else ():
+def print_about_results(client: Client, jobs: Sequence[JobRecord]) -> None:
+    for sentence in about_results(client, jobs[0].batch_id) if jobs else ():
         say(sentence, "yellow")
 
 
@@ -115,7 +114,7 @@ def _loss(job: JobRecord) -> str:
     return f"{job.state.verb}: {job.error}" if job.error else job.state.verb
 
 
-def _rows(job: JobRecord, tree: Ledger | None, branch: str, stem: str) -> Iterator[list[Cell]]:
+def _rows(job: JobRecord, client: Client | None, branch: str, stem: str) -> Iterator[list[Cell]]:
     feasible: Cell = "" if not job.grade else "yes" if job.feasible else ("NO", "bold red")
     notes = _notes(job)
     if job.time_left is not None:
@@ -133,16 +132,16 @@ def _rows(job: JobRecord, tree: Ledger | None, branch: str, stem: str) -> Iterat
         (job.id, "dim"),
         ", ".join(notes),
     ]
-    if not (tree and job.is_parent):
+    if not (client and job.is_parent):
         return
-    children = list(pages(tree, queries.children_page, job.id))
+    children = list(children_of(client, job))
     # Of many children, those that need attention.
     urgent = sorted(children, key=lambda child: child.state in (State.DONE, State.QUEUED))
     shown = sorted(islice(urgent, CHILDREN_SHOWN), key=lambda child: child.seq)
     for child in shown:
         last = child is shown[-1] and len(shown) == len(children)
         yield from _rows(
-            child, tree, stem + ("└ " if last else "├ "), stem + ("  " if last else "│ ")
+            child, client, stem + ("└ " if last else "├ "), stem + ("  " if last else "│ ")
         )
     if rest := urgent[CHILDREN_SHOWN:]:
         states = counts(Counter(child.state for child in rest))

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from overnight.client.client import Client
+from overnight.client.base import BaseClient
 from overnight.client.files.formats import Answer, Formats, WriterFailed
 from overnight.client.files.outputs import Destination
 from overnight.client.files.summary import summary_csv
@@ -33,7 +33,7 @@ class Rendering(NamedTuple):
     failure: str | None = None
 
 
-def answer_of(client: Client, job: JobRecord) -> Answer | None:
+def answer_of(client: BaseClient, job: JobRecord) -> Answer | None:
     """A job's result or its best so far, ready to be written. None if it has neither."""
     model = client.known_model(job.model)
 
@@ -46,7 +46,7 @@ def answer_of(client: Client, job: JobRecord) -> Answer | None:
     return client.ledger.read(read)
 
 
-def render(client: Client, job: JobRecord, format: str) -> Rendering:
+def render(client: BaseClient, job: JobRecord, format: str) -> Rendering:
     content, failure = None, None
     remarks: Sequence[str] = ()
     if answer := answer_of(client, job):
@@ -66,7 +66,7 @@ class Export:
 
     def __init__(
         self,
-        client: Client,
+        client: BaseClient,
         folder: Destination,
         format: str | None,
         formats: Formats | None = None,
@@ -118,7 +118,7 @@ class Export:
             if job.id not in self.files:
                 path = self.path_for(job)
                 folder.clear(path, _owner(job, path), _result(job), self._formats_of(job).written)
-        self.about_results = about_results(self._client.ledger, batch)
+        self.about_results = about_results(self._client, batch)
         notes = [f"{sentence}\n" for sentence in self.about_results]
         notes += [f"{job.name}{note.text}\n" for job in jobs for note in self.notes_of(job)]
         if notes:

@@ -1,22 +1,20 @@
 """Submitting batches, looking at them and steering them."""
 
 import json
-from collections.abc import Callable, Iterator, Sequence
-from itertools import islice
+from collections.abc import Callable, Iterator
 from typing import Annotated, Any
 
 from fastapi import Query
 from starlette.concurrency import run_in_threadpool
 from starlette.responses import JSONResponse, Response, StreamingResponse
 
-from overnight.client import forecast
 from overnight.client.batch import Batch
-from overnight.client.status import job_document, status_document
+from overnight.client.client import Client
+from overnight.client.paging import JobPage as PageOfJobs
+from overnight.client.reports import batches, cluster
+from overnight.client.reports.forecast import Progress
+from overnight.client.reports.status import job_document, status_document
 from overnight.core.job import State
-from overnight.ledger import Ledger
-from overnight.ledger.db.transaction import Transaction
-from overnight.ledger.reads import listings, queries
-from overnight.ledger.reads.records import JobRecord
 from overnight.web.api import downloads
 from overnight.web.api.documents import (
     Accepted,
@@ -27,7 +25,7 @@ from overnight.web.api.documents import (
     JobPage,
 )
 from overnight.web.api.openapi import FILE, Format, Key, router_for, takes
-from overnight.web.http.paging import After, Limit, after_batches, after_jobs
+from overnight.web.http.paging import After, Limit
 from overnight.web.http.requests import NewBatch, NewDemos
 from overnight.web.service import FILES, LargeBody, Served, Service, SmallBody
 from overnight.web.tasks import submitting
@@ -57,21 +55,14 @@ def list_batches(
     limit: Limit = 50,
 ) -> BatchPage:
     """Newest first."""
-
-    def read(tx: Transaction) -> BatchPage:
-        found, running = listings.batches_after(tx, after, limit + 1), listings.running(tx)
-        return BatchPage(
-            batches=[_summary(forecast.progress(tx, batch, running)) for batch in found[:limit]],
-            next=after_batches(found, limit),
-        )
-
-    return service.ledger.read(read)
+    page = batches.progress_page(service.client, after, limit)
+    return BatchPage(batches=[*map(_summary, page.items)], next=page.next)
 
 
 @router.get("/api/batches/{id}", response_model=BatchStatus)
 def get_batch(service: Served, id: str) -> Response:
     """Every job, in the order submitted."""
-    return _status(service.ledger, service.client.batch(id))
+    return _status(service.client, service.client.batch(id))
 
 
 @router.get("/api/batches/{id}/jobs", response_model=JobPage)
@@ -79,9 +70,8 @@ def list_jobs(
     service: Served, id: str, state: State | None = None, after: After = 0, limit: Limit = 100
 ) -> Response:
     """A page of the jobs, in the order submitted."""
-    batch = service.client.batch(id)
-    found = service.ledger.read(listings.jobs_after, batch.id, after, limit + 1, state=state)
-    return job_page(service.ledger, found, limit)
+    page = batches.job_page(service.client, service.client.batch(id).id, after, limit, state)
+    return job_page(service.client, page)
 
 
 @router.get("/api/batches/{id}/results", response_class=Response, responses=FILE)
@@ -108,23 +98,22 @@ def retry_batch(service: Served, id: str) -> Affected:
     return Affected(affected=service.client.batch(id).retry())
 
 
-def job_page(ledger: Ledger, found: Sequence[JobRecord], limit: int) -> Response:
-    jobs = [job_document(ledger, job) for job in found[:limit]]
-    return JSONResponse({"jobs": jobs, "next": after_jobs(found, limit)})
+def job_page(client: Client, page: PageOfJobs) -> Response:
+    jobs = [job_document(client, job) for job in page.items]
+    return JSONResponse({"jobs": jobs, "next": page.next})
 
 
-def _status(ledger: Ledger, batch: Batch, **more: object) -> Response:
+def _status(client: Client, batch: Batch, **more: object) -> Response:
     """A long one is sent as it is read, since a million jobs would take gigabytes at once."""
-    jobs = (job.record for job in batch)
-    if len(batch) <= queries.PAGE:
-        return JSONResponse(status_document(ledger, batch.id, jobs) | more)
-    head = status_document(ledger, batch.id, ()) | more
+    if len(batch) <= batches.CHUNK_SIZE:
+        return JSONResponse(status_document(client, batch.id, (job.record for job in batch)) | more)
+    head = status_document(client, batch.id, ()) | more
     del head["jobs"]
 
     def chunks() -> Iterator[str]:
         before = json.dumps(head).removesuffix("}") + ', "jobs": ['
-        while page := [job_document(ledger, job) for job in islice(jobs, queries.PAGE)]:
-            yield before + json.dumps(page)[1:-1]
+        for jobs in batches.job_chunks(client, batch.id):
+            yield before + json.dumps([job_document(client, job) for job in jobs])[1:-1]
             before = ", "
         yield "]}"
 
@@ -133,30 +122,30 @@ def _status(ledger: Ledger, batch: Batch, **more: object) -> Response:
 
 async def _submit(service: Service, task: Callable[..., Submitted], *arguments: Any) -> Response:
     # While the ledger is away, no process is tied up with reading in vain.
-    await run_in_threadpool(service.ledger.read, queries.ledger_id)
+    await run_in_threadpool(cluster.ping, service.client)
     return await run_in_threadpool(_accepted, service, await service.run(FILES, task, *arguments))
 
 
 def _accepted(service: Service, batch: Submitted) -> Response:
-    if service.dispatch:
-        service.dispatch.send(batch.id)
+    if service.client.dispatch:
+        service.client.dispatch.send(batch.id)
     more = {"warnings": batch.warnings} if batch.warnings else {}
-    response = _status(service.ledger, service.client.batch(batch.id), **more)
+    response = _status(service.client, service.client.batch(batch.id), **more)
     response.status_code, response.headers["location"] = 202, f"/api/batches/{batch.id}"
     return response
 
 
-def _summary(progress: forecast.Progress) -> BatchSummary:
-    batch, standing = progress.batch, progress.standing
+def _summary(progress: Progress) -> BatchSummary:
+    batch, counts = progress.batch, progress.counts
     return BatchSummary(
         id=batch.id,
         model=batch.model,
         version=batch.version,
         size=batch.size,
-        states=dict(standing.states),
-        not_feasible=standing.not_feasible,
+        states=dict(counts.states),
+        not_feasible=counts.not_feasible,
         created_at=batch.created_at,
         deadline=batch.deadline,
         expected_finish=progress.finish_at,
-        ended_at=standing.ended_at,
+        ended_at=counts.ended_at,
     )

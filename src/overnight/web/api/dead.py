@@ -2,10 +2,7 @@
 
 from starlette.responses import Response
 
-from overnight.client.paging import pages
-from overnight.core.job import State
-from overnight.ledger.jobs import controls
-from overnight.ledger.reads import queries
+from overnight.client import maintenance
 from overnight.web.api.batches import job_page
 from overnight.web.api.documents import Affected, DeadMessage, DeadMessageList, JobPage
 from overnight.web.api.openapi import router_for, takes
@@ -20,32 +17,26 @@ router = router_for("Dead letters")
 @router.get("/api/dead", response_model=JobPage)
 def list_dead(service: Served, after: After = 0, limit: Limit = 100) -> Response:
     """Jobs that crashed too often to be run again."""
-    found = service.ledger.read(queries.dead_page, after, limit + 1)
-    return job_page(service.ledger, found, limit)
+    return job_page(service.client, maintenance.dead_page(service.client, after, limit))
 
 
 @router.post("/api/dead/requeue", openapi_extra=takes(Requeue))
 def requeue_dead(service: Served, body: SmallBody) -> Affected:
     """Queue dead letters again, each job from its best."""
-    request, ledger = body.read(Requeue), service.ledger
+    request = body.read(Requeue)
     if bool(request.ids) == request.all:
         raise Refusal.of_field("ids", 'give either the ids to requeue or "all": true')
     with blaming("ids"):
         ids = [service.client.find(id).id for id in request.ids or ()]
-    ids = ids or [job.id for job in pages(ledger, queries.dead_page)]
-    return Affected(affected=sum(ledger.write(controls.retry, id, (State.DEAD,)) for id in ids))
+    return Affected(affected=maintenance.requeue_dead(service.client, ids or None))
 
 
 @router.get("/api/dead/messages")
 def list_dead_messages(service: Served) -> DeadMessageList:
     """What is in the broker's dead-letter queue. Nothing, if the server has no broker."""
     letters = service.broker.dead_letters() if service.broker else []
-    return DeadMessageList(
-        messages=[
-            DeadMessage(id=d.id, queue=d.message.queue, bytes=len(d.message.body), reason=d.reason)
-            for d in letters
-        ]
-    )
+    messages = [DeadMessage(**maintenance.message_document(letter)) for letter in letters]
+    return DeadMessageList(messages=messages)
 
 
 @router.post("/api/dead/messages/requeue", openapi_extra=takes(RequeueMessages))

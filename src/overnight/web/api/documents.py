@@ -6,9 +6,9 @@ from typing import Any
 
 from pydantic import BaseModel, Field
 
+from overnight.client.records import EventRecord
 from overnight.core.errors import JobError
 from overnight.core.job import State
-from overnight.ledger.reads.records import EventRecord
 
 
 class JobStatus(BaseModel):

@@ -4,20 +4,19 @@ from __future__ import annotations
 
 import mimetypes
 from collections.abc import AsyncIterator, Mapping
-from functools import partial
 from pathlib import Path
 from urllib.parse import quote
 
-from starlette.concurrency import run_in_threadpool
+from starlette.concurrency import iterate_in_threadpool, run_in_threadpool
 from starlette.responses import Response, StreamingResponse
 
 from overnight.client.files.archive import Archive
 from overnight.client.files.export import Export, Rendering
 from overnight.client.files.outputs import file_name
+from overnight.client.records import JobRecord
+from overnight.client.reports import batches
 from overnight.core.job import State
 from overnight.core.model import Written
-from overnight.ledger.reads import listings, queries
-from overnight.ledger.reads.records import JobRecord
 from overnight.web.http.errors import Refusal, blaming
 from overnight.web.processes.pool import Turn
 from overnight.web.service import FILES, Service
@@ -31,7 +30,7 @@ _MEDIA_TYPES = {"xlsx": "application/vnd.openxmlformats-officedocument.spreadshe
 
 
 async def solution_file(service: Service, id: str, wanted: str | None) -> Response:
-    job = await run_in_threadpool(service.ledger.read, queries.job, id)
+    job = (await run_in_threadpool(service.client.job, id)).record
     format, content = await service.run(FILES, solutions.written, job, wanted)
     name = job.name if job.state is State.DONE else f"{job.name} (best so far)"
     response = await run_in_threadpool(attachment, name, format, content)
@@ -53,18 +52,17 @@ def attachment(stem: str, format: str, content: Written) -> Response:
 
 async def results_archive(service: Service, id: str, wanted: str | None) -> Response:
     """What `overnight results` writes, sent as it is made."""
-    batch = await run_in_threadpool(service.ledger.read, queries.batch, id)
+    batch = await run_in_threadpool(service.client.batch, id)
     formats = await service.formats_of(batch.model, _UNHURRIED)
     # Once the first bytes have left, it is too late to refuse.
-    for input_format in await run_in_threadpool(service.ledger.read, listings.input_formats, id):
+    for input_format in await run_in_threadpool(batches.input_formats, service.client, id):
         with blaming("format"):
             formats.choose(input_format, wanted)
 
     async def chunks() -> AsyncIterator[bytes]:
         archive, jobs = Archive(), list[JobRecord]()
         export = Export(service.client, archive, wanted, formats)
-        read = partial(service.ledger.read, queries.jobs_page, id)
-        while page := await run_in_threadpool(read, jobs[-1].seq if jobs else 0):
+        async for page in iterate_in_threadpool(batches.job_chunks(service.client, id)):
             jobs += page
             for job in (j for j in page if j.state is State.DONE or j.grade or j.is_parent):
                 rendering = await _rendering(service, job, export.format_of(job))

@@ -5,7 +5,7 @@ from typing import Annotated
 from fastapi import Header, Query
 from starlette.responses import Response, StreamingResponse
 
-from overnight.ledger.reads import queries
+from overnight.client.reports.events import last_event
 from overnight.web.api.openapi import router_for
 from overnight.web.feed import MAX_STREAMS
 from overnight.web.http.errors import Refusal
@@ -33,7 +33,7 @@ def stream_events(
         cause = f"this server has its limit of {MAX_STREAMS} event streams open"
         raise Refusal(429, cause, headers={"retry-after": "10"})
     batch_id = None if batch is None else service.client.batch(batch).id
-    last = service.ledger.read(queries.last_event)
+    last = last_event(service.client)
     cursor = next(seq for seq in (last_event_id, after, last) if seq is not None)
     return StreamingResponse(
         # An id from the future is of another ledger, or of events that were pruned.

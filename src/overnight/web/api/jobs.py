@@ -3,8 +3,8 @@
 from starlette.concurrency import run_in_threadpool
 from starlette.responses import JSONResponse, Response
 
-from overnight.client.status import job_document
-from overnight.ledger.reads import listings, queries
+from overnight.client.reports import jobs
+from overnight.client.reports.status import job_document
 from overnight.web.api import downloads
 from overnight.web.api.documents import (
     Affected,
@@ -25,7 +25,7 @@ router = router_for("Jobs")
 
 @router.get("/api/jobs/{id}", response_model=JobStatus)
 def get_job(service: Served, id: str) -> Response:
-    return JSONResponse(job_document(service.ledger, service.client.job(id).record))
+    return JSONResponse(job_document(service.client, service.client.job(id).record))
 
 
 @router.get("/api/jobs/{id}/solution", response_class=Response, responses=FILE)
@@ -38,32 +38,32 @@ async def download_solution(service: Served, id: str, format: Format = None) -> 
 def download_problem(service: Served, id: str) -> Response:
     """The problem as JSON, whatever file it came from."""
     job = service.client.job(id)
-    problem = service.ledger.read(queries.problem, job.id)
+    problem = jobs.problem(service.client, job.id)
     return downloads.attachment(f"{job.name} (problem)", "json", problem)
 
 
 @router.get("/api/jobs/{id}/explanation")
 async def explain_job(service: Served, id: str) -> ScoreExplanation:
     """The score of the result or the best so far, rule by rule."""
-    job = await run_in_threadpool(service.ledger.read, queries.job, id)
+    job = (await run_in_threadpool(service.client.job, id)).record
     return ScoreExplanation(**await service.run(FILES, solutions.explained, job))
 
 
 @router.get("/api/jobs/{id}/history")
 def get_history(service: Served, id: str) -> History:
     """Every change of state, and up to 1,000 of the saved scores."""
-    job, read = service.client.job(id), service.ledger.read
+    job = service.client.job(id)
     scores = [
         SavedScore(spent_seconds=round(best.spent, 3), score=best.grade.text)
-        for best in read(listings.improvements, job.id, MAX_PAGE)
+        for best in jobs.saved_scores(service.client, job.id, MAX_PAGE)
     ]
-    return History(events=read(queries.history, job.id), scores=scores)
+    return History(events=jobs.history(service.client, job.id), scores=scores)
 
 
 @router.get("/api/jobs/{id}/log")
 def get_log(service: Served, id: str) -> Log:
     """What the model printed."""
-    logs = service.ledger.read(queries.job_logs, service.client.job(id).id)
+    logs = jobs.logs(service.client, service.client.job(id).id)
     return Log(attempts=[AttemptLog(attempt=number, text=text) for number, text in logs.items()])
 
 

@@ -8,10 +8,9 @@ from prometheus_client import CollectorRegistry, generate_latest
 from prometheus_client.core import GaugeMetricFamily
 from prometheus_client.registry import Collector
 
+from overnight.client.records import ModelFigures
+from overnight.client.reports import cluster
 from overnight.core.job import State
-from overnight.ledger.reads import statistics
-from overnight.ledger.reads.statistics import ModelFigures
-from overnight.ledger.scheduling import demand, workers
 from overnight.web.service import Service
 
 
@@ -28,11 +27,11 @@ class _LedgerCollector(Collector):
         self._service = service
 
     def collect(self) -> Iterator[GaugeMetricFamily]:
-        ledger = self._service.ledger
+        client = self._service.client
+        (found, needed), live = cluster.model_figures(client), cluster.live_workers(client)
         # A model with no job yet reads 0, so that alerts and graphs have a series from the start.
         models = {name: ModelFigures(name, {}, 0, 0, 0, 0) for name in self._service.offer.models}
-        models |= {figures.model: figures for figures in ledger.read(statistics.by_model)}
-        needed, live = ledger.read(demand.by_model), ledger.read(workers.live)
+        models |= {figures.model: figures for figures in found}
         yield _gauge(
             "jobs",
             "Jobs in the ledger, children included.",

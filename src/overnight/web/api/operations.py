@@ -5,9 +5,8 @@ from typing import Annotated
 from fastapi import Query
 from starlette.responses import PlainTextResponse, Response
 
+from overnight.client.reports import cluster
 from overnight.core.errors import LedgerError
-from overnight.ledger.reads import listings, queries
-from overnight.ledger.scheduling import demand, workers
 from overnight.web.api import metrics
 from overnight.web.api.documents import Demand, Health, WorkerList, WorkerSummary
 from overnight.web.api.openapi import router_for
@@ -20,7 +19,7 @@ router = router_for("Operations")
 @router.get("/api/workers")
 def list_workers(service: Served) -> WorkerList:
     """The live workers."""
-    running = service.ledger.read(listings.running)
+    found = cluster.assignments(service.client)
     return WorkerList(
         workers=[
             WorkerSummary(
@@ -30,9 +29,9 @@ def list_workers(service: Served) -> WorkerList:
                 versions={model: [*each] for model, each in worker.versions.items()},
                 started_at=worker.started_at,
                 seen_at=worker.seen_at,
-                jobs=[job.id for job in running if job.worker_id == worker.id],
+                jobs=[job.id for job in found.held[worker.id]],
             )
-            for worker in service.ledger.read(workers.live)
+            for worker in found.workers
         ]
     )
 
@@ -43,16 +42,10 @@ def get_demand(
     model: Annotated[list[str] | None, Query(description="Repeatable. Default: all")] = None,
 ) -> Demand:
     """The slots that unfinished work needs, for an autoscaler."""
-    read = service.ledger.read
     for name in set(model or ()) - service.names_with_parts:
         raise service.offer.no_such_model(name, 404)
-    tickets = read(demand.tickets, model or None)
-    if not model:
-        return Demand(demand=read(demand.slots), tickets=tickets, models=read(demand.by_model))
-    each = {name: read(demand.slots, [name]) for name in set(model)}
-    # A composite's demand includes its parts', so several models' is not a plain sum.
-    total = read(demand.slots, model) if len(each) > 1 else each[model[0]]
-    return Demand(demand=total, tickets=tickets, models=each)
+    found = cluster.slot_demand(service.client, model)
+    return Demand(demand=found.slots, tickets=found.tickets, models=found.by_model)
 
 
 @router.get("/metrics", response_class=PlainTextResponse)
@@ -65,8 +58,8 @@ def get_metrics(service: Served) -> Response:
 def get_health(service: Served) -> Health:
     """Whether the ledger answers. It needs no token."""
     try:
-        with service.ledger.without_retries():
-            service.ledger.read(queries.ledger_id)
+        with service.client.without_retries():
+            cluster.ping(service.client)
     except LedgerError:
         # Anyone may ask, so the ledger's address stays out of the answer.
         raise Refusal(503, "the ledger is away") from None

@@ -1,24 +1,20 @@
 """The list of batches, and one batch."""
 
 from collections.abc import Sequence
-from typing import Any, Literal
+from typing import Literal
 
 from fastapi import APIRouter
 from starlette.concurrency import run_in_threadpool
 from starlette.responses import Response
 
-from overnight.client import forecast
 from overnight.client.files.formats import Formats
-from overnight.client.notices import about_results
-from overnight.client.status import deadline_outlook
+from overnight.client.notices import about_results, deadline_outlook
+from overnight.client.records import JobRecord
+from overnight.client.reports.batches import batch_detail, batch_list
 from overnight.core.job import State
-from overnight.ledger.db.transaction import Transaction
-from overnight.ledger.jobs import code_versions
-from overnight.ledger.reads import listings, queries
-from overnight.ledger.reads.records import JobRecord
-from overnight.web.http.paging import After, after_batches, after_jobs
+from overnight.web.http.paging import After
+from overnight.web.pages import timeline
 from overnight.web.pages.rendering import page
-from overnight.web.pages.timeline import timeline
 from overnight.web.service import Served
 
 BATCHES_SHOWN = 20
@@ -29,23 +25,8 @@ router = APIRouter()
 
 @router.get("/batches")
 def batches(service: Served, after: str | None = None) -> Response:
-    def read(tx: Transaction) -> dict[str, Any]:
-        found, running = listings.batches_after(tx, after, BATCHES_SHOWN + 1), listings.running(tx)
-        shown = found[:BATCHES_SHOWN]
-        batches = [forecast.progress(tx, batch, running) for batch in shown]
-        return {
-            "batches": batches,
-            "names": listings.first_names(tx, [batch.id for batch in shown]),
-            "stranded": {
-                each.batch.id
-                for each in batches
-                if each.standing.ended_at is None and not each.running
-                if code_versions.stranded(tx, each.batch.id)
-            },
-            "next": after_batches(found, BATCHES_SHOWN),
-        }
-
-    return page(service, "batches.html", after=after, **service.ledger.read(read))
+    found = batch_list(service.client, after, BATCHES_SHOWN)
+    return page(service, "batches.html", after=after, **vars(found))
 
 
 @router.get("/batches/{id}")
@@ -55,41 +36,31 @@ async def batch(
     show: State | Literal["infeasible"] | None = None,
     after: After = 0,
 ) -> Response:
-    record = await run_in_threadpool(service.ledger.read, queries.batch, id)
-
-    def read(tx: Transaction) -> dict[str, Any]:
-        progress = forecast.progress(tx, record, listings.running(tx))
-        found = listings.jobs_after(
-            tx,
-            record.id,
-            after,
-            JOBS_SHOWN + 1,
-            state=show if isinstance(show, State) else None,
-            not_feasible=show == "infeasible",
-        )
-        return {
-            "progress": progress,
-            "name": listings.first_names(tx, [record.id]).get(record.id, record.id),
-            "jobs": found[:JOBS_SHOWN],
-            "next": after_jobs(found, JOBS_SHOWN),
-            "stranded": code_versions.stranded(tx, id),
-            "timeline": timeline(tx, record.id, progress.running),
-        }
-
+    client = service.client
+    record = (await run_in_threadpool(client.batch, id)).record
     formats = await service.formats_of(record.model)
 
     def draw() -> Response:
-        facts = service.ledger.read(read)
+        detail = batch_detail(
+            client,
+            record,
+            after,
+            JOBS_SHOWN,
+            state=show if isinstance(show, State) else None,
+            not_feasible=show == "infeasible",
+            events=timeline.EVENTS_SHOWN,
+        )
         return page(
             service,
             "batch.html",
             batch=record,
             show=show,
             after=after,
-            outlook=deadline_outlook(service.ledger, record),
-            about_results=about_results(service.ledger, id),
-            formats=_formats_for_all(formats, facts["jobs"]),
-            **facts,
+            outlook=deadline_outlook(client, record),
+            about_results=about_results(client, id),
+            formats=_formats_for_all(formats, detail.jobs.items),
+            timeline=timeline.lay_out(detail.activity),
+            **vars(detail),
         )
 
     return await run_in_threadpool(draw)

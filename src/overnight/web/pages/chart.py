@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from overnight.client.records import Improvement
 from overnight.core.score import Score
-from overnight.ledger.reads.listings import Improvement
 from overnight.web.pages.axes import Tick, round_range, time_ticks
 
 MOST_POINTS = 300

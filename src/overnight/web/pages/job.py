@@ -1,21 +1,16 @@
 """One job."""
 
-from typing import Annotated, Any
+from typing import Annotated
 
 from fastapi import APIRouter, Header
 from starlette.concurrency import run_in_threadpool
 from starlette.responses import Response
 
+from overnight.client.records import BatchRecord, JobRecord
+from overnight.client.reports.jobs import job_detail
 from overnight.core.job import State
-from overnight.ledger.db.transaction import Transaction
-from overnight.ledger.jobs import code_versions
-from overnight.ledger.jobs.code_versions import Stranded
-from overnight.ledger.reads import listings, queries
-from overnight.ledger.reads.records import BatchRecord, JobRecord
-from overnight.ledger.scheduling import workers
 from overnight.web.http.errors import Refusal
-from overnight.web.http.paging import After, after_jobs
-from overnight.web.pages.attempts import attempts_in
+from overnight.web.http.paging import After
 from overnight.web.pages.chart import MOST_POINTS, chart
 from overnight.web.pages.rendering import page
 from overnight.web.processes.pool import Busy, Turn
@@ -40,16 +35,23 @@ async def job(
     overnight_view: Annotated[str | None, Header()] = None,
 ) -> Response:
     """An open page says in a header which view it has, and is not sent that one again."""
-    facts = await run_in_threadpool(service.ledger.read, _read, id, after)
-    record, leader = facts["job"], facts["leader"]
+    detail = await run_in_threadpool(
+        job_detail, service.client, id, after, CHILDREN_SHOWN, MOST_POINTS
+    )
+    record, leader = detail.job, detail.leader
     formats = await service.formats_of(record.model)
     version = f"{record.state is State.DONE}:{leader.score}"
     view = None
     if overnight_view != version:
         is_first = overnight_view is None
-        if not (is_first and facts["size"] > PROMPT_VIEW_BYTES):
-            view = await _view(service, record, facts["batch"], is_first=is_first)
+        if not (is_first and detail.problem_bytes > PROMPT_VIEW_BYTES):
+            view = await _view(service, record, detail.batch, is_first=is_first)
         version = version if view else "pending"
+    facts = vars(detail) | {
+        "chart": chart(detail.bests, leader.spent, leader.time_left),
+        "attempts": detail.attempts[-ATTEMPTS_SHOWN:],
+        "logs": [*detail.logs.items()][-ATTEMPTS_SHOWN:],
+    }
     return await run_in_threadpool(
         page,
         service,
@@ -61,40 +63,6 @@ async def job(
         own_format=formats.choose(record.format, None),
         **facts,
     )
-
-
-def _read(tx: Transaction, id: str, after: int) -> dict[str, Any]:
-    job = queries.job(tx, id)
-    leader = listings.leader(tx, job)
-    children = queries.children_page(tx, job.id, after, CHILDREN_SHOWN + 1)
-    live = workers.serving(tx, job.batch_id) if job.state is State.QUEUED else []
-    bests = listings.improvements(tx, leader.id, MOST_POINTS)
-    return {
-        "job": job,
-        "leader": leader,
-        "batch": queries.batch(tx, job.batch_id),
-        "parent": job.parent_id and queries.job(tx, job.parent_id),
-        "children": children[:CHILDREN_SHOWN],
-        "next": after_jobs(children, CHILDREN_SHOWN),
-        "chart": chart(bests, leader.spent, leader.time_left),
-        "attempts": attempts_in(queries.history(tx, job.id))[-ATTEMPTS_SHOWN:],
-        "logs": [*queries.job_logs(tx, job.id).items()][-ATTEMPTS_SHOWN:],
-        "is_served": any(job.model in worker.models for worker in live),
-        "stranded": _stranded(tx, job),
-        "size": listings.problem_size(tx, job.id),
-    }
-
-
-def _stranded(tx: Transaction, job: JobRecord) -> list[Stranded]:
-    """What holds up this job or, for a parent, perhaps its children."""
-    if job.state not in (State.QUEUED, State.WAITING):
-        return []
-    return [
-        each
-        for each in code_versions.stranded(tx, job.batch_id)
-        if job.state is State.WAITING
-        or (each.model == job.model and job.version in (None, each.version))
-    ]
 
 
 async def _view(

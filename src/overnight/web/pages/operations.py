@@ -1,14 +1,11 @@
 """Workers and dead letters."""
 
-from typing import Any
-
 from fastapi import APIRouter
 from starlette.responses import Response
 
-from overnight.ledger.db.transaction import Transaction
-from overnight.ledger.reads import listings, queries
-from overnight.ledger.scheduling import demand, workers
-from overnight.web.http.paging import After, after_jobs
+from overnight.client import maintenance
+from overnight.client.reports import cluster
+from overnight.web.http.paging import After
 from overnight.web.pages.rendering import page
 from overnight.web.service import Served
 
@@ -19,25 +16,15 @@ router = APIRouter()
 
 @router.get("/workers")
 def live_workers(service: Served) -> Response:
-    def read(tx: Transaction) -> dict[str, Any]:
-        live, running = workers.live(tx), listings.running(tx)
-        held = {worker.id: [j for j in running if j.worker_id == worker.id] for worker in live}
-        return {
-            "workers": live,
-            "held": held,
-            "in_use": sum(map(len, held.values())),
-            "stranded": [job for job in running if job.worker_id not in held],
-            "demand": demand.slots(tx),
-        }
-
-    return page(service, "workers.html", **service.ledger.read(read))
+    found, demand = cluster.assignments_and_demand(service.client)
+    in_use = sum(map(len, found.held.values()))
+    return page(service, "workers.html", in_use=in_use, demand=demand, **vars(found))
 
 
 @router.get("/dead")
 def dead_letters(service: Served, after: After = 0) -> Response:
-    found = service.ledger.read(queries.dead_page, after, DEAD_SHOWN + 1)
-    next = after_jobs(found, DEAD_SHOWN)
-    return page(service, "dead.html", jobs=found[:DEAD_SHOWN], after=after, next=next)
+    dead = maintenance.dead_page(service.client, after, DEAD_SHOWN)
+    return page(service, "dead.html", jobs=dead.items, after=after, next=dead.next)
 
 
 @router.get("/dead/messages")

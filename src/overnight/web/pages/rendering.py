@@ -10,8 +10,8 @@ from pathlib import Path
 import jinja2
 from starlette.responses import HTMLResponse
 
+from overnight.client.reports.cluster import time_and_dead_count
 from overnight.core.units import plural, show_duration, show_size
-from overnight.ledger.reads import statistics
 from overnight.web.http.errors import Refusal
 from overnight.web.pages import wording
 from overnight.web.service import Service
@@ -20,7 +20,7 @@ STATIC = Path(__file__).parent.with_name("static")
 
 
 def page(service: Service, template: str, **values: object) -> HTMLResponse:
-    now, dead = service.ledger.read(lambda tx: (tx.now, statistics.dead_count(tx)))
+    now, dead = time_and_dead_count(service.client)
     return plain_page(service, template, 200, now=now, dead=dead, **values)
 
 

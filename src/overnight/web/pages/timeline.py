@@ -2,14 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 
-from overnight.ledger.db.transaction import Transaction
-from overnight.ledger.jobs.transitions import Reason
-from overnight.ledger.reads import listings
-from overnight.ledger.reads.records import JobRecord
-from overnight.web.pages.attempts import Attempt, attempts_in
+from overnight.client.records import Reason
+from overnight.client.reports.attempts import Activity, AttemptRecord
 from overnight.web.pages.axes import Tick, time_ticks
 
 EVENTS_SHOWN = 900
@@ -19,7 +15,7 @@ _INCIDENTS = (Reason.CRASHED, Reason.LAPSED, Reason.HANDED_BACK)
 
 @dataclass(frozen=True)
 class Bar:
-    attempt: Attempt
+    attempt: AttemptRecord
     name: str
     seconds: float
     # As percentages of the width.
@@ -38,26 +34,16 @@ class Timeline:
     is_cut: bool
 
 
-def timeline(tx: Transaction, batch_id: str, running: Sequence[JobRecord]) -> Timeline | None:
-    events = listings.latest_events(tx, batch_id, EVENTS_SHOWN)
-    attempts = attempts_in(events)
-    known = {attempt.job_id for attempt in attempts}
-    attempts += [
-        Attempt(job.id, job.attempts, job.worker_id or "", events[0].at)
-        for job in running
-        if job.id not in known
-    ]
-    if not attempts:
+def lay_out(activity: Activity) -> Timeline | None:
+    if not (attempts := activity.attempts):
         return None
-    attempts.sort(key=lambda attempt: attempt.start)
-    ends = [attempt.ending.at if attempt.ending else tx.now for attempt in attempts]
+    ends = [attempt.ending.at if attempt.ending else activity.now for attempt in attempts]
     start = attempts[0].start
     span = max(max(ends) - start, 0.1)
-    names = listings.job_names(tx, batch_id, events[0].seq)
     bars = [
         Bar(
             attempt,
-            names.get(attempt.job_id) or attempt.job_id,
+            activity.job_names.get(attempt.job_id) or attempt.job_id,
             end - attempt.start,
             100 * (attempt.start - start) / span,
             100 * (end - attempt.start) / span,
@@ -68,8 +54,7 @@ def timeline(tx: Transaction, batch_id: str, running: Sequence[JobRecord]) -> Ti
     for bar in bars:
         _place(bar, workers.setdefault(bar.attempt.worker_id, []))
     incidents = [b for b in bars if b.attempt.ending and b.attempt.ending.reason in _INCIDENTS]
-    is_cut = len(events) == EVENTS_SHOWN and events[0].attempt > 0
-    return Timeline(start, time_ticks(span), workers, incidents[-INCIDENTS_SHOWN:], is_cut)
+    return Timeline(start, time_ticks(span), workers, incidents[-INCIDENTS_SHOWN:], activity.is_cut)
 
 
 def _place(bar: Bar, lanes: list[list[Bar]]) -> None:

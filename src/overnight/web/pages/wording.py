@@ -5,10 +5,11 @@ from __future__ import annotations
 from datetime import UTC, datetime
 from typing import NamedTuple
 
-from overnight.client.forecast import Progress
+from overnight.client.records import JobRecord, Reason
+from overnight.client.reports.attempts import AttemptRecord
+from overnight.client.reports.forecast import Progress
 from overnight.core.job import State
 from overnight.core.units import plural
-from overnight.ledger.reads.records import JobRecord
 
 # Python has no later date, and a deadline or a long queue of long jobs can lie beyond it.
 _LAST_MOMENT = datetime(9999, 12, 31, tzinfo=UTC).timestamp()
@@ -28,6 +29,24 @@ class Badge(NamedTuple):
     text: str
 
 
+# By the reason of the event that ends an attempt.
+_OUTCOMES: dict[str, Badge] = {
+    Reason.SOLVED: Badge("done", "finished"),
+    Reason.RAISED: Badge("failed", "failed"),
+    Reason.CRASHED: Badge("crashed", "crashed"),
+    Reason.LAPSED: Badge("crashed", "lost its worker"),
+    Reason.HANDED_BACK: Badge("paused", "was handed back"),
+    Reason.PARKED: Badge("paused", "had its share of the time"),
+    Reason.DELEGATED: Badge("done", "handed work to children"),
+}
+
+
+def attempt_outcome(attempt: AttemptRecord) -> Badge:
+    if attempt.ending is None:
+        return Badge("running", "is running")
+    return _OUTCOMES.get(attempt.ending.reason, Badge("cancelled", "was cancelled"))
+
+
 def job_badge(job: JobRecord) -> Badge:
     if job.stop_requested and not job.state.finished:
         return Badge("running", "Stopping")
@@ -41,15 +60,15 @@ def job_badge(job: JobRecord) -> Badge:
 
 
 def batch_badge(progress: Progress) -> Badge:
-    standing = progress.standing
-    if standing.ended_at is None:
+    counts = progress.counts
+    if counts.ended_at is None:
         return Badge("running", "Running") if progress.running else Badge("queued", "Queued")
-    if standing.lost:
-        return Badge("failed", f"{standing.lost:,} failed")
-    if standing.not_feasible:
-        return Badge("infeasible", f"{standing.not_feasible:,} not feasible")
-    if State.CANCELLED in standing.states:
-        return Badge("cancelled", "Partly done" if State.DONE in standing.states else "Cancelled")
+    if counts.lost:
+        return Badge("failed", f"{counts.lost:,} failed")
+    if counts.not_feasible:
+        return Badge("infeasible", f"{counts.not_feasible:,} not feasible")
+    if State.CANCELLED in counts.states:
+        return Badge("cancelled", "Partly done" if State.DONE in counts.states else "Cancelled")
     return Badge("done", "Done")
 
 

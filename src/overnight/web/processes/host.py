@@ -16,13 +16,12 @@ from pathlib import Path
 from typing import TypeVar
 
 from overnight import catalog
-from overnight.client.client import Client
+from overnight.client.client import Client, open_client
 from overnight.client.dispatch import Dispatch
 from overnight.core.checks import check_model_name
 from overnight.core.errors import OvernightError, UsageError
 from overnight.core.model import AnyModel
 from overnight.core.units import show_size
-from overnight.ledger import open_ledger
 from overnight.versions import Sources, pinned, version_of
 from overnight.web.http.errors import OWN_FAULT, Refusal
 from overnight.web.processes import protocol
@@ -71,9 +70,10 @@ class Host:
 
     @cached_property
     def client(self) -> Client:
-        ledger = open_ledger(self._call.db, create=False, connections=1)
-        ledger.retry_seconds = self._call.patience
-        client = Client(ledger, 0, _Tickets(self) if self._call.ticketed else None)
+        address, tickets = self._call.address, _Tickets(self) if self._call.ticketed else None
+        client = open_client(
+            address.url, connections=1, retry_seconds=address.retry_seconds, broker=tickets
+        )
         for model in self.loaded:
             client.learn(model)
         return client
@@ -115,9 +115,9 @@ class Host:
         call: Call = protocol.receive(self._connection)
         if call.check_code and not self.offer.is_current():
             return self.tell(Stale())
-        if "client" in vars(self) and (call.db, call.ticketed) != self._route:
+        if "client" in vars(self) and (call.address.url, call.ticketed) != self._route:
             vars(self).pop("client").close()
-        self._call, self._route = call, (call.db, call.ticketed)
+        self._call, self._route = call, (call.address.url, call.ticketed)
         self.warnings = []
         try:
             # A reader that changes folder must not change it for the next.

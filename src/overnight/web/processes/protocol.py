@@ -8,6 +8,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from overnight.client.base import LedgerAddress
 from overnight.web.http.errors import Refusal
 
 _LENGTH_BYTES = 8
@@ -27,8 +28,7 @@ class Call:
     task: Callable[..., Any]
     arguments: tuple[Any, ...]
     keywords: Mapping[str, Any]
-    db: str
-    patience: float
+    address: LedgerAddress
     ticketed: bool
     # False for a process that was started for this very call, so that no edit can starve it.
     check_code: bool = True

@@ -10,10 +10,10 @@ from overnight.client.files import export
 from overnight.client.files.explanation import Explanation, explain_files
 from overnight.client.files.formats import Answer, output_format
 from overnight.client.files.inputs import faults_of, read_problem
+from overnight.client.records import JobRecord
 from overnight.core.documents import Codec
 from overnight.core.model import Written
 from overnight.core.source import Source
-from overnight.ledger.reads.records import JobRecord
 from overnight.web.http.bodies import RawBody
 from overnight.web.http.errors import Refusal, blaming
 from overnight.web.http.requests import Scoring

@@ -15,6 +15,7 @@ import pydantic_core
 from overnight.client.files.job_buffer import MAX_JOBS
 from overnight.client.files.model_choice import choose_while_reading
 from overnight.client.options import BatchOptions, Terms
+from overnight.client.submission import submit
 from overnight.core.errors import BadInput, DeadlinePassed, Fault, NotFound, UsageError
 from overnight.core.model import AnyModel
 from overnight.core.source import Source
@@ -92,7 +93,7 @@ def _submit(
     model = host.offered(name)
     terms = _terms(model, options, key)
     try:
-        return Submitted(host.client.submit_terms(model or name, problems, terms).id, host.warnings)
+        return Submitted(submit(host.client, model or name, problems, terms).id, host.warnings)
     except DeadlinePassed as error:
         raise Refusal.of_field("by", str(error)) from None
     except UsageError as error:

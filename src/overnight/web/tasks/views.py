@@ -11,12 +11,12 @@ from typing import Any
 from markupsafe import Markup
 
 from overnight.client.files.formats import indented_json
+from overnight.client.records import JobRecord
+from overnight.client.reports.jobs import problem_and_best
 from overnight.core.errors import UsageError, printable
 from overnight.core.model import AnyModel
 from overnight.core.score import score_text
 from overnight.core.units import show_size
-from overnight.ledger.reads import queries
-from overnight.ledger.reads.records import JobRecord
 from overnight.web.processes.host import Host
 
 log = logging.getLogger("overnight.web")
@@ -38,10 +38,8 @@ class View:
 
 
 def job_view(host: Host, job: JobRecord, params: Mapping[str, Any]) -> View:
-    problem, best = host.client.ledger.read(
-        lambda tx: (queries.problem(tx, job.id), queries.solution(tx, job.id))
-    )
-    view = view_of(host.client.known_model(job.model), problem, best.body if best else None, params)
+    problem, best = problem_and_best(host.client, job.id)
+    view = view_of(host.client.known_model(job.model), problem, best, params)
     return replace(view, failure=host.offer.failures.get(job.model, view.failure))
 
 

@@ -18,7 +18,7 @@ from overnight.ledger.scheduling import workers
 @dataclass(frozen=True)
 class Progress:
     batch: BatchRecord
-    standing: BatchCounts
+    counts: BatchCounts
     # None once it has ended, and while there is nothing to judge by.
     finish_at: float | None = None
     running: Sequence[JobRecord] = ()
@@ -27,15 +27,15 @@ class Progress:
 
 
 def progress(tx: Transaction, batch: BatchRecord, all_running: Sequence[JobRecord]) -> Progress:
-    standing = statistics.batch_counts(tx, batch)
-    if standing.ended_at is not None:
-        return Progress(batch, standing)
+    counts = statistics.batch_counts(tx, batch)
+    if counts.ended_at is not None:
+        return Progress(batch, counts)
     running = [job for job in all_running if job.batch_id == batch.id]
-    backlog = statistics.backlog(tx, batch, standing)
+    backlog = statistics.backlog(tx, batch, counts)
     if not running:
         served = {model for worker in workers.serving(tx, batch.id) for model in worker.models}
         unserved = sorted(backlog.queued.keys() - served)
-        return Progress(batch, standing, unserved=unserved)
+        return Progress(batch, counts, unserved=unserved)
     limits = [job.spent + job.time_left for job in running if job.time_left is not None]
     each = backlog.usual_seconds
     if each is None:
@@ -44,9 +44,9 @@ def progress(tx: Transaction, batch: BatchRecord, all_running: Sequence[JobRecor
     finish = tx.now + seconds_to_finish(left, sum(backlog.queued.values()), each)
     if batch.deadline is not None and batch.deadline > tx.now:
         # Without a time limit, a deadline's jobs share out all the time there is.
-        shares_all = batch.limits.time is None and standing.states.get(State.QUEUED)
+        shares_all = batch.limits.time is None and counts.states.get(State.QUEUED)
         finish = batch.deadline if shares_all else min(finish, batch.deadline)
-    return Progress(batch, standing, finish if finish - tx.now < LONGEST_SECONDS else None, running)
+    return Progress(batch, counts, finish if finish - tx.now < LONGEST_SECONDS else None, running)
 
 
 def seconds_to_finish(running: Sequence[float], queued: int, each: float) -> float:

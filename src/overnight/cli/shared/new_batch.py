@@ -1,0 +1,36 @@
+"""What `solve` and `submit` share: reading the options, and choosing the model."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from overnight import catalog
+from overnight.cli.shared import options as o
+
+if TYPE_CHECKING:
+    from overnight.client.files.model_choice import File
+    from overnight.client.options import Terms
+    from overnight.core.model import AnyModel
+
+
+def read_settings(given: dict[str, Any]) -> Terms:
+    from overnight.client.options import BatchOptions, Terms
+
+    options: Any = {name: given[name] for name in BatchOptions.__annotations__ if name in given}
+    return Terms.read(options | {"params": o.read_params(given["param"])})
+
+
+def model_for(
+    files: list[Path], named: str | None, params: Mapping[str, Any]
+) -> tuple[str, AnyModel | None, Iterable[File]]:
+    """How to name the model to a client, the model unless only workers have it, and its files."""
+    from overnight.client.files.model_choice import choose_while_reading
+
+    if named is None:
+        chosen, read = choose_while_reading(files, catalog.installed_models(), params)
+        return chosen.name, chosen, read
+    if catalog.is_name(named) and named not in catalog.installed():
+        return named, None, files
+    return named, catalog.load(catalog.locate(named)), files

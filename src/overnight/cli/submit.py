@@ -1,0 +1,64 @@
+"""`overnight submit`."""
+
+from __future__ import annotations
+
+import logging
+import sys
+from contextlib import redirect_stdout
+from typing import TYPE_CHECKING
+
+import typer
+
+from overnight import catalog
+from overnight.cli.shared import options as o
+from overnight.cli.shared.new_batch import model_for, read_settings
+from overnight.cli.shared.terminal import aside, show_log
+from overnight.core.errors import UsageError, suggest
+
+if TYPE_CHECKING:
+    pass
+
+
+def submit(
+    context: typer.Context,
+    files: o.Files,
+    model: o.ModelName = None,
+    param: o.Params = None,
+    db: o.Db = None,
+    broker: o.BrokerUrl = None,
+    time: o.Time = None,
+    unimproved: o.Unimproved = None,
+    target: o.Target = None,
+    memory: o.Memory = None,
+    seed: o.Seed = 0,
+    priority: o.Priority = 0,
+    race: o.Race = 1,
+    by: o.By = None,
+    start_from: o.StartFrom = None,
+    key: o.Key = None,
+    any_version: o.AnyVersion = False,
+) -> None:
+    """Queue files for workers to solve, all or none, and print the batch's id."""
+    terms = read_settings(context.params)
+    from overnight.client import submission
+    from overnight.client.client import connect
+    from overnight.client.notices import other_version
+
+    if broker and not db:
+        raise UsageError(
+            "with a broker alone, nothing would keep the results: "
+            "give --db too, or use `overnight solve`, which waits for them"
+        )
+    show_log(logging.WARNING)
+    # Only the id is printed, whatever the model prints as it is imported or reads a file.
+    with redirect_stdout(sys.stderr):
+        reference, loaded, problems = model_for(files, model, terms.params)
+        with connect(db, broker=broker) as client:
+            batch = submission.submit(client, reference, problems, terms)
+            if notice := other_version(client, batch.id):
+                aside(notice)
+    print(batch.id)
+    if loaded is None:
+        aside(f"The model {batch.model} is not installed here, so a worker must bring it.")
+        hint = suggest(batch.model, catalog.installed())
+        aside(f"Or {hint}" if hint.endswith("?") else "Or name its file: --model FILE.py:FUNCTION.")

@@ -1,0 +1,51 @@
+"""Looking after a ledger: its dead letters, pruning it, and scaling workers to it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, Any
+
+from overnight.client.base import BaseClient
+from overnight.client.paging import JobPage, all_jobs, page_of
+from overnight.core.job import State
+from overnight.ledger.jobs import controls, pruning
+from overnight.ledger.reads import queries
+from overnight.ledger.reads.records import JobRecord
+
+if TYPE_CHECKING:
+    from overnight.brokers import DeadLetter
+    from overnight.scaling.autoscaler import Autoscaler
+    from overnight.worker.settings import Settings
+
+
+def dead_jobs(client: BaseClient) -> list[JobRecord]:
+    return list(all_jobs(client.ledger, queries.dead_page))
+
+
+def dead_page(client: BaseClient, after: int, limit: int) -> JobPage:
+    return page_of(client.ledger.read(queries.dead_page, after, limit + 1), limit)
+
+
+def requeue_dead(client: BaseClient, ids: Iterable[str] | None) -> int:
+    """Queue these dead jobs again, or those of these batches, or with None all. Counts them."""
+    ids = [job.id for job in dead_jobs(client)] if ids is None else ids
+    return sum(client.ledger.write(controls.retry, id, (State.DEAD,)) for id in ids)
+
+
+def message_document(letter: DeadLetter) -> dict[str, Any]:
+    queue, size = letter.message.queue, len(letter.message.body)
+    return {"id": letter.id, "queue": queue, "bytes": size, "reason": letter.reason}
+
+
+def prune(client: BaseClient, age: float) -> tuple[int, int]:
+    """Delete the batches that ended `age` seconds ago or more. Counts those, and their jobs."""
+    return pruning.prune(client.ledger, age)
+
+
+def autoscaler(
+    client: BaseClient | None, template: Settings, most: int, cooldown: float
+) -> Autoscaler:
+    """It follows the demand in the client's ledger or, with no client, in the broker's queues."""
+    from overnight.scaling.autoscaler import Autoscaler
+
+    return Autoscaler(client.ledger if client else None, template, most, cooldown=cooldown)

@@ -1,0 +1,1 @@
+"""What pages and commands show. Each function reads the ledger and gives plain records."""

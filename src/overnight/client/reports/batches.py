@@ -1,0 +1,124 @@
+"""Lists of batches, and one batch in detail."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+
+from overnight.client import paging
+from overnight.client.base import BaseClient
+from overnight.client.paging import JobPage, Page, page_of
+from overnight.client.reports.attempts import Activity, activity
+from overnight.client.reports.forecast import Progress, progress
+from overnight.core.job import State
+from overnight.ledger.db.transaction import Transaction
+from overnight.ledger.jobs import code_versions
+from overnight.ledger.jobs.code_versions import Stranded
+from overnight.ledger.reads import listings, queries, statistics
+from overnight.ledger.reads.records import BatchRecord, JobRecord
+from overnight.ledger.reads.statistics import BatchCounts
+
+CHUNK_SIZE = queries.PAGE
+
+
+@dataclass(frozen=True)
+class BatchList:
+    batches: Page[Progress, str]
+    # By id, the name of each batch's first job.
+    names: Mapping[str, str]
+    # The ids of those that wait for a version that no live worker has.
+    stranded: set[str]
+
+
+@dataclass(frozen=True)
+class BatchDetail:
+    progress: Progress
+    # That of its first job.
+    name: str
+    jobs: JobPage
+    stranded: Sequence[Stranded]
+    activity: Activity
+
+
+def latest(client: BaseClient, count: int) -> list[tuple[BatchRecord, BatchCounts]]:
+    """Newest first."""
+    found = client.ledger.read(listings.batches_after, None, count)
+    return [(batch, counts(client, batch)) for batch in found]
+
+
+def progress_page(client: BaseClient, after: str | None, limit: int) -> Page[Progress, str]:
+    """Newest first, from the one after the batch named."""
+    return client.ledger.read(_progress_page, after, limit)
+
+
+def batch_list(client: BaseClient, after: str | None, limit: int) -> BatchList:
+    def read(tx: Transaction) -> BatchList:
+        page = _progress_page(tx, after, limit)
+        names = listings.first_names(tx, [each.batch.id for each in page.items])
+        idle = (p.batch.id for p in page.items if p.counts.ended_at is None and not p.running)
+        return BatchList(page, names, {id for id in idle if code_versions.stranded(tx, id)})
+
+    return client.ledger.read(read)
+
+
+def batch_detail(
+    client: BaseClient,
+    batch: BatchRecord,
+    after: int,
+    limit: int,
+    *,
+    state: State | None,
+    not_feasible: bool,
+    events: int,
+) -> BatchDetail:
+    """With a page of its jobs, and the attempts that its latest `events` show."""
+
+    def read(tx: Transaction) -> BatchDetail:
+        now = progress(tx, batch, listings.running(tx))
+        jobs = listings.jobs_after(
+            tx, batch.id, after, limit + 1, state=state, not_feasible=not_feasible
+        )
+        return BatchDetail(
+            now,
+            listings.first_names(tx, [batch.id]).get(batch.id, batch.id),
+            page_of(jobs, limit),
+            code_versions.stranded(tx, batch.id),
+            activity(tx, batch.id, now.running, events),
+        )
+
+    return client.ledger.read(read)
+
+
+def job_page(
+    client: BaseClient, batch_id: str, after: int, limit: int, state: State | None
+) -> JobPage:
+    found = client.ledger.read(listings.jobs_after, batch_id, after, limit + 1, state=state)
+    return page_of(found, limit)
+
+
+def job_chunks(client: BaseClient, batch_id: str) -> Iterator[list[JobRecord]]:
+    """All of a batch's own jobs in the order submitted, `CHUNK_SIZE` at a time."""
+    return paging.chunks(client.ledger, queries.jobs_page, batch_id)
+
+
+def counts(client: BaseClient, batch: BatchRecord) -> BatchCounts:
+    return client.ledger.read(statistics.batch_counts, batch)
+
+
+def parked_count(client: BaseClient, batch_id: str) -> int:
+    return client.ledger.read(statistics.parked, batch_id)
+
+
+def running_jobs(client: BaseClient, batch_id: str) -> list[JobRecord]:
+    """Children too."""
+    return client.ledger.read(listings.running, batch_id)
+
+
+def input_formats(client: BaseClient, batch_id: str) -> list[str]:
+    return client.ledger.read(listings.input_formats, batch_id)
+
+
+def _progress_page(tx: Transaction, after: str | None, limit: int) -> Page[Progress, str]:
+    found, running = listings.batches_after(tx, after, limit + 1), listings.running(tx)
+    shown = [progress(tx, batch, running) for batch in found[:limit]]
+    return Page(shown, found[limit - 1].id if found[limit:] else None)

@@ -1,0 +1,75 @@
+"""The whole system: its workers, the demand for them, figures for monitoring, and health."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from overnight.client.base import BaseClient
+from overnight.ledger.db.transaction import Transaction
+from overnight.ledger.reads import listings, queries, statistics
+from overnight.ledger.reads.records import JobRecord, WorkerRecord
+from overnight.ledger.reads.statistics import ModelFigures
+from overnight.ledger.scheduling import demand, workers
+
+
+@dataclass(frozen=True)
+class Assignments:
+    workers: Sequence[WorkerRecord]
+    # By the id of each live worker, the jobs that it runs.
+    held: Mapping[str, Sequence[JobRecord]]
+    # Running jobs whose worker has gone silent.
+    orphaned: Sequence[JobRecord]
+
+
+@dataclass(frozen=True)
+class SlotDemand:
+    slots: int
+    # Queued jobs that also count in a broker's queue depth.
+    tickets: int
+    by_model: dict[str, int]
+
+
+def live_workers(client: BaseClient) -> list[WorkerRecord]:
+    return client.ledger.read(workers.live)
+
+
+def assignments(client: BaseClient) -> Assignments:
+    return client.ledger.read(_assignments)
+
+
+def assignments_and_demand(client: BaseClient) -> tuple[Assignments, int]:
+    return client.ledger.read(lambda tx: (_assignments(tx), demand.slots(tx)))
+
+
+def slot_demand(client: BaseClient, models: Sequence[str] | None) -> SlotDemand:
+    """The slots that the unfinished work of these models needs, or of all."""
+    read = client.ledger.read
+    tickets = read(demand.tickets, models or None)
+    if not models:
+        return SlotDemand(read(demand.slots), tickets, read(demand.by_model))
+    each = {name: read(demand.slots, [name]) for name in set(models)}
+    # A composite's demand includes its parts', so several models' is not a plain sum.
+    total = read(demand.slots, models) if len(each) > 1 else each[models[0]]
+    return SlotDemand(total, tickets, each)
+
+
+def model_figures(client: BaseClient) -> tuple[list[ModelFigures], dict[str, int]]:
+    """Sums over every job of each model, and the slots that each model needs."""
+    return client.ledger.read(statistics.by_model), client.ledger.read(demand.by_model)
+
+
+def time_and_dead_count(client: BaseClient) -> tuple[float, int]:
+    """The time is the database's, as are the times in every record."""
+    return client.ledger.read(lambda tx: (tx.now, statistics.dead_count(tx)))
+
+
+def ping(client: BaseClient) -> None:
+    """Raises LedgerError unless the ledger answers."""
+    client.ledger.read(queries.ledger_id)
+
+
+def _assignments(tx: Transaction) -> Assignments:
+    live, running = workers.live(tx), listings.running(tx)
+    held = {worker.id: [job for job in running if job.worker_id == worker.id] for worker in live}
+    return Assignments(live, held, [job for job in running if job.worker_id not in held])

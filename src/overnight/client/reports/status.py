@@ -1,0 +1,43 @@
+"""The status of a batch or a job as JSON, for `status --json` and the HTTP API."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import asdict
+from typing import Any
+
+from overnight.client.base import BaseClient
+from overnight.client.reports.jobs import children
+from overnight.ledger.reads import queries
+from overnight.ledger.reads.records import JobRecord
+from overnight.ledger.scheduling import deadlines
+
+
+def job_document(client: BaseClient, job: JobRecord) -> dict[str, Any]:
+    document: dict[str, Any] = {
+        "id": job.id,
+        "name": job.name,
+        "model": job.model,
+        "version": job.version,
+        "state": job.state.value,
+        "score": job.score,
+        "feasible": job.feasible,
+        "stopped_by": job.stopped_by,
+        "attempts": job.attempts,
+        "spent_seconds": round(job.spent, 3),
+        "error": asdict(job.error) if job.error else None,
+    }
+    if job.late:
+        document["late"] = True
+    if job.is_parent:
+        document["children"] = [job_document(client, child) for child in children(client, job)]
+    return document
+
+
+def status_document(client: BaseClient, target: str, jobs: Iterable[JobRecord]) -> dict[str, Any]:
+    document = {"id": target, "jobs": [job_document(client, job) for job in jobs]}
+    batch = client.ledger.read(queries.find_batch, target)
+    if batch and (outlook := client.ledger.read(deadlines.outlook, batch)):
+        left = round(outlook.seconds_left, 1)
+        return document | {"deadline": {"seconds_left": left, "on_course": outlook.on_course}}
+    return document
