@@ -72,7 +72,7 @@ def times_of(school, slots=None):
 
 
 def rules_of(school, kind):
-    return [rule for rule in school.rules if rule.kind == kind]
+    return [rule for rule in school.rules if rule.name == kind]
 
 
 def costs(school, timetable):
@@ -145,7 +145,7 @@ def schools(draw, names=None, most_lessons=6, weights=("hard", "hard", 2, 3, 5, 
         for key in keys:
             listed = ids.get(key) and draw(st.integers(0, 4))
             rule[key] = some(ids[key], most=3) if listed else "all"
-        rules.append(rule | ({} if kind.limit is None else {"limit": draw(st.integers(0, 3))}))
+        rules.append(rule | ({} if not kind.takes("limit") else {"limit": draw(st.integers(0, 3))}))
     return {
         "days": days,
         "timeslots": slots,

@@ -89,7 +89,7 @@ def random_document(chance, most_lessons=8, most_slots=18, most_rules=7, cycles=
         rule = {"rule": kind.name, "weight": chance.choice(["hard", "hard", "off", 1, 2, 7])}
         if kind.reward:
             rule["weight"] = chance.choice(["off", 3])
-        if kind.limit is not None:
+        if kind.takes("limit"):
             rule["limit"] = chance.randint(0, 3)
         whom = {
             "people": ["teachers", "groups"],
@@ -101,7 +101,7 @@ def random_document(chance, most_lessons=8, most_slots=18, most_rules=7, cycles=
             rule[key] = some(names[key], 1)
         if kind.about == "sets":
             rule |= chance.choice([{"courses": "all"}, {"lessons": some(names["lessons"], 2, 4)}])
-        if kind.about == "times" or kind.takes_times:
+        if kind.takes("timeslots"):
             rule["timeslots"] = some(names["timeslots"], 1, len(slots) - 1)
         if kind.about in ("rooms", "homes"):
             rule["rooms"] = some(names["rooms"], 1, 2)

@@ -108,7 +108,7 @@ def test_keep_moves_the_locks_of_a_timetable_but_no_permanent_one_and_no_needed_
     assert "keep=true" in read(solved).reader_remarks[0]
     again = read(solved, keep="true")
     assert (again.given, [x.pinned for x in again.lessons]) == (before, [False, False, True])
-    assert [rule.rooms for rule in again.room_rules[1]] == [(0,)]
+    assert [r.rooms for r in again.rules if r.name == "Allowed rooms" and 1 in r.lessons] == [(0,)]
     after = [Placement(5, 1), Placement(6, 0), Placement(9)]
     assert write_fet(again, solution_of(again, after)) == write_fet(
         school, solution_of(school, after)

@@ -82,7 +82,7 @@ def written():
 
 
 def keeps(school, **params):
-    return configure(school, timetable.read_params(params)).rules[-1].kind == "Moved lessons"
+    return configure(school, timetable.read_params(params)).rules[-1].name == "Moved lessons"
 
 
 def test_an_edited_workbook_is_kept_by_default_and_its_json_is_not(written):

@@ -1,16 +1,21 @@
-"""Each rule's plain scorer and its words, on a few lessons whose score is worked out by hand."""
+"""Each rule's terms and their words, on a few lessons whose score is worked out by hand."""
+
+import random
 
 import pytest
 from hypothesis import given
 
 from overnight.models.timetable.formats.json import read_school
 from overnight.models.timetable.rules import KINDS
-from overnight.models.timetable.scoring import score
+from overnight.models.timetable.school import Placement
+from overnight.models.timetable.scoring import count, score
+from tests.timetable import oracles
 from tests.timetable.schools import (
     chances,
     document,
     explained,
     lesson,
+    places,
     random_document,
     week,
 )
@@ -177,6 +182,22 @@ def test_a_special_room_overrides_the_home_room():
     for weight in ("hard", 3):
         rules = explained(school_of(at("mon1", room="r2"), home, lab | {"weight": weight}))
         assert rules["Home rooms"].score.feasible
+
+
+def test_each_rules_terms_count_what_its_definition_does():
+    broken = set()
+    for chance in map(random.Random, range(600)):
+        school = read_school(random_document(chance, most_rules=12))
+        timetable = [
+            chance.choice([*places(school, lesson), Placement()])
+            for lesson in range(len(school.lessons))
+        ]
+        for rule in (*school.rules, KINDS["Moved lessons"]()):
+            if rule.name in oracles.ORACLES:
+                found = sum(count(school, timetable, term) for term in rule.terms(school))
+                assert found == oracles.faults(school, timetable, rule), rule
+                broken.update([rule.name] * found)
+    assert broken == set(oracles.ORACLES)
 
 
 @given(chances)

@@ -26,7 +26,7 @@ def test_four_columns_get_a_stated_week_no_rooms_and_a_schools_defaults():
     assert lessons_of(school) == EXPECTED
     assert (len(school.timeslots), school.when(0), school.rooms) == (40, "Monday 08:30", [])
     assert "Monday to Friday, with 8 periods" in school.origin["remarks"][0]
-    soft = {rule.kind for rule in school.rules if not rule.hard}
+    soft = {rule.name for rule in school.rules if not rule.hard}
     assert soft == {"Min days between", "Max gaps per day", "Start early"} | {
         "Even days",
         "Even weeks",
@@ -217,7 +217,7 @@ def test_what_is_not_read_is_said():
 def test_limits_and_home_rooms_beside_a_teacher():
     teachers = "Name|Max per day|Max days per week|Home room\nMs Okafor|4||lab\nMr Müller||3"
     school = school_from(xlsx(Lessons=LESSONS, Staff=teachers, Rooms="Rooms\n\nRoom\nHall\nLab"))
-    found = [(r.kind, r.weight, r.teachers, r.limit, r.rooms) for r in school.rules if r.teachers]
+    found = [(r.name, r.weight, r.teachers, r.limit, r.rooms) for r in school.rules if r.teachers]
     assert found[:3] == [
         ("Home rooms", 5, (0,), 0, (1,)),
         ("Max periods per day", None, (0,), 4, ()),

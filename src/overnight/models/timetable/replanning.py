@@ -9,8 +9,8 @@ from typing import Any
 import overnight
 from overnight.models.timetable.formats.json import read_school
 from overnight.models.timetable.formats.json.solutions import placed, solution_of
-from overnight.models.timetable.rules import times
-from overnight.models.timetable.school import Document, School, SchoolRule
+from overnight.models.timetable.rules import whole_school
+from overnight.models.timetable.school import Document, School
 
 # A moved lesson weighs this many times the school's heaviest soft rule.
 _MOVE_FACTOR = 1000
@@ -25,7 +25,7 @@ def keeping(school: School, keep: bool | None) -> School:
     if not _keeps(school, keep) or unplaced:
         return school
     heaviest = max((rule.weight or 1 for rule in school.rules), default=1)
-    moved = SchoolRule(times.moved_lessons.name, min(_MOVE_FACTOR * heaviest, _HEAVIEST_MOVE))
+    moved = whole_school.MovedLessons(weight=min(_MOVE_FACTOR * heaviest, _HEAVIEST_MOVE))
     return replace(school, rules=[*school.rules, moved])
 
 

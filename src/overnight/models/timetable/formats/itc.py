@@ -13,7 +13,7 @@ import overnight
 from overnight.models.faults import Faults
 from overnight.models.timetable.formats.json.solutions import solution_of, timetable_of
 from overnight.models.timetable.formats.placeholder_times import invented_week
-from overnight.models.timetable.rules import following, links, people, rooms, times
+from overnight.models.timetable.rules import people, sets, times, whole_school
 from overnight.models.timetable.school import Document, Placement, School, limits
 from overnight.models.words import listed
 
@@ -61,19 +61,19 @@ def read_ctt(source: overnight.Source) -> Document:
     unused = [f"the line '{key:.60}'" for key in header if key not in _HEADER]
     unused += [f"the course {row[0]}, which has no lectures" for _, row in courses if not row[2]]
     rules: list[dict[str, Any]] = [
-        {"rule": rooms.teacher_room_stability.name, "weight": "off"},
-        {"rule": following.teacher_time_efficiency.name, "weight": "off"},
-        {"rule": following.subject_variety.name, "weight": "off"},
-        {"rule": rooms.room_capacity.name, "weight": 1},
-        {"rule": rooms.one_room_per_course.name, "courses": "all", "weight": 1},
-        {"rule": people.isolated_lessons.name, "groups": "all", "weight": 2},
+        {"rule": whole_school.TeacherRoomStability.name, "weight": "off"},
+        {"rule": whole_school.TeacherTimeEfficiency.name, "weight": "off"},
+        {"rule": whole_school.SubjectVariety.name, "weight": "off"},
+        {"rule": whole_school.RoomCapacity.name, "weight": 1},
+        {"rule": sets.OneRoomPerCourse.name, "courses": "all", "weight": 1},
+        {"rule": people.IsolatedLessons.name, "groups": "all", "weight": 2},
     ]
     for least in sorted({row[3] for row in taught} - {0, 1}):
         names = [row[0] for row in taught if row[3] == least]
-        rule = {"rule": links.min_days_taught.name, "courses": names, "limit": least, "weight": 5}
+        rule = {"rule": sets.MinDaysTaught.name, "courses": names, "limit": least, "weight": 5}
         rules.append(rule)
     rules += [
-        {"rule": times.unavailable_times.name, "courses": [name], "timeslots": closed[name]}
+        {"rule": times.UnavailableTimes.name, "courses": [name], "timeslots": closed[name]}
         for name, *_ in taught
         if name in closed
     ]

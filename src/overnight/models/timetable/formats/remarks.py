@@ -12,7 +12,7 @@ import overnight
 from overnight.models.timetable.formats.html.figures import summary
 from overnight.models.timetable.formats.json.unused import unused_fields
 from overnight.models.timetable.impossible import reasons
-from overnight.models.timetable.rules import times
+from overnight.models.timetable.rules import whole_school
 from overnight.models.timetable.school import School, Timetable
 from overnight.models.timetable.school.calendar import Dates, Term
 from overnight.models.timetable.scoring import Violation, violations
@@ -33,8 +33,10 @@ def remarks(school: School, timetable: Timetable) -> list[str]:
             said += _summary(school, broken)
     elif figures := summary(school, timetable):
         said.insert(0, figures)
-    if any(rule.kind == times.moved_lessons.name for rule in school.rules):
-        moved = [violation for violation in found if violation.rule == times.moved_lessons.name]
+    if any(isinstance(rule, whole_school.MovedLessons) for rule in school.rules):
+        moved = [
+            violation for violation in found if violation.rule == whole_school.MovedLessons.name
+        ]
         placed = sum(placement.start is not None for placement in school.given)
         if school.was_edited:
             said.append(

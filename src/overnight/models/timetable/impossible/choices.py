@@ -6,8 +6,7 @@ from collections.abc import Iterable, Iterator
 from functools import cache
 
 from overnight.models.timetable.rules.availability import Availability
-from overnight.models.timetable.rules.rooms import wanted_rooms
-from overnight.models.timetable.rules.times import closed_by, lessons_under
+from overnight.models.timetable.rules.by_name import closed_by, lessons_under, wanted_rooms
 from overnight.models.timetable.school import School
 
 

@@ -1,23 +1,21 @@
-"""Every kind of rule: its name, its plain scorer and its explanation, in one function each."""
+"""Every kind of rule. Each is a record that yields terms, and only terms are scored and solved."""
 
-from overnight.models.timetable.rules import clashes, following, links, people, rooms, times
-from overnight.models.timetable.rules.kind import Kind
+# The order here is that of the lists that users see.
+from overnight.models.timetable.rules import whole_school, times, rooms, sets, people  # noqa: I001
+from overnight.models.timetable.rules.rule import KINDS, Rule
+from overnight.models.timetable.rules.whole_school import THE_SIX
 
-# In force unless a school's own rules name them.
-THE_SIX = (
-    clashes.room_conflict,
-    clashes.teacher_conflict,
-    clashes.group_conflict,
-    rooms.teacher_room_stability,
-    following.teacher_time_efficiency,
-    following.subject_variety,
-)
+__all__ = [
+    "KINDS",
+    "NAMEABLE",
+    "THE_SIX",
+    "Rule",
+    "people",
+    "rooms",
+    "sets",
+    "times",
+    "whole_school",
+]
 
-KINDS: dict[str, Kind] = {kind.name: kind for kind in THE_SIX} | {
-    kind.name: kind
-    for family in (times, rooms, links, clashes, people)
-    for kind in vars(family).values()
-    if isinstance(kind, Kind)
-}
 # Those that a school's own rules may name.
 NAMEABLE = {name: kind for name, kind in KINDS.items() if kind.about != "built in"}

@@ -5,8 +5,9 @@ from __future__ import annotations
 from dataclasses import dataclass
 from functools import lru_cache
 
-from overnight.models.timetable.rules.times import closed_by
+from overnight.models.timetable.rules.times import Closing
 from overnight.models.timetable.school import School
+from overnight.models.timetable.terms import Who
 
 
 @dataclass(frozen=True)
@@ -16,6 +17,9 @@ class Availability:
     teachers: list[frozenset[int]]
     parts: list[frozenset[int]]
     rooms: list[frozenset[int]]
+
+    def of_person(self, who: Who) -> frozenset[int]:
+        return self.teachers[who.teachers[0]] if who.teachers else self.parts[who.groups[0]]
 
     @staticmethod
     @lru_cache(maxsize=2)  # Every rule about people asks, and a job has two copies of its school.
@@ -27,7 +31,7 @@ class Availability:
             [never] * len(school.rooms),
         )
         for rule in school.rules:
-            if rule.hard and (closed := closed_by(school, rule)):
+            if isinstance(rule, Closing) and rule.hard and (closed := rule.closed(school)):
                 for teacher in rule.teachers:
                     found.teachers[teacher] |= closed
                 for part in school.parts_of(rule.groups):

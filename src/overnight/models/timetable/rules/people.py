@@ -1,190 +1,169 @@
-"""The shape of a teacher's or a group's days. The kernel's side is `kernel/people.py`.
+"""The shape of a teacher's or a group's days."""
 
-A rule for a divided group holds for each of its undivided parts.
-"""
+from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 
-from overnight.models.timetable.rules import windows
+from overnight.models.timetable.rules import shares
 from overnight.models.timetable.rules.availability import Availability
-from overnight.models.timetable.rules.kind import Case, Week, kind
-from overnight.models.timetable.school import School, SchoolRule
-from overnight.models.timetable.words import clock, counted, week_name
+from overnight.models.timetable.rules.frames import Days
+from overnight.models.timetable.rules.rule import Loose
+from overnight.models.timetable.rules.selection import ForPeople
+from overnight.models.timetable.school import School
+from overnight.models.timetable.terms import Frame, Measure, Term, Window
+
+_MIDDAY = 12 * 3600 + 30 * 60
+_MIDDAY_PERIODS = 3
+# A shorter day needs no free period, nor does one that lies all on one side of midday.
+_LONG_DAY = 6
 
 
-@dataclass(frozen=True)
-class _Person:
-    name: str
-    teachers: list[int]
-    groups: list[int]
-    closed: frozenset[int]
-    # All their lessons, placed or not, and those in each busy timeslot.
-    own: list[int]
-    lessons: dict[int, list[int]]
-    # The busy timeslots, in order, of each day that has any, by the day's name.
-    days: dict[str, list[int]]
+class PersonRule(ForPeople):
+    about = "people"
 
-    def case(self, times: int, text: str, slots: list[int] | None = None) -> Case:
-        lessons = {lesson for slot in slots or self.lessons for lesson in self.lessons[slot]}
-        return Case(times, f"{self.name} {text}", sorted(lessons), self.teachers, self.groups)
+    def days(self, school: School) -> Days:
+        return Days(school)
 
-    def free(self, first: int, stop: int) -> int:
-        """The periods in a range in which they could have a lesson, and have none."""
-        return sum(s not in self.lessons and s not in self.closed for s in range(first, stop))
+    def windows(
+        self,
+        school: School,
+        measure: Measure,
+        frame: Frame,
+        *,
+        unless_empty: bool = False,
+        spare: int = 0,
+        says: str = "",
+    ) -> Iterator[Term]:
+        away = Availability.of(school)
+        for who, lessons in self.people(school):
+            closed = away.of_person(who)
+            yield Window(lessons, measure, frame, closed, unless_empty, spare, who=who, says=says)
 
 
-@kind("Max gaps per day", "people", limit=0)
-def max_gaps_per_day(week: Week, rule: SchoolRule) -> Iterator[Case]:
+class MaxGapsPerDay(PersonRule, name="Max gaps per day"):
     """Each free period between a day's lessons, beyond the limit. Unavailable ones are no gaps."""
-    for person in _people(week, rule):
-        for day, busy in person.days.items():
-            if (gaps := person.free(busy[0], busy[-1])) > rule.limit:
-                text = f"has {counted(gaps, 'gap')} on {day}, {_most(rule)}"
-                yield person.case(gaps - rule.limit, text, busy)
+
+    limit: int = 0
+
+    def terms(self, school: School) -> Iterator[Term]:
+        return self.windows(school, Measure.GAPS, self.days(school).each_day(most=self.limit))
 
 
-@kind("Max gaps per week", "people", limit=0)
-def max_gaps_per_week(week: Week, rule: SchoolRule) -> Iterator[Case]:
+class MaxGapsPerWeek(PersonRule, name="Max gaps per week"):
     """Each gap of the week beyond the limit."""
-    for person in _people(week, rule):
-        for name, days in _weeks(week.school, person):
-            if (gaps := sum(person.free(busy[0], busy[-1]) for busy in days)) > rule.limit:
-                text = f"has {counted(gaps, 'gap')}{name or ' in the week'}, {_most(rule)}"
-                yield person.case(gaps - rule.limit, text)
+
+    limit: int = 0
+
+    def terms(self, school: School) -> Iterator[Term]:
+        return self.windows(school, Measure.GAPS, self.days(school).each_week(most=self.limit))
 
 
-@kind("Min periods per day", "people", limit="required")
-def min_periods_per_day(week: Week, rule: SchoolRule) -> Iterator[Case]:
+class MinPeriodsPerDay(PersonRule, name="Min periods per day"):
     """Each period by which a day falls short. A day with no lesson does not count."""
-    for person in _people(week, rule):
-        for day, busy in person.days.items():
-            if len(busy) < rule.limit:
-                text = f"has {counted(len(busy), 'period')} on {day}, {_least(rule)}"
-                yield person.case(rule.limit - len(busy), text, busy)
+
+    limit: int
+
+    def terms(self, school: School) -> Iterator[Term]:
+        frame = self.days(school).each_day(least=self.limit)
+        return self.windows(school, Measure.BUSY, frame, unless_empty=True)
 
 
-@kind("Max periods per day", "people", limit="required")
-def max_periods_per_day(week: Week, rule: SchoolRule) -> Iterator[Case]:
+class MaxPeriodsPerDay(PersonRule, name="Max periods per day"):
     """Each period of a day beyond the limit."""
-    for person in _people(week, rule):
-        for day, busy in person.days.items():
-            if len(busy) > rule.limit:
-                text = f"has {counted(len(busy), 'period')} on {day}, {_most(rule)}"
-                yield person.case(len(busy) - rule.limit, text, busy)
+
+    limit: int
+
+    def terms(self, school: School) -> Iterator[Term]:
+        return self.windows(school, Measure.BUSY, self.days(school).each_day(most=self.limit))
+
+    def why_loose(self, school: School) -> Loose | None:
+        periods = max(map(len, self.days(school).pieces), default=0)
+        why = f"no day has more than {periods} periods"
+        return Loose(why, self.limit > periods) if self.limit >= periods else None
 
 
-@kind("Max periods in a row", "people", limit="required")
-def max_periods_in_a_row(week: Week, rule: SchoolRule) -> Iterator[Case]:
+class MaxPeriodsInARow(MaxPeriodsPerDay, name="Max periods in a row"):
     """Each period of a run beyond the limit. A free period or a break ends a run."""
-    for person in _people(week, rule):
-        run: list[int] = []
-        for slot in sorted(person.lessons):
-            run.append(slot)
-            if week.school.timeslots[slot].break_after or slot + 1 not in person.lessons:
-                if len(run) > rule.limit:
-                    text = f"has {len(run)} periods in a row from {week.school.when(run[0])}"
-                    yield person.case(len(run) - rule.limit, f"{text}, {_most(rule)}", run)
-                run = []
+
+    def terms(self, school: School) -> Iterator[Term]:
+        return self.windows(school, Measure.RUN, self.days(school).each_day(most=self.limit))
 
 
-@kind("Max days per week", "people", limit="required")
-def max_days_per_week(week: Week, rule: SchoolRule) -> Iterator[Case]:
+class MaxDaysPerWeek(PersonRule, name="Max days per week"):
     """Each day with lessons beyond the limit."""
-    for person in _people(week, rule):
-        for name, days in _weeks(week.school, person):
-            if len(days) > rule.limit:
-                text = f"has lessons on {counted(len(days), 'day')}{name}, {_most(rule)}"
-                yield person.case(len(days) - rule.limit, text)
+
+    limit: int
+
+    def terms(self, school: School) -> Iterator[Term]:
+        return self.windows(school, Measure.ANY, self.days(school).each_week(most=self.limit))
+
+    def why_loose(self, school: School) -> Loose | None:
+        days = max(map(len, self.days(school).weeks.values()))
+        why = f"no week has more than {days} days"
+        return Loose(why, self.limit > days) if self.limit >= days else None
 
 
-@kind("Min days per week", "people", limit="required")
-def min_days_per_week(week: Week, rule: SchoolRule) -> Iterator[Case]:
+class MinDaysPerWeek(PersonRule, name="Min days per week"):
     """Each day with lessons short of the limit."""
-    for person in _people(week, rule):
-        for name, days in _weeks(week.school, person):
-            if len(days) < rule.limit:
-                text = f"has lessons on {counted(len(days), 'day')}{name}, {_least(rule)}"
-                yield person.case(rule.limit - len(days), text)
+
+    limit: int
+
+    def terms(self, school: School) -> Iterator[Term]:
+        return self.windows(school, Measure.ANY, self.days(school).each_week(least=self.limit))
 
 
-@kind("Even days", "people")
-def even_days(week: Week, rule: SchoolRule) -> Iterator[Case]:
+class EvenDays(PersonRule, name="Even days"):
     """Each period by which a day is longer or shorter than an equal share of their lessons."""
-    for person in _people(week, rule):
-        for day in windows.even_days(week.school, person.own, person.closed):
-            busy = person.days.get(day.name, [])
-            if times := windows.excess(day, len(busy)):
-                text = f"has {counted(len(busy), 'period')} on {day.name}"
-                yield person.case(times, f"{text}, and should have {windows.share(day)}", busy)
+
+    def terms(self, school: School) -> Iterator[Term]:
+        for who, lessons in self.people(school):
+            closed = Availability.of(school).of_person(who)
+            frame = tuple(shares.even_days(school, lessons, closed))
+            yield Window(lessons, Measure.BUSY, frame, closed, who=who)
 
 
-@kind("Min free periods", "people", limit=1, takes_times=True)
-def min_free_periods(week: Week, rule: SchoolRule) -> Iterator[Case]:
+class MinFreePeriods(PersonRule, name="Min free periods"):
     """Each free period short of the limit, in a day's times: by default, three around midday."""
-    days = list(windows.free_periods(week.school, rule))
-    for person in _people(week, rule):
-        for day in days:
-            busy = [slot for slot in day.slots if slot in person.lessons]
-            if times := windows.excess(day, len(busy)):
-                first, last = (week.school.timeslots[day.slots[at]] for at in (0, -1))
-                text = f"has {counted(len(day.slots) - len(busy), 'free period')} on {day.name}"
-                text += f" from {clock(first.start)} to {clock(last.end)}, {_least(rule)}"
-                yield person.case(times, text, busy)
+
+    limit: int = 1
+    timeslots: frozenset[int] | None = None
+
+    def terms(self, school: School) -> Iterator[Term]:
+        days = Days(school, midday(school) if self.timeslots is None else self.timeslots)
+        frame = tuple(
+            day._replace(most=max(0, len(day.pieces[0]) - self.limit)) for day in days.each_day()
+        )
+        says = f"{{who}} has {{free}} {{when}}, and should have at least {self.limit}"
+        return self.windows(school, Measure.BUSY, frame, says=says)
 
 
-@kind("Start early", "people", limit=0)
-def start_early(week: Week, rule: SchoolRule) -> Iterator[Case]:
+class StartEarly(PersonRule, name="Start early"):
     """Each free period before a day's first lesson. The limit is the days that may have one."""
-    for person in _people(week, rule):
-        waits = {
-            busy[0]: wait
-            for busy in person.days.values()
-            if (wait := person.free(busy[0] - week.school.timeslots[busy[0]].period, busy[0]))
-        }
-        if late := sum(waits.values()) - min(rule.limit, len(waits)):
-            text = f"starts late: {', '.join(map(week.school.when, waits))}"
-            yield person.case(late, text, list(waits))
+
+    limit: int = 0
+
+    def terms(self, school: School) -> Iterator[Term]:
+        frame = self.days(school).each_day(most=0)
+        return self.windows(school, Measure.LEAD, frame, spare=self.limit)
 
 
-@kind("Isolated lessons", "people")
-def isolated_lessons(week: Week, rule: SchoolRule) -> Iterator[Case]:
+class IsolatedLessons(PersonRule, name="Isolated lessons"):
     """Each busy period with no lesson just before or after it on that day."""
-    for person in _people(week, rule):
-        for busy in person.days.values():
-            for slot in busy:
-                if slot - 1 not in busy and slot + 1 not in busy:
-                    yield person.case(1, f"has a lone lesson on {week.school.when(slot)}", [slot])
+
+    def terms(self, school: School) -> Iterator[Term]:
+        return self.windows(school, Measure.ISOLATED, self.days(school).each_day(most=0))
 
 
-def _people(week: Week, rule: SchoolRule) -> Iterator[_Person]:
-    school, closed = week.school, Availability.of(week.school)
+def midday(school: School) -> frozenset[int]:
+    """The three periods nearest to 12:30, on each long day that runs across it."""
 
-    def arranged(lessons: list[int]) -> tuple[dict[int, list[int]], dict[str, list[int]]]:
-        by_slot = week.by_slot(lessons)
-        days: dict[str, list[int]] = {}
-        for slot in sorted(by_slot):
-            days.setdefault(school.days[school.timeslots[slot].day], []).append(slot)
-        return by_slot, days
+    def distance(slot: int) -> int:
+        return abs(school.timeslots[slot].start + school.timeslots[slot].end - 2 * _MIDDAY)
 
-    for t in rule.teachers:
-        lessons = school.teacher_lessons[t]
-        yield _Person(school.teachers[t], [t], [], closed.teachers[t], lessons, *arranged(lessons))
-    for g in school.parts_of(rule.groups):
-        lessons = school.part_lessons[g]
-        yield _Person(school.groups[g].name, [], [g], closed.parts[g], lessons, *arranged(lessons))
-
-
-def _weeks(school: School, person: _Person) -> Iterator[tuple[str, list[list[int]]]]:
-    """How to name each week, if there are several, and its days on which the person is busy."""
-    for name, days in school.weeks.items():
-        busy = [found for day in days if (found := person.days.get(school.days[day]))]
-        yield f" in {week_name(name)}" if len(school.weeks) > 1 else "", busy
-
-
-def _most(rule: SchoolRule) -> str:
-    return f"and should have {f'at most {rule.limit}' if rule.limit else 'none'}"
-
-
-def _least(rule: SchoolRule) -> str:
-    return f"and should have at least {rule.limit}"
+    return frozenset(
+        slot
+        for today in school.day_slots
+        if len(today) >= _LONG_DAY
+        and school.timeslots[today[0]].end < _MIDDAY < school.timeslots[today[-1]].start
+        for slot in sorted(today, key=distance)[:_MIDDAY_PERIODS]
+    )

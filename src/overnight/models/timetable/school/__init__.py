@@ -5,10 +5,11 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple, Protocol
 
 from overnight.models.timetable.school.cycle import Cycle
 from overnight.models.timetable.school.groups import Group, MadeGroups
+from overnight.models.timetable.terms import Pair, Priced, Relation, Scale
 
 # A problem or a solution as JSON holds it.
 Document = dict[str, Any]
@@ -66,28 +67,21 @@ class Placement(NamedTuple):
 Timetable = Sequence[Placement]
 
 
-@dataclass(frozen=True, slots=True)
-class SchoolRule:
-    """One entry of a school's rules. Its kind, a name in `rules.KINDS`, says which fields count."""
-
-    kind: str
-    # None makes it hard.
-    weight: int | None = None
-    teachers: tuple[int, ...] = ()
-    groups: tuple[int, ...] = ()
-    rooms: tuple[int, ...] = ()
-    # One set for a list of lessons, or one for each course.
-    lesson_sets: tuple[tuple[int, ...], ...] = ()
-    timeslots: frozenset[int] = frozenset()
-    limit: int = 0
+class SchoolRule(Protocol):
+    """What a school knows of its rules. Their kinds are in `rules`."""
 
     @property
-    def hard(self) -> bool:
-        return self.weight is None
+    def title(self) -> str: ...
 
     @property
-    def lessons(self) -> list[int]:
-        return [lesson for lessons in self.lesson_sets for lesson in lessons]
+    def weight(self) -> int | None: ...
+
+    @property
+    def hard(self) -> bool: ...
+
+    def priced(self, school: School) -> Iterable[Priced]: ...
+
+    def __getattr__(self, name: str) -> Any: ...
 
 
 @dataclass(frozen=True, eq=False)
@@ -158,13 +152,17 @@ class School:
         return courses
 
     @cached_property
-    def room_rules(self) -> dict[int, list[SchoolRule]]:
-        """The rules of allowed rooms over each lesson that has any."""
-        found: dict[int, list[SchoolRule]] = {}
-        for rule in self.rules:
-            for lesson in rule.lessons if rule.kind == "Allowed rooms" else ():
-                found.setdefault(lesson, []).append(rule)
-        return found
+    def terms(self) -> list[Priced]:
+        """All that the rules say."""
+        return [priced for rule in self.rules for priced in rule.priced(self)]
+
+    @cached_property
+    def slot_numbers(self) -> Scale:
+        return tuple(range(len(self.timeslots)))
+
+    @cached_property
+    def day_numbers(self) -> Scale:
+        return tuple(slot.day for slot in self.timeslots)
 
     @cached_property
     def start_leaders(self) -> list[int]:
@@ -177,10 +175,11 @@ class School:
                 lesson = leaders[lesson]
             return lesson
 
-        for rule in self.rules:
-            for lessons in rule.lesson_sets if rule.hard and rule.kind == "Same start" else ():
-                for lesson in lessons[1:]:
-                    leaders[leader(lesson)] = leader(lessons[0])
+        for term, weight, _ in self.terms:
+            is_same = isinstance(term, Pair) and term.relation is Relation.SAME and weight is None
+            if isinstance(term, Pair) and is_same and term.scale == self.slot_numbers:
+                for lesson in term.first[1:]:
+                    leaders[leader(lesson)] = leader(term.first[0])
         return list(map(leader, range(len(leaders))))
 
     @cached_property

@@ -9,8 +9,7 @@ from typing import Any
 
 from overnight.models.timetable.formats.fet.file import Node
 from overnight.models.timetable.formats.fet.references import References
-from overnight.models.timetable.rules import clashes, links, people, rooms, times
-from overnight.models.timetable.rules.kind import Kind
+from overnight.models.timetable.rules import Rule, people, rooms, sets, times
 
 Entry = dict[str, Any]
 Reader = Callable[[Node, References], Iterator[Entry]]
@@ -29,7 +28,7 @@ def weight_of(node: Node) -> int | str:
     return "hard" if percentage == 100 else max(round(percentage), int(percentage > 0))
 
 
-def _entry(kind: Kind, node: Node, **fields: Any) -> Entry:
+def _entry(kind: type[Rule], node: Node, **fields: Any) -> Entry:
     return {"rule": kind.name, **fields, "weight": weight_of(node)}
 
 
@@ -39,24 +38,24 @@ def _nothing(node: Node, find: References) -> Iterator[Entry]:
 
 def _unavailable(who: str, node: Node, find: References) -> Iterator[Entry]:
     whose = {who: getattr(find, who)(node)}
-    yield _entry(times.unavailable_times, node, **whose, timeslots=find.timeslots(node))
+    yield _entry(times.UnavailableTimes, node, **whose, timeslots=find.timeslots(node))
 
 
-def _preferred_times(kind: Kind, node: Node, find: References) -> Iterator[Entry]:
+def _preferred_times(kind: type[Rule], node: Node, find: References) -> Iterator[Entry]:
     yield _entry(kind, node, lessons=find.activities(node), timeslots=find.timeslots(node))
 
 
 def _preferred_rooms(node: Node, find: References) -> Iterator[Entry]:
-    entry = _entry(rooms.allowed_rooms, node, lessons=find.activities(node), rooms=find.rooms(node))
+    entry = _entry(rooms.AllowedRooms, node, lessons=find.activities(node), rooms=find.rooms(node))
     # Even at 0% FET may use such a room, in place of a home room.
     yield entry | {"weight": entry["weight"] or 1}
 
 
 def _home_rooms(who: str, node: Node, find: References) -> Iterator[Entry]:
-    yield _entry(rooms.home_rooms, node, **{who: getattr(find, who)(node)}, rooms=find.rooms(node))
+    yield _entry(rooms.HomeRooms, node, **{who: getattr(find, who)(node)}, rooms=find.rooms(node))
 
 
-def _between(kind: Kind, node: Node, find: References) -> Iterator[Entry]:
+def _between(kind: type[Rule], node: Node, find: References) -> Iterator[Entry]:
     if len(lessons := find.activities(node)) > 1:
         yield _entry(kind, node, lessons=lessons)
 
@@ -65,32 +64,32 @@ def _min_days(node: Node, find: References) -> Iterator[Entry]:
     lessons, days = find.activities(node), node.number("MinDays", most=1000)
     if len(lessons) < 2:
         return
-    yield (entry := _entry(links.min_days_between, node, lessons=lessons, limit=days))
+    yield (entry := _entry(sets.MinDaysBetween, node, lessons=lessons, limit=days))
     # FET holds these two even where the constraint's weight is 0.
     if entry["weight"] != "hard" and node.flag("Consecutive_If_Same_Day", False):
-        yield {"rule": links.adjacent_if_same_day.name, "lessons": lessons}
+        yield {"rule": sets.AdjacentIfSameDay.name, "lessons": lessons}
     if entry["weight"] != "hard" and len(lessons) > 2:
-        yield {"rule": links.max_lessons_per_day.name, "lessons": lessons, "limit": 2}
+        yield {"rule": sets.MaxLessonsPerDay.name, "lessons": lessons, "limit": 2}
 
 
 def _limit(
-    kind: Kind, tag: str, who: str, everyone: bool, node: Node, find: References
+    kind: type[Rule], tag: str, who: str, everyone: bool, node: Node, find: References
 ) -> Iterator[Entry]:
     whose = {who: "all" if everyone else getattr(find, who)(node)}
     yield _entry(kind, node, **whose, limit=node.number(tag, most=2000))
-    if kind is people.min_periods_per_day and not node.flag("Allow_Empty_Days", who == "teachers"):
-        yield _entry(people.min_days_per_week, node, **whose, limit=len(find.file.days))
+    if kind is people.MinPeriodsPerDay and not node.flag("Allow_Empty_Days", who == "teachers"):
+        yield _entry(people.MinDaysPerWeek, node, **whose, limit=len(find.file.days))
 
 
 _LIMITS = {
-    "MaxGapsPerWeek": (people.max_gaps_per_week, "Max_Gaps"),
-    "MaxGapsPerDay": (people.max_gaps_per_day, "Max_Gaps"),
-    "MinHoursDaily": (people.min_periods_per_day, "Minimum_Hours_Daily"),
-    "MaxHoursDaily": (people.max_periods_per_day, "Maximum_Hours_Daily"),
-    "MaxHoursContinuously": (people.max_periods_in_a_row, "Maximum_Hours_Continuously"),
-    "MinDaysPerWeek": (people.min_days_per_week, "Minimum_Days_Per_Week"),
-    "MaxDaysPerWeek": (people.max_days_per_week, "Max_Days_Per_Week"),
-    "EarlyMaxBeginningsAtSecondHour": (people.start_early, "Max_Beginnings_At_Second_Hour"),
+    "MaxGapsPerWeek": (people.MaxGapsPerWeek, "Max_Gaps"),
+    "MaxGapsPerDay": (people.MaxGapsPerDay, "Max_Gaps"),
+    "MinHoursDaily": (people.MinPeriodsPerDay, "Minimum_Hours_Daily"),
+    "MaxHoursDaily": (people.MaxPeriodsPerDay, "Maximum_Hours_Daily"),
+    "MaxHoursContinuously": (people.MaxPeriodsInARow, "Maximum_Hours_Continuously"),
+    "MinDaysPerWeek": (people.MinDaysPerWeek, "Minimum_Days_Per_Week"),
+    "MaxDaysPerWeek": (people.MaxDaysPerWeek, "Max_Days_Per_Week"),
+    "EarlyMaxBeginningsAtSecondHour": (people.StartEarly, "Max_Beginnings_At_Second_Hour"),
 }
 _WHOSE = {
     "Teacher": ("teachers", False),
@@ -107,19 +106,19 @@ READERS: dict[str, Reader] = {
     "TeacherNotAvailableTimes": partial(_unavailable, "teachers"),
     "StudentsSetNotAvailableTimes": partial(_unavailable, "groups"),
     "RoomNotAvailableTimes": partial(_unavailable, "rooms"),
-    "ActivityPreferredStartingTime": partial(_preferred_times, times.allowed_starts),
+    "ActivityPreferredStartingTime": partial(_preferred_times, times.AllowedStarts),
     "MinDaysBetweenActivities": _min_days,
-    "ActivitiesSameStartingTime": partial(_between, links.same_start),
-    "ActivitiesSameStartingDay": partial(_between, links.same_day),
-    "ActivitiesNotOverlapping": partial(_between, clashes.not_overlapping),
-    "TwoActivitiesConsecutive": partial(_between, links.consecutive),
-    "TwoActivitiesGrouped": partial(_between, links.adjacent),
+    "ActivitiesSameStartingTime": partial(_between, sets.SameStart),
+    "ActivitiesSameStartingDay": partial(_between, sets.SameDay),
+    "ActivitiesNotOverlapping": partial(_between, sets.NotOverlapping),
+    "TwoActivitiesConsecutive": partial(_between, sets.Consecutive),
+    "TwoActivitiesGrouped": partial(_between, sets.Adjacent),
     **{
         f"{which}Preferred{what}": partial(_preferred_times, kind)
         for which in ("Activity", "Activities", "Subactivities")
         for what, kind in (
-            ("StartingTimes", times.allowed_starts),
-            ("TimeSlots", times.allowed_times),
+            ("StartingTimes", times.AllowedStarts),
+            ("TimeSlots", times.AllowedTimes),
         )
     },
     **{

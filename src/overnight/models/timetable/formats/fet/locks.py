@@ -44,7 +44,7 @@ def unlock(locks: list[Node], find: References, lessons: Lessons, rules: list[En
 def _is_a_choice(locked: list[str], wishes: list[Entry]) -> bool:
     """A room that no other constraint offers was not chosen by a search: the user needs it."""
     hard = [wish for wish in wishes if wish["weight"] == "hard"]
-    binding = [wish for wish in hard if wish["rule"] == rooms.allowed_rooms.name] or hard
+    binding = [wish for wish in hard if wish["rule"] == rooms.AllowedRooms.name] or hard
     offered = {room for wish in wishes for room in wish["rooms"]}
     return bool(offered.intersection(locked, *(wish["rooms"] for wish in binding)))
 

@@ -109,7 +109,7 @@ def _lesson(activity: Activity) -> dict[str, Any]:
 
 def _pin(entry: Entry, lessons: Lessons) -> bool:
     """A hard rule that leaves one lesson one start is how FET locks it."""
-    if entry["rule"] != times.allowed_starts.name or entry["weight"] != "hard":
+    if entry["rule"] != times.AllowedStarts.name or entry["weight"] != "hard":
         return False
     if len(entry["lessons"]) != 1 or len(entry["timeslots"]) != 1:
         return False

@@ -25,7 +25,7 @@ def settle_rooms(file: FetFile, lessons: Lessons, rules: list[Entry]) -> None:
             sum(file.head_counts[name] for name in activity.students) if heads is None else heads
         )
         usable = {name for name in rule["rooms"] if file.seats[name] >= heads}
-        is_home = rule["rule"] == rooms.home_rooms.name
+        is_home = rule["rule"] == rooms.HomeRooms.name
         if is_home:
             homes[number] = homes.get(number, usable) & usable
         # A hard preferred room that is too small is simply a rule that cannot be kept.
@@ -45,8 +45,8 @@ def room_wishes(file: FetFile, rules: list[Entry]) -> Iterator[tuple[Entry, int]
             if len(names) == 1:
                 alone.setdefault((who, names[0]), []).append(number)
     for rule in rules:
-        if rule["rule"] == rooms.allowed_rooms.name:
+        if rule["rule"] == rooms.AllowedRooms.name:
             yield from ((rule, number) for number in rule["lessons"])
-        elif rule["rule"] == rooms.home_rooms.name:
+        elif rule["rule"] == rooms.HomeRooms.name:
             who = "teachers" if "teachers" in rule else "groups"
             yield from ((rule, number) for number in alone.get((who, rule[who][0]), ()))

@@ -9,20 +9,10 @@ from itertools import combinations, pairwise, product, zip_longest
 from math import inf
 
 from overnight.models.timetable.formats.json.fields import Fields
-from overnight.models.timetable.rules import clashes, links
-from overnight.models.timetable.rules.kind import Kind
+from overnight.models.timetable.rules import Rule
 from overnight.models.timetable.school import School, limits
 
 Lessons = tuple[int, ...]
-
-# The kinds that can hold between courses, and not only within each.
-RELATING = (
-    clashes.not_overlapping,
-    links.same_start,
-    links.same_day,
-    links.consecutive,
-    links.adjacent,
-)
 
 
 class LessonSets:
@@ -36,7 +26,9 @@ class LessonSets:
         self._subjects = [list(map(tuple, courses.values())) for courses in subjects.values()]
         self._pairs = 0
 
-    def of(self, fields: Fields, kind: Kind, chosen: Mapping[str, Lessons]) -> tuple[Lessons, ...]:
+    def of(
+        self, fields: Fields, kind: type[Rule], chosen: Mapping[str, Lessons]
+    ) -> tuple[Lessons, ...]:
         """`chosen` has the positions of what each of the entry's lists names."""
         named = [[self._courses[course]] for course in chosen["courses"]]
         named += [self._subjects[subject] for subject in chosen["subjects"]]
@@ -50,7 +42,7 @@ class LessonSets:
         named = [list(filter(None, courses)) for courses in named]
         if fields.has("block"):
             sets = self._together(self._teaching_groups(sets[0]))
-        if fields.flag("between", False):
+        if kind.between and fields.flag("between", False):
             sets += self._between(fields, kind, named) if named and all(named) else []
         else:
             sets += [lessons for courses in named for lessons in courses]
@@ -65,20 +57,22 @@ class LessonSets:
             found &= {x for part in parts for x in school.part_lessons[part]}
         return found
 
-    def _between(self, fields: Fields, kind: Kind, named: list[list[Lessons]]) -> list[Lessons]:
+    def _between(
+        self, fields: Fields, kind: type[Rule], named: list[list[Lessons]]
+    ) -> list[Lessons]:
         """Each of `named` is a subject's courses, or one course."""
         if len(named) == 1:
-            if kind is clashes.not_overlapping:
+            if kind.between == "apart":
                 return [tuple(x for course in named[0] for x in course)] * (len(named[0]) > 1)
             return self._paired(fields, kind, named[0])
-        ordered = kind in (links.consecutive, links.adjacent)
+        ordered = kind.between == "in order"
         found: list[Lessons] = []
         for first, second in pairwise(named) if ordered else combinations(named, 2):
             self._pairs += len(first) * len(second)
             if self._pairs > limits.LINKED_PAIRS:
                 fields.fault("", f"relates more than the limit of {limits.LINKED_PAIRS:,} pairs")
                 break
-            if kind is clashes.not_overlapping:
+            if kind.between == "apart":
                 found += [tuple(dict.fromkeys(a + b)) for a, b in product(first, second)]
             else:
                 for pair in self._partners(fields, kind, first, second):
@@ -86,7 +80,7 @@ class LessonSets:
         return found
 
     def _partners(
-        self, fields: Fields, kind: Kind, first: list[Lessons], second: list[Lessons]
+        self, fields: Fields, kind: type[Rule], first: list[Lessons], second: list[Lessons]
     ) -> list[tuple[Lessons, Lessons]]:
         """Courses go together if they have the same pupils, or else are parts of one class."""
         pairs = list(product(first, second))
@@ -94,7 +88,7 @@ class LessonSets:
             return pairs
         pupils = {course: set(self._school.lessons[course[0]].parts) for course in first + second}
         classes = {course: self._classes(course[0]) for course in pupils}
-        found = [(a, b) for a, b in pairs if pupils[a] & pupils[b] and kind is not links.same_start]
+        found = [(a, b) for a, b in pairs if pupils[a] & pupils[b] and kind.between != "together"]
         found = found or [(a, b) for a, b in pairs if classes[a] & classes[b]]
         if alone := pupils.keys() - {course for pair in found for course in pair}:
             course = self._school.lessons[min(alone)[0]].course
@@ -103,14 +97,16 @@ class LessonSets:
             return []
         return found
 
-    def _paired(self, fields: Fields, kind: Kind, courses: Sequence[Lessons]) -> list[Lessons]:
+    def _paired(
+        self, fields: Fields, kind: type[Rule], courses: Sequence[Lessons]
+    ) -> list[Lessons]:
         """First lesson with first, and second with second."""
         school = self._school
         if len(set(map(len, courses))) > 1:
             counts = (f"{school.lessons[c[0]].course} has {len(c)}" for c in courses)
             advice = "give those that go together rows and IDs of their own, or a block"
             fields.fault("", f"these lessons do not pair off ({', '.join(counts)}): {advice}")
-        if kind is links.same_start:
+        if kind.between == "together":
             return self._together(courses)
         # In a timetable, the rows may have been sorted.
         ordered = (sorted(c, key=lambda x: (self._start(x), self._shortness(x))) for c in courses)

@@ -1,47 +1,97 @@
-"""Reads a document's rules, and adds those that hold by default."""
+"""Reads a document's rules, and adds those that hold by default.
+
+A kind of rule has no reader of its own: each field of its record is read by its name.
+"""
 
 from __future__ import annotations
 
-from collections.abc import Mapping
-from math import comb
+from collections.abc import Callable, Mapping
+from typing import Any, NamedTuple
 
 from overnight.models.timetable.formats.json.fields import REQUIRED, Fields
-from overnight.models.timetable.formats.json.lesson_sets import RELATING, LessonSets
-from overnight.models.timetable.rules import NAMEABLE, THE_SIX, links, rooms, times, windows
-from overnight.models.timetable.rules.kind import Kind
-from overnight.models.timetable.school import School, SchoolRule, limits
+from overnight.models.timetable.formats.json.lesson_sets import LessonSets
+from overnight.models.timetable.rules import NAMEABLE, Rule, whole_school
+from overnight.models.timetable.school import School, limits
+from overnight.models.timetable.terms import Pair
 from overnight.models.words import closest
 
 _PEOPLE = ("teachers", "groups")
 _LESSONS = ("lessons", "courses", "subjects")
-# For each `Kind.about`: the fields of which an entry needs one, and the one it always needs.
-_FIELDS: dict[str, tuple[tuple[str, ...], tuple[str, ...]]] = {
-    "school": ((), ()),
-    "people": (_PEOPLE, ()),
-    "sets": (_LESSONS, ()),
-    "times": ((*_PEOPLE, "rooms", *_LESSONS), ("timeslots",)),
-    "rooms": (_LESSONS, ("rooms",)),
-    "homes": (_PEOPLE, ("rooms",)),
-}
 _BY_LOWER_NAME = {name.lower(): kind for name, kind in NAMEABLE.items()}
-_PAIRWISE = (links.min_days_between, links.adjacent_if_same_day, links.same_start, links.same_day)
 
 
-def read_rules(document: Fields, school: School) -> list[SchoolRule]:
+class _Entry(NamedTuple):
+    fields: Fields
+    kind: type[Rule]
+    # The positions of what each of its lists names.
+    chosen: Mapping[str, tuple[int, ...]]
+    sets: LessonSets
+
+
+class _Field(NamedTuple):
+    keys: tuple[str, ...]
+    read: Callable[[_Entry], Any]
+
+
+def _listed(key: str) -> _Field:
+    return _Field((key,), lambda entry: entry.chosen[key])
+
+
+def _number(key: str, least: int, most: int) -> _Field:
+    return _Field((key,), lambda entry: entry.fields.number(key, REQUIRED, least, most))
+
+
+def _weight(entry: _Entry) -> int | None:
+    """None for hard, and 0 for off."""
+    fields, value = entry.fields, entry.fields.values["weight"]
+    if not isinstance(value, str) or value.strip().isdecimal():
+        return fields.number("weight", REQUIRED, 0, limits.WEIGHT)
+    if value.lower() not in ("hard", "off"):
+        fields.wrong("weight", '"hard", "off" or a whole number')
+    elif value.lower() == "hard" and entry.kind.reward:
+        fields.fault("weight", f"'{entry.kind.name}' is a reward, so it cannot be hard")
+    return None if value.lower() == "hard" else 0
+
+
+# For each field that a rule's record may have: its keys in JSON, and how to read them.
+_FIELDS = {
+    "teachers": _listed("teachers"),
+    "groups": _listed("groups"),
+    "rooms": _listed("rooms"),
+    "lesson_sets": _Field(
+        (*_LESSONS, "ofTeachers", "ofGroups"), lambda e: e.sets.of(e.fields, e.kind, e.chosen)
+    ),
+    "timeslots": _Field(("timeslots",), lambda entry: frozenset(entry.chosen["timeslots"])),
+    "limit": _number("limit", 0, limits.TIMESLOTS),
+    "weight": _Field(("weight",), _weight),
+}
+
+
+def _keys(kind: type[Rule]) -> list[str]:
+    """All that an entry of this kind may have, besides `rule`."""
+    keys = [key for name, field in _FIELDS.items() if kind.takes(name) for key in field.keys]
+    return [*keys[:-1], *["between"] * bool(kind.between), *kind.extras, "weight", "note"]
+
+
+def _selectors(kind: type[Rule]) -> list[str]:
+    """The keys that say whom it is for, of which an entry needs one."""
+    rooms = ["rooms"] * ("rooms" in kind.optional)
+    return [key for key in (*_PEOPLE, *rooms, *_LESSONS) if key in _keys(kind)]
+
+
+KEYS = {name: _keys(kind) for name, kind in NAMEABLE.items()}
+SELECTORS = {name: _selectors(kind) for name, kind in NAMEABLE.items()}
+
+
+def read_rules(document: Fields, school: School) -> list[Rule]:
     reader = RuleReader(school)
     found = [reader.read(f) for f in document.objects("rules", limits.RULES, required=False)]
     rules = [rule for rule in found if rule]
-    pairwise = {kind.name for kind in _PAIRWISE}
-    pairs = sum(comb(len(s), 2) for r in rules if r.kind in pairwise for s in r.lesson_sets)
-    if pairs > limits.LINKED_PAIRS:
+    terms = (term for rule in rules if rule.pairwise for term in rule.terms(school))
+    if (pairs := sum(t.size for t in terms if isinstance(t, Pair))) > limits.LINKED_PAIRS:
         cause = f"link {pairs:,} pairs of lessons, and the limit is {limits.LINKED_PAIRS:,}"
         document.fault("rules", cause)
-    defaults = list(THE_SIX)
-    if any(room.capacity is not None for room in school.rooms):
-        defaults += [rooms.room_capacity] * any(lesson.students for lesson in school.lessons)
-    defaults += [times.unbroken_lessons] * any(lesson.periods > 1 for lesson in school.lessons)
-    defaults += [times.pinned_lessons] * any(lesson.pinned for lesson in school.lessons)
-    return [SchoolRule(k.name, k.weight) for k in defaults if k.name not in reader.named] + rules
+    return [k() for k in whole_school.defaults(school) if k.name not in reader.named] + rules
 
 
 class RuleReader:
@@ -59,35 +109,27 @@ class RuleReader:
             "subjects": self._sets.subjects,
         }
         names |= {"ofTeachers": names["teachers"], "ofGroups": names["groups"]}
-        self._midday = windows.midday(school)
         self._positions = {key: {n: i for i, n in enumerate(ns)} for key, ns in names.items()}
 
-    def read(self, fields: Fields) -> SchoolRule | None:
+    def read(self, fields: Fields) -> Rule | None:
+        """None if it is off, or of no known kind."""
         name = fields.text("rule")
         if (kind := _BY_LOWER_NAME.get(" ".join(name.lower().split()))) is None:
             if fields.has("rule"):
-                fields.unknown(
-                    "rule", "rule", name, (kind.name for kind in _BY_LOWER_NAME.values())
-                )
+                fields.unknown("rule", "rule", name, NAMEABLE)
             return None
         first = self.named.setdefault(kind.name, fields.place)
         if kind.about == "school" and first != fields.place:
             fields.fault("rule", f"'{kind.name}' is for the whole school, and {first} sets it too")
-        _check_fields(fields, kind)
-        default_limit = REQUIRED if kind.limit == "required" else kind.limit or 0
+        _check_keys(fields, kind)
         chosen = {key: self._choose(fields, key, known) for key, known in self._positions.items()}
-        usual_times = kind.takes_times and not fields.has("timeslots")
-        rule = SchoolRule(
-            kind.name,
-            _weight(fields, kind),
-            chosen["teachers"],
-            chosen["groups"],
-            chosen["rooms"],
-            self._sets.of(fields, kind, chosen),
-            self._midday if usual_times else frozenset(chosen["timeslots"]),
-            fields.number("limit", default_limit, 0, limits.TIMESLOTS),
-        )
-        return None if rule.weight == 0 else rule
+        entry = _Entry(fields, kind, chosen, self._sets)
+        values = {
+            name: field.read(entry)
+            for name, field in _FIELDS.items()
+            if name in kind.required or (name in kind.optional and any(map(fields.has, field.keys)))
+        }
+        return None if values.get("weight") == 0 else kind(**values)
 
     def _choose(self, fields: Fields, key: str, known: Mapping[str, int]) -> tuple[int, ...]:
         if not fields.has(key):
@@ -101,18 +143,12 @@ class RuleReader:
         return tuple(known[name] for name in names if name in known)
 
 
-def _check_fields(fields: Fields, kind: Kind) -> None:
+def _check_keys(fields: Fields, kind: type[Rule]) -> None:
     """A misspelt field would silently change a rule's meaning, so none is let through."""
-    one_of, always = _FIELDS[kind.about]
-    if kind is times.allowed_starts:
-        one_of = (*_PEOPLE, *_LESSONS)
-    takes = [*one_of, *always, *["timeslots"] * kind.takes_times]
-    takes += ["ofTeachers", "ofGroups"] * ("lessons" in one_of) + ["between"] * (kind in RELATING)
-    takes += ["block"] * (kind is links.same_start) + ["roomType"] * (kind is rooms.allowed_rooms)
-    takes += [*["limit"] * (kind.limit is not None), "weight", "note"]
+    takes, one_of = KEYS[kind.name], SELECTORS[kind.name]
     for key in fields.values:
         if key not in takes and key != "rule" and fields.has(key):
-            others = [other.name for other in NAMEABLE.values() if key in _FIELDS[other.about][0]]
+            others = [other for other, selectors in SELECTORS.items() if key in selectors]
             near = closest(kind.name, others, 0.77)
             advice = f". For {key}, did you mean '{near}'?" if near else ""
             fields.fault(
@@ -125,20 +161,6 @@ def _check_fields(fields: Fields, kind: Kind) -> None:
             fields.fault(
                 key, "this cannot go with a choice among lessons: give it a rule of its own"
             )
-    for key in always:
-        if not fields.has(key):
+    for key in ("timeslots", "rooms"):
+        if key in kind.required and not fields.has(key):
             fields.wrong(key, "a list")
-
-
-def _weight(fields: Fields, kind: Kind) -> int | None:
-    """None for hard, and 0 for off."""
-    value = fields.values.get("weight")
-    if value is None:
-        return kind.weight
-    if not isinstance(value, str) or value.strip().isdecimal():
-        return fields.number("weight", REQUIRED, 0, limits.WEIGHT)
-    if value.lower() not in ("hard", "off"):
-        fields.wrong("weight", '"hard", "off" or a whole number')
-    elif value.lower() == "hard" and kind.reward:
-        fields.fault("weight", f"'{kind.name}' is a reward, so it cannot be hard")
-    return None if value.lower() == "hard" else 0

@@ -5,17 +5,16 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from overnight.models.faults import Faults
-from overnight.models.tabular.cells import keyword, quoted
+from overnight.models.tabular.cells import quoted
 from overnight.models.timetable.formats.json import dialect_of, unwrap
 from overnight.models.timetable.formats.json.fields import Fields
 from overnight.models.timetable.formats.json.rules import RuleReader
-from overnight.models.timetable.rules import KINDS, clashes, links, people, rooms, times
-from overnight.models.timetable.school import School, SchoolRule
+from overnight.models.timetable.rules import Rule
+from overnight.models.timetable.rules.selection import ForLessons
+from overnight.models.timetable.school import School
 from overnight.models.words import listed
 
 _SELECTORS = ("teachers", "groups", "lessons", "courses", "subjects")
-# These say something of a single lesson too.
-_FOR_ONE_LESSON = (links.min_days_taught.name, links.max_lessons_per_day.name)
 _READ = {
     "school": "name days cycle calendar teachers groups rules origin score solverStatus",
     "timeslots": "id dayOfWeek startTime endTime name breakAfter origin",
@@ -37,63 +36,39 @@ def refuse_idle_rules(school: School) -> None:
 
 def idle_rules(school: School) -> Iterator[tuple[int, str]]:
     """The position of each entry that no timetable could break, and why."""
-    entries = unwrap(school.document).get("rules") or []
-    reader = RuleReader(school)
-    for index, entry in enumerate(entries):
-        if rule := reader.read(Fields(entry, "", Faults())):
-            # A rule for everything is a policy, which holds of whatever there may be.
-            is_policy = (
-                "all" in map(entry.get, _SELECTORS) and rule.kind != clashes.not_overlapping.name
-            )
-            is_narrowed = entry.get("ofTeachers") is not None or entry.get("ofGroups") is not None
-            if (is_narrowed or not is_policy) and (why := _why_idle(school, rule, entry)):
-                yield index, f"'{rule.kind}' binds nothing here: {why}"
+    for index, entry, rule in _entries(school):
+        # A rule for everything is a policy, which holds of whatever there may be.
+        is_policy = "all" in map(entry.get, _SELECTORS) and rule.between != "apart"
+        is_narrowed = entry.get("ofTeachers") is not None or entry.get("ofGroups") is not None
+        if (is_narrowed or not is_policy) and (why := _why_idle(school, rule, entry)):
+            yield index, f"'{rule.name}' binds nothing here: {why}"
 
 
 def loose_rules(school: School) -> Iterator[tuple[int, str, bool]]:
     """As `idle_rules`, for those that allow the whole week; and whether they allow even more."""
-    days = max(map(len, school.weeks.values()))
-    periods = max(map(len, school.day_slots), default=0)
-    most = {
-        people.max_periods_per_day.name: (periods, f"no day has more than {periods} periods"),
-        people.max_periods_in_a_row.name: (periods, f"no day has more than {periods} periods"),
-        people.max_days_per_week.name: (days, f"no week has more than {days} days"),
-    }
-    kinds = {keyword(k) for k in (*most, times.allowed_times.name, times.allowed_starts.name)}
+    for index, _, rule in _entries(school):
+        if loose := rule.why_loose(school):
+            yield index, f"'{rule.name}' binds nothing here: {loose.why}", loose.beyond
+
+
+def _entries(school: School) -> Iterator[tuple[int, dict[str, object], Rule]]:
     reader = RuleReader(school)
     for index, entry in enumerate(unwrap(school.document).get("rules") or []):
-        if keyword(entry["rule"]) in kinds and (rule := reader.read(Fields(entry, "", Faults()))):
-            bound, why = most.get(rule.kind, (0, "it allows every period of the week"))
-            if rule.limit >= bound if bound else len(rule.timeslots) == len(school.timeslots):
-                yield index, f"'{rule.kind}' binds nothing here: {why}", rule.limit > bound
+        if rule := reader.read(Fields(entry, "", Faults())):
+            yield index, entry, rule
 
 
-def _why_idle(school: School, rule: SchoolRule, entry: dict[str, object]) -> str:
-    about = KINDS[rule.kind].about
-    if about == "school" or (about == "times" and rule.rooms and rule.timeslots):
-        return ""
-    if rule.kind == times.unavailable_times.name and not rule.timeslots:
-        return "it names no time"
-    if not (
-        rule.lesson_sets or times.lessons_under(school, rule) or (about == "times" and rule.rooms)
-    ):
-        names = [school.teachers[t] for t in rule.teachers]
-        names += [school.groups[g].name for g in rule.groups]
-        return f"no lesson is for {listed(names, last='or')}" if names else "no lesson matches it"
-    if about in ("rooms", "homes") and not any(True for _ in rooms.wanted_rooms(school, rule)):
-        return "its lessons need no room, or have rooms of their own"
-    if about != "sets" or rule.kind in _FOR_ONE_LESSON:
-        return ""
-    is_one_by_one = not (entry.get("between") or entry.get("lessons"))
-    if rule.kind == clashes.not_overlapping.name and is_one_by_one:
-        if all(_share_people(school, lessons) for lessons in rule.lesson_sets):
-            advice = "name two subjects" if "format" in school.origin else 'add "between": true'
-            return f"a course never overlaps itself. To keep courses apart, {advice}"
-    elif all(len(lessons) < 2 for lessons in rule.lesson_sets):
-        if block := entry.get("block"):
-            return f"nothing else is in the block '{block}'"
-        return "it relates lessons, and each set or course that it names has only one"
-    return ""
+def _why_idle(school: School, rule: Rule, entry: dict[str, object]) -> str:
+    sets = rule.lesson_sets if isinstance(rule, ForLessons) else ()
+    if sets and rule.between == "apart" and not (entry.get("between") or entry.get("lessons")):
+        if not all(_share_people(school, lessons) for lessons in sets):
+            return ""
+        advice = "name two subjects" if "format" in school.origin else 'add "between": true'
+        return f"a course never overlaps itself. To keep courses apart, {advice}"
+    why = rule.why_idle(school)
+    if why and sets and (block := entry.get("block")):
+        return f"nothing else is in the block '{block}'"
+    return why
 
 
 def _share_people(school: School, lessons: tuple[int, ...]) -> bool:

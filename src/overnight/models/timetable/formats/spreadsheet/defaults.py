@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import chain
 from typing import Any, NamedTuple
 
-from overnight.models.timetable.rules import THE_SIX, windows
+from overnight.models.timetable.rules import THE_SIX, people
 from overnight.models.timetable.school import School
 from overnight.models.timetable.words import listed
 
@@ -85,7 +85,7 @@ def _applies(wish: Rule, school: School) -> bool:
     if "courses" in wish:
         repeated = any(len(lessons) > 1 for lessons in school.courses.values())
         return repeated and (wish["rule"] != "Even weeks" or len(school.weeks) > 1)
-    if wish["rule"] == "Min free periods" and not windows.midday(school):
+    if wish["rule"] == "Min free periods" and not people.midday(school):
         return False
     return any(school.part_lessons if "groups" in wish else school.teacher_lessons)
 

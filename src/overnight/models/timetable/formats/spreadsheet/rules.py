@@ -18,7 +18,6 @@ from overnight.models.tabular.cells import (
 from overnight.models.tabular.clocks import clock
 from overnight.models.tabular.numbers import whole
 from overnight.models.tabular.table import Row
-from overnight.models.timetable.formats.json.lesson_sets import RELATING
 from overnight.models.timetable.formats.spreadsheet.entries import Entries
 from overnight.models.timetable.formats.spreadsheet.lessons.reader import Lessons
 from overnight.models.timetable.formats.spreadsheet.resources.names import ALL, Names
@@ -28,7 +27,7 @@ from overnight.models.timetable.formats.spreadsheet.week.days import weeks_in
 from overnight.models.timetable.formats.spreadsheet.week.times import Times
 from overnight.models.timetable.formats.spreadsheet.week.timeslots import Period
 from overnight.models.timetable.rules import NAMEABLE
-from overnight.models.timetable.rules.kind import Kind
+from overnight.models.timetable.rules.rule import Rule
 from overnight.models.timetable.school import limits
 
 # The field of a rule that each column of the Rules sheet fills.
@@ -46,7 +45,7 @@ NARROWING = {"teachers": "ofTeachers", "groups": "ofGroups"}
 
 BY_KEYWORD = {keyword(name): kind for name, kind in NAMEABLE.items()}
 # Between two courses of four lessons, these mean four pairs, and not eight lessons at once.
-_PAIRED = ("Same start", "Same day", "Consecutive", "Adjacent")
+_PAIRED = {kind.name for kind in NAMEABLE.values() if kind.between not in (None, "apart")}
 _WHEN = ("Times", "Day", "Week", "From", "To", "Period")
 
 
@@ -97,15 +96,15 @@ class Rules:
                 if (limit := row.read(column.heading, _limit, None)) is not None:
                     self._entries.add(row, {"rule": column.heading, "limit": limit} | who)
 
-    def _rule(self, row: Row, kind: Kind) -> dict[str, Any]:
+    def _rule(self, row: Row, kind: type[Rule]) -> dict[str, Any]:
         rule = {"rule": kind.name} | _weight_and_note(row) | self._lists(row, LISTS)
         if (limit := row.read("Limit", _limit, None)) is not None:
             rule["limit"] = limit
-        elif kind.limit == "required":
+        elif "limit" in kind.required:
             rule["limit"] = 0
             if rule.get("weight") != "off":
                 row.require("Limit", f"'{kind.name}' needs a number")
-        if (when := _when(row)) and (kind.about == "times" or kind.takes_times):
+        if (when := _when(row)) and kind.takes("timeslots"):
             slots = self._slots(row, whole=kind.name == "Allowed times")
             rule["timeslots"] = [slot.id for slot in slots]
         elif when:
@@ -217,10 +216,10 @@ class Rules:
 def reads_as_between(rule: dict[str, Any]) -> bool:
     """Whether a row relates its subjects or courses to each other, and not each to itself."""
     subjects, courses = rule.get("subjects") or [], rule.get("courses") or []
-    if NAMEABLE[rule["rule"]] not in RELATING or ALL in (subjects, courses):
+    if not (between := NAMEABLE[rule["rule"]].between) or ALL in (subjects, courses):
         return False
     # One course cannot overlap itself, nor start with itself: these are about a subject's courses.
-    is_across = bool(subjects) and rule["rule"] in ("Not overlapping", "Same start")
+    is_across = bool(subjects) and between in ("apart", "together")
     return is_across or len(subjects) + len(courses) > 1
 
 
@@ -243,7 +242,7 @@ def _when(row: Row) -> str:
     return next(filled, "")
 
 
-def _kind(cell: Cell) -> Kind:
+def _kind(cell: Cell) -> type[Rule]:
     if kind := BY_KEYWORD.get(keyword(cell)):
         return kind
     raise Unreadable(f"there is no rule {quoted(cell)}: {nearest(tidy(cell), NAMEABLE)}")

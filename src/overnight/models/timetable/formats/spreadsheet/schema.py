@@ -34,7 +34,7 @@ _HOME = Column("Home room", "Where the lessons go that need no special room.", "
 LIMITS = tuple(
     Column(kind.name, "", ",".join(kind.name.replace("periods", w) for w in ("lessons", "")))
     for kind in KINDS.values()
-    if kind.about == "people" and kind.limit is not None
+    if kind.about == "people" and kind.takes("limit")
 )
 
 LESSONS = Form(

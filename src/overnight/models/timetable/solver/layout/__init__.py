@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from overnight.models.timetable.rules import times
+from overnight.models.timetable.rules import whole_school
 from overnight.models.timetable.school import School
 from overnight.models.timetable.solver.kernel.state import LONGEST_MOVE, NONE, State
 from overnight.models.timetable.solver.layout.links import lay_out_links
@@ -58,7 +58,7 @@ def _lay_out_week(school: School, tables: Tables) -> None:
 def _lay_out_lessons(school: School, tables: Tables) -> None:
     pin, move = (
         sum(cost_of(rule) for rule in school.rules if rule.kind == kind.name)
-        for kind in (times.pinned_lessons, times.moved_lessons)
+        for kind in (whole_school.PinnedLessons, whole_school.MovedLessons)
     )
     rows = [
         (

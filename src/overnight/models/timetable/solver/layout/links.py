@@ -5,21 +5,21 @@ from __future__ import annotations
 from collections.abc import Iterator
 from itertools import combinations, pairwise
 
-from overnight.models.timetable.rules import links as rules
+from overnight.models.timetable.rules import sets
 from overnight.models.timetable.school import School
 from overnight.models.timetable.solver.kernel import links as kinds
 from overnight.models.timetable.solver.kernel.state import HARD, NONE
 from overnight.models.timetable.solver.layout.tables import Tables, cost_of
 
 _EVERY_PAIR = {
-    rules.min_days_between.name: kinds.MIN_DAYS_BETWEEN,
-    rules.adjacent_if_same_day.name: kinds.ADJACENT_IF_SAME_DAY,
-    rules.same_start.name: kinds.SAME_START,
-    rules.same_day.name: kinds.SAME_DAY,
+    sets.MinDaysBetween.name: kinds.MIN_DAYS_BETWEEN,
+    sets.AdjacentIfSameDay.name: kinds.ADJACENT_IF_SAME_DAY,
+    sets.SameStart.name: kinds.SAME_START,
+    sets.SameDay.name: kinds.SAME_DAY,
 }
 _NEIGHBOURS = {
-    rules.consecutive.name: (kinds.BEFORE, kinds.AFTER),
-    rules.adjacent.name: (kinds.ADJACENT, kinds.ADJACENT),
+    sets.Consecutive.name: (kinds.BEFORE, kinds.AFTER),
+    sets.Adjacent.name: (kinds.ADJACENT, kinds.ADJACENT),
 }
 _TIES = {kinds.SAME_START, kinds.SAME_DAY, kinds.BEFORE, kinds.AFTER, kinds.ADJACENT}
 

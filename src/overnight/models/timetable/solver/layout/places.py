@@ -9,13 +9,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from overnight.models.timetable.rules import rooms, times
+from overnight.models.timetable.rules import by_name, rooms, times, whole_school
 from overnight.models.timetable.school import School
 from overnight.models.timetable.solver.kernel.state import HARD, NONE
 from overnight.models.timetable.solver.layout.tables import Tables, cost_of
 
-_TIME_RULES = {kind.name for kind in (times.unavailable_times, times.allowed_times)}
-_ROOM_RULES = {kind.name for kind in (rooms.allowed_rooms, rooms.home_rooms)}
+_TIME_RULES = {kind.name for kind in (times.UnavailableTimes, times.AllowedTimes)}
+_ROOM_RULES = {kind.name for kind in (rooms.AllowedRooms, rooms.HomeRooms)}
 _UNLIMITED = 2**30
 
 # The cost of being in none of some rooms, and those rooms.
@@ -27,16 +27,16 @@ def lay_out_starts(school: School, tables: Tables) -> None:
     day_to = tables.arrays["slots"]["day_to"]
     under: list[list[int]] = [[] for _ in school.lessons]
     for number, rule in enumerate(school.rules):
-        if rule.kind in _TIME_RULES or rule.kind == times.allowed_starts.name:
-            for index in times.lessons_under(school, rule):
+        if rule.kind in _TIME_RULES or rule.kind == times.AllowedStarts.name:
+            for index in by_name.lessons_under(school, rule):
                 under[index].append(number)
 
     @cache
     def by_start(number: int, length: int) -> Any:
         rule = school.rules[number]
-        if rule.kind == times.allowed_starts.name:
+        if rule.kind == times.AllowedStarts.name:
             return (1 - _marked(len(slots), rule.timeslots)) * cost_of(rule)
-        closed = np.cumsum([0, *_marked(len(slots), times.closed_by(school, rule)).tolist()])
+        closed = np.cumsum([0, *_marked(len(slots), by_name.closed_by(school, rule)).tolist()])
         return (closed[np.minimum(slots + length, day_to)] - closed[:-1]) * cost_of(rule)
 
     @cache
@@ -60,14 +60,14 @@ def lay_out_starts(school: School, tables: Tables) -> None:
 
 def lay_out_rooms(school: School, tables: Tables) -> None:
     _lay_out_room_times(school, tables)
-    seat_cost = sum(cost_of(r) for r in school.rules if r.kind == rooms.room_capacity.name)
+    seat_cost = sum(cost_of(r) for r in school.rules if r.kind == whole_school.RoomCapacity.name)
     tables.arrays["now"]["seat_weight"] = seat_cost
     seats = tables.arrays["rooms"]["capacity"].tolist()
     sizes = [*sorted(set(seats)), _UNLIMITED]
     room_costs: list[list[tuple[int, frozenset[int]]]] = [[] for _ in school.lessons]
     for rule in school.rules:
         if rule.kind in _ROOM_RULES:
-            for index, wanted in rooms.wanted_rooms(school, rule):
+            for index, wanted in by_name.wanted_rooms(school, rule):
                 room_costs[index].append((cost_of(rule), wanted))
     wish_rows: list[tuple[int, int]] = []
 
@@ -111,7 +111,7 @@ def _lay_out_room_times(school: School, tables: Tables) -> None:
     costs: dict[int, NDArray[np.int64]] = {}
     for rule in school.rules:
         if rule.kind in _TIME_RULES and rule.rooms:
-            closed = _marked(len(school.timeslots), times.closed_by(school, rule)) * cost_of(rule)
+            closed = _marked(len(school.timeslots), by_name.closed_by(school, rule)) * cost_of(rule)
             for room in rule.rooms:
                 costs[room] = costs.get(room, 0) + closed
     rows = [

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from overnight.models.timetable.rules import clashes, following, links, people, rooms, windows
+from overnight.models.timetable.rules import people, sets, shares, whole_school
 from overnight.models.timetable.rules.availability import Availability
 from overnight.models.timetable.school import School, SchoolRule
 from overnight.models.timetable.solver.kernel import limits as limit
@@ -15,24 +15,23 @@ from overnight.models.timetable.solver.kernel.state import HARD, NONE
 from overnight.models.timetable.solver.layout.tables import Tables, cost_of
 
 _LIMITS = {
-    people.max_gaps_per_day.name: limit.MAX_GAPS_PER_DAY,
-    people.max_gaps_per_week.name: limit.MAX_GAPS_PER_WEEK,
-    people.min_periods_per_day.name: limit.MIN_PERIODS_PER_DAY,
-    people.max_periods_per_day.name: limit.MAX_PERIODS_PER_DAY,
-    people.max_periods_in_a_row.name: limit.MAX_PERIODS_IN_A_ROW,
-    people.max_days_per_week.name: limit.MAX_DAYS_PER_WEEK,
-    people.min_days_per_week.name: limit.MIN_DAYS_PER_WEEK,
-    people.start_early.name: limit.START_EARLY,
-    people.isolated_lessons.name: limit.ISOLATED_LESSONS,
-    links.min_days_taught.name: limit.MIN_DAYS_TAUGHT,
-    links.max_lessons_per_day.name: limit.MAX_LESSONS_PER_DAY,
-    people.even_days.name: limit.BUSY_PERIODS,
-    people.min_free_periods.name: limit.BUSY_PERIODS,
-    links.even_weeks.name: limit.BUSY_PERIODS,
+    people.MaxGapsPerDay.name: limit.MAX_GAPS_PER_DAY,
+    people.MaxGapsPerWeek.name: limit.MAX_GAPS_PER_WEEK,
+    people.MinPeriodsPerDay.name: limit.MIN_PERIODS_PER_DAY,
+    people.MaxPeriodsPerDay.name: limit.MAX_PERIODS_PER_DAY,
+    people.MaxPeriodsInARow.name: limit.MAX_PERIODS_IN_A_ROW,
+    people.MaxDaysPerWeek.name: limit.MAX_DAYS_PER_WEEK,
+    people.MinDaysPerWeek.name: limit.MIN_DAYS_PER_WEEK,
+    people.StartEarly.name: limit.START_EARLY,
+    people.IsolatedLessons.name: limit.ISOLATED_LESSONS,
+    sets.MinDaysTaught.name: limit.MIN_DAYS_TAUGHT,
+    sets.MaxLessonsPerDay.name: limit.MAX_LESSONS_PER_DAY,
+    people.EvenDays.name: limit.BUSY_PERIODS,
+    people.MinFreePeriods.name: limit.BUSY_PERIODS,
+    sets.EvenWeeks.name: limit.BUSY_PERIODS,
 }
 _WEEKLY = {
-    kind.name
-    for kind in (people.max_gaps_per_week, people.max_days_per_week, people.min_days_per_week)
+    kind.name for kind in (people.MaxGapsPerWeek, people.MaxDaysPerWeek, people.MinDaysPerWeek)
 }
 _LOOSE = 10_000
 
@@ -110,10 +109,10 @@ def lay_out_tracks(school: School, tables: Tables) -> None:
 def lay_out_room_sets(school: School, tables: Tables) -> None:
     pairs, extras = Counter[tuple[int, ...]](), Counter[tuple[int, ...]]()
     for rule in school.rules if school.rooms else ():
-        if rule.kind == rooms.teacher_room_stability.name:
+        if rule.kind == whole_school.TeacherRoomStability.name:
             for lessons in school.teacher_lessons:
                 pairs[tuple(lessons)] += cost_of(rule)
-        elif rule.kind == rooms.one_room_per_course.name:
+        elif rule.kind == sets.OneRoomPerCourse.name:
             for course in rule.lesson_sets:
                 extras[tuple(sorted(course))] += cost_of(rule)
     rows: list[tuple[int, ...]] = []
@@ -143,21 +142,21 @@ def _gather(school: School) -> list[_Track]:
     parts = list(map(track, school.part_lessons, away.parts))
     room_tracks = [_Track() for _ in school.rooms]
     clashing: dict[str, Sequence[_Track]] = {
-        clashes.room_conflict.name: room_tracks,
-        clashes.teacher_conflict.name: teachers,
-        clashes.group_conflict.name: parts,
+        whole_school.RoomConflict.name: room_tracks,
+        whole_school.TeacherConflict.name: teachers,
+        whole_school.GroupConflict.name: parts,
     }
     for rule in school.rules:
         cost = cost_of(rule)
-        if rule.kind in clashing or rule.kind == clashes.not_overlapping.name:
+        if rule.kind in clashing or rule.kind == sets.NotOverlapping.name:
             for each in clashing.get(rule.kind, map(track, rule.lesson_sets)):
                 each.clash += cost
-        elif rule.kind == following.teacher_time_efficiency.name:
+        elif rule.kind == whole_school.TeacherTimeEfficiency.name:
             for each in teachers:
                 each.follow -= cost
-        elif rule.kind == following.subject_variety.name:
-            for lessons in following.subject_lessons(school).values():
-                track(lessons).follow += cost
+        elif rule.kind == whole_school.SubjectVariety.name:
+            for term in rule.terms(school):
+                track(term.lessons).follow += cost
         elif rule.kind in _LIMITS:
             under = [teachers[teacher] for teacher in rule.teachers]
             under += [parts[part] for part in school.parts_of(rule.groups)]
@@ -212,14 +211,14 @@ def _limits(school: School, rule: SchoolRule, track: _Track) -> Iterator[_Limit]
         spans = school.weeks.values() if rule.kind in _WEEKLY else [range(len(school.days))]
         yield from (_Limit(kind, rule.limit, days[0], days[-1] + 1) for days in spans)
         return
-    if rule.kind == people.even_days.name:
-        found = windows.even_days(school, track.members, track.closed)
-    elif rule.kind == links.even_weeks.name:
-        found = windows.even_weeks(school, track.members)
+    if rule.kind == people.EvenDays.name:
+        found = shares.even_days(school, track.members, track.closed)
+    elif rule.kind == sets.EvenWeeks.name:
+        found = shares.even_weeks(school, track.members)
     else:
-        found = windows.free_periods(school, rule)
+        found = iter(next(iter(rule.terms(school))).frame)
     for window in found:
-        slots = [school.timeslots[slot] for slot in window.slots]
+        slots = [school.timeslots[slot] for slot in window.pieces[0]]
         mask = sum({1 << slot.period for slot in slots})
         yield _Limit(kind, window.most, slots[0].day, slots[-1].day + 1, window.least, mask)
 

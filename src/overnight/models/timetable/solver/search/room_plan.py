@@ -10,7 +10,7 @@ import random
 from bisect import bisect_left, insort
 from heapq import heapify, heappop, heappush
 
-from overnight.models.timetable.rules import rooms as room_rules
+from overnight.models.timetable.rules import whole_school
 from overnight.models.timetable.rules.availability import Availability
 from overnight.models.timetable.school import School
 
@@ -19,7 +19,7 @@ _EXCHANGES_PER_TEACHER = 60
 
 def plan_rooms(school: School, lessons: list[int], taken: dict[int, int]) -> dict[int, int]:
     """A room for each of `lessons`, which any room suits. `taken` has other lessons' rooms."""
-    if not lessons or all(r.kind != room_rules.teacher_room_stability.name for r in school.rules):
+    if not lessons or all(r.kind != whole_school.TeacherRoomStability.name for r in school.rules):
         return {}
     free = [len(school.timeslots) - len(closed) for closed in Availability.of(school).rooms]
     settled: dict[tuple[int, ...], int] = {}

@@ -7,7 +7,7 @@ import math
 import overnight
 from overnight.models.timetable.formats.json.solutions import solution_of, timetable_of
 from overnight.models.timetable.impossible import is_impossible
-from overnight.models.timetable.rules.times import moved_lessons
+from overnight.models.timetable.rules.whole_school import MovedLessons
 from overnight.models.timetable.school import Document, Placement, School
 from overnight.models.timetable.solver.layout import lay_out
 from overnight.models.timetable.solver.search import temperatures
@@ -45,7 +45,7 @@ class Solver:
         self._began = run.time_spent
         self._hopeless = not run.params.get("persist") and is_impossible(school)
         self._tiny = len(school.lessons) <= TINY
-        keeps = any(rule.kind == moved_lessons.name for rule in school.rules)
+        keeps = any(rule.kind == MovedLessons.name for rule in school.rules)
         self._replanning = keeps and not (self._hopeless or self._tiny)
         # A job that crashed for its choices' sake should not make the same ones again.
         self._blank = lay_out(school, run.seed + _SEEDS_APART * (run.attempt - 1))

@@ -68,7 +68,11 @@ def _lines() -> list[tuple[Style, list[str]]]:
     for kind in NAMEABLE.values():
         takes = filter(
             None,
-            (_TAKES[kind.about], "Times" * kind.takes_times, "Limit" * (kind.limit is not None)),
+            (
+                _TAKES[kind.about],
+                "Times" * ("timeslots" in kind.optional),
+                "Limit" * kind.takes("limit"),
+            ),
         )
         lines.append(("entry", [kind.name, kind.meaning.replace("`", "'"), "; ".join(takes)]))
     return lines

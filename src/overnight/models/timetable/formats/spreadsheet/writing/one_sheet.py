@@ -6,7 +6,7 @@ from overnight.models.timetable.formats.spreadsheet.resources.group_names import
 from overnight.models.timetable.formats.spreadsheet.schema import ANY_ROOM
 from overnight.models.timetable.formats.spreadsheet.spelling import Spelling
 from overnight.models.timetable.formats.spreadsheet.writing.rule_rows import Record, RuleRows
-from overnight.models.timetable.rules.rooms import room_capacity
+from overnight.models.timetable.rules.whole_school import RoomCapacity
 from overnight.models.timetable.school import Lesson
 
 
@@ -23,7 +23,7 @@ def left_out(spelling: Spelling, rules: RuleRows) -> str:
     """What the school asks of its timetable that only other sheets could hold."""
     school = spelling.school
     names = [*rules.beyond_lessons, *["Cycle"] * (not spelling.names_tell_cycle)]
-    names += [rule.kind for rule in school.rules if rule.kind == room_capacity.name]
+    names += [rule.title for rule in school.rules if isinstance(rule, RoomCapacity)]
     # Names and blocks alone give the same subgroups again, if that is where these came from.
     if not school.origin.get("groupedByName"):
         named = parents_by_name(group.name for group in school.groups)

@@ -24,9 +24,9 @@ from overnight.models.timetable.formats.spreadsheet.rules import (
 )
 from overnight.models.timetable.formats.spreadsheet.spelling import Spelling
 from overnight.models.timetable.rules import NAMEABLE, THE_SIX
-from overnight.models.timetable.rules.kind import Kind
-from overnight.models.timetable.rules.times import lessons_under
-from overnight.models.timetable.school import SchoolRule
+from overnight.models.timetable.rules.rule import Rule
+from overnight.models.timetable.rules.selection import ForLessons
+from overnight.models.timetable.rules.times import TimesRule
 
 # One row's cells, by heading.
 Record = dict[str, Cell]
@@ -81,11 +81,12 @@ class RuleRows:
         if is_plain:
             return [rule]
         rest = {k: v for k, v in rule.items() if k not in (*_CHOOSING, *NARROWING.values())}
-        found = self._reader.read(Fields(rule | {"weight": 1}, "", Faults())) or SchoolRule("")
+        found = self._reader.read(Fields(rule | {"weight": 1}, "", Faults()))
+        assert isinstance(found, ForLessons)
         sets: Sequence[Sequence[int]] = found.lesson_sets
         rows = []
-        if is_union:
-            theirs = set(lessons_under(school, replace(found, lesson_sets=())))
+        if is_union and isinstance(found, TimesRule):
+            theirs = set(replace(found, lesson_sets=()).all_lessons(school))
             rows, sets = [rest], [sorted(set(found.lessons) - theirs)]
             rest = {k: v for k, v in rest.items() if k not in ("rooms", *NARROWING)}
         return rows + [rest | {"lessons": [school.lessons[x].id for x in s]} for s in sets if s]
@@ -109,9 +110,9 @@ class RuleRows:
             rule | {"weight": "off"} for rule in unwanted
         ]
 
-    def _record(self, kind: Kind, rule: dict[str, Any]) -> Record:
+    def _record(self, kind: type[Rule], rule: dict[str, Any]) -> Record:
         lists = rule | {key: rule[of] for key, of in NARROWING.items() if of in rule}
-        limit = kind.limit if rule.get("limit") is None else rule["limit"]
+        limit = kind.optional.get("limit") if rule.get("limit") is None else rule["limit"]
         return {
             "Rule": kind.name,
             "Weight": _weight(kind, rule),
@@ -120,7 +121,7 @@ class RuleRows:
             "Note": str(rule.get("note") or ""),
         } | {heading: self._spelling.cell(lists, key) for heading, key in LISTS.items()}
 
-    def _to_unavailable(self, kind: Kind, rule: dict[str, Any], keys: set[str]) -> bool:
+    def _to_unavailable(self, kind: type[Rule], rule: dict[str, Any], keys: set[str]) -> bool:
         columns = {"Teacher": "teachers", "Group": "groups", "Room": "rooms"}
         if kind.name != "Unavailable times" or not keys <= set(columns.values()):
             return False
@@ -132,7 +133,7 @@ class RuleRows:
             self.unavailable.append(shared | {"Day": days} | hours)
         return True
 
-    def _to_columns(self, kind: Kind, rule: dict[str, Any], keys: set[str]) -> bool:
+    def _to_columns(self, kind: type[Rule], rule: dict[str, Any], keys: set[str]) -> bool:
         weight, owners = _weight(kind, rule), keys - {"rooms"}
         if len(owners) != 1 or rule.get("note") or rule[key := min(owners)] == ALL:
             return False
@@ -167,7 +168,7 @@ class RuleRows:
         return True
 
 
-def _goes_without_saying(kind: Kind, rule: dict[str, Any]) -> bool:
+def _goes_without_saying(kind: type[Rule], rule: dict[str, Any]) -> bool:
     """Whether a rule is only one of the defaults, of a spreadsheet or of JSON."""
     weight = _weight(kind, rule)
     if kind.about == "school":
@@ -175,7 +176,7 @@ def _goes_without_saying(kind: Kind, rule: dict[str, Any]) -> bool:
     return weight == "off" or any(rule == default.rule for default in defaults.DEFAULTS)
 
 
-def _weight(kind: Kind, rule: dict[str, Any]) -> str | int:
+def _weight(kind: type[Rule], rule: dict[str, Any]) -> str | int:
     weight = kind.weight if rule.get("weight") is None else rule["weight"]
     if weight is None:
         return "hard"

@@ -1,0 +1,132 @@
+"""The rules that hold for every lesson, with no need to be named."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from overnight.models.timetable import terms
+from overnight.models.timetable.rules import selection
+from overnight.models.timetable.rules.rule import Rule
+from overnight.models.timetable.school import School
+from overnight.models.timetable.terms import Clash, Follow, Scatter, Seats, Starts, Stay, Term
+from overnight.models.timetable.words import counted
+
+
+class _Everywhere(Rule):
+    about = "school"
+
+
+class RoomConflict(_Everywhere, name="Room conflict"):
+    """Each pair of lessons in one room and period."""
+
+    def terms(self, school: School) -> Iterator[Term]:
+        yield terms.RoomClash()
+
+
+class TeacherConflict(_Everywhere, name="Teacher conflict"):
+    """Each pair of one teacher's lessons in one period."""
+
+    def terms(self, school: School) -> Iterator[Term]:
+        for who, lessons in selection.teachers(school, range(len(school.teachers))):
+            yield Clash(lessons, who=who)
+
+
+class GroupConflict(_Everywhere, name="Student group conflict"):
+    """Each pair of one group's lessons in one period, for each subgroup that attends both."""
+
+    def terms(self, school: School) -> Iterator[Term]:
+        for who, lessons in selection.parts(school, range(len(school.groups))):
+            yield Clash(lessons, who=who)
+
+
+class TeacherRoomStability(_Everywhere, name="Teacher room stability"):
+    """Each pair of one teacher's lessons in different rooms."""
+
+    weight: int | None = 1
+
+    def terms(self, school: School) -> Iterator[Term]:
+        for who, lessons in selection.teachers(school, range(len(school.teachers))):
+            yield Scatter(lessons, who=who)
+
+
+class TeacherTimeEfficiency(_Everywhere, name="Teacher time efficiency"):
+    """A reward for each lesson that starts within 30 minutes of the end of the teacher's last."""
+
+    reward = True
+    weight: int | None = 1
+
+    def terms(self, school: School) -> Iterator[Term]:
+        for who, lessons in selection.teachers(school, range(len(school.teachers))):
+            yield Follow(lessons, who=who, says="{who} teaches on without a wait on {when}")
+
+
+class SubjectVariety(_Everywhere, name="Student group subject variety"):
+    """Each lesson that starts within 30 minutes of the end of the group's last in that subject."""
+
+    weight: int | None = 1
+
+    def terms(self, school: School) -> Iterator[Term]:
+        for who, lessons in selection.parts(school, range(len(school.groups))):
+            subjects: dict[str, list[int]] = {}
+            for lesson in lessons:
+                subjects.setdefault(school.lessons[lesson].subject, []).append(lesson)
+            yield from (Follow(tuple(its), who=who) for its in subjects.values() if len(its) > 1)
+
+
+class RoomCapacity(_Everywhere, name="Room capacity"):
+    """Each student of a lesson who has no seat."""
+
+    def terms(self, school: School) -> Iterator[Term]:
+        yield Seats()
+
+
+class _BuiltIn(Rule):
+    about = "built in"
+
+
+class UnbrokenLessons(_BuiltIn, name="Unbroken lessons"):
+    """Each lesson that runs across a break or past the end of its day."""
+
+    def terms(self, school: School) -> Iterator[Term]:
+        for periods in sorted({lesson.periods for lesson in school.lessons} - {1}):
+            yield Starts(
+                tuple(i for i, lesson in enumerate(school.lessons) if lesson.periods == periods),
+                frozenset(s for s in range(len(school.timeslots)) if school.fits(periods, s)),
+                says=f"has no {counted(periods, 'period')} without a break",
+            )
+
+
+class PinnedLessons(_BuiltIn, name="Pinned lessons"):
+    """Each pinned lesson that has left its timeslot or its room."""
+
+    def terms(self, school: School) -> Iterator[Term]:
+        yield Stay(tuple(index for index, lesson in enumerate(school.lessons) if lesson.pinned))
+
+
+class MovedLessons(_BuiltIn, name="Moved lessons"):
+    """With `keep=true`, each lesson that has left the timeslot or the room that it came with."""
+
+    def terms(self, school: School) -> Iterator[Term]:
+        yield Stay(tuple(range(len(school.lessons))))
+
+
+THE_SIX: tuple[type[Rule], ...] = (
+    RoomConflict,
+    TeacherConflict,
+    GroupConflict,
+    TeacherRoomStability,
+    TeacherTimeEfficiency,
+    SubjectVariety,
+)
+
+
+def defaults(school: School) -> Iterator[type[Rule]]:
+    """Those in force unless the school's own rules name them."""
+    yield from THE_SIX
+    has_seats = any(room.capacity is not None for room in school.rooms)
+    if has_seats and any(lesson.students for lesson in school.lessons):
+        yield RoomCapacity
+    if any(lesson.periods > 1 for lesson in school.lessons):
+        yield UnbrokenLessons
+    if any(lesson.pinned for lesson in school.lessons):
+        yield PinnedLessons

@@ -1,0 +1,105 @@
+"""Scores the terms about a lesson's own time and room, and about the rooms that a set uses."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from math import comb
+
+from overnight.models.timetable.school import Placement, School
+from overnight.models.timetable.scoring.week import Case, Week
+from overnight.models.timetable.terms import (
+    Distinct,
+    Rooms,
+    RoomTimes,
+    Scatter,
+    Seats,
+    Starts,
+    Stay,
+    Times,
+)
+from overnight.models.timetable.words import counted, listed
+
+_CLOSED = "not available"
+
+
+def times(week: Week, term: Times) -> Iterator[Case]:
+    school = week.school
+    for lesson in week.placed(term.lessons):
+        if periods := len(term.closed.intersection(week.spans[lesson])):
+            found = school.lessons[lesson]
+            teachers = [teacher for teacher in term.who.teachers if teacher in found.teachers]
+            groups = [g for g in term.who.groups if set(school.groups[g].parts) & set(found.parts)]
+            names = [school.teachers[t] for t in teachers] + [*school.made_groups.named(groups)]
+            state = f"{'is' if len(names) == 1 else 'are'} {term.says or _CLOSED}"
+            why = f"when {listed(names)} {state}" if names else "outside its times"
+            yield Case(periods, f"{week.describe(lesson)} falls {why}", [lesson], teachers, groups)
+
+
+def starts(week: Week, term: Starts) -> Iterator[Case]:
+    for lesson in week.placed(term.lessons):
+        if week.spans[lesson][0] not in term.allowed:
+            allowed = listed(map(week.school.when, sorted(term.allowed)), most=10, last="or")
+            advice = f"should start on {allowed}" if allowed else "has no allowed start"
+            yield Case(1, f"{week.describe(lesson)} {term.says or advice}", [lesson])
+
+
+def rooms(week: Week, term: Rooms) -> Iterator[Case]:
+    known = week.school.rooms
+    for lesson in week.placed(term.lessons):
+        if (room := week.rooms.get(lesson)) not in term.allowed:
+            where = "has no room" if room is None else f"is in {known[room].name}"
+            names = listed((known[other].name for other in sorted(term.allowed)), last="or")
+            text = f"{week.describe(lesson)} {where}, and belongs in {names}"
+            yield Case(1, text, [lesson], rooms=sorted(term.allowed))
+
+
+def room_times(week: Week, term: RoomTimes) -> Iterator[Case]:
+    here = week.in_room.get(term.room, [])
+    for lesson in here if term.lessons is None else sorted(set(here).intersection(term.lessons)):
+        if periods := len(term.closed.intersection(week.spans[lesson])):
+            state = f"{week.school.rooms[term.room].name} is {term.says or _CLOSED}"
+            text = f"{week.describe(lesson)} falls when {state}"
+            yield Case(periods, text, [lesson], rooms=[term.room])
+
+
+def seats(week: Week, term: Seats) -> Iterator[Case]:
+    for lesson, index in week.rooms.items():
+        room, students = week.school.rooms[index], week.school.lessons[lesson].students
+        if room.capacity is not None and students > room.capacity:
+            text = f"has {students} students, but {room.name} seats {room.capacity}"
+            unseated = students - room.capacity
+            yield Case(unseated, f"{week.describe(lesson)} {text}", [lesson], rooms=[index])
+
+
+def stay(week: Week, term: Stay) -> Iterator[Case]:
+    school = week.school
+    for lesson in week.placed(term.lessons):
+        was, now = school.given[lesson], week.timetable[lesson]
+        if was.start not in (None, now.start) or was.room not in (None, now.room):
+            text = f"moved from {_place(school, was)} to {_place(school, now)}"
+            yield Case(1, f"{school.describe(lesson)} {text}", [lesson])
+
+
+def distinct(week: Week, term: Distinct) -> Iterator[Case]:
+    if len(used := week.by_room(term.lessons)) > term.most:
+        text = f"{week.school.describe(term.lessons[0])} is in {_shares(week, used)}"
+        yield Case(len(used) - term.most, text, week.placed(term.lessons))
+
+
+def scatter(week: Week, term: Scatter) -> Iterator[Case]:
+    if len(used := week.by_room(term.lessons)) > 1:
+        housed = [lesson for found in used.values() for lesson in found]
+        pairs = comb(len(housed), 2) - sum(comb(len(found), 2) for found in used.values())
+        text = f"{term.who.name} teaches in {_shares(week, used)}"
+        yield Case(pairs, text, housed, term.who.teachers, term.who.groups)
+
+
+def _shares(week: Week, used: dict[int, list[int]]) -> str:
+    shares = (f"{week.school.rooms[room].name} ({len(found)})" for room, found in used.items())
+    return f"{counted(len(used), 'room')}: {listed(shares)}"
+
+
+def _place(school: School, placement: Placement) -> str:
+    when = [] if placement.start is None else [school.when(placement.start)]
+    where = [] if placement.room is None else [school.rooms[placement.room].name]
+    return " in ".join(when + where)

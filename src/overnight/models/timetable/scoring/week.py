@@ -1,0 +1,68 @@
+"""What the scorers of terms work with, and what they find."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+from overnight.models.timetable.school import School, Timetable
+from overnight.models.timetable.terms import Lessons
+from overnight.models.timetable.words import listed
+
+
+class Case(NamedTuple):
+    """One place where a term finds fault, and how many times."""
+
+    times: int
+    text: str
+    lessons: Sequence[int]
+    teachers: Sequence[int] = ()
+    groups: Sequence[int] = ()
+    rooms: Sequence[int] = ()
+
+
+class Week:
+    """The placed lessons of a timetable."""
+
+    def __init__(self, school: School, timetable: Timetable) -> None:
+        self.school, self.timetable = school, timetable
+        self.spans = {
+            lesson: school.span(lesson, placement.start)
+            for lesson, placement in enumerate(timetable)
+            if placement.start is not None and not school.unset(lesson, placement)
+        }
+        self.rooms = {
+            lesson: room for lesson in self.spans if (room := timetable[lesson].room) is not None
+        }
+        self.in_room = self.by_room(self.rooms)
+        self._by_slot: dict[Lessons, dict[int, list[int]]] = {}
+
+    def placed(self, lessons: Iterable[int]) -> list[int]:
+        return [lesson for lesson in lessons if lesson in self.spans]
+
+    def day(self, lesson: int) -> int:
+        return self.school.timeslots[self.spans[lesson][0]].day
+
+    def by_slot(self, lessons: Lessons) -> dict[int, list[int]]:
+        if lessons not in self._by_slot:
+            found = self._by_slot[lessons] = {}
+            for lesson in lessons:
+                for slot in self.spans.get(lesson, ()):
+                    found.setdefault(slot, []).append(lesson)
+        return self._by_slot[lessons]
+
+    def by_room(self, lessons: Iterable[int]) -> dict[int, list[int]]:
+        found: dict[int, list[int]] = {}
+        for lesson in lessons:
+            if lesson in self.rooms:
+                found.setdefault(self.rooms[lesson], []).append(lesson)
+        return found
+
+    def describe(self, lesson: int) -> str:
+        """As in "Algebra (7A, Okafor) on Monday 08:00"."""
+        return f"{self.school.describe(lesson)} on {self.school.when(self.spans[lesson][0])}"
+
+    def name_all(self, lessons: Iterable[int]) -> str:
+        counts = Counter(map(self.school.describe, lessons))
+        return listed(name if n == 1 else f"{n} of {name}" for name, n in counts.items())
