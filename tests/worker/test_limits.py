@@ -3,7 +3,7 @@
 import psutil
 import pytest
 
-from overnight.worker.supervisor.job_log import HEAD_BYTES, TAIL_BYTES
+from overnight.worker.supervisor.attempt import HEAD_BYTES, TAIL_BYTES
 from tests.support.basics import wait_until
 from tests.support.models import attempts
 

@@ -17,11 +17,11 @@ from overnight.core.logs import EventLog, Outage
 from overnight.core.units import plural, show_duration
 from overnight.ledger import Ledger
 from overnight.scaling.demand_reader import DemandReader
-from overnight.scaling.discovery import discover
 from overnight.scaling.local_worker import LEAVE_SECONDS, LocalWorker
 from overnight.scaling.policy import BackOff, Cooldown, workers_for
 from overnight.worker.protocol import Code
 from overnight.worker.settings import Settings, new_worker_id
+from overnight.worker.supervisor.model_loader import discover
 
 log = EventLog("overnight.scaling")
 

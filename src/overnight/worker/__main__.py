@@ -38,11 +38,11 @@ class _BusyReport:
     """Tells the parent the number of busy slots, each time it changes."""
 
     def __init__(self) -> None:
-        self._told = 0
+        self._reported = 0
 
     def __call__(self, busy: int) -> None:
-        if busy != self._told:
-            self._told = busy
+        if busy != self._reported:
+            self._reported = busy
             with suppress(OSError):
                 print(f"busy {busy}", file=sys.stderr, flush=True)
 

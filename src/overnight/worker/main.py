@@ -8,7 +8,6 @@ from collections.abc import Callable
 from contextlib import ExitStack
 from typing import TYPE_CHECKING
 
-from overnight import catalog
 from overnight.ledger import Ledger, open_ledger
 from overnight.worker.settings import Settings
 from overnight.worker.supervisor.loop import Supervisor
@@ -23,7 +22,7 @@ def run_worker(settings: Settings, attach: Callable[[Supervisor], object] | None
     """Return when signalled or idle. `attach` is called inside the event loop, before any work."""
     with ExitStack() as stack:
         ledger, intake = _connect(settings, stack)
-        # The supervisor waits outages out by itself, and must hear of them to do so.
+        # The supervisor waits outages out by itself, so the ledger must raise them at once.
         ledger.retry_seconds = 0
 
         async def supervise() -> None:
@@ -34,10 +33,7 @@ def run_worker(settings: Settings, attach: Callable[[Supervisor], object] | None
                     asyncio.get_running_loop().add_signal_handler(number, supervisor.leave)
             if attach:
                 attach(supervisor)
-            if settings.models is None:
-                await supervisor.run(list(catalog.installed().values()), required=False)
-            else:
-                await supervisor.run(settings.models, required=True)
+            await supervisor.run()
 
         asyncio.run(supervise())
         if intake and intake.failure:
@@ -46,7 +42,7 @@ def run_worker(settings: Settings, attach: Callable[[Supervisor], object] | None
 
 def _connect(settings: Settings, stack: ExitStack) -> tuple[Ledger, Intake | None]:
     if not settings.broker:
-        # One connection for the clerk, and one for large documents. The bell has its own.
+        # One for the supervisor's calls, and one for large documents. Notifications have another.
         return stack.enter_context(open_ledger(settings.db, connections=2)), None
     from overnight.brokers import open_broker
     from overnight.relay.temporary_ledger import temporary_ledger

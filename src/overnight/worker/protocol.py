@@ -8,12 +8,15 @@ from __future__ import annotations
 
 import os
 import pickle
+import tempfile
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, BinaryIO
 
 from overnight.catalog import Location, with_parts
-from overnight.core.outcomes import Outcome
+from overnight.core.job import Child
+from overnight.core.outcomes import Children, Outcome
 from overnight.core.run import StoppedBy
 from overnight.versions import Sources, version_of
 
@@ -21,6 +24,8 @@ if TYPE_CHECKING:
     from overnight.core.model import AnyModel
 
 CHUNK_BYTES = 2**16
+MOST_BYTES_IN_A_MESSAGE = 2**20
+MOST_PARTS_IN_A_MESSAGE = 1000
 _LENGTH_BYTES = 8
 
 
@@ -94,8 +99,43 @@ class NewLimit:
 @dataclass(frozen=True)
 class Ended:
     outcome: Outcome
-    # Why the slot is not to be trusted with another job, if it is not.
-    spoilt: str = ""
+    # Why the slot cannot take another job, if it cannot.
+    restart_reason: str = ""
+
+
+class PartsFile:
+    """A large split's parts. A file takes them to the ledger without blocking the supervisor."""
+
+    def __init__(self, parts: Children) -> None:
+        descriptor, self._path = tempfile.mkstemp(dir=os.environ["OVERNIGHT_SLOT"])
+        with os.fdopen(descriptor, "wb") as file:
+            for part in parts:
+                pickle.dump(part, file, pickle.HIGHEST_PROTOCOL)
+        self._count = len(parts)
+        self._file: BinaryIO | None = None
+
+    def take_over(self) -> None:
+        """In the supervisor. From now on, the parts outlast the slot and its folder."""
+        self._file = Path(self._path).open("rb")  # noqa: SIM115
+        Path(self._path).unlink()
+
+    def close(self) -> None:
+        if self._file:
+            self._file.close()
+
+    def __len__(self) -> int:
+        return self._count
+
+    def __iter__(self) -> Iterator[Child]:
+        assert self._file
+        self._file.seek(0)
+        return (pickle.load(self._file) for _ in range(self._count))
+
+
+def for_sending(parts: Children) -> Children:
+    is_large = len(parts) > MOST_PARTS_IN_A_MESSAGE
+    is_large = is_large or sum(len(part.problem) for part in parts) > MOST_BYTES_IN_A_MESSAGE
+    return PartsFile(parts) if is_large else parts
 
 
 def encode(message: object) -> bytes:

@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+import json
+import logging
 import os
 import re
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import TYPE_CHECKING
 from urllib.parse import quote
@@ -28,9 +31,7 @@ def configure_logging() -> bool:
         case "" | "text":
             return False
         case "json":
-            from overnight.worker.hosting.json_log import log_as_json
-
-            log_as_json()
+            _log_as_json()
             return True
         case other:
             raise UsageError(f"{LOG_FORMAT} must be text or json, not '{other}'")
@@ -70,3 +71,30 @@ def _host_and_port(address: str) -> tuple[str, int]:
     if not match or not 0 < int(match[2]) < 2**16:
         raise UsageError(f"{LIVENESS} must be a port or host:port, not '{address}'")
     return match[1] or "127.0.0.1", int(match[2])
+
+
+class _JsonFormatter(logging.Formatter):
+    """One JSON object a line, for a cluster's log collector."""
+
+    def format(self, record: logging.LogRecord) -> str:
+        entry = {
+            "time": datetime.fromtimestamp(record.created, UTC).isoformat(timespec="milliseconds"),
+            "level": record.levelname.lower(),
+            "logger": record.name,
+            "message": record.getMessage(),
+        }
+        entry |= {
+            name: value for name in ("event", "job") if (value := getattr(record, name, None))
+        }
+        if record.exc_info:
+            entry["traceback"] = self.formatException(record.exc_info)
+        return json.dumps(entry)
+
+
+def _log_as_json() -> None:
+    """Libraries' warnings too, so that every line on standard error is JSON."""
+    handler = logging.StreamHandler()
+    handler.setFormatter(_JsonFormatter())
+    logging.basicConfig(handlers=[handler], level=logging.WARNING, force=True)
+    logging.getLogger("overnight").setLevel(logging.INFO)
+    logging.captureWarnings(True)

@@ -4,20 +4,21 @@ from __future__ import annotations
 
 import http.client
 import json
-import logging
 import ssl
 import threading
 import time
 from dataclasses import dataclass
 from pathlib import Path
 
-log = logging.getLogger("overnight.worker")
+from overnight.core.logs import EventLog
+
+log = EventLog("overnight.worker")
 
 ANNOTATION = "controller.kubernetes.io/pod-deletion-cost"
 COST_PER_SLOT = 100
 # Each change is a write to the cluster's store, so a run of short jobs must not make one each.
-REST_SECONDS = 1.0
-LONGEST_REST_SECONDS = 60.0
+PAUSE_SECONDS = 1.0
+LONGEST_PAUSE_SECONDS = 60.0
 TIMEOUT_SECONDS = 10.0
 
 
@@ -64,16 +65,16 @@ class DeletionCost:
         self._pod = pod
         self._busy = 0
         self._changed = threading.Event()
-        threading.Thread(target=self._keep_true, name="deletion cost", daemon=True).start()
+        threading.Thread(target=self._write_changes, name="deletion cost", daemon=True).start()
 
     def __call__(self, busy: int) -> None:
         if busy != self._busy:
             self._busy = busy
             self._changed.set()
 
-    def _keep_true(self) -> None:
+    def _write_changes(self) -> None:
         # Unknown at first: a restarted container finds what its predecessor wrote.
-        written, rest = None, REST_SECONDS
+        written, pause = None, PAUSE_SECONDS
         while True:
             self._changed.clear()
             if (busy := self._busy) == written:
@@ -82,10 +83,10 @@ class DeletionCost:
             try:
                 self._pod.annotate(ANNOTATION, str(busy * COST_PER_SLOT))
             except (OSError, http.client.HTTPException) as error:
-                if rest == REST_SECONDS:
+                if pause == PAUSE_SECONDS:
                     message = "cannot set the pod's deletion cost, so it may be removed while busy"
-                    log.warning("%s: %s", message, error, extra={"event": "pod.unmarked"})
-                written, rest = None, min(2 * rest, LONGEST_REST_SECONDS)
+                    log.warning("pod.unmarked", f"{message}: {error}")
+                written, pause = None, min(2 * pause, LONGEST_PAUSE_SECONDS)
             else:
-                written, rest = busy, REST_SECONDS
-            time.sleep(rest)
+                written, pause = busy, PAUSE_SECONDS
+            time.sleep(pause)

@@ -1,6 +1,6 @@
-"""`GET /healthz`, which fails once the supervisor's loop has stopped turning.
+"""`GET /healthz`, which fails once the supervisor's loop has stalled.
 
-The loop goes on turning through an outage of the ledger, and whatever a model does. Neither is
+The loop keeps running through an outage of the ledger, and whatever a model does. Neither is
 a reason to restart a worker: that would throw away search that could not be saved yet.
 """
 
@@ -23,14 +23,14 @@ PATH = "/healthz"
 class Liveness:
     def __init__(self, clock: Callable[[], float] = time.monotonic) -> None:
         self._clock = clock
-        self._turned_at: float | None = None
+        self._ticked_at: float | None = None
 
     def __call__(self, busy: int) -> None:
-        self._turned_at = self._clock()
+        self._ticked_at = self._clock()
 
     @property
     def stalled(self) -> bool:
-        return self._turned_at is not None and self._clock() - self._turned_at > STALL_SECONDS
+        return self._ticked_at is not None and self._clock() - self._ticked_at > STALL_SECONDS
 
     def serve(self, host: str, port: int) -> ThreadingTCPServer:
         liveness = self

@@ -1,4 +1,4 @@
-"""A worker's business with a broker: one message for each free slot, and replies on their way."""
+"""What both kinds of intake do: receive one message for each free slot, and send replies."""
 
 from __future__ import annotations
 
@@ -25,7 +25,7 @@ from overnight.ledger.jobs.submitting import NewBatch, NewJob
 from overnight.ledger.scheduling.workers import Worker
 from overnight.relay.replies import AddressedReply
 from overnight.worker.settings import Settings
-from overnight.worker.supervisor.executor import Clerk
+from overnight.worker.supervisor.executor import DaemonExecutor
 
 if TYPE_CHECKING:
     from overnight.worker.supervisor.loop import Supervisor
@@ -37,36 +37,35 @@ POLL_SECONDS = 1.0
 
 class Intake(ABC):
     # Whether the supervisor also fills free slots from the ledger, with no message to say so.
-    ledger_goes_first: bool
+    claims_from_ledger: bool
 
     def __init__(self, ledger: Ledger, broker: Broker, settings: Settings) -> None:
         self._ledger, self._broker, self._settings = ledger, broker, settings
         # Two threads, so that a reply never waits behind a long poll.
-        self._receiver, self._sender = Clerk(), Clerk()
+        self._receiver, self._sender = DaemonExecutor(), DaemonExecutor()
         self._outage = broker_outage()
         self._declared: set[str] = set()
-        self._slot_news, self._job_news = asyncio.Event(), asyncio.Event()
+        self._slot_may_be_free, self._job_may_have_ended = asyncio.Event(), asyncio.Event()
         self._has_found_nothing = False
         self._closing = False
         # What made the worker leave, to be raised once it has handed its jobs back.
         self.failure: Exception | None = None
 
     async def open(self, supervisor: Supervisor) -> None:
-        """Before any contact nothing tells an outage from a mistyped address, so this raises."""
+        """Before any contact an outage looks like a mistyped address, so this raises."""
         self._supervisor = supervisor
         await self._declare()
-        self._taking = asyncio.create_task(self._guard(self._take_requests))
-        self._sending = asyncio.create_task(self._guard(self._send_replies))
+        self._receiving = asyncio.create_task(self._leave_on_error(self._receive_forever))
+        self._sending = asyncio.create_task(self._leave_on_error(self._send_forever))
 
-    def notice(self) -> None:
-        """A job may have ended, and a slot may be free."""
-        self._slot_news.set()
-        self._job_news.set()
+    def notify(self) -> None:
+        self._slot_may_be_free.set()
+        self._job_may_have_ended.set()
 
     async def close(self) -> None:
         """Send what is left, once every job has ended or been handed back."""
         self._closing = True
-        self.notice()
+        self.notify()
         await self._sending
 
     async def expects_work(self) -> bool:
@@ -74,58 +73,58 @@ class Intake(ABC):
         if self._outage.is_on or not self._has_found_nothing:
             return True
         try:
-            depths = [await self._sender.do(self._broker.depth, queue) for queue in self._queues]
+            depths = [await self._sender.run(self._broker.depth, queue) for queue in self._queues]
         except BrokerError as error:
             # A broker that does not report depth is judged by what it delivers.
             return isinstance(error, BrokerAway)
         return any(depths)
 
-    async def _guard(self, duty: Callable[[], Awaitable[None]]) -> None:
+    async def _leave_on_error(self, function: Callable[[], Awaitable[None]]) -> None:
         try:
-            await duty()
+            await function()
         except Exception as error:
             self.failure = self.failure or error
             self._supervisor.leave()
 
-    async def _take_requests(self) -> None:
-        patient = False
+    async def _receive_forever(self) -> None:
+        long_poll = False
         while True:
             while not self._supervisor.has_free_slot:
-                self._slot_news.clear()
-                await self._slot_news.wait()
+                self._slot_may_be_free.clear()
+                await self._slot_may_be_free.wait()
             try:
-                found = await self._take_one(patient)
+                found = await self._take_one(long_poll)
                 self._outage.ended()
             except BrokerAway as error:
                 self._outage.began(error)
                 found = False
             with suppress(LedgerAway):
                 found = found or await self._take_without_message()
-            patient = self._has_found_nothing = not found
+            long_poll = self._has_found_nothing = not found
             if self._outage.is_on and not found:
                 await asyncio.sleep(RETRY_SECONDS)
 
-    async def _send_replies(self) -> None:
+    async def _send_forever(self) -> None:
         while True:
-            self._job_news.clear()
+            self._job_may_have_ended.clear()
             last = self._closing
             try:
                 await self._send()
             except BrokerAway as error:
                 self._outage.began(error)
             except LedgerAway:
-                pass  # The supervisor tells of that.
+                pass  # The supervisor logs that.
             if last:
                 return
             with suppress(TimeoutError):
                 async with asyncio.timeout(POLL_SECONDS):
-                    await self._job_news.wait()
+                    await self._job_may_have_ended.wait()
 
     @abstractmethod
-    async def _redeem(self, delivery: Delivery, ticket: Ticket) -> None: ...
+    async def _take_ticket(self, delivery: Delivery, ticket: Ticket) -> None: ...
 
     @abstractmethod
-    async def _adopt(self, delivery: Delivery, batch: NewBatch) -> None: ...
+    async def _accept(self, delivery: Delivery, batch: NewBatch) -> None: ...
 
     @abstractmethod
     async def _send(self) -> None: ...
@@ -133,8 +132,8 @@ class Intake(ABC):
     async def _take_without_message(self) -> bool:
         return False
 
-    async def _recognizes(self, delivery: Delivery) -> bool:
-        """Whether this repeats a request that is in hand, and needs nothing more."""
+    async def _is_redelivery(self, delivery: Delivery) -> bool:
+        """Whether this repeats a request that is being solved here, and needs nothing more."""
         return False
 
     @property
@@ -149,40 +148,42 @@ class Intake(ABC):
         models = self._supervisor.models.locations
         queues = {queue for model in models for queue in self._broker.url.queues_of(model)}
         if new := queues - self._declared:
-            await self._receiver.do(self._broker.declare, *sorted(new))
+            await self._receiver.run(self._broker.declare, *sorted(new))
             self._declared |= new
 
-    async def _take_one(self, patient: bool) -> bool:
+    async def _take_one(self, long_poll: bool) -> bool:
         await self._declare()
-        timeout = min(LONGEST_RECEIVE_SECONDS, self._settings.lease / 2) if patient else 0
+        timeout = min(LONGEST_RECEIVE_SECONDS, self._settings.lease / 2) if long_poll else 0
         if not (queues := self._queues):
             await asyncio.sleep(RETRY_SECONDS)
             return False
-        delivery = await self._receiver.do(self._broker.receive, list(queues), timeout)
+        delivery = await self._receiver.run(self._broker.receive, list(queues), timeout)
         if delivery is None:
             return False
         self._has_found_nothing = False
-        if await self._recognizes(delivery):
+        if await self._is_redelivery(delivery):
             return True
         try:
             refuse_long_headers(delivery.message)
-            request = await self._receiver.do(read_request, delivery.message.body)
+            request = await self._receiver.run(read_request, delivery.message.body)
         except BadInput as error:
-            await self._set_aside(delivery, f"cannot be read: {error}", _apology(delivery, error))
+            await self._set_aside(
+                delivery, f"cannot be read: {error}", _reply_to_unreadable(delivery, error)
+            )
             return True
         if isinstance(request, Ticket):
-            await self._redeem(delivery, request)
+            await self._take_ticket(delivery, request)
         else:
-            await self._admit(delivery, request, queues[delivery.message.queue])
+            await self._take_request(delivery, request, queues[delivery.message.queue])
         return True
 
-    async def _admit(self, delivery: Delivery, request: Request, models: list[str]) -> None:
+    async def _take_request(self, delivery: Delivery, request: Request, models: list[str]) -> None:
         model = request.model or models[0]
         replies = self._broker.url.queues_of(model if model in models else models[0]).replies
         address = request.reply_address(delivery.message, replies)
         given = {name: value for name, value in asdict(request.limits).items() if value is not None}
         limits = replace(self._settings.default_limits, **given)
-        state, error = State.FAILED, self._objection(request, models, limits)
+        state, error = State.FAILED, self._reason_to_refuse(request, models, limits)
         if delivery.count > LAPSES_UNTIL_DEAD:
             cause = f"its worker vanished; that made {delivery.count - 1} times"
             state, error = State.DEAD, JobError("WorkerLost", cause)
@@ -190,9 +191,11 @@ class Intake(ABC):
             reply = Reply(request.name, request.model, state, error=error)
             await self._set_aside(delivery, str(error), AddressedReply(reply, address))
         else:
-            await self._adopt(delivery, _batch_of(request, model, limits, address))
+            await self._accept(delivery, _batch_of(request, model, limits, address))
 
-    def _objection(self, request: Request, models: list[str], limits: Limits) -> JobError | None:
+    def _reason_to_refuse(
+        self, request: Request, models: list[str], limits: Limits
+    ) -> JobError | None:
         served = ", ".join(models)
         if request.model is None and len(models) > 1:
             return JobError("UnknownModel", f"this queue is for {served}: name one in 'model'")
@@ -215,11 +218,11 @@ class Intake(ABC):
         self, delivery: Delivery, reason: str, reply: AddressedReply | None
     ) -> None:
         try:
-            await self._sender.do(self._dead_letter, delivery, reason, reply)
+            await self._sender.run(self._dead_letter, delivery, reason, reply)
         except BrokerAway:
             # Nothing here comes back to it, so it would stay held for as long as the worker lives.
             with suppress(BrokerAway):
-                await self._sender.do(self._broker.release, delivery)
+                await self._sender.run(self._broker.release, delivery)
             raise
 
     def _dead_letter(self, delivery: Delivery, reason: str, reply: AddressedReply | None) -> None:
@@ -230,7 +233,7 @@ class Intake(ABC):
         warn("message.dead", f"a message in {delivery.message.queue} was dead-lettered: {reason}")
 
 
-def _apology(delivery: Delivery, error: BadInput) -> AddressedReply | None:
+def _reply_to_unreadable(delivery: Delivery, error: BadInput) -> AddressedReply | None:
     """Only our own client is told of an unreadable request: nothing says what others could read."""
     message = delivery.message
     if PRIVATE_QUEUE_PREFIX not in message.reply_to:

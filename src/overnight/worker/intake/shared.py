@@ -21,7 +21,7 @@ from overnight.worker.settings import Settings
 
 
 class SharedIntake(Intake):
-    ledger_goes_first = False
+    claims_from_ledger = False
 
     def __init__(self, ledger: Ledger, broker: Broker, settings: Settings) -> None:
         super().__init__(ledger, broker, settings)
@@ -29,12 +29,12 @@ class SharedIntake(Intake):
         self._outbox = OutboxSender(ledger, broker, settings.lease)
 
     async def expects_work(self) -> bool:
-        owes = await self._sender.do(self._ledger.read, outbox.owes_replies)
+        owes = await self._sender.run(self._ledger.read, outbox.owes_replies)
         return owes or await super().expects_work()
 
-    async def _redeem(self, delivery: Delivery, ticket: Ticket) -> None:
+    async def _take_ticket(self, delivery: Delivery, ticket: Ticket) -> None:
         if ticket.ledger == self._ledger_id:
-            await self._take_over(
+            await self._claim_and_settle(
                 delivery, partial(received_requests.claim_one, models=(ticket.model,))
             )
             return
@@ -44,22 +44,22 @@ class SharedIntake(Intake):
         )
         await self._set_aside(delivery, reason, None)
 
-    async def _adopt(self, delivery: Delivery, batch: NewBatch) -> None:
+    async def _accept(self, delivery: Delivery, batch: NewBatch) -> None:
         message = delivery.message
         # Without an id, nothing tells a redelivery from a new request with an old body.
         key = f"message {message.fingerprint}" if message.id else None
         request = replace(batch, key=key, ticketed=True)
-        await self._take_over(delivery, partial(received_requests.accept, request=request))
+        await self._claim_and_settle(delivery, partial(received_requests.accept, request=request))
 
-    async def _take_over(
+    async def _claim_and_settle(
         self, delivery: Delivery, change: Callable[[Transaction, Worker], ExchangeResult]
     ) -> None:
         taken = await self._fill_slot(change)
-        await self._sender.do(self._broker.settle if taken else self._broker.release, delivery)
+        await self._sender.run(self._broker.settle if taken else self._broker.release, delivery)
 
     async def _take_without_message(self) -> bool:
         worker = self._supervisor.worker
-        models = await self._receiver.do(
+        models = await self._receiver.run(
             self._ledger.read, received_requests.overdue_models, worker
         )
         claim = partial(received_requests.claim_one, models=models)
@@ -68,5 +68,5 @@ class SharedIntake(Intake):
         )
 
     async def _send(self) -> None:
-        while await self._sender.do(self._outbox.send_some):
+        while await self._sender.run(self._outbox.send_some):
             pass

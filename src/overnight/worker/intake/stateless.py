@@ -30,18 +30,18 @@ GIVE_UP_AT = (USABLE_HOLD + 1) / 2
 @dataclass(eq=False)
 class Held:
     fingerprint: str
-    # Several if the message came again while it was in hand. None if the broker took it back.
+    # Several if the message came again while it was held. None if the broker took it back.
     deliveries: list[Delivery]
     received_at: float = field(default_factory=time.monotonic)
     is_stopping: bool = False
     reply: AddressedReply | None = None
     ended_at: float = 0.0
-    cause_of_death: str | None = None
+    dead_letter_reason: str | None = None
 
 
 class StatelessIntake(Intake):
-    # A composite's parts, and jobs whose slots crashed, wait only in the throwaway ledger.
-    ledger_goes_first = True
+    # A composite's parts, and jobs whose slots crashed, wait only in the temporary ledger.
+    claims_from_ledger = True
 
     def __init__(self, ledger: Ledger, broker: Broker, settings: Settings) -> None:
         super().__init__(ledger, broker, settings)
@@ -51,32 +51,34 @@ class StatelessIntake(Intake):
     async def expects_work(self) -> bool:
         return any(held.deliveries for held in self._held.values()) or await super().expects_work()
 
-    async def _recognizes(self, delivery: Delivery) -> bool:
+    async def _is_redelivery(self, delivery: Delivery) -> bool:
         """After an outage the broker delivers again what is being solved here, or has been."""
         fingerprint = delivery.message.fingerprint
         for held in [held for held in self._held.values() if held.fingerprint == fingerprint]:
-            live = [d for d in held.deliveries if await self._receiver.do(self._broker.holds, d)]
+            live = [d for d in held.deliveries if await self._receiver.run(self._broker.holds, d)]
             # Two messages without ids are two requests, unless the first was taken back.
             if (delivery.message.id or not live) and held in self._held.values():
                 held.deliveries.append(delivery)
                 held.received_at = time.monotonic()
-                self.notice()
+                self.notify()
                 return True
         return False
 
-    def _objection(self, request: Request, models: list[str], limits: Limits) -> JobError | None:
+    def _reason_to_refuse(
+        self, request: Request, models: list[str], limits: Limits
+    ) -> JobError | None:
         if advice := why_too_long(limits, self._broker.max_hold):
             return JobError("TooLong", advice)
-        return super()._objection(request, models, limits)
+        return super()._reason_to_refuse(request, models, limits)
 
-    async def _redeem(self, delivery: Delivery, ticket: Ticket) -> None:
+    async def _take_ticket(self, delivery: Delivery, ticket: Ticket) -> None:
         reason = (
             "it is a ticket for a job in a shared ledger, and this worker has none: "
             "give it the submitter's --db"
         )
         await self._set_aside(delivery, reason, None)
 
-    async def _adopt(self, delivery: Delivery, batch: NewBatch) -> None:
+    async def _accept(self, delivery: Delivery, batch: NewBatch) -> None:
         self._held[batch.id] = Held(delivery.message.fingerprint, [delivery])
         taken = await self._fill_slot(partial(received_requests.accept, request=batch))
         if not taken and (held := self._held.pop(batch.id, None)):
@@ -95,19 +97,19 @@ class StatelessIntake(Intake):
             elif self._closing:
                 await self._hand_back(self._held.pop(batch_id))
             else:
-                await self._keep_within_cap(batch_id, held)
+                await self._keep_within_max_hold(batch_id, held)
 
     async def _collect_replies(self) -> None:
-        ledger, do = self._ledger, self._sender.do
-        while await do(ledger.read, outbox.has_due):
-            for unsent in await do(ledger.write, outbox.take, MESSAGES_AT_ONCE, 0):
+        ledger, run = self._ledger, self._sender.run
+        while await run(ledger.read, outbox.has_due):
+            for unsent in await run(ledger.write, outbox.take, MESSAGES_AT_ONCE, 0):
                 assert unsent.reply
                 if held := self._held.get(unsent.batch_id):
-                    held.reply = await do(AddressedReply.of, ledger, unsent)
+                    held.reply = await run(AddressedReply.of, ledger, unsent)
                     held.ended_at = time.monotonic()
                     if unsent.reply["state"] == State.DEAD:
-                        held.cause_of_death = str(JobError(**unsent.reply["error"]))
-                await do(ledger.write, pruning.delete_batch, unsent.batch_id)
+                        held.dead_letter_reason = str(JobError(**unsent.reply["error"]))
+                await run(ledger.write, pruning.delete_batch, unsent.batch_id)
 
     async def _answer(self, batch_id: str, held: Held, reply: AddressedReply) -> None:
         answered = False
@@ -115,35 +117,34 @@ class StatelessIntake(Intake):
             delivery = held.deliveries[-1]
             with suppress(DeliveryLost):
                 if answered:
-                    await self._sender.do(self._broker.settle, delivery)
+                    await self._sender.run(self._broker.settle, delivery)
                 else:
-                    await self._sender.do(self._settle, delivery, reply, held.cause_of_death)
+                    await self._sender.run(self._settle, delivery, reply, held.dead_letter_reason)
                 answered = True
             held.deliveries.remove(delivery)
         if answered or time.monotonic() > held.ended_at + KEEP_SECONDS:
             del self._held[batch_id]
 
     def _settle(
-        self, delivery: Delivery, reply: AddressedReply, cause_of_death: str | None
+        self, delivery: Delivery, reply: AddressedReply, dead_letter_reason: str | None
     ) -> None:
-        if cause_of_death:
-            self._dead_letter(delivery, cause_of_death, reply)
+        if dead_letter_reason:
+            self._dead_letter(delivery, dead_letter_reason, reply)
         else:
             reply.send(self._broker, partial(self._broker.settle, delivery))
 
     async def _hand_back(self, held: Held) -> None:
         for delivery in held.deliveries:
             with suppress(DeliveryLost):
-                await self._sender.do(self._broker.release, delivery)
+                await self._sender.run(self._broker.release, delivery)
 
-    async def _keep_within_cap(self, batch_id: str, held: Held) -> None:
-        """A job with no time limit, or one with many parts, can still come near the cap."""
+    async def _keep_within_max_hold(self, batch_id: str, held: Held) -> None:
+        """A job with no time limit, or one with many parts, can still reach the longest hold."""
         used = (time.monotonic() - held.received_at) / self._broker.max_hold
         if used > GIVE_UP_AT:
-            error = JobError(
-                "TooLong", why_too_long(Limits(float("inf")), self._broker.max_hold) or ""
-            )
-            await self._sender.do(self._ledger.write, received_requests.cancel, batch_id, error)
+            advice = why_too_long(Limits(float("inf")), self._broker.max_hold)
+            error = JobError("TooLong", advice or "")
+            await self._sender.run(self._ledger.write, received_requests.cancel, batch_id, error)
         elif used > USABLE_HOLD and not held.is_stopping:
-            await self._sender.do(self._ledger.write, controls.stop, batch_id)
+            await self._sender.run(self._ledger.write, controls.stop, batch_id)
             held.is_stopping = True

@@ -22,10 +22,9 @@ from overnight.core.execution import Execution
 from overnight.core.limits import memory_error
 from overnight.core.model import AnyModel
 from overnight.core.outcomes import Delegated, Failed, Outcome, Task
-from overnight.worker import parts_file, protocol
+from overnight.worker import protocol
 from overnight.worker.clock import AwakeClock
-from overnight.worker.slot.channel import Channel
-from overnight.worker.slot.inbox import Assignment, Inbox
+from overnight.worker.slot.channel import Channel, RunningTask, TaskReader
 from overnight.worker.slot.process_state import process_state
 
 _LIBC = ctypes.CDLL(None)
@@ -49,11 +48,11 @@ def serve(descriptor: int, documents_descriptor: int, clock_descriptor: int) -> 
             threading.Event().wait()
         sources.is_sealed = True
         channel.send(code)
-        inbox = Inbox(channel)
+        tasks = TaskReader(channel)
         slot = _Slot(catalog.with_parts(model), code, large, clock)
         # Models run in the main thread, where libraries expect to be able to set signal handlers.
         while True:
-            slot.run(inbox.next_assignment())
+            slot.run(tasks.next_task())
 
 
 class _Slot:
@@ -66,56 +65,56 @@ class _Slot:
     ) -> None:
         self._models, self._code, self._documents, self._clock = models, code, documents, clock
         self._pid, self._folder, self._state = os.getpid(), Path.cwd(), process_state()
-        self._files_told = len(code.sources.stamps)
+        self._files_reported = len(code.sources.stamps)
 
-    def run(self, assignment: Assignment) -> None:
-        task, spoilt = assignment.task, ""
+    def run(self, running: RunningTask) -> None:
+        task, restart_reason = running.task, ""
         if self._code.versions.get(task.model) != task.version:
             # The supervisor sees that too, and hands the job back.
             threading.Event().wait()
         peak_before = _peak_memory() if task.limits.memory else 0
         try:
-            outcome = self._solve(assignment)
+            outcome = self._solve(running)
             self._exit_if_forked(None)
         except BaseException as error:
             self._exit_if_forked(error)
             outcome = Failed(JobError.of(error))
             # Some of its documents may be unread.
             if isinstance(error, MemoryError) or task.documents_follow:
-                spoilt = type(error).__name__
+                restart_reason = type(error).__name__
         # The supervisor samples memory, and may have missed a short peak.
         if task.limits.memory and (peak := _peak_memory()) > max(task.limits.memory, peak_before):
-            outcome, spoilt = Failed(memory_error(peak, task.limits.memory)), "MemoryLimit"
+            outcome, restart_reason = Failed(memory_error(peak, task.limits.memory)), "MemoryLimit"
         with suppress(Exception):
             sys.stdout.flush()
             sys.stderr.flush()
         _LIBC.fflush(None)
-        if (files := len(self._code.sources.stamps)) > self._files_told:
-            self._files_told = files
-            assignment.send(self._code)
-        assignment.end(outcome, spoilt=spoilt or self._changes())
+        if (files := len(self._code.sources.stamps)) > self._files_reported:
+            self._files_reported = files
+            running.send(self._code)
+        running.end(outcome, restart_reason=restart_reason or self._state_changes())
 
-    def _solve(self, assignment: Assignment) -> Outcome:
-        task = assignment.task
+    def _solve(self, running: RunningTask) -> Outcome:
+        task = running.task
         model = self._models[task.model]
         if task.documents_follow:
             task = self._with_documents(task)
-        execution = Execution(model, task, assignment.send)
+        execution = Execution(model, task, running.send)
         if "prepare" in model.options:
             # It is the place to import, and what it sets up is meant for every job.
             self._state = process_state()
         control = execution.start(self._clock.now)
         limited = not isinstance(model, Composite)
-        assignment.send(protocol.Started(control.origin, execution.time_limit, limited))
-        assignment.control = control
-        outcome = execution.finish(on_return=assignment.hold_reports)
+        running.send(protocol.Started(control.origin, execution.time_limit, limited))
+        running.control = control
+        outcome = execution.finish(on_return=running.hold_reports)
         if not isinstance(outcome, Delegated):
             return outcome
         part = self._models[next(iter(outcome.children)).model]
-        # Whoever declares a composite's version vouches for its parts.
-        is_free = "version" in model.options and "version" not in part.options
-        version = "" if is_free else self._code.versions[part.name]
-        return replace(outcome, children=parts_file.for_sending(outcome.children), version=version)
+        # A composite's declared version also covers parts that declare none.
+        any_will_do = "version" in model.options and "version" not in part.options
+        version = "" if any_will_do else self._code.versions[part.name]
+        return replace(outcome, children=protocol.for_sending(outcome.children), version=version)
 
     def _exit_if_forked(self, error: BaseException | None) -> None:
         """A child of a bare `os.fork` may leave the model's function too, but is no slot."""
@@ -140,7 +139,7 @@ class _Slot:
             raise document
         return document
 
-    def _changes(self) -> str:
+    def _state_changes(self) -> str:
         try:
             os.chdir(self._folder)
             state = process_state()

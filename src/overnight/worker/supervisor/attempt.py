@@ -7,7 +7,7 @@ import math
 from collections.abc import Callable
 from dataclasses import replace
 
-from overnight.core.errors import JobError
+from overnight.core.errors import JobError, printable
 from overnight.core.limits import memory_error
 from overnight.core.outcomes import Crashed, Delegated, Failed, HandedBack, Outcome, Parked, Solved
 from overnight.core.run import Best, StoppedBy
@@ -16,9 +16,8 @@ from overnight.ledger.jobs.claims import Claim
 from overnight.ledger.jobs.leases import HEAVY_BYTES, Progress
 from overnight.worker import protocol
 from overnight.worker.clock import AwakeClock
-from overnight.worker.parts_file import PartsFile
-from overnight.worker.supervisor.job_log import JobLog
-from overnight.worker.supervisor.slot_handle import Exited, SlotProcess
+from overnight.worker.protocol import PartsFile
+from overnight.worker.supervisor.slot_handle import Exited, SlotHandle
 from overnight.worker.supervisor.slot_pool import LOAD_SECONDS
 
 # A job that ends sooner than this costs the ledger only its claim and its result.
@@ -30,6 +29,8 @@ MOST_EXTRA_GRACE_SECONDS = 55.0
 CRASH_LOG_CHARACTERS = 4000
 # How long a model has to return when its worker leaves or its job is parked.
 RETURN_SECONDS = 2.5
+HEAD_BYTES = 16 * 1024
+TAIL_BYTES = 48 * 1024
 
 
 class Attempt:
@@ -37,7 +38,7 @@ class Attempt:
         self,
         claim: Claim,
         allowance: float | None,
-        slot: SlotProcess,
+        slot: SlotHandle,
         code: protocol.Code,
         clock: AwakeClock,
         grace: float,
@@ -45,10 +46,11 @@ class Attempt:
     ) -> None:
         self.claim, self.slot, self.code = claim, slot, code
         self.outcome: Outcome | None = None
-        self.stopping = self.announced = False
+        self.stopping = self.start_logged = False
         # The slot could not load the code, or found another version in its place.
         self.code_is_gone = False
-        self.spoilt = ""
+        # Why the slot cannot take another job, if it cannot.
+        self.restart_reason = ""
         # The user's own files that the job imported, and that its version does not cover.
         self.unversioned: list[str] = []
         self._clock, self._grace, self._on_change = clock, grace, on_change
@@ -66,7 +68,7 @@ class Attempt:
         if allowance is not None:
             self._time_limit = self._capped(task.spent + allowance)
             task = replace(task, limits=replace(task.limits, time=self._time_limit))
-        slot.on_message, slot.on_output = self._hear, self._log.add
+        slot.on_message, slot.on_output = self._on_message, self._log.add
         slot.send(task)
 
     @property
@@ -85,8 +87,8 @@ class Attempt:
         return self.claim.has_deadline and self.score is not None and not is_ending
 
     @property
-    def is_heavy(self) -> bool:
-        """Whether saving it may take long enough to hold up other jobs' renewals."""
+    def has_large_write(self) -> bool:
+        """Whether it has so much to save that other jobs' renewals could be held up."""
         if isinstance(self.outcome, Delegated):
             return isinstance(self.outcome.children, PartsFile)
         unsaved = None if self._best is self._saved_best else self._best
@@ -116,7 +118,7 @@ class Attempt:
         log_size, started = self._log.size, self._started
         progress = Progress(
             self.claim.lease,
-            # Time is saved only with the best that it bought, or a crash would lose both.
+            # Time is saved only with the best found in it, or a crash would lose both.
             spent=self.spent if started and not held_back else None,
             time_limit=self._time_limit if self._time_limit < math.inf else None,
             best=None if held_back else best,
@@ -149,17 +151,17 @@ class Attempt:
             return
         self._leaving = outcome
         if self._started is None:
-            self.cut_short(outcome)
+            self.kill(outcome)
         else:
             self.slot.send(protocol.Stop(StoppedBy.SHUTDOWN))
-            asyncio.get_running_loop().call_later(RETURN_SECONDS, self.cut_short, outcome)
+            asyncio.get_running_loop().call_later(RETURN_SECONDS, self.kill, outcome)
 
     def close(self) -> None:
-        self.cut_short(HandedBack())
+        self.kill(HandedBack())
         if isinstance(self.outcome, Delegated) and isinstance(self.outcome.children, PartsFile):
             self.outcome.children.close()
 
-    def cut_short(self, outcome: Outcome) -> None:
+    def kill(self, outcome: Outcome) -> None:
         if not self.outcome:
             self.slot.kill()
             self._end(outcome)
@@ -168,26 +170,26 @@ class Attempt:
         """Runs here, outside the slot, so that no model can keep it from running."""
         memory = self.claim.task.limits.memory
         if not self.outcome and memory and (used := self.slot.memory_over(memory)):
-            self.cut_short(Failed(memory_error(used, memory)))
+            self.kill(Failed(memory_error(used, memory)))
         if self._started is None and self._clock.now() - self._claimed_at > LOAD_SECONDS:
             cause = f"loading the model and its problem took over {show_duration(LOAD_SECONDS)}"
-            self.cut_short(Failed(JobError("Overrun", cause)))
+            self.kill(Failed(JobError("Overrun", cause)))
         if self.outcome or not (self._started and self._started.limited):
             return
         grace = self._grace + min(self._time_limit / 10, MOST_EXTRA_GRACE_SECONDS)
         # A job that resumes with no time left still needs a moment to return.
         if self.spent > max(self._time_limit, self.claim.task.spent) + grace:
             limit = show_duration(self._time_limit)
-            self._give_up(StoppedBy.OVERRUN, f"it ran past its time limit of {limit}")
+            self._kill_for_overrun(StoppedBy.OVERRUN, f"it ran past its time limit of {limit}")
         elif self._stop and self.spent > self._stop[1] + self._grace:
-            self._give_up(self._stop[0], "it did not return when told to stop")
+            self._kill_for_overrun(self._stop[0], "it did not return when told to stop")
 
-    def _give_up(self, stopped_by: StoppedBy, cause: str) -> None:
+    def _kill_for_overrun(self, stopped_by: StoppedBy, cause: str) -> None:
         advice = "and was killed with no solution. A model should return once run.should_stop()."
         failure = Failed(JobError("Overrun", f"{cause}, {advice}"))
-        self.cut_short(failure if self.score is None else Solved(stopped_by))
+        self.kill(failure if self.score is None else Solved(stopped_by))
 
-    def _hear(self, message: object) -> None:
+    def _on_message(self, message: object) -> None:
         match message:
             case _ if self.outcome:
                 return
@@ -202,26 +204,26 @@ class Attempt:
                 self.code.sources = known.with_those_of(read)
             case protocol.Code() | protocol.NotLoaded():
                 self.code_is_gone = True
-                self.cut_short(HandedBack())
+                self.kill(HandedBack())
             case protocol.Started():
                 self._started, self._time_limit = message, message.time_limit
             case protocol.Stop(reason) if reason not in (StoppedBy.TIME, StoppedBy.SHUTDOWN):
                 self._note_stop(reason)
-            case protocol.Ended(outcome, spoilt):
+            case protocol.Ended(outcome, restart_reason):
                 if isinstance(outcome, Delegated) and isinstance(outcome.children, PartsFile):
                     try:
                         outcome.children.take_over()
                     except OSError as error:
                         outcome = Crashed(JobError("SlotCrashed", f"its parts were lost: {error}"))
-                self.spoilt = spoilt
-                if spoilt:
+                self.restart_reason = restart_reason
+                if restart_reason:
                     self.slot.kill()
                 self._end((isinstance(outcome, HandedBack) and self._leaving) or outcome)
             case Exited() if self._leaving:
                 self._end(self._leaving)
             case Exited():
-                last_words = self._log.text()[-CRASH_LOG_CHARACTERS:]
-                self._end(Crashed(JobError("SlotCrashed", str(message), last_words)))
+                log_tail = self._log.text()[-CRASH_LOG_CHARACTERS:]
+                self._end(Crashed(JobError("SlotCrashed", str(message), log_tail)))
 
     def _note_stop(self, reason: StoppedBy) -> None:
         self._stop = self._stop or (reason, self.spent)
@@ -232,3 +234,22 @@ class Attempt:
     def _end(self, outcome: Outcome) -> None:
         self._final_spent, self.outcome = self.spent, outcome
         self._on_change()
+
+
+class JobLog:
+    """What one attempt printed, bounded: its beginning and its end."""
+
+    def __init__(self) -> None:
+        self.size = 0
+        self._head, self._tail = b"", b""
+
+    def add(self, data: bytes) -> None:
+        self.size += len(data)
+        room = HEAD_BYTES - len(self._head)
+        self._head += data[:room]
+        self._tail = (self._tail + data[room:])[-TAIL_BYTES:]
+
+    def text(self) -> str:
+        left_out = self.size - len(self._head) - len(self._tail)
+        gap = f"\n[... {left_out:,} bytes left out ...]\n".encode() if left_out else b""
+        return printable((self._head + gap + self._tail).decode(errors="replace"))

@@ -1,4 +1,4 @@
-"""The thread that talks to the ledger, so that a ledger which hangs holds up nothing else."""
+"""A thread for blocking calls, so that a ledger or a broker which hangs holds up nothing else."""
 
 from __future__ import annotations
 
@@ -14,30 +14,30 @@ A = ParamSpec("A")
 T = TypeVar("T")
 
 
-class Clerk:
+class DaemonExecutor:
     """Not a ThreadPoolExecutor: Python waits for those at exit, and a worker must leave in 5 s."""
 
     def __init__(self) -> None:
-        self._errands: queue.SimpleQueue[tuple[Callable[[], Any], asyncio.Future[Any]]] = (
+        self._calls: queue.SimpleQueue[tuple[Callable[[], Any], asyncio.Future[Any]]] = (
             queue.SimpleQueue()
         )
-        threading.Thread(target=self._work, name="clerk", daemon=True).start()
+        threading.Thread(target=self._work, name="executor", daemon=True).start()
 
-    def do(self, errand: Callable[A, T], *args: A.args, **kwargs: A.kwargs) -> asyncio.Future[T]:
+    def run(self, function: Callable[A, T], *args: A.args, **kwargs: A.kwargs) -> asyncio.Future[T]:
         future = asyncio.get_running_loop().create_future()
-        self._errands.put((partial(errand, *args, **kwargs), future))
+        self._calls.put((partial(function, *args, **kwargs), future))
         return future
 
     def _work(self) -> None:
         while True:
-            self._run(*self._errands.get())
+            self._call(*self._calls.get())
 
     @staticmethod
-    def _run(errand: Callable[[], Any], future: asyncio.Future[Any]) -> None:
+    def _call(function: Callable[[], Any], future: asyncio.Future[Any]) -> None:
         if future.cancelled():
             return
         try:
-            settle = partial(future.set_result, errand())
+            settle = partial(future.set_result, function())
         except Exception as error:
             settle = partial(future.set_exception, error)
         # The loop may have closed meanwhile.

@@ -2,33 +2,27 @@
 
 from __future__ import annotations
 
-import logging
+from logging import INFO, WARNING
 
+from overnight.core.logs import EventLog
 from overnight.core.outcomes import Crashed, Delegated, Failed, HandedBack, Parked, Solved
 from overnight.core.units import plural, show_duration
 from overnight.ledger.jobs.claims import Claim
 from overnight.worker.supervisor.attempt import Attempt
 
-log = logging.getLogger("overnight.worker")
+log = EventLog("overnight.worker")
 
 
-def tell(event: str, message: str, claim: Claim | None = None, level: int = logging.INFO) -> None:
-    """Log under a stable event name, for whoever filters the logs."""
-    if not log.isEnabledFor(level):
-        return
-    if claim:
-        message = f"{claim.name} ({claim.lease.job_id}) {message}"
-    # `log.log` would search the stack for its caller, which is always here.
-    record = log.makeRecord(log.name, level, "", 0, message, (), None)
-    record.event, record.job = event, claim and claim.lease.job_id
-    log.handle(record)
+def log_job(claim: Claim, event: str, message: str, level: int = INFO) -> None:
+    job = claim.lease.job_id
+    log.log(level, event, f"{claim.name} ({job}) {message}", job)
 
 
 def started(claim: Claim) -> None:
-    """Told at the first save, so a job that ends before that has only one line."""
+    """Logged at the first save, so a job that ends before that has only one line."""
     task = claim.task
     resumed = f", resuming after {show_duration(task.spent)}" if task.best else ""
-    tell("job.started", f"started attempt {task.attempt}{resumed}", claim)
+    log_job(claim, "job.started", f"started attempt {task.attempt}{resumed}")
 
 
 def ended(attempt: Attempt, *, lost: bool) -> None:
@@ -36,22 +30,22 @@ def ended(attempt: Attempt, *, lost: bool) -> None:
     if files := ", ".join(attempt.unversioned):
         advice = "Import it at the top of the model's file, or declare version="
         message = f"imported {files}, which its version does not cover. {advice}"
-        tell("job.unversioned", message, claim, logging.WARNING)
-    if attempt.spoilt:
-        tell("slot.replaced", f"costs its slot a restart: {attempt.spoilt}", claim)
+        log_job(claim, "job.unversioned", message, WARNING)
+    if attempt.restart_reason:
+        log_job(claim, "slot.replaced", f"costs its slot a restart: {attempt.restart_reason}")
     match attempt.outcome:
         case _ if lost:
-            tell("job.lost", "was cancelled or taken over: its writes were refused", claim)
+            log_job(claim, "job.lost", "was cancelled or taken over: its writes were refused")
         case Solved(stopped_by):
             score = f" with {attempt.score}" if attempt.score else ""
-            tell("job.solved", f"ended{score} ({stopped_by})", claim)
+            log_job(claim, "job.solved", f"ended{score} ({stopped_by})")
         case Failed(error):
-            tell("job.failed", f"failed: {error}", claim)
+            log_job(claim, "job.failed", f"failed: {error}")
         case Crashed(error):
-            tell("job.crashed", f"crashed: {error.message}", claim, logging.WARNING)
+            log_job(claim, "job.crashed", f"crashed: {error.message}", WARNING)
         case Delegated(children):
-            tell("job.waiting", f"waits for {plural(len(children), 'job')}", claim)
+            log_job(claim, "job.waiting", f"waits for {plural(len(children), 'job')}")
         case Parked():
-            tell("job.parked", "was parked for more urgent work", claim)
+            log_job(claim, "job.parked", "was parked for more urgent work")
         case HandedBack():
-            tell("job.handed_back", "was handed back", claim)
+            log_job(claim, "job.handed_back", "was handed back")

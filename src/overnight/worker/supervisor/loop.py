@@ -1,42 +1,36 @@
-"""The worker's loop: save what the slots have found, renew their leases, and fill free slots."""
+"""The supervisor's loop: when to poll the ledger, renew leases, start jobs and leave."""
 
 from __future__ import annotations
 
 import asyncio
-import logging
-import math
 import time
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from logging import WARNING
+from typing import Any, Protocol
 
-from overnight.catalog import Location
 from overnight.core.errors import LedgerAway, LedgerFull, UsageError
 from overnight.core.outcomes import HandedBack, Parked
 from overnight.core.units import plural
 from overnight.ledger import Ledger
 from overnight.ledger.db.transaction import Transaction
-from overnight.ledger.jobs import code_versions, documents, exchanges
+from overnight.ledger.jobs import code_versions, documents
 from overnight.ledger.jobs.claims import Claim
 from overnight.ledger.jobs.exchanges import ExchangeResult
-from overnight.ledger.jobs.leases import Lease, Progress
+from overnight.ledger.jobs.leases import Lease
 from overnight.ledger.scheduling import polling, queue, workers
 from overnight.ledger.scheduling.polling import PollResult
-from overnight.ledger.scheduling.workers import BEATS_PER_LEASE, Worker
+from overnight.ledger.scheduling.workers import Worker
 from overnight.worker.clock import TICK_SECONDS, AwakeClock
 from overnight.worker.settings import Settings
-from overnight.worker.supervisor import log_events
 from overnight.worker.supervisor.attempt import FIRST_SAVE_SECONDS, Attempt
-from overnight.worker.supervisor.executor import Clerk
-from overnight.worker.supervisor.log_events import tell
-from overnight.worker.supervisor.model_loader import Models
-from overnight.worker.supervisor.slot_handle import SlotProcess
-from overnight.worker.supervisor.slot_pool import Slots
-from overnight.worker.supervisor.wakeup import Alarm
-
-if TYPE_CHECKING:
-    from overnight.worker.intake.base import Intake
+from overnight.worker.supervisor.executor import DaemonExecutor
+from overnight.worker.supervisor.lease_renewal import LeaseRenewer
+from overnight.worker.supervisor.log_events import log, log_job
+from overnight.worker.supervisor.model_loader import ModelLoader
+from overnight.worker.supervisor.slot_handle import SlotHandle
+from overnight.worker.supervisor.slot_pool import SlotPool
 
 POLL_SECONDS = 0.5
 # After SIGTERM, the worker goes then, whatever is unsaved.
@@ -46,38 +40,49 @@ FULL_DISK_SECONDS = 15.0
 NO_SLOT_PAUSE_SECONDS = 5.0
 
 
+class MessageSource(Protocol):
+    """What the supervisor needs of a broker's intake. See `intake/base.py`."""
+
+    claims_from_ledger: bool
+
+    async def open(self, supervisor: Supervisor) -> None: ...
+    def notify(self) -> None: ...
+    async def expects_work(self) -> bool: ...
+    async def close(self) -> None: ...
+
+
 class Supervisor:
-    def __init__(self, ledger: Ledger, settings: Settings, intake: Intake | None = None) -> None:
+    def __init__(self, ledger: Ledger, settings: Settings, intake: MessageSource | None) -> None:
         self._ledger, self._settings, self._intake = ledger, settings, intake
-        self._clock, self._clerk = AwakeClock.create(), Clerk()
-        self._slots = Slots(settings.slots, settings.import_path, self._clock)
+        self._clock, self._executor = AwakeClock.create(), DaemonExecutor()
+        self._slots = SlotPool(settings.slots, settings.import_path, self._clock)
         # A pool's batches have nobody else to solve them, and their submitter is waiting.
-        self.models = Models(self._slots, self._on_new_models, keeps_versions=bool(settings.pool))
+        self.models = ModelLoader(
+            self._slots, self._on_new_models, keeps_versions=bool(settings.pool)
+        )
         self._worker: Worker | None = None
-        self._writer = Clerk()
-        self._saving: tuple[Attempt, asyncio.Task[None]] | None = None
+        self._leases = LeaseRenewer(
+            ledger, self._executor, self._on_ended, self._on_large_write_done
+        )
+        self._attempts = self._leases.attempts
         # Each is told the number of busy slots on every tick, even while the ledger hangs.
         self.observers: list[Callable[[int], None]] = []
-        self._attempts: dict[Lease, Attempt] = {}
-        self._alarm = Alarm()
+        self._wakeup = _Wakeup()
         self._leaving = asyncio.Event()
         self._retiring = False
         # Held by whoever may be about to claim, so that no slot is promised twice.
         self._claiming = asyncio.Lock()
-        self._should_glance = True
-        self._next_beat = self._next_poll = 0.0
-        self._trusted_from = math.inf
+        self._should_poll = True
+        self._next_poll = 0.0
         self._busy_at = time.monotonic()
-        self._away_since: float | None = None
-        # Claims for which no slot could be started, and when to try again.
-        self._unstarted: list[Progress] = []
+        # When to claim again, after a slot could not be started.
         self._paused_until = 0.0
         self._failure: UsageError | None = None
 
     def retire(self) -> None:
-        """Take no more work, and leave once what is in hand has ended."""
+        """Take no more work, and leave once the running jobs have ended."""
         self._retiring = True
-        self._alarm.ring()
+        self._wakeup.set()
 
     def leave(self) -> None:
         """Hand every job back, with its best, and return from `run`."""
@@ -85,14 +90,13 @@ class Supervisor:
             self._leaving.set()
             for attempt in self._attempts.values():
                 attempt.ask_to_leave(HandedBack())
-            self._alarm.ring()
+            self._wakeup.set()
 
-    async def run(self, discovery: Sequence[Location], *, required: bool) -> None:
+    async def run(self) -> None:
         loop = asyncio.get_running_loop()
-        duties = [self._work(discovery, required), self._watch(), self._leave_on_time()]
-        tasks = [asyncio.create_task(duty) for duty in duties]
+        tasks = [*map(asyncio.create_task, (self._work(), self._tick(), self._leave_on_time()))]
         try:
-            with self._ledger.work.subscribed(partial(loop.call_soon_threadsafe, self._on_bell)):
+            with self._ledger.work.subscribed(partial(loop.call_soon_threadsafe, self._poll_soon)):
                 done, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
             done.pop().result()
         finally:
@@ -117,15 +121,15 @@ class Supervisor:
         self, claim: Callable[[Transaction, Worker], ExchangeResult]
     ) -> ExchangeResult | None:
         """Run a change that claims at most one job, and start that job. None if no slot is free."""
-        # A message buys only one claim, which should not find its model half loaded.
-        await self.models.settle()
+        # A message allows only one claim, so its model must have finished loading first.
+        await self.models.wait_until_loaded()
         async with self._claiming:
             if not self.has_free_slot:
                 return None
-            answer = await self._clerk.do(self._ledger.write, claim, self.worker)
-            self._act_on(answer, {})
-            self._alarm.ring()
-            return answer
+            result = await self._executor.run(self._ledger.write, claim, self.worker)
+            self._start_claimed(result)
+            self._wakeup.set()
+            return result
 
     @property
     def worker(self) -> Worker:
@@ -134,74 +138,60 @@ class Supervisor:
             self._worker = self.models.describe(Worker(own.id, own.slots, (), own.pool, own.lease))
         return self._worker
 
-    async def _work(self, discovery: Sequence[Location], required: bool) -> None:
-        await self._clerk.do(self._ledger.keep_connection)
-        await self.models.discover(discovery, required=required)
+    async def _work(self) -> None:
+        await self._executor.run(self._ledger.keep_connection)
+        await self.models.discover(self._settings.models)
         if self._intake:
             await self._intake.open(self)
         slots, models = plural(self._settings.slots, "slot"), ", ".join(self.models.locations)
-        tell("worker.started", f"worker {self._settings.id} has {slots} for {models}")
+        log.info("worker.started", f"worker {self._settings.id} has {slots} for {models}")
         self._busy_at = time.monotonic()
         while self._attempts or self._claiming.locked() or not self._leaving.is_set():
             try:
                 async with self._claiming:
                     await self._step()
             except LedgerAway as error:
-                await self._wait_out(error)
-            await self._rest()
+                await self._wait_for_ledger(error)
+            await self._sleep()
         if self._intake:
             await self._intake.close()
         with suppress(LedgerAway):
-            await self._clerk.do(self._ledger.write, workers.remove, self._settings.id)
-        tell("worker.stopped", f"worker {self._settings.id} has stopped")
+            await self._executor.run(self._ledger.write, workers.remove, self._settings.id)
+        log.info("worker.stopped", f"worker {self._settings.id} has stopped")
 
     async def _step(self) -> None:
-        if self._saving and self._saving[1].done():
-            saving, self._saving = self._saving[1], None
-            saving.result()
         now = time.monotonic()
-        beat, everyone = now >= self._next_beat, False
-        due = [attempt for attempt in self._savable if attempt.seconds_to_save() <= 0]
-        wanted = beat or bool(due or self._unstarted)
-        if now >= self._next_poll or (self._should_glance and not wanted):
+        due, beat, everyone = self._leases.due(), now >= self._leases.next_heartbeat, False
+        wanted = beat or bool(due or self._leases.unstarted)
+        if now >= self._next_poll or (self._should_poll and not wanted):
             self.models.refresh()
-            self._should_glance, self._next_poll = False, now + POLL_SECONDS
-            glance = await self._glance()
-            beat, everyone = beat or glance.needs_recovery, glance.has_stops
-            wanted |= beat or everyone or (glance.has_work and self._free_slots([]) > 0)
-            if glance.to_park:
-                await self._park(glance.to_park)
+            self._should_poll, self._next_poll = False, now + POLL_SECONDS
+            polled = await self._poll()
+            beat, everyone = beat or polled.needs_recovery, polled.has_stops
+            wanted |= beat or everyone or (polled.has_work and self._free_slots([]) > 0)
+            if polled.to_park:
+                await self._park(polled.to_park)
         if wanted:
-            await self._exchange(self._renewable if beat or everyone else due, beat)
+            await self._renew_and_claim(self._leases.renewable if beat or everyone else due, beat)
         await self._leave_if_idle()
 
-    @property
-    def _renewable(self) -> list[Attempt]:
-        """The one that is being saved aside is locked, and would hold up the others."""
-        aside = self._saving and self._saving[0]
-        return [attempt for attempt in self._attempts.values() if attempt is not aside]
-
-    @property
-    def _savable(self) -> list[Attempt]:
-        return [each for each in self._renewable if not (self._saving and each.is_heavy)]
-
-    async def _glance(self) -> PollResult:
-        attempts = self._renewable
+    async def _poll(self) -> PollResult:
+        attempts = self._leases.renewable
         is_full = len(self._attempts) >= self._settings.slots and self._takes_work
         # A slot whose job is ending is about to be free.
         may_park = is_full and not any(attempt.outcome for attempt in self._attempts.values())
-        glance: PollResult = await self._read(
+        polled: PollResult = await self._read(
             polling.poll,
             self.worker,
             [attempt.claim.lease for attempt in attempts],
             {attempt.claim.lease for attempt in attempts if attempt.stopping},
-            self._trusted_from,
+            self._leases.trusted_from,
             [attempt.claim.lease for attempt in attempts if may_park and attempt.can_be_parked],
         )
-        return glance
+        return polled
 
     async def _park(self, wanted: dict[Lease, str]) -> None:
-        for lease in await self._clerk.do(self._ledger.write, queue.make_room, wanted):
+        for lease in await self._executor.run(self._ledger.write, queue.make_room, wanted):
             if attempt := self._attempts.get(lease):
                 attempt.ask_to_leave(Parked())
 
@@ -210,94 +200,52 @@ class Supervisor:
         if self._leaving.is_set() or time.monotonic() < self._paused_until:
             return 0
         # With a broker, messages bring the work. A stateless worker still has its own to finish.
-        if self._intake.ledger_goes_first if self._intake else not self._retiring:
+        if self._intake.claims_from_ledger if self._intake else not self._retiring:
             return self._settings.slots - len(self._attempts) + len(ending)
         # Room that was made for an urgent job is not left to whichever message comes next.
         return sum(isinstance(attempt.outcome, Parked) for attempt in ending)
 
-    async def _exchange(self, attempts: Sequence[Attempt], beat: bool) -> None:
-        if beat:
-            self._next_beat = time.monotonic() + self._settings.lease / BEATS_PER_LEASE
-        reports = {attempt: attempt.progress(only_renew=attempt.is_heavy) for attempt in attempts}
-        free = self._free_slots([each for each, report in reports.items() if report[0].outcome])
-        answer = await self._clerk.do(
-            self._ledger.write,
-            exchanges.exchange,
-            self.worker,
-            [*self._unstarted, *(progress for progress, _ in reports.values())],
-            free=free,
-            beat=beat,
+    async def _renew_and_claim(self, attempts: Sequence[Attempt], beat: bool) -> None:
+        free = self._free_slots(
+            [each for each in attempts if each.outcome and not each.has_large_write]
         )
-        self._unstarted = []
-        if self._away_since is not None:
-            self._away_since = None
-            tell("ledger.back", "the ledger is back", level=logging.WARNING)
-        self._trusted_from = answer.trusted_from or self._trusted_from
-        self._act_on(answer, reports)
-        if len(answer.claims) < free:
+        result = await self._leases.renew(self.worker, attempts, free=free, beat=beat)
+        self._start_claimed(result)
+        if len(result.claims) < free:
             # It may have passed over jobs of a model that has just been edited.
             self.models.refresh()
-        heavy = [each for each in self._savable if each.is_heavy and each.seconds_to_save() <= 0]
-        if heavy:
-            first = min(heavy, key=lambda each: (not each.outcome, each.seconds_to_save()))
-            self._saving = first, asyncio.create_task(self._save_aside(first))
-            self._saving[1].add_done_callback(lambda _: self._on_bell())
 
-    async def _save_aside(self, attempt: Attempt) -> None:
-        """Large documents are written by another thread, while this one goes on renewing."""
-        report = attempt.progress()
-        answer = await self._writer.do(
-            self._ledger.write, exchanges.exchange, self.worker, [report[0]]
-        )
-        self._act_on(answer, {attempt: report})
-
-    def _act_on(
-        self, answer: ExchangeResult, reports: Mapping[Attempt, tuple[Progress, Callable[[], None]]]
-    ) -> None:
-        for attempt, (progress, saved) in reports.items():
-            saved()
-            lease = attempt.claim.lease
-            if lease in answer.lost or progress.outcome:
-                self._drop(attempt, lost=lease in answer.lost)
-                continue
-            if not attempt.announced:
-                attempt.announced = True
-                log_events.started(attempt.claim)
-            if lease in answer.stop:
-                attempt.stop()
-            elif lease.job_id in answer.allowances:
-                attempt.allow(answer.allowances[lease.job_id])
-        for claim in answer.claims:
-            self._begin(claim, answer.allowances.get(claim.lease.job_id))
+    def _start_claimed(self, result: ExchangeResult) -> None:
+        for claim in result.claims:
+            self._start(claim, result.allowances.get(claim.lease.job_id))
         if self._intake:
-            self._intake.notice()
+            self._intake.notify()
 
-    def _begin(self, claim: Claim, allowance: float | None) -> None:
+    def _start(self, claim: Claim, allowance: float | None) -> None:
         task = claim.task
         # The model may have been loaded again during the exchange.
         if (code := self.models.code_for(task.model, task.version)) is None:
-            self._unstarted.append(Progress(claim.lease, outcome=HandedBack()))
+            self._leases.hand_back(claim.lease)
             return
         try:
             slot = self._slots.take(task.model, code, task.limits.memory)
         except OSError as error:
-            self._unstarted.append(Progress(claim.lease, outcome=HandedBack()))
+            self._leases.hand_back(claim.lease)
             self._paused_until = time.monotonic() + NO_SLOT_PAUSE_SECONDS
-            message = f"must wait, as no slot can be started: {error}"
-            tell("job.no_slot", message, claim, logging.WARNING)
+            log_job(claim, "job.no_slot", f"must wait, as no slot can be started: {error}", WARNING)
             return
         attempt = Attempt(
-            claim, allowance, slot, code, self._clock, self._settings.grace, self._alarm.ring
+            claim, allowance, slot, code, self._clock, self._settings.grace, self._wakeup.set
         )
         if task.documents_follow:
-            read = partial(self._read_while, slot)
+            read = partial(self._read_for_slot, slot)
             slot.send_documents(documents.stream(read, claim.lease.job_id, task.step))
         self._attempts[claim.lease] = attempt
         if self._leaving.is_set():
             attempt.ask_to_leave(HandedBack())
 
-    def _read_while(self, slot: SlotProcess, query: Any, *args: Any, **values: Any) -> Any:
-        """Wait an outage out, while the slot wants the answer. Not for the loop's thread."""
+    def _read_for_slot(self, slot: SlotHandle, query: Any, *args: Any, **values: Any) -> Any:
+        """Retry through an outage, for as long as the slot lives. Not for the loop's thread."""
         while True:
             try:
                 return self._ledger.read(query, *args, **values)
@@ -306,34 +254,28 @@ class Supervisor:
                     raise
                 time.sleep(POLL_SECONDS)
 
-    def _drop(self, attempt: Attempt, *, lost: bool) -> None:
-        del self._attempts[attempt.claim.lease]
-        attempt.close()
+    def _on_ended(self, attempt: Attempt) -> None:
         self._slots.give_back(attempt.slot)
         self._busy_at = time.monotonic()
         if attempt.code_is_gone:
             self.models.discard(attempt.code)
-        log_events.ended(attempt, lost=lost)
 
-    async def _rest(self) -> None:
+    async def _sleep(self) -> None:
         if self._leaving.is_set() and not self._attempts:
             return
-        pause = min(self._next_beat, self._next_poll) - time.monotonic()
-        if self._should_glance:
+        pause = min(self._leases.next_heartbeat, self._next_poll) - time.monotonic()
+        if self._should_poll:
             pause = 0
-        for attempt in self._savable:
+        for attempt in self._leases.savable:
             # Bounded, so that a slot need not wake the loop just to say that it has started.
             pause = min(pause, attempt.seconds_to_save(), FIRST_SAVE_SECONDS)
-        await self._alarm.sleep(pause)
+        await self._wakeup.sleep(pause)
 
-    async def _wait_out(self, error: LedgerAway) -> None:
-        if self._away_since is None:
-            self._away_since = time.monotonic()
-            tell("ledger.away", f"{error}. Solving goes on meanwhile.", level=logging.WARNING)
-        waited = time.monotonic() - self._away_since
+    async def _wait_for_ledger(self, error: LedgerAway) -> None:
+        waited = self._leases.note_outage(error)
         if isinstance(error, LedgerFull) and self._settings.pool and waited > FULL_DISK_SECONDS:
             raise error
-        self._next_beat, self._busy_at = 0.0, time.monotonic()
+        self._busy_at = time.monotonic()
         await asyncio.sleep(min(POLL_SECONDS, self._settings.lease / 20))
 
     async def _leave_if_idle(self) -> None:
@@ -342,28 +284,28 @@ class Supervisor:
         if self._retiring:
             self.leave()
             return
-        patience, read = self._settings.exit_when_idle, self._read
+        idle_limit, read = self._settings.exit_when_idle, self._read
         failures = {} if self._settings.waits_for_fix else self.models.failures
-        if patience is None and not failures:
+        if idle_limit is None and not failures:
             return
         if self.models.are_loading or await read(polling.expects_work, self.worker):
             self._busy_at = time.monotonic()
         elif failures and await read(polling.has_queued, self.worker, failures):
             self._failure = UsageError("\n".join(dict.fromkeys(failures.values())))
             self.leave()
-        elif patience is not None and time.monotonic() - self._busy_at >= patience:
+        elif idle_limit is not None and time.monotonic() - self._busy_at >= idle_limit:
             self.models.refresh()
             if self.models.are_loading or (self._intake and await self._intake.expects_work()):
                 self._busy_at = time.monotonic()
                 return
             for stranded in await read(code_versions.stranded_beside, self.worker):
-                tell("worker.other_version", str(stranded), level=logging.WARNING)
+                log.warning("worker.other_version", str(stranded))
             self.leave()
 
     async def _read(self, query: Callable[..., Any], *args: Any) -> Any:
-        return await self._clerk.do(self._ledger.read, query, *args)
+        return await self._executor.run(self._ledger.read, query, *args)
 
-    async def _watch(self) -> None:
+    async def _tick(self) -> None:
         while True:
             self._clock.tick()
             for attempt in self._attempts.values():
@@ -377,12 +319,50 @@ class Supervisor:
         await asyncio.sleep(LEAVE_SECONDS)
         for attempt in self._attempts.values():
             message = "could not be handed back, and will return when its lease lapses"
-            tell("job.abandoned", message, attempt.claim, logging.WARNING)
+            log_job(attempt.claim, "job.abandoned", message, WARNING)
 
     def _on_new_models(self) -> None:
-        self._worker, self._next_beat = None, 0.0
-        self._alarm.ring()
+        self._worker, self._leases.next_heartbeat = None, 0.0
+        self._wakeup.set()
 
-    def _on_bell(self) -> None:
-        self._should_glance = True
-        self._alarm.ring()
+    def _on_large_write_done(self) -> None:
+        self._poll_soon()
+        if self._intake:
+            self._intake.notify()
+
+    def _poll_soon(self) -> None:
+        self._should_poll = True
+        self._wakeup.set()
+
+
+class _Wakeup:
+    """Sleeps until `set`, or until a time. It may end early: one timer serves many sleeps."""
+
+    def __init__(self) -> None:
+        self._is_set = False
+        self._sleeper: asyncio.Future[None] | None = None
+        self._timer: asyncio.TimerHandle | None = None
+
+    def set(self) -> None:
+        self._is_set = True
+        if self._sleeper and not self._sleeper.done():
+            self._sleeper.set_result(None)
+
+    async def sleep(self, seconds: float) -> None:
+        """Returns at once if `set` was called since the last sleep."""
+        if self._is_set or seconds <= 0:
+            await asyncio.sleep(0)
+        else:
+            loop = asyncio.get_running_loop()
+            end = loop.time() + seconds
+            if self._timer is None or end < self._timer.when():
+                if self._timer:
+                    self._timer.cancel()
+                self._timer = loop.call_at(end, self._on_timer)
+            self._sleeper = loop.create_future()
+            await self._sleeper
+        self._is_set = False
+
+    def _on_timer(self) -> None:
+        self._timer = None
+        self.set()

@@ -3,17 +3,17 @@
 from __future__ import annotations
 
 import asyncio
-import logging
 import time
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from overnight.catalog import Location
+from overnight.catalog import Location, installed
 from overnight.core.errors import UsageError
 from overnight.ledger.scheduling.workers import Worker
+from overnight.worker.clock import AwakeClock
 from overnight.worker.protocol import Code, NotLoaded
-from overnight.worker.supervisor.log_events import tell
-from overnight.worker.supervisor.slot_pool import Slots
+from overnight.worker.supervisor.log_events import log
+from overnight.worker.supervisor.slot_pool import SlotPool
 
 # What is missing may be a file or a library that nothing watches.
 TRY_AGAIN_SECONDS = 10.0
@@ -25,11 +25,11 @@ class _Broken:
     try_again_at: float
 
 
-class Models:
+class ModelLoader:
     """With `keeps_versions`, a batch that began before an edit can still end on its own code."""
 
     def __init__(
-        self, slots: Slots, on_change: Callable[[], None], *, keeps_versions: bool = False
+        self, slots: SlotPool, on_change: Callable[[], None], *, keeps_versions: bool = False
     ) -> None:
         self._slots, self._on_change, self._keeps_versions = slots, on_change, keeps_versions
         # The latest of each location. It is outdated while that is loading or broken.
@@ -56,16 +56,19 @@ class Models:
         broken = self._broken
         return {n: broken[at].failure.cause for n, at in self.locations.items() if at in broken}
 
-    async def discover(self, locations: Sequence[Location], *, required: bool) -> None:
-        """Learn the names of models and their parts, by having a slot import each."""
+    async def discover(self, named: Sequence[Location] | None) -> None:
+        """Learn the names of models and their parts, by having a slot import each.
+
+        None stands for every installed model that can be imported.
+        """
+        locations = list(installed().values()) if named is None else named
         origins: dict[str, str] = {}
         found = await asyncio.gather(*map(self._slots.inspect, locations))
         for location, code in zip(locations, found, strict=True):
             if isinstance(code, NotLoaded):
-                if required:
+                if named is not None:
                     raise UsageError(code.cause)
-                message = f"model {location} is left out: {code.cause}"
-                tell("model.left_out", message, level=logging.WARNING)
+                log.warning("model.left_out", f"model {location} is left out: {code.cause}")
                 continue
             for name, origin in code.origins.items():
                 if origins.setdefault(name, origin) != origin:
@@ -77,7 +80,7 @@ class Models:
 
     def add(self, code: Code) -> None:
         if earlier := self.code.get(code.location):
-            self._set_aside(earlier)
+            self._keep_or_retire(earlier)
         if loading := self._loading.pop(code.location, None):
             loading.cancel()
         self._broken.pop(code.location, None)
@@ -91,7 +94,7 @@ class Models:
             name for name, at in locations.items() if at in self._loading or at in self._broken
         }
         versions = {
-            name: list(dict.fromkeys(code.versions[name] for code in self._offers(name)))
+            name: list(dict.fromkeys(code.versions[name] for code in self._runnable_code(name)))
             for name in locations
         }
         on_disk = {name: self.code[at] for name, at in locations.items()}
@@ -104,7 +107,9 @@ class Models:
         )
 
     def code_for(self, model: str, version: str) -> Code | None:
-        return next((code for code in self._offers(model) if code.versions[model] == version), None)
+        return next(
+            (code for code in self._runnable_code(model) if code.versions[model] == version), None
+        )
 
     def refresh(self) -> None:
         """Begin to load again whatever has changed on disk."""
@@ -116,10 +121,10 @@ class Models:
                 if is_due or not broken.failure.sources.are_current():
                     self._load(location)
             elif not code.sources.are_current():
-                self._set_aside(code)
+                self._keep_or_retire(code)
                 self._load(location)
 
-    async def settle(self) -> None:
+    async def wait_until_loaded(self) -> None:
         """Wait until what is on disk now is loaded, or is known to be broken."""
         self.refresh()
         if self._loading:
@@ -141,13 +146,13 @@ class Models:
         at = code.location
         return self.code[at] is code and at not in self._loading and at not in self._broken
 
-    def _offers(self, model: str) -> Iterator[Code]:
+    def _runnable_code(self, model: str) -> Iterator[Code]:
         """The newest first."""
         if (at := self.locations.get(model)) and self._is_on_disk(self.code[at]):
             yield self.code[at]
         yield from (code for code in reversed(self._kept) if model in code.versions)
 
-    def _set_aside(self, code: Code) -> None:
+    def _keep_or_retire(self, code: Code) -> None:
         if not self._is_on_disk(code):
             return
         # Under a declared version, the edit itself is what should run.
@@ -168,9 +173,24 @@ class Models:
         if isinstance(found, NotLoaded):
             self._broken[location] = _Broken(found, time.monotonic() + TRY_AGAIN_SECONDS)
             if not was_broken or was_broken.failure.cause != found.cause:
-                tell("model.broken", found.cause, level=logging.WARNING)
+                log.warning("model.broken", found.cause)
         else:
             self.code[location] = found
             name, version = next(iter(found.versions.items()))
-            tell("model.loaded", f"model {name} was loaded again, and is at version {version}")
+            log.info("model.loaded", f"model {name} was loaded again, and is at version {version}")
         self._on_change()
+
+
+def discover(locations: Sequence[Location] | None, import_path: Sequence[str]) -> list[Code]:
+    """For a process that starts workers, so that none need import every model as it starts."""
+
+    async def ask_slots() -> list[Code]:
+        slots = SlotPool(0, import_path, AwakeClock.create())
+        models = ModelLoader(slots, lambda: None)
+        try:
+            await models.discover(locations)
+        finally:
+            await slots.close()
+        return list(models.code.values())
+
+    return asyncio.run(ask_slots())

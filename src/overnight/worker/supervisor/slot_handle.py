@@ -1,4 +1,4 @@
-"""A slot as its supervisor holds it: start it, talk to it, weigh it and end it."""
+"""The supervisor's handle on one slot: starting it, messages, its memory use and killing it."""
 
 from __future__ import annotations
 
@@ -22,8 +22,8 @@ from overnight.processes import clear_slot, kill_group
 from overnight.worker import protocol
 from overnight.worker.clock import AwakeClock
 
-GUARDIAN_SECONDS = 1.0
-# They may hold passwords, and a model has no business with either.
+REAPER_SECONDS = 1.0
+# They may hold passwords, and a model needs none of them.
 _WITHHELD = ("OVERNIGHT_DB", "OVERNIGHT_BROKER", "OVERNIGHT_TOKEN")
 _PIPE_BYTES = 2**16
 
@@ -47,7 +47,7 @@ def _ignore(_: object) -> None:
 
 
 def _write_all(documents: Iterator[object], to: socket.socket) -> None:
-    # A broken pipe only means that the slot is gone, which its attempt hears of.
+    # A broken pipe only means that the slot has exited, which its attempt is told.
     with to, suppress(OSError):
         try:
             with to.makefile("wb") as file:
@@ -58,24 +58,24 @@ def _write_all(documents: Iterator[object], to: socket.socket) -> None:
 
 
 class _Listener(asyncio.BufferedProtocol):
-    def __init__(self, hear: Callable[[object], None]) -> None:
+    def __init__(self, on_message: Callable[[object], None]) -> None:
         self.closed: asyncio.Future[None] = asyncio.Future()
-        self._hear = hear
-        self._landing, self._unread = memoryview(bytearray(protocol.CHUNK_BYTES)), bytearray()
+        self._on_message = on_message
+        self._buffer, self._unread = memoryview(bytearray(protocol.CHUNK_BYTES)), bytearray()
 
     def get_buffer(self, sizehint: int) -> memoryview:
-        return self._landing
+        return self._buffer
 
     def buffer_updated(self, nbytes: int) -> None:
-        self._unread += self._landing[:nbytes]
+        self._unread += self._buffer[:nbytes]
         while self._unread and (message := protocol.take(self._unread)):
-            self._hear(message)
+            self._on_message(message)
 
     def connection_lost(self, exc: Exception | None) -> None:
         self.closed.set_result(None)
 
 
-class SlotProcess:
+class SlotHandle:
     """Whoever uses the slot sets `on_message` and `on_output`."""
 
     def __init__(self, load: protocol.Load, clock: AwakeClock) -> None:
@@ -85,15 +85,15 @@ class SlotProcess:
         self.on_message: Callable[[object], None] = _ignore
         self.on_output: Callable[[bytes], None] = _ignore
         self._scratch = tempfile.mkdtemp(prefix="overnight-slot-")
-        self._lifeline, their_lifeline = socket.socketpair()
+        self._reaper, their_reaper = socket.socketpair()
         channel, their_channel = socket.socketpair()
         self._documents, their_documents = socket.socketpair()
-        theirs = their_lifeline, their_channel, their_documents
+        theirs = their_reaper, their_channel, their_documents
         descriptors = [*(each.fileno() for each in theirs), clock.descriptor]
         environment = {name: value for name, value in os.environ.items() if name not in _WITHHELD}
         self._output, their_output = os.pipe()
         with (
-            their_lifeline,
+            their_reaper,
             their_channel,
             their_documents,
             os.fdopen(their_output, "wb") as output,
@@ -115,14 +115,14 @@ class SlotProcess:
                 start_new_session=True,
             )
         self._loop = asyncio.get_running_loop()
-        self._lifeline.setblocking(False)
+        self._reaper.setblocking(False)
         os.set_blocking(self._output, False)
         self._loop.add_reader(self._output, self._read_output)
         self._unsent = [protocol.encode(load)]
         self._writer: asyncio.Transport | None = None
-        self._force: asyncio.TimerHandle | None = None
+        self._kill_timer: asyncio.TimerHandle | None = None
         self.usable = True
-        self.gone = asyncio.create_task(self._live(channel))
+        self.exited = asyncio.create_task(self._run_until_exit(channel))
 
     def detach(self) -> None:
         self.on_message = self.on_output = _ignore
@@ -139,13 +139,13 @@ class SlotProcess:
         threading.Thread(target=_write_all, args=arguments, name="documents", daemon=True).start()
 
     def kill(self) -> None:
-        """The guardian does it, as only it can find every descendant."""
+        """The reaper does it, as only it can find every descendant."""
         if self.usable:
             self.usable = False
             with suppress(OSError):
-                self._lifeline.shutdown(socket.SHUT_WR)
+                self._reaper.shutdown(socket.SHUT_WR)
                 os.kill(self._process.pid, signal.SIGCONT)
-            self._force = self._loop.call_later(GUARDIAN_SECONDS, kill_group, self._process.pid)
+            self._kill_timer = self._loop.call_later(REAPER_SECONDS, kill_group, self._process.pid)
 
     def memory_over(self, limit: int) -> int | None:
         """The memory of the model's processes together, if that is over the limit."""
@@ -160,33 +160,33 @@ class SlotProcess:
             return None
         return used if used > limit else None
 
-    async def _live(self, channel: socket.socket) -> None:
+    async def _run_until_exit(self, channel: socket.socket) -> None:
         self._writer, listener = await self._loop.create_unix_connection(
-            lambda: _Listener(self._relay), sock=channel
+            lambda: _Listener(self._forward), sock=channel
         )
         self._writer.writelines(self._unsent)
         self._unsent = []
         report = b""
         with suppress(OSError):
-            report = await self._loop.sock_recv(self._lifeline, 16)
+            report = await self._loop.sock_recv(self._reaper, 16)
         self.usable = False
-        if self._force:
-            self._force.cancel()
+        if self._kill_timer:
+            self._kill_timer.cancel()
         kill_group(self._process.pid)
         if not report:
             clear_slot(self._scratch)
         # What the slot said before it died still counts.
-        await asyncio.wait([listener.closed], timeout=GUARDIAN_SECONDS)
+        await asyncio.wait([listener.closed], timeout=REAPER_SECONDS)
         self._drain_output()
         self._loop.remove_reader(self._output)
         os.close(self._output)
         self._writer.abort()
-        self._lifeline.close()
+        self._reaper.close()
         self._documents.close()
         status = self._process.wait()
         self.on_message(Exited(int(report) if report else status))
 
-    def _relay(self, message: object) -> None:
+    def _forward(self, message: object) -> None:
         if isinstance(message, protocol.Ended):
             self._drain_output()
         self.on_message(message)

@@ -11,19 +11,19 @@ from overnight.versions import Sources
 from overnight.worker import protocol
 from overnight.worker.clock import AwakeClock
 from overnight.worker.protocol import Code, NotLoaded
-from overnight.worker.supervisor.slot_handle import SlotProcess
+from overnight.worker.supervisor.slot_handle import SlotHandle
 
-# Loading is free of charge, but an import that hangs must still end in an error by morning.
+# Loading costs a job no time, but an import that hangs must still end in an error by morning.
 LOAD_SECONDS = 900.0
 
 
-class Slots:
+class SlotPool:
     def __init__(self, count: int, import_path: Sequence[str], clock: AwakeClock) -> None:
         # One more than may be busy, so that a composite's steps do not evict its parts' slots.
         self._most = count + 1
         self._import_path, self._clock = import_path, clock
-        self._all: set[SlotProcess] = set()
-        self._idle: list[SlotProcess] = []
+        self._all: set[SlotHandle] = set()
+        self._idle: list[SlotHandle] = []
 
     async def inspect(self, location: Location) -> Code | NotLoaded:
         """Have a new slot import what is on disk now. It then stays, for the first job."""
@@ -48,7 +48,7 @@ class Slots:
             return NotLoaded(f"cannot import {location}: {found}", Sources())
         return found
 
-    def take(self, model: str, code: Code, memory: int | None) -> SlotProcess:
+    def take(self, model: str, code: Code, memory: int | None) -> SlotHandle:
         for slot in reversed(self._idle):
             if slot.model == model and slot.code is code and slot.usable:
                 self._idle.remove(slot)
@@ -61,7 +61,7 @@ class Slots:
         slot.model, slot.code = model, code
         return slot
 
-    def give_back(self, slot: SlotProcess) -> None:
+    def give_back(self, slot: SlotHandle) -> None:
         slot.detach()
         self._idle.append(slot)
         self._trim()
@@ -76,12 +76,12 @@ class Slots:
     async def close(self) -> None:
         for slot in self._all:
             slot.kill()
-        await asyncio.gather(*(slot.gone for slot in self._all))
+        await asyncio.gather(*(slot.exited for slot in self._all))
 
-    def _start(self, location: Location, sources: Sources | None) -> SlotProcess:
-        slot = SlotProcess(protocol.Load(location, self._import_path, sources), self._clock)
+    def _start(self, location: Location, sources: Sources | None) -> SlotHandle:
+        slot = SlotHandle(protocol.Load(location, self._import_path, sources), self._clock)
         self._all.add(slot)
-        slot.gone.add_done_callback(lambda _: self._all.discard(slot))
+        slot.exited.add_done_callback(lambda _: self._all.discard(slot))
         self._trim()
         return slot
 
