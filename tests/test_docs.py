@@ -8,19 +8,19 @@ import sys
 
 import pytest
 import typer
+import yaml
 
 from overnight import catalog
 from overnight.brokers.replies import read_reply
 from overnight.brokers.requests import read_request
 from overnight.cli.app import app
 from overnight.client.files.inputs import read_problem
+from overnight.core.model import Options
 from overnight.core.source import Source
-from overnight.ledger import open_ledger
-from overnight.ledger.reads import listings
 from tests.support import manual
 from tests.support.basics import ROOT
 from tests.support.commands import run_here
-from tests.support.manual import PAGES, arguments_of, blocks, pages_with
+from tests.support.manual import BATCH_ID, PAGES, arguments_of, blocks, pages_with
 
 COMMANDS = typer.main.get_command(app)
 # The commands on these pages need a server, and are only parsed.
@@ -32,9 +32,10 @@ NEED_SERVERS = {
     "postgresql.md",
     "sqs.md",
 }
+# tests/manual/ follows these step by step.
+WALKED_THROUGH = {"first-night.md", "first-timetable.md", "production.md"}
 ENDLESS = {"serve", "scale"}
 SUBMITTING = {"solve", "submit"}
-BATCH_ID = re.compile(r"\b(?=[a-z]*\d)[a-z][a-z\d]{9}\b")
 PACKER = """\
 import json, sys
 json.dump([[item] for item in json.load(open(sys.argv[1]))], open(sys.argv[2], "w"))
@@ -93,15 +94,29 @@ def test_command_lines_parse(page):
 
 def test_the_table_of_commands_is_the_command_lines():
     table = PAGES["commands.md"].read_text().split("| Command | Does |")[1].split("\n\n")[0]
-    first_cells = re.findall(r"^\| (.*?) \| ", table.replace(r"\|", ""), re.MULTILINE)
+    first_cells = re.findall(r"^\| (.*?) \| ", table, re.MULTILINE)
     usages = [re.findall(r"[\w-]+", usage) for usage in re.findall("`(.*?)`", str(first_cells))]
     for usage in usages:
         parse(usage, whole=False)
     assert {usage[0] for usage in usages} == COMMANDS.commands.keys()
 
 
+def test_the_tables_of_options_are_a_models():
+    text = PAGES["python.md"].read_text().split("## Options of a model")[1].split("\n## ")[0]
+    first_cells = " ".join(re.findall(r"(?m)^\| (`.*?) \| ", text))
+    assert set(re.findall(r"`(\w+)=", first_cells)) == Options.__annotations__.keys()
+
+
+def test_the_paths_that_the_pages_name_exist():
+    package = ROOT / "src" / "overnight"
+    folders = [ROOT, package, package / "models" / "timetable"]
+    for page in ("architecture.md", "timetable-search.md", "add-a-rule.md"):
+        paths = re.findall(r"`((?:\w+/)+(?:\w+\.py)?)`", PAGES[page].read_text())
+        assert [path for path in paths if not any((at / path).exists() for at in folders)] == []
+
+
 def local_commands(page):
-    lines = [] if page in NEED_SERVERS else manual.shell_lines(page)
+    lines = [] if page in NEED_SERVERS | WALKED_THROUGH else manual.shell_lines(page)
     return [line for line in lines if (words := arguments_of(line)) and words[0] not in ENDLESS]
 
 
@@ -128,16 +143,7 @@ def as_typed(site, page, line):
         arguments += ["--time", "0.1s"]
     if arguments[0] == "solve":
         arguments += ["--workers", "1"]
-    return [
-        str(file)
-        for word in arguments
-        for file in (sorted(site.folder.glob(word)) if "*" in word else [word])
-    ]
-
-
-def newest_batch(site):
-    with open_ledger(site.db) as ledger:
-        return ledger.read(listings.batches_after, None, 1)[0].id
+    return manual.with_wildcards(arguments, site.folder)
 
 
 @pytest.mark.parametrize("page", [page for page in PAGES if local_commands(page)])
@@ -153,7 +159,7 @@ def test_commands_that_need_no_server_run(site, page):
             # In so short a time, a school may still break a hard rule.
             assert ran.returncode in (0, 3), f"{line}\n{ran.stdout}{ran.stderr}"
             if arguments[0] in SUBMITTING and (named := BATCH_ID.search(line.partition("#")[2])):
-                ids[named[0]] = newest_batch(site)
+                ids[named[0]] = manual.newest_batch(site)
             output = ran.stdout_bytes
         elif line.startswith("echo "):
             output = shlex.split(line)[1].encode()
@@ -170,27 +176,40 @@ def read(model, name, text):
 
 def test_every_page_with_data_has_its_test():
     assert set(pages_with("json", "csv", "yaml")) == {
+        "add-a-rule.md",
+        "calendars.md",
         "commands.md",
+        "first-timetable.md",
         "http-api.md",
         "kubernetes.md",
         "messages.md",
+        "production.md",
         "routing.md",
+        "rules.md",
         "timetables.md",
     }
 
 
 def test_the_school_in_json_is_read_with_its_rules():
-    school, *additions = map(json.loads, blocks("timetables.md", "json"))
-    for addition in [{}, *additions]:
+    [school] = map(json.loads, blocks("timetables.md", "json"))
+    pages = ["rules.md", "add-a-rule.md", "calendars.md"]
+    for addition in [{}, *(json.loads(text) for page in pages for text in blocks(page, "json"))]:
         problem = json.loads(read("timetable", "school.json", json.dumps(school | addition)))
         assert len(problem["lessons"]) == 2
 
 
 def test_the_smallest_spreadsheet_is_read():
     text = PAGES["spreadsheets.md"].read_text()
-    header, _, *rows = re.search(r"(?s)\| Subject \| Teacher.*?\n\n", text)[0].splitlines()
-    cells = (row.strip("| ").replace(" | ", ",") for row in [header, *rows])
+    table = re.search(r"(?s)\| Subject \| Teacher.*?\n\n", text)[0]
+    cells = map(",".join, manual.table_rows(table))
     assert len(json.loads(read("timetable", "school.csv", "\n".join(cells)))["lessons"]) == 8
+
+
+def test_the_alerts_use_the_metrics_of_the_reference():
+    [rules] = map(yaml.safe_load, blocks("production.md", "yaml"))
+    used = set(re.findall(r"overnight_\w+", str(rules)))
+    assert used
+    assert used <= set(re.findall(r"overnight_\w+", PAGES["http-api.md"].read_text()))
 
 
 def test_the_table_of_stops_is_read():
