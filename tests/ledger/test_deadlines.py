@@ -3,7 +3,7 @@ import pytest
 from overnight.core.limits import Limits
 from overnight.core.outcomes import Parked
 from overnight.core.run import StoppedBy
-from overnight.ledger.jobs import claims, controls
+from overnight.ledger.jobs import controls
 from overnight.ledger.jobs.leases import Progress
 from overnight.ledger.reads import queries, statistics
 from overnight.ledger.scheduling import deadlines, polling, queue
@@ -140,7 +140,7 @@ def test_a_batch_is_on_course_only_with_workers_and_time(desk):
 
 
 def make_room(desk, claim, worker="a"):
-    wanted = desk.read(claims.to_park, desk.worker(worker), [claim.lease])
+    wanted = desk.read(queue.to_park, desk.worker(worker), [claim.lease])
     return desk.write(queue.make_room, wanted)
 
 

@@ -12,6 +12,7 @@ from sqlalchemy.exc import IntegrityError
 
 from overnight.core.errors import LedgerError, UsageError
 from overnight.ledger import open_ledger, schema
+from overnight.ledger.jobs.transitions import Changes
 from overnight.ledger.migrations import upgrading
 from overnight.ledger.reads import listings, queries
 from tests.support.basics import free_port
@@ -99,6 +100,21 @@ def test_sqlite_commits_are_logged_ahead_and_synced(tmp_path):
         assert [ledger.read(lambda tx, p=p: tx.value(p)) for p in pragmas] == ["wal", 2]
         with open_ledger(ledger.url) as again:
             assert again.read(queries.ledger_id) == ledger.read(queries.ledger_id)
+
+
+def test_a_backup_gets_its_log_back_with_the_first_write(tmp_path):
+    with (
+        open_ledger(tmp_path / "ledger.db"),
+        closing(sqlite3.connect(tmp_path / "ledger.db")) as db,
+    ):
+        db.execute("VACUUM INTO ?", [str(tmp_path / "backup.db")])
+    with open_ledger(tmp_path / "backup.db") as ledger:
+        ledger.write(lambda tx: tx.run(text("DELETE FROM workers")))
+        assert ledger.read(lambda tx: tx.value(text("PRAGMA journal_mode"))) == "wal"
+
+
+def test_only_columns_of_jobs_can_be_changed():
+    assert Changes.__annotations__.keys() <= set(schema.JobRow._fields)
 
 
 def test_postgres_commits_are_synced_and_keep_clear_of_other_tables(postgres):

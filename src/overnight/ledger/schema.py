@@ -1,8 +1,12 @@
-"""The tables. Times are seconds since 1970 on the database's clock."""
+"""The tables, and their rows as typed records.
 
-from __future__ import annotations
+Times are seconds since 1970 on the database's clock. A table whose rows are read whole is
+declared by its record, so that the two cannot differ.
+"""
 
-from typing import Any
+from dataclasses import dataclass
+from types import NoneType
+from typing import Annotated, Any, NamedTuple, cast, get_args, get_origin
 
 from sqlalchemy import (
     JSON,
@@ -13,18 +17,24 @@ from sqlalchemy import (
     ColumnElement,
     Double,
     ForeignKey,
+    ForeignKeyConstraint,
     Index,
     Integer,
     LargeBinary,
     MetaData,
     Table,
     Text,
+    and_,
+    bindparam,
     false,
     literal_column,
     text,
 )
+from sqlalchemy.schema import SchemaItem
 
 from overnight.core.job import State
+from overnight.core.scheduling import Turn
+from overnight.core.score import Grade, Rank
 
 metadata = MetaData(
     naming_convention={
@@ -37,18 +47,29 @@ metadata = MetaData(
 # SQLite numbers rows only in a column that is declared INTEGER.
 Serial = BigInteger().with_variant(Integer(), "sqlite")
 Json = JSON(none_as_null=True)
+_TYPES = {str: Text, int: Integer, float: Double, bool: Boolean, dict: Json, list: Json}
 
+# The second argument of `Annotated` holds options for `Column`.
+UNIQUE, ZERO = {"unique": True}, {"server_default": text("0")}
+Key = Annotated[str, {"primary_key": True}]
+Seq = Annotated[int, {"type_": Serial, "primary_key": True}]
+Count = Annotated[int, ZERO]
+Flag = Annotated[bool, {"server_default": false()}]
 
 # As a job's `needs_version`. It is not null, so that PostgreSQL can read that line in order.
 ANY_VERSION = ""
 
 
-def _count(name: str) -> Column[int]:
-    return Column(name, Integer, nullable=False, server_default=text("0"))
+def _table(name: str, row: type, *items: SchemaItem, **options: Any) -> Table:
+    columns = (_column(field, hint) for field, hint in row.__annotations__.items())
+    return Table(name, metadata, *columns, *items, **options)
 
 
-def _flag(name: str) -> Column[bool]:
-    return Column(name, Boolean, nullable=False, server_default=false())
+def _column(name: str, hint: Any) -> Column[Any]:
+    hint, options = get_args(hint) if get_origin(hint) is Annotated else (hint, {})
+    nullable = NoneType in get_args(hint)
+    kind = get_args(hint)[0] if nullable else hint
+    return Column(name, nullable=nullable, **{"type_": _TYPES[get_origin(kind) or kind], **options})
 
 
 def _owner(name: str, column: str, **options: Any) -> Column[str]:
@@ -60,94 +81,111 @@ def _where(condition: str) -> dict[str, Any]:
     return {"info": {"where": condition}}
 
 
+def grade_of(score: str | None, rank: list[float] | None) -> Grade | None:
+    return None if score is None or rank is None else Grade(score, cast(Rank, tuple(rank)))
+
+
 # One row. A ticket names it, so that a worker on another ledger can tell.
 identity = Table("identity", metadata, Column("id", Text, primary_key=True))
 
-batches = Table(
-    "batches",
-    metadata,
-    Column("id", Text, primary_key=True),
-    Column("model", Text, nullable=False),
-    Column("size", Integer, nullable=False),
-    Column("created_at", Double, nullable=False),
+
+class BatchRow(NamedTuple):
+    id: Key
+    model: str
+    size: int
+    created_at: float
     # The submitter's key for repeats, and a digest of what was submitted under it.
-    Column("key", Text, unique=True),
-    Column("digest", Text, nullable=False),
+    key: Annotated[str | None, UNIQUE]
+    digest: str
     # Held while a `solve` has results to write, so that the same command finds its batch.
-    Column("resume_key", Text, unique=True),
-    Column("limits", Json, nullable=False),
-    Column("params", Json, nullable=False),
-    Column("deadline", Double),
+    resume_key: Annotated[str | None, UNIQUE]
+    limits: dict[str, Any]
+    params: dict[str, Any]
+    deadline: float | None
     # Whether one version of the model must solve it. That is null until it is known.
-    _flag("one_version"),
-    Column("version", Text),
+    one_version: Flag
+    version: str | None
     # Whether a retry has let its jobs go to another version.
-    _flag("was_freed"),
+    was_freed: Flag
+
+
+batches = _table(
+    "batches",
+    BatchRow,
     Index("batches_by_age", "created_at"),
 )
 
-jobs = Table(
-    "jobs",
-    metadata,
-    Column("seq", Serial, primary_key=True),
-    Column("id", Text, nullable=False, unique=True),
-    _owner("batch_id", "batches.id"),
-    Column("position", Integer, nullable=False),
-    Column("name", Text, nullable=False),
-    Column("model", Text, nullable=False),
+
+class JobRow(NamedTuple):
+    seq: Seq
+    id: Annotated[str, UNIQUE]
+    batch_id: str
+    position: int
+    name: str
+    model: str
     # The file that the problem came from, so that no result is ever written over it.
-    Column("path", Text),
-    Column("format", Text, nullable=False),
-    Column("seed", BigInteger, nullable=False),
+    path: str | None
+    format: str
+    seed: Annotated[int, {"type_": BigInteger}]
     # The job whose problem this one shares, as a race's lanes do.
-    Column("problem_id", Text),
-    Column("needs_version", Text, nullable=False, server_default=ANY_VERSION),
+    problem_id: str | None
+    needs_version: Annotated[str, {"server_default": ANY_VERSION}]
     # That of the latest attempt. Empty if its worker knew of none.
-    Column("version", Text),
-    Column("state", Text, nullable=False),
-    Column("queued_at", Double, nullable=False),
-    Column("ended_at", Double),
+    version: str | None
+    state: str
+    queued_at: float
+    ended_at: float | None
     # The order of the queue: the highest priority, then the lowest turn, deadline and seq.
-    _count("priority"),
-    _count("turn"),
-    Column("deadline", Double),
+    priority: Count
+    turn: Count
+    deadline: float | None
     # When this job should end: the deadline, less what later steps of its parent need.
-    Column("due", Double),
-    _flag("late"),
+    due: float | None
+    late: Flag
     # When a worker began to park another job for this one.
-    Column("room_made_at", Double),
+    room_made_at: float | None
     # The lease. A lapse leaves the token in place: only a claim or the job's end replaces it.
-    Column("token", Text),
-    Column("worker_id", Text),
-    Column("claimed_at", Double),
-    Column("lease_until", Double),
-    _flag("stop_requested"),
-    _count("attempts"),
+    token: str | None
+    worker_id: str | None
+    claimed_at: float | None
+    lease_until: float | None
+    stop_requested: Flag
+    attempts: Count
     # Both count since the last better solution.
-    _count("crashes"),
-    _count("lapses"),
-    Column("spent", Double, nullable=False, server_default=text("0")),
-    Column("spent_as_of", Double),
-    Column("time_limit", Double),
+    crashes: Count
+    lapses: Count
+    spent: Annotated[float, ZERO]
+    spent_as_of: float | None
+    time_limit: float | None
     # The best. A plain checkpoint has a `found_at` (in seconds spent) and no score.
-    Column("found_at", Double),
-    Column("score", Text),
-    Column("rank", Json),
-    Column("stopped_by", Text),
-    Column("error", Json),
+    found_at: float | None
+    score: str | None
+    rank: list[float] | None
+    stopped_by: str | None
+    error: dict[str, Any] | None
     # Families. A child's `step` counts its own steps; `parent_step` says which step made it.
-    Column("parent_id", Text),
-    Column("root_id", Text),
-    _count("parent_step"),
-    _count("step"),
-    _count("children_left"),
-    _flag("is_race"),
-    Column("timeout", Double),
+    parent_id: str | None
+    root_id: str | None
+    parent_step: Count
+    step: Count
+    children_left: Count
+    is_race: Flag
+    timeout: float | None
     # When a waiting parent times out, or a parked job gives up on more time.
-    Column("wait_until", Double),
+    wait_until: float | None
     # Brokers. Whether each time in the queue earns a ticket, and where an adopted job's reply goes.
-    _flag("ticketed"),
-    Column("reply_to", Json),
+    ticketed: Flag
+    reply_to: dict[str, Any] | None
+
+    @property
+    def grade(self) -> Grade | None:
+        return grade_of(self.score, self.rank)
+
+
+jobs = _table(
+    "jobs",
+    JobRow,
+    ForeignKeyConstraint(["batch_id"], ["batches.id"], ondelete="CASCADE"),
     CheckConstraint(
         f"state IN ({', '.join(repr(state.value) for state in State)})", name="known_state"
     ),
@@ -231,22 +269,27 @@ scores = Table(
     Index("scores_of_job", "job_id", "seq"),
 )
 
+
 # One row for each transition. `seq` follows the order of commits, so a reader misses none.
-events = Table(
-    "events",
-    metadata,
-    Column("seq", Serial, primary_key=True),
-    Column("at", Double, nullable=False),
-    Column("batch_id", Text, nullable=False),
-    Column("job_id", Text, nullable=False),
-    Column("state", Text, nullable=False),
-    Column("reason", Text, nullable=False),
-    Column("attempt", Integer, nullable=False),
-    Column("worker_id", Text),
-    Column("score", Text),
-    Column("detail", Text),
+@dataclass(frozen=True)
+class EventRecord:
+    seq: Seq
+    at: float
+    batch_id: str
+    job_id: str
+    state: str
+    reason: str
+    attempt: int
+    worker_id: str | None
+    score: str | None
+    detail: str | None
     # The attempt's. A trigger refuses a claim in which it is null, as from a worker of format 0001.
-    Column("version", Text),
+    version: str | None = None
+
+
+events = _table(
+    "events",
+    EventRecord,
     Index("events_of_batch", "batch_id", "seq"),
     Index("events_of_job", "job_id", "seq"),
     sqlite_autoincrement=True,
@@ -266,23 +309,28 @@ outbox = Table(
     sqlite_autoincrement=True,
 )
 
-workers = Table(
-    "workers",
-    metadata,
-    Column("id", Text, primary_key=True),
-    Column("slots", Integer, nullable=False),
-    Column("models", Json, nullable=False),
-    Column("pool", Text),
-    Column("lease", Double, nullable=False),
-    Column("started_at", Double, nullable=False),
-    Column("seen_at", Double, nullable=False),
+
+class WorkerRow(NamedTuple):
+    id: Key
+    slots: int
+    models: list[str]
+    pool: str | None
+    lease: float
+    started_at: float
+    seen_at: float
     # From when it may take jobs whose leases have lapsed.
-    Column("trusted_from", Double, nullable=False),
+    trusted_from: float
     # A list for each model, but for one that is being loaded. A trigger refuses null here too.
-    Column("versions", Json),
+    versions: dict[str, list[str]] | None
+
+
+workers = _table(
+    "workers",
+    WorkerRow,
 )
 
-surveys = Table(
+# What `scheduling/shared_cache.py` keeps.
+cache = Table(
     "surveys",
     metadata,
     Column("subject", Text, primary_key=True),
@@ -305,3 +353,9 @@ def in_state(*states: State) -> ColumnElement[bool]:
     """With the states spelt out, since a planner uses a partial index only for a literal."""
     names: list[ColumnElement[str]] = [literal_column(f"'{state}'") for state in states]
     return jobs.c.state == names[0] if len(names) == 1 else jobs.c.state.in_(names)
+
+
+# A queued job that has not yet had its share of a deadline, or has none.
+UNSERVED = jobs.c.turn < int(Turn.PARKED)
+# The children that one step of a parent made.
+OF_STEP = and_(jobs.c.parent_id == bindparam("parent"), jobs.c.parent_step == bindparam("number"))

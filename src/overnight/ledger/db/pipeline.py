@@ -16,7 +16,7 @@ from psycopg.errors import error_from_result
 from sqlalchemy.dialects import postgresql
 
 from overnight.ledger.db.postgres_session import Session
-from overnight.ledger.db.prepared import Call, Form, Prepared, Row
+from overnight.ledger.db.prepared import AnyCall, Form, Prepared
 
 # libpq sends this much in one piece. The server times a silent client out only after a sync, so
 # anything longer is cut by syncs, lest a process that is paused halfway keep its locks for ever.
@@ -37,7 +37,7 @@ class Pipeline:
         self._readable = select.poll()
         self._readable.register(self._libpq.socket, select.POLLIN)
 
-    def run(self, calls: Sequence[Call]) -> list[list[Row]]:
+    def run(self, calls: Sequence[AnyCall]) -> list[list[Any]]:
         libpq, piece = self._libpq, 0
         # For each result to come, its statement. None stands for one that is of no interest.
         awaited: list[_Statement | None] = []
@@ -62,7 +62,7 @@ class Pipeline:
         return results
 
     def _prepare(
-        self, prepared: Prepared, values: Mapping[str, Any], awaited: list[_Statement | None]
+        self, prepared: Prepared[Any], values: Mapping[str, Any], awaited: list[_Statement | None]
     ) -> _Statement:
         form, name = prepared.form(_DIALECT, values), b"overnight%d" % len(self._statements)
         statement = self._statements[prepared, *values] = _Statement(name, form, self._connection)
@@ -71,7 +71,7 @@ class Pipeline:
         awaited += None, None
         return statement
 
-    def _receive(self, awaited: Sequence[_Statement | None]) -> list[list[Row]]:
+    def _receive(self, awaited: Sequence[_Statement | None]) -> list[list[Any]]:
         libpq, results = self._libpq, []
         self._connection.note(heard=True)
         while libpq.flush():
@@ -111,7 +111,7 @@ class _Statement:
     def dump(self, values: Mapping[str, Any]) -> Sequence[Any]:
         return self._transformer.dump_sequence(self._form.parameters(values), self._formats)
 
-    def load(self, result: pq.abc.PGresult) -> list[Row]:
+    def load(self, result: pq.abc.PGresult) -> list[Any]:
         self._transformer.set_pgresult(result, set_loaders=not self._knows_columns)
         self._knows_columns = True
         rows = self._transformer.load_rows(0, result.ntuples, self._form.row)

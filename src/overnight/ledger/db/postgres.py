@@ -21,7 +21,7 @@ from overnight.ledger.db.database import Deadlock, Topic
 from overnight.ledger.db.pipeline import Pipeline
 from overnight.ledger.db.postgres_session import LONGEST_WAIT_SECONDS, NO_PRIMARY, NoAnswer, Session
 from overnight.ledger.db.postgres_text import carry_any_text
-from overnight.ledger.db.prepared import Call, Prepared, Row
+from overnight.ledger.db.prepared import AnyCall, Prepared
 from overnight.ledger.db.transaction import BEGIN, COMMIT, ROWS_AT_ONCE, Transaction
 from overnight.ledger.schema import metadata
 
@@ -75,15 +75,15 @@ _NOW_AND_BY_INDEX = Prepared(
 _NOTIFY = {topic: Prepared(text(f"NOTIFY {topic}")) for topic in Topic}
 # The lock is held from here to the commit, so events are numbered in the order of commits.
 # A process paused in between would hold up every other, hence the short timeout.
-_JOIN_LINE = Prepared(
+_LOCK_EVENTS = Prepared(
     text(f"""
     SELECT FROM pg_advisory_xact_lock({_EVENT_LOCK}) AS lock,
         set_config('idle_in_transaction_session_timeout', '2s', true) AS timeout
     """)
 )
 # A huge batch holds that lock for longer than a lease. If a worker with no events beat on
-# meanwhile, it would see no outage, and would take the jobs of those that wait in line.
-_WAIT_FOR_LINE = Prepared(text(f"SELECT FROM pg_advisory_xact_lock_shared({_EVENT_LOCK})"))
+# meanwhile, it would see no outage, and would take the jobs of those that wait for the lock.
+_WAIT_FOR_EVENTS = Prepared(text(f"SELECT FROM pg_advisory_xact_lock_shared({_EVENT_LOCK})"))
 _EVENT_COLUMNS = "at, batch_id, job_id, state, reason, attempt, worker_id, score, detail, version"
 _ADD_EVENTS = Prepared(
     text(f"""
@@ -111,7 +111,7 @@ class Postgres:
     def __init__(self, url: str, *, connections: int) -> None:
         self._settings = _CONNECTION_DEFAULTS | _read_url(url) | {"client_encoding": "UTF8"}
         self.name = _name(self._settings)
-        self._has_connected, self._told_at = False, 0.0
+        self._has_connected, self._notified_at = False, 0.0
         self.engine = create_engine(
             "postgresql+psycopg://",
             creator=self._connect,
@@ -145,17 +145,17 @@ class Postgres:
     def begin(self, connection: Connection, *, write: bool) -> Transaction:
         if (pipeline := connection.info.get(Pipeline)) is None:
             pipeline = connection.info[Pipeline] = Pipeline(_driver(connection))
-        now: Call = _NOW_AND_BY_INDEX, {}
+        now: AnyCall = _NOW_AND_BY_INDEX, {}
         if write:
             return Transaction(connection, pipeline.run, [(BEGIN, {}), now])
 
-        def send(calls: Sequence[Call]) -> list[list[Row]]:
+        def send(calls: Sequence[AnyCall]) -> list[list[Any]]:
             return pipeline.run(calls) if calls[0] is now else pipeline.run([now, *calls])[1:]
 
         return Transaction(connection, send, [now])
 
     def commit(self, tx: Transaction) -> None:
-        tx.defer(_JOIN_LINE if tx.events or tx.first_events else _WAIT_FOR_LINE)
+        tx.defer(_LOCK_EVENTS if tx.events or tx.first_events else _WAIT_FOR_EVENTS)
         for statement, values in tx.first_events:
             tx.defer(statement, **values)
         for first in range(0, len(tx.events), ROWS_AT_ONCE):
@@ -165,7 +165,7 @@ class Postgres:
             events = json.dumps(tx.events[first : first + ROWS_AT_ONCE], ensure_ascii=False)
             tx.defer(_ADD_EVENTS, events=events)
         if self._should_notify(tx):
-            self._told_at = time.monotonic()
+            self._notified_at = time.monotonic()
             tx.defer(_NOTIFY[Topic.CHANGES])
         if tx.wake_workers:
             tx.defer(_NOTIFY[Topic.WORK])
@@ -173,9 +173,9 @@ class Postgres:
         tx.flush()
 
     def _should_notify(self, tx: Transaction) -> bool:
-        """Each NOTIFY wakes every listening backend, so a worker in full flow sends only some."""
+        """Each NOTIFY wakes every listening backend, so a worker that is busy sends only some."""
         if tx.events and tx.events[-1]["state"] == State.RUNNING:
-            return time.monotonic() - self._told_at > QUIET_SECONDS
+            return time.monotonic() - self._notified_at > QUIET_SECONDS
         return bool(tx.events or tx.first_events)
 
     def table_names(self, connection: Connection) -> list[str]:
@@ -231,17 +231,17 @@ class Postgres:
         with closing(self._connect()) as connection:
             connection.execute(f"LISTEN {topic}")
             notify()
-            echo, pinged_at = False, time.monotonic()
+            repeat, pinged_at = False, time.monotonic()
             while not closed.is_set():
                 if time.monotonic() - pinged_at > PING_SECONDS:
                     connection.execute("SELECT")
                     pinged_at = time.monotonic()
-                timeout = 2 * QUIET_SECONDS if echo else 1
+                timeout = 2 * QUIET_SECONDS if repeat else 1
                 heard = bool(list(connection.notifies(timeout=timeout, stop_after=1)))
-                if heard or echo:
+                if heard or repeat:
                     notify()
                 # Once more after the last, for the commits that kept quiet.
-                echo = heard and topic is Topic.CHANGES
+                repeat = heard and topic is Topic.CHANGES
 
 
 def _read_url(url: str) -> dict[str, Any]:

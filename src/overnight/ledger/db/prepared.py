@@ -6,39 +6,46 @@ SQLAlchemy takes several times as long to run a short statement as the database 
 from __future__ import annotations
 
 import json
-from collections import namedtuple
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import is_dataclass
+from functools import cache
 from importlib import import_module
-from typing import Any
+from typing import Any, Generic, TypeVar, get_type_hints, overload
 
 from sqlalchemy import JSON, Boolean, Dialect, LargeBinary, Table
 
-# A row of a query, read by column name.
-Row = Any
+# A row of a query: a record, or for a few columns a plain `tuple[str, int]`.
+R_co = TypeVar("R_co", covariant=True)
 
 
-class Prepared:
+class Prepared(Generic[R_co]):
     """Given a function, it calls that with the name of each dialect for the statement."""
 
-    def __init__(self, statement: Any) -> None:
+    @overload
+    def __init__(self: Prepared[tuple[()]], statement: Any) -> None: ...
+    @overload
+    def __init__(self, statement: Any, row: type[R_co]) -> None: ...
+    def __init__(self, statement: Any, row: type = tuple) -> None:
         self._build = statement if callable(statement) else lambda dialect: statement
+        self._row = row
         self._forms: dict[tuple[str, ...], Form] = {}
 
     def form(self, dialect: Dialect, values: Mapping[str, Any]) -> Form:
         """The names of the values choose the columns of an insert or an update."""
         key = dialect.name, *values
         if (form := self._forms.get(key)) is None:
-            form = self._forms[key] = Form(self._build(dialect.name), dialect, list(values))
+            form = self._forms[key] = Form(self._build(dialect.name), dialect, [*values], self._row)
         return form
 
 
-Call = tuple[Prepared, Mapping[str, Any]]
+Call = tuple[Prepared[R_co], Mapping[str, object]]
+AnyCall = Call[object]
 
 
 class Form:
     """One statement's text in one dialect, and how its values go in and its rows come out."""
 
-    def __init__(self, statement: Any, dialect: Dialect, names: list[str]) -> None:
+    def __init__(self, statement: Any, dialect: Dialect, names: list[str], row: type) -> None:
         compiled = statement.compile(dialect=dialect, column_keys=_columns(statement, names))
         self.sql: str = compiled.string
         self._names: Sequence[str] = compiled.positiontup or ()
@@ -50,12 +57,10 @@ class Form:
         }
         self.is_binary = [isinstance(bind.type, LargeBinary) for bind in binds]
         self._json_places = [n for n, bind in enumerate(binds) if isinstance(bind.type, JSON)]
-        columns = list(getattr(statement, "exported_columns", ()))
-        fields = [column.key or "" for column in columns]
-        self.row: Callable[[Any], Row] = namedtuple("Row", fields, rename=True)._make  # type: ignore[attr-defined]
+        self.row = row_maker(row)
         self._decoders: list[tuple[int, Callable[[Any], Any]]] = [
             (place, json.loads if isinstance(column.type, JSON) else bool)
-            for place, column in enumerate(columns)
+            for place, column in enumerate(getattr(statement, "exported_columns", ()))
             if isinstance(column.type, JSON | Boolean)
         ]
 
@@ -68,7 +73,7 @@ class Form:
                 parameters[place] = json.dumps(parameters[place])
         return parameters
 
-    def decoded_row(self, stored: Sequence[Any]) -> Row:
+    def decoded_row(self, stored: Sequence[object]) -> object:
         """For a database that has no types of its own for truth and for JSON."""
         values = list(stored)
         for place, decode in self._decoders:
@@ -77,7 +82,22 @@ class Form:
         return self.row(values)
 
 
-def upsert(table: Table) -> Prepared:
+_hints = cache(get_type_hints)
+
+
+def row_maker(row: Any) -> Callable[[Sequence[object]], Any]:
+    """A record whose first field is another record gives that one the first columns."""
+    if is_dataclass(row) and isinstance(row, type):
+        return lambda values: row(*values)
+    if not hasattr(row, "_fields"):
+        return tuple
+    if not hasattr(first := _hints(row)[row._fields[0]], "_fields"):
+        return row._make  # type: ignore[no-any-return]
+    width = len(first._fields)
+    return lambda values: row(first._make(values[:width]), *values[width:])
+
+
+def upsert(table: Table) -> Prepared[tuple[()]]:
     """An insert that replaces the row with the same primary key."""
 
     def build(dialect: str) -> Any:
@@ -88,10 +108,11 @@ def upsert(table: Table) -> Prepared:
     return Prepared(build)
 
 
-def insert_if_new(table: Table) -> Prepared:
+def insert_if_new(table: Table) -> Prepared[tuple[str, ...]]:
     """An insert that gives a row only if it added one."""
     return Prepared(
-        lambda dialect: _insert(table, dialect).on_conflict_do_nothing().returning(table.c[0])
+        lambda dialect: _insert(table, dialect).on_conflict_do_nothing().returning(table.c[0]),
+        tuple[str],
     )
 
 

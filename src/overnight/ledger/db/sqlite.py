@@ -11,14 +11,15 @@ from collections.abc import Callable, Sequence
 from contextlib import closing, suppress
 from functools import partial
 from pathlib import Path
+from typing import Any
 
-from sqlalchemy import Connection, QueuePool, create_engine, func, select, text
+from sqlalchemy import Connection, QueuePool, create_engine
 
 from overnight.core.errors import LedgerAway, LedgerError, LedgerFull, NotFound
 from overnight.ledger.db.database import Topic
-from overnight.ledger.db.prepared import Call, Prepared, Row
+from overnight.ledger.db.prepared import AnyCall, Prepared
 from overnight.ledger.db.sqlite_file import LedgerFile
-from overnight.ledger.db.transaction import BEGIN, COMMIT, Transaction
+from overnight.ledger.db.transaction import Transaction
 from overnight.ledger.schema import events
 
 BUSY_SECONDS = 3
@@ -37,9 +38,6 @@ _REFUSED_WRITES = {
     sqlite3.SQLITE_IOERR_TRUNCATE,
     sqlite3.SQLITE_IOERR_FSYNC,
 }
-# A writer locks at once: SQLite does not wait for a lock that a reader asks for later.
-_BEGIN_WRITING = Prepared(text("BEGIN IMMEDIATE"))
-_NOW = Prepared(select(func.clock()))
 _ADD_EVENT = Prepared(events.insert().inline())
 
 
@@ -94,7 +92,6 @@ class SQLite:
             "PRAGMA synchronous = FULL; PRAGMA fullfsync = ON; PRAGMA foreign_keys = ON;"
             f"PRAGMA journal_size_limit = {KEPT_LOG_BYTES}; PRAGMA secure_delete = FAST"
         )
-        connection.create_function("clock", 0, time.time)
         connection.page_bytes = connection.pragma("page_size")
         connection.log = self._file.log() if connection.pragma("page_count") else None
         self._file.check()
@@ -104,9 +101,17 @@ class SQLite:
         driver = _driver(connection)
         self._file.check(driver.log)
         if write:
-            driver.pages = driver.pragma("page_count")
-        opening: list[Call] = [(_BEGIN_WRITING if write else BEGIN, {}), (_NOW, {})]
-        return Transaction(connection, partial(self._send, driver), opening)
+            if driver.log is None:
+                # A copy made by `VACUUM INTO` has lost its journal mode.
+                driver.execute("PRAGMA journal_mode = WAL").fetchall()
+            # A writer locks at once: SQLite does not wait for a lock that a reader asks for later.
+            driver.execute("BEGIN IMMEDIATE")
+            driver.pages, driver.log = driver.pragma("page_count"), driver.log or self._file.log()
+        else:
+            driver.execute("BEGIN")
+        tx = Transaction(connection, partial(self._send, driver), ())
+        tx.now = time.time()
+        return tx
 
     def commit(self, tx: Transaction) -> None:
         for statement, values in tx.first_events:
@@ -120,8 +125,7 @@ class SQLite:
         except LedgerError:
             tx.roll_back()
             raise
-        tx.defer(COMMIT)
-        tx.flush()
+        driver.execute("COMMIT")
         self._file.check(driver.log)
 
     def _require_room(self, driver: _Driver) -> None:
@@ -136,7 +140,7 @@ class SQLite:
                 "`overnight prune` needs to make room"
             )
 
-    def _send(self, driver: sqlite3.Connection, calls: Sequence[Call]) -> list[list[Row]]:
+    def _send(self, driver: sqlite3.Connection, calls: Sequence[AnyCall]) -> list[list[Any]]:
         results = []
         for statement, values in calls:
             form = statement.form(self.engine.dialect, values)

@@ -18,7 +18,8 @@ _STATE = "SELECT id, (SELECT seq FROM sqlite_sequence WHERE name = 'events') FRO
 class LedgerFile:
     def __init__(self, path: Path, name: str) -> None:
         self._path, self._name = path, name
-        self._log = f"{path.resolve()}-wal"
+        # As text, since every transaction looks at both, and `Path` is slower.
+        self._file, self._log = str(path), f"{path.resolve()}-wal"
         self._seen: os.stat_result | None = None
         # The ledger's id and its last event, as the file itself had them.
         self._state: tuple[str, int] | None = None
@@ -29,15 +30,16 @@ class LedgerFile:
 
     def log(self) -> int | None:
         """The inode of the write-ahead log, which lasts for as long as any connection does."""
-        with suppress(OSError):
+        try:
             return os.stat(self._log).st_ino  # noqa: PTH116
-        return None
+        except OSError:
+            return None
 
     def check(self, log: int | None = None) -> int:
         """Gives the file's size. `log` is the one that the asking connection writes to."""
         before = self._seen
         try:
-            now = self._path.stat()
+            now = os.stat(self._file)  # noqa: PTH116
         except OSError:
             raise self._gone("was removed or moved") from None
         if before and not os.path.samestat(before, now):

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import math
 import secrets
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -15,12 +16,12 @@ from overnight.core.job import State
 from overnight.core.limits import Limits
 from overnight.core.outcomes import Task
 from overnight.core.run import Best
-from overnight.ledger.db.transaction import Row, Transaction
+from overnight.ledger.db.transaction import Transaction
 from overnight.ledger.jobs import code_versions, documents, families
 from overnight.ledger.jobs.leases import Lease
 from overnight.ledger.jobs.transitions import Reason, move
-from overnight.ledger.reads.records import grade_of
 from overnight.ledger.scheduling import deadlines, queue
+from overnight.ledger.scheduling.queue import Head
 from overnight.ledger.scheduling.workers import Worker
 
 
@@ -33,43 +34,40 @@ class Claim:
 
 
 def claim(
-    tx: Transaction, worker: Worker, count: int, heads: Sequence[Row] | None = None
+    tx: Transaction, worker: Worker, count: int, heads: Sequence[Head] | None = None
 ) -> list[Claim]:
     """`heads` is what `locked_heads` gave, if that has been run already."""
     if not (count and worker.lines):
         return []
     query = queue.locked_heads(worker.lines, worker.pool, count)
     heads = tx.rows(query) if heads is None else heads
-    if any(deadlines.is_parked_too_long(tx, job) for job in heads):
+    if any(deadlines.is_parked_too_long(tx, head.job) for head in heads):
         deadlines.finish_parked(tx)
-        heads = [job for job in tx.rows(query) if not deadlines.is_parked_too_long(tx, job)]
+        heads = [head for head in tx.rows(query) if not deadlines.is_parked_too_long(tx, head.job)]
     # Asked after the read, so that whoever edits and then submits or retries gets the new code.
-    edited = {model for model in {job.model for job in heads} if worker.is_edited(model)}
-    by_id = {job.id: job for job in heads if job.model not in edited}
-    choice = scheduling.choose((queue.candidate(tx, job) for job in by_id.values()), (), count)
+    edited = set(filter(worker.is_edited, {head.job.model for head in heads}))
+    by_id = {head.job.id: head for head in heads if head.job.model not in edited}
+    choice = scheduling.choose([queue.candidate(tx, h.job) for h in by_id.values()], (), count)
     return [found for id in choice.start if (found := _take(tx, worker, by_id[id]))]
 
 
-def _take(tx: Transaction, worker: Worker, job: Row) -> Claim | None:
-    """Start an attempt at a locked, queued job, whose row comes with its problem and terms."""
-    if (versions := code_versions.settle(tx, worker, job)) is None:
+def _take(tx: Transaction, worker: Worker, head: Head) -> Claim | None:
+    """Start an attempt at a locked, queued job."""
+    if (values := code_versions.settle(tx, worker, head)) is None:
         return None
-    job = move(
-        tx,
-        job,
-        State.RUNNING,
-        Reason.CLAIMED,
-        **versions,
-        token=secrets.token_hex(8),
-        worker_id=worker.id,
-        claimed_at=tx.now,
-        lease_until=tx.now + worker.lease,
-        attempts=job.attempts + 1,
-        late=job.late or (job.deadline is not None and tx.now > job.deadline and not job.attempts),
-    )
+    job, token = head.job, secrets.token_hex(8)
+    values |= {
+        "token": token,
+        "worker_id": worker.id,
+        "claimed_at": tx.now,
+        "lease_until": tx.now + worker.lease,
+        "attempts": job.attempts + 1,
+        "late": job.late or (tx.now > (job.deadline or math.inf) and not job.attempts),
+    }
+    job = move(tx, job, State.RUNNING, Reason.CLAIMED, **values)
     try:
-        limits, params = _terms(job.limits, job.params)
-        grade = grade_of(job)
+        limits, params = _options(head.limits, head.params)
+        grade = job.grade
     except (ValueError, TypeError) as error:
         # Left in the queue, it would stand at the head of its line for ever.
         cause = (
@@ -79,30 +77,28 @@ def _take(tx: Transaction, worker: Worker, job: Row) -> Claim | None:
         families.end(tx, job, State.FAILED, Reason.RAISED, error=JobError("Unreadable", cause))
         tx.wake_workers = True
         return None
-    small = documents.if_small(tx, job)
+    small = documents.if_small(tx, job, head.problem)
     task = Task(
         job.model,
-        job.problem if small else b"",
+        small.problem if small else b"",
         limits,
         job.seed,
         params,
         job.attempts,
         job.spent,
         None if job.found_at is None else Best(small.best if small else b"", grade, job.found_at),
-        job.warm_start if small else None,
+        head.warm_start if small else None,
         job.step,
         small.solutions if small else (),
         job.stop_requested,
-        is_part=job.model != job.batch_model,
-        version=job.version,
+        is_part=job.model != head.batch_model,
+        version=job.version or "",
         documents_follow=not small,
     )
-    return Claim(
-        Lease(job.id, job.root_id or job.id, job.token), job.name, task, job.due is not None
-    )
+    return Claim(Lease(job.id, job.root_id or job.id, token), job.name, task, job.due is not None)
 
 
 @lru_cache(maxsize=16)
-def _terms(limits: str, params: str) -> tuple[Limits, Mapping[str, Any]]:
+def _options(limits: str, params: str) -> tuple[Limits, Mapping[str, Any]]:
     """The same for every job of a batch."""
     return Limits.of_json(json.loads(limits)), {**json.loads(params)}

@@ -10,16 +10,19 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
-from sqlalchemy import ColumnElement, and_, bindparam, false, func, or_, select, update
+from sqlalchemy import ColumnElement, Select, and_, bindparam, false, func, or_, select, update
 
 from overnight.core.job import UNFINISHED, State
 from overnight.core.units import plural
 from overnight.ledger.db.prepared import Prepared
-from overnight.ledger.db.transaction import Row, Transaction
+from overnight.ledger.db.transaction import Transaction
+from overnight.ledger.jobs.transitions import Changes
 from overnight.ledger.scheduling import workers
+from overnight.ledger.scheduling.queue import Head
 from overnight.ledger.scheduling.workers import Worker
-from overnight.ledger.schema import ANY_VERSION, batches, in_state, jobs
+from overnight.ledger.schema import ANY_VERSION, BatchRow, batches, in_state, jobs
 
 MOVED_AT_ONCE = 5000
 
@@ -27,7 +30,8 @@ _BIND = Prepared(
     update(batches)
     .where(batches.c.id == bindparam("batch"))
     .values(version=func.coalesce(batches.c.version, bindparam("ours")))
-    .returning(batches.c.version)
+    .returning(batches.c.version),
+    tuple[str],
 )
 _BATCH = select(batches).where(batches.c.id == bindparam("batch"))
 # As an expression, so that the planner reads only the jobs that wait.
@@ -67,32 +71,24 @@ class Stranded:
         )
 
 
-def can_run(worker: Worker, job: Row) -> bool:
-    """For a job at the head of one of the worker's lines."""
-    bound = job.batch_version if job.model == job.batch_model else None
-    return bool(job.needs_version or not bound or (job.model, bound) in worker.lines)
-
-
-def settle(tx: Transaction, worker: Worker, job: Row) -> dict[str, str] | None:
+def settle(tx: Transaction, worker: Worker, head: Head) -> Changes | None:
     """The versions for a claim to write. None if the job turns out to need another's."""
+    job = head.job
     if job.needs_version:
         return {"version": job.needs_version}
     ours = worker.version_on_disk(job.model)
-    if not (ours and job.one_version and job.model == job.batch_model):
+    if not (ours and head.one_version and job.model == head.batch_model):
         return {"version": ours}
-    bound = job.batch_version or tx.value(_BIND, batch=job.batch_id, ours=ours)
+    bound = head.batch_version or tx.column(_BIND, batch=job.batch_id, ours=ours)[0]
     if (job.model, bound) in worker.lines:
         return {"version": bound, "needs_version": bound}
     # The lock keeps a retry from freeing the batch between this look and the move.
-    batch: Row = tx.row(_BATCH.with_for_update(key_share=True), batch=job.batch_id)
+    batch = _lock_batch(tx, job.batch_id)
     if batch.version:
         unmoved = select(jobs.c.seq).where(_follow_batch(batch), jobs.c.seq >= job.seq)
         some = unmoved.order_by(jobs.c.seq).limit(MOVED_AT_ONCE)
-        _set_needs(
-            tx,
-            jobs.c.seq.in_(some.with_for_update(key_share=True, skip_locked=True)),
-            batch.version,
-        )
+        free = some.with_for_update(key_share=True, skip_locked=True)
+        _set_needs(tx, jobs.c.seq.in_(free), batch.version)
     tx.wake_workers = True
     return None
 
@@ -103,18 +99,17 @@ def free_for_retry(
     """Let the next worker's version be the batch's, and that of these jobs if none has theirs.
 
     Gives the number of queued jobs so freed, and the batch's version until now. The caller frees
-    the jobs that it revives.
+    the jobs that it queues again.
     """
-    batch: Row = tx.row(_BATCH.with_for_update(key_share=True), batch=batch_id)
+    batch = _lock_batch(tx, batch_id)
     if batch.version:
         # The others stay with the version that they were waiting for.
         _set_needs(tx, _follow_batch(batch), batch.version)
         tx.run(update(batches).where(batches.c.id == batch_id).values(version=None))
     live, freed = workers.serving(tx, batch_id), 0
     needing = which, in_state(*UNFINISHED), jobs.c.needs_version != ANY_VERSION
-    line = jobs.c.model, jobs.c.needs_version
     queued = func.count().filter(in_state(State.QUEUED))
-    for model, version, count in tx.rows(select(*line, queued).where(*needing).group_by(*line)):
+    for count, model, version in _by_version(tx, select(queued).where(*needing)):
         if not any(worker.may_have(model, version) for worker in live):
             in_it = jobs.c.model == model, jobs.c.needs_version == version
             _set_needs(tx, and_(*needing, *in_it), ANY_VERSION)
@@ -136,17 +131,16 @@ def allow_any(tx: Transaction, batch_id: str) -> None:
 
 
 def stranded(tx: Transaction, batch_id: str) -> list[Stranded]:
-    batch = tx.row(_BATCH, batch=batch_id)
+    batch = tx.row(_BATCH, BatchRow, batch=batch_id)
     if not (batch and batch.one_version and (live := workers.serving(tx, batch_id))):
         return []
     is_served = not batch.version or any(w.may_have(batch.model, batch.version) for w in live)
-    if is_served and not batch.was_freed and not tx.row(_HAS_PARTS, batch=batch_id):
+    if is_served and not batch.was_freed and not tx.finds(_HAS_PARTS, batch=batch_id):
         # All its jobs need the same, so a huge batch need not be read.
         return []
-    line = jobs.c.model, jobs.c.needs_version
-    queued = select(*line, func.count()).where(jobs.c.batch_id == batch_id, in_state(State.QUEUED))
+    queued = select(func.count()).where(jobs.c.batch_id == batch_id, in_state(State.QUEUED))
     waiting: Counter[tuple[str, str | None]] = Counter()
-    for model, version, count in tx.rows(queued.group_by(*line)):
+    for count, model, version in _by_version(tx, queued):
         waiting[model, version or (batch.version if model == batch.model else None)] += count
     return [
         Stranded(batch_id, model, version, count, others)
@@ -165,25 +159,35 @@ def stranded_beside(tx: Transaction, worker: Worker) -> list[Stranded]:
         ~or_(false(), *map(workers.needs, worker.lines)),
         workers.in_pool(worker.pool),
     )
-    batch_ids = sorted(tx.run(others.distinct()).scalars())
+    batch_ids = sorted(tx.column(others.distinct(), str))
     return [each for id in batch_ids for each in stranded(tx, id) if each.model in worker.models]
 
 
 def of_results(tx: Transaction, batch_id: str) -> dict[str, dict[str, int]]:
     """For each model with done jobs of more than one version, the number of each, oldest first."""
-    batch = tx.row(_BATCH, batch=batch_id)
+    batch = tx.row(_BATCH, BatchRow, batch=batch_id)
     if not batch or (batch.one_version and not batch.was_freed):
         return {}
     done = jobs.c.batch_id == batch_id, in_state(State.DONE), jobs.c.version != "", ~jobs.c.is_race
-    line = jobs.c.model, jobs.c.version
-    query = select(*line, func.count()).where(*done).group_by(*line)
+    query = select(func.count()).where(*done).order_by(func.min(jobs.c.ended_at))
     found: dict[str, dict[str, int]] = {}
-    for model, version, count in tx.rows(query.order_by(func.min(jobs.c.ended_at))):
+    for count, model, version in _by_version(tx, query, jobs.c.version):
         found.setdefault(model, {})[version] = count
     return {model: counts for model, counts in found.items() if len(counts) > 1}
 
 
-def _follow_batch(batch: Row) -> ColumnElement[bool]:
+def _by_version(
+    tx: Transaction, count: Select[Any], version: ColumnElement[str] = jobs.c.needs_version
+) -> list[tuple[int, str, str]]:
+    line = jobs.c.model, version
+    return tx.rows(count.add_columns(*line).group_by(*line), tuple[int, str, str])
+
+
+def _lock_batch(tx: Transaction, batch_id: str) -> BatchRow:
+    return tx.rows(_BATCH.with_for_update(key_share=True), BatchRow, batch=batch_id)[0]
+
+
+def _follow_batch(batch: BatchRow) -> ColumnElement[bool]:
     return and_(
         jobs.c.batch_id == batch.id,
         jobs.c.model == batch.model,

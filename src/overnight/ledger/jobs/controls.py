@@ -6,12 +6,20 @@ from sqlalchemy import ColumnElement, false, or_, select
 
 from overnight.core.job import UNFINISHED, State
 from overnight.core.scheduling import Turn
-from overnight.ledger.db.transaction import Row, Transaction
+from overnight.ledger.db.transaction import Transaction
 from overnight.ledger.jobs import code_versions, families
 from overnight.ledger.jobs.submitting import release_resume_key
-from overnight.ledger.jobs.transitions import Reason, change, lock, move, move_all
-from overnight.ledger.reads.queries import find_batch, unknown_id
-from overnight.ledger.schema import ANY_VERSION, in_state, jobs
+from overnight.ledger.jobs.transitions import (
+    Changes,
+    Reason,
+    change,
+    lock,
+    lock_existing,
+    move,
+    move_all,
+)
+from overnight.ledger.reads import queries
+from overnight.ledger.schema import ANY_VERSION, JobRow, in_state, jobs
 
 _LOST = (State.FAILED, State.DEAD)
 
@@ -54,13 +62,13 @@ def retry(tx: Transaction, target: str, states: tuple[State, ...] = _LOST) -> in
 
 def _lost_jobs(tx: Transaction, batch_id: str, states: tuple[State, ...]) -> list[str]:
     lost = select(jobs.c.id).where(jobs.c.batch_id == batch_id, in_state(*states))
-    return list(tx.run(lost.order_by(jobs.c.seq)).scalars())
+    return tx.column(lost.order_by(jobs.c.seq), str)
 
 
 def _retry(tx: Transaction, job_id: str, states: tuple[State, ...], *, is_named: bool) -> int:
-    job: Row = lock(tx, job_id)
+    job = lock_existing(tx, job_id)
     if job.state in states and _is_wanted(tx, job):
-        count = _revive(tx, job)
+        count = _requeue(tx, job)
         _reopen_ancestors(tx, job)
         return count
     if is_named and job.state == State.WAITING and State.FAILED in states:
@@ -69,43 +77,37 @@ def _retry(tx: Transaction, job_id: str, states: tuple[State, ...], *, is_named:
     return 0
 
 
-def _lock_target(tx: Transaction, target: str) -> Row | None:
+def _lock_target(tx: Transaction, target: str) -> JobRow | None:
     """Lock a job after its root and give its row, or lock a batch's roots and give None."""
-    if find_batch(tx, target):
-        _lock_roots(tx, target)
+    if queries.find_batch(tx, target):
+        roots = select(jobs.c.seq).where(jobs.c.batch_id == target, jobs.c.parent_id.is_(None))
+        tx.column(roots.order_by(jobs.c.id).with_for_update(key_share=True), int)
         return None
-    if not (row := tx.row(select(jobs.c.root_id).where(jobs.c.id == target))):
-        raise unknown_id(target)
-    if row.root_id:
-        lock(tx, row.root_id)
+    if root_id := queries.job_row(tx, target).root_id:
+        lock(tx, root_id)
     return lock(tx, target)
 
 
-def _lock_roots(tx: Transaction, batch_id: str) -> None:
-    roots = select(jobs.c.seq).where(jobs.c.batch_id == batch_id, jobs.c.parent_id.is_(None))
-    tx.rows(roots.order_by(jobs.c.id).with_for_update(key_share=True))
-
-
-def _with_family(job: Row) -> ColumnElement[bool]:
+def _with_family(job: JobRow) -> ColumnElement[bool]:
     return or_(jobs.c.id == job.id, families.descendants(job))
 
 
-def _is_wanted(tx: Transaction, job: Row) -> bool:
+def _is_wanted(tx: Transaction, job: JobRow) -> bool:
     """A lane of a race that is won, or a part of a cancelled job, has nobody to report to."""
     while job.parent_id:
-        job = lock(tx, job.parent_id)
+        job = lock_existing(tx, job.parent_id)
         if job.state not in (State.WAITING, State.FAILED):
             return False
     return True
 
 
-def _unsolved_children(tx: Transaction, parent: Row) -> list[Row]:
+def _unsolved_children(tx: Transaction, parent: JobRow) -> list[JobRow]:
     children = families.children(tx, parent) if parent.step else []
     return [child for child in children if child.state != State.DONE]
 
 
-def _revive(tx: Transaction, job: Row) -> int:
-    fresh: dict[str, object] = {"error": None, "crashes": 0, "lapses": 0, "spent": 0.0}
+def _requeue(tx: Transaction, job: JobRow) -> int:
+    fresh: Changes = {"error": None, "crashes": 0, "lapses": 0, "spent": 0.0}
     fresh |= {"stop_requested": False, "wait_until": None, "needs_version": ANY_VERSION}
     fresh["found_at"] = None if job.found_at is None else 0.0
     if job.due is not None and job.due <= tx.now:
@@ -116,19 +118,19 @@ def _revive(tx: Transaction, job: Row) -> int:
     if not (unsolved := _unsolved_children(tx, job)):
         move(tx, job, State.QUEUED, Reason.RETRIED, **fresh)
         return 1
-    _wait_again(tx, job, len(unsolved), **fresh)
-    return sum(_revive(tx, child) for child in unsolved)
+    _wait_again(tx, job, len(unsolved), fresh)
+    return sum(_requeue(tx, child) for child in unsolved)
 
 
-def _reopen_ancestors(tx: Transaction, job: Row) -> None:
+def _reopen_ancestors(tx: Transaction, job: JobRow) -> None:
     while job.parent_id:
-        job = lock(tx, job.parent_id)
+        job = lock_existing(tx, job.parent_id)
         if job.state == State.WAITING:
             change(tx, job, children_left=job.children_left + 1)
             return
-        _wait_again(tx, job, 1, error=None, needs_version=ANY_VERSION)
+        _wait_again(tx, job, 1, {"error": None, "needs_version": ANY_VERSION})
 
 
-def _wait_again(tx: Transaction, parent: Row, children: int, **values: object) -> None:
+def _wait_again(tx: Transaction, parent: JobRow, children: int, values: Changes) -> None:
     values |= {"children_left": children, "wait_until": families.wait_until(tx, parent.timeout)}
     move(tx, parent, State.WAITING, Reason.RETRIED, **values)

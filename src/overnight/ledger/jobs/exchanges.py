@@ -1,4 +1,4 @@
-"""A worker's whole business with the ledger, in one transaction and so in one synced commit."""
+"""A worker's saves, renewals and claims, in one transaction and so in one synced commit."""
 
 from __future__ import annotations
 
@@ -10,13 +10,13 @@ from sqlalchemy import bindparam, update
 
 from overnight.core.job import State
 from overnight.core.outcomes import Delegated
-from overnight.ledger.db.transaction import Row, Transaction
+from overnight.ledger.db.transaction import Transaction
 from overnight.ledger.jobs import claims, leases, recovery
 from overnight.ledger.jobs.claims import Claim
 from overnight.ledger.jobs.leases import Lease, Progress
 from overnight.ledger.jobs.transitions import Reason, lock, lock_and_read, lock_soon
 from overnight.ledger.scheduling import deadlines, queue, workers
-from overnight.ledger.scheduling.shared_cache import Surveys
+from overnight.ledger.scheduling.shared_cache import SharedCache
 from overnight.ledger.scheduling.workers import Worker
 from overnight.ledger.schema import in_state, jobs
 
@@ -49,50 +49,45 @@ def exchange(
     beat: bool = False,
 ) -> ExchangeResult:
     """Save and renew, then recover if this is a beat, then claim a job for each free slot."""
-    answer, timed, began = ExchangeResult(), [], time.monotonic()
-    surveys = Surveys(tx)
-    found: list[Row] | None = None
+    result, timed, began = ExchangeResult(), [], time.monotonic()
+    cache = SharedCache(tx)
+    found: list[queue.Head] | None = None
+    claims_next = free and worker.lines and not beat and len(progress) == 1
     for item in sorted(progress, key=lambda item: item.lease.root_id):
         lease = item.lease
         if lease.root_id != lease.job_id:
             lock_soon(tx, lease.root_id)
-        if (
-            free
-            and worker.lines
-            and not beat
-            and len(progress) == 1
-            and lease.root_id == lease.job_id
-        ):
+        if claims_next and lease.root_id == lease.job_id:
             # No other lock is to be waited for, so the next job can come in the same round trip.
             heads = queue.locked_heads(worker.lines, worker.pool, free)
             job, found = lock_and_read(tx, lease.job_id, heads)
         else:
             job = lock(tx, lease.job_id)
         if (job := leases.save(tx, worker, job, item)) is None:
-            answer.lost.add(lease)
+            result.lost.add(lease)
         elif item.outcome is None:
             if job.stop_requested:
-                answer.stop.add(lease)
+                result.stop.add(lease)
             if job.due is not None:
                 timed.append(job.id)
-    if any(map(_is_heavy, progress)):
+    if any(map(_is_large, progress)):
         tx.flush()
     if (took := time.monotonic() - began) > SLOW_SECONDS:
         # Making 100,000 parts may outlast a lease, which would then be lapsed as it is committed.
         tx.run(_EXTEND, worker=worker.id, until=tx.now + took + worker.lease)
     if beat:
-        answer.trusted_from = workers.beat(tx, worker)
-        recovery.recover(tx, surveys, rescue=tx.now >= answer.trusted_from)
+        result.trusted_from = workers.beat(tx, worker)
+        recovery.recover(tx, cache, take_lapsed=tx.now >= result.trusted_from)
     if tx.wake_workers or any(event["reason"] == Reason.RECOVERED for event in tx.events):
         # This transaction has changed the queue since.
         found = None
-    answer.claims = claims.claim(tx, worker, free, found)
-    timed += [claim.lease.job_id for claim in answer.claims if claim.has_deadline]
-    answer.allowances = deadlines.allowances(tx, worker, timed, surveys)
-    surveys.share()
-    return answer
+    result.claims = claims.claim(tx, worker, free, found)
+    timed += [claim.lease.job_id for claim in result.claims if claim.has_deadline]
+    result.allowances = deadlines.allowances(tx, worker, timed, cache)
+    cache.save()
+    return result
 
 
-def _is_heavy(progress: Progress) -> bool:
+def _is_large(progress: Progress) -> bool:
     size = len(progress.best.body) if progress.best else 0
     return size > leases.HEAVY_BYTES or isinstance(progress.outcome, Delegated)

@@ -7,9 +7,9 @@ exactly one of them releases the parent, and it gives all of a family's locks on
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, Unpack
 
-from sqlalchemy import ColumnElement, and_, bindparam, exists, func, literal, select, update
+from sqlalchemy import ColumnElement, Select, and_, bindparam, exists, func, literal, select, update
 
 from overnight.core.errors import JobError
 from overnight.core.job import UNFINISHED, State
@@ -17,29 +17,37 @@ from overnight.core.outcomes import Delegated
 from overnight.core.run import StoppedBy
 from overnight.core.scheduling import Turn
 from overnight.ledger.db.prepared import Prepared
-from overnight.ledger.db.transaction import Row, Transaction
-from overnight.ledger.jobs.insertion import Inserter, announcement
-from overnight.ledger.jobs.transitions import Reason, change, lock, move, move_all
-from overnight.ledger.schema import ANY_VERSION, in_state, jobs, solutions
+from overnight.ledger.db.transaction import Transaction
+from overnight.ledger.jobs.submitting import Inserter, first_events
+from overnight.ledger.jobs.transitions import (
+    Changes,
+    Reason,
+    change,
+    lock_existing,
+    move,
+    move_all,
+)
+from overnight.ledger.schema import ANY_VERSION, OF_STEP, JobRow, in_state, jobs, solutions
 
 # Of the time to a deadline, what the children leave for their parent's next step.
 MERGE_FRACTION = 0.05
 LONGEST_MERGE_SECONDS = 60.0
 
-OF_STEP = and_(jobs.c.parent_id == bindparam("parent"), jobs.c.parent_step == bindparam("number"))
-_CHILDREN = Prepared(select(jobs).where(OF_STEP).order_by(jobs.c.seq))
-_FIRST_EVENTS = announcement(OF_STEP)
+_CHILDREN = Prepared(select(jobs).where(OF_STEP).order_by(jobs.c.seq), JobRow)
+_FIRST_EVENTS = first_events(OF_STEP)
 _TOTALS = select(
     func.count(), func.coalesce(func.sum(jobs.c.spent), 0), func.count().filter(jobs.c.late)
 ).where(jobs.c.parent_id == bindparam("parent"))
 
 
-def end(tx: Transaction, job: Row, state: State, reason: Reason, /, **values: Any) -> None:
+def end(
+    tx: Transaction, job: JobRow, state: State, reason: Reason, /, **values: Unpack[Changes]
+) -> None:
     """End a locked job, and tell its parent."""
     ended = move(tx, job, state, reason, **values)
     if ended.parent_id is None:
         return
-    parent: Row = lock(tx, ended.parent_id)
+    parent = lock_existing(tx, ended.parent_id)
     if parent.state != State.WAITING:
         return
     if parent.children_left == 1:
@@ -52,11 +60,11 @@ def end(tx: Transaction, job: Row, state: State, reason: Reason, /, **values: An
         stop(tx, descendants(parent))
 
 
-def delegate(tx: Transaction, job: Row, outcome: Delegated, **values: Any) -> None:
+def delegate(tx: Transaction, job: JobRow, outcome: Delegated, **values: Unpack[Changes]) -> None:
     step, due = job.step + 1, job.due
     if due is not None and (left := due - tx.now) > 0:
         due = tx.now + (left - min(MERGE_FRACTION * left, LONGEST_MERGE_SECONDS)) / outcome.steps
-    earlier = tx.rows(_TOTALS, parent=job.id)[0][0]
+    earlier = tx.number(_TOTALS, parent=job.id)
     inserter = Inserter(tx)
     for position, child in enumerate(outcome.children, earlier):
         inserter.add(
@@ -91,15 +99,17 @@ def wait_until(tx: Transaction, timeout: float | None) -> float | None:
     return None if timeout is None else tx.now + timeout
 
 
-def children(tx: Transaction, parent: Row) -> Sequence[Row]:
+def children(tx: Transaction, parent: JobRow) -> list[JobRow]:
     return tx.rows(_CHILDREN, parent=parent.id, number=parent.step)
 
 
-def descendants(job: Row) -> ColumnElement[bool]:
-    tree = select(jobs.c.id).where(jobs.c.parent_id == job.id).cte(recursive=True, nesting=True)
-    below = jobs.alias()
-    tree = tree.union_all(select(below.c.id).where(below.c.parent_id == tree.c.id))
-    return jobs.c.id.in_(select(tree.c.id))
+def descendants(job: JobRow) -> ColumnElement[bool]:
+    return jobs.c.id.in_(with_descendants(select(jobs.c.id).where(jobs.c.parent_id == job.id)))
+
+
+def with_descendants(ids: Select[Any]) -> Select[Any]:
+    tree, below = ids.cte(recursive=True, nesting=True), jobs.alias()
+    return select(tree.union_all(select(below.c.id).where(below.c.parent_id == tree.c.id)).c.id)
 
 
 def stop(tx: Transaction, which: ColumnElement[bool]) -> int:
@@ -117,18 +127,18 @@ def stop(tx: Transaction, which: ColumnElement[bool]) -> int:
     parents = jobs.alias()
     in_race = exists().where(parents.c.id == jobs.c.parent_id, parents.c.is_race)
     rest = select(jobs.c.id).where(queued, jobs.c.step == 0, jobs.c.score.is_not(None) | in_race)
-    for job_id in tx.run(rest).scalars().all():
-        job: Row = lock(tx, job_id)
+    for job_id in tx.column(rest, str):
+        job = lock_existing(tx, job_id)
         if job.state == State.QUEUED and job.score is not None:
             end(tx, job, State.DONE, Reason.STOPPED, stopped_by=StoppedBy.STOP.value)
         elif job.state == State.QUEUED:
             end(tx, job, State.CANCELLED, Reason.STOPPED, error=unstarted)
-    return asked.rowcount
+    return asked
 
 
-def time_out(tx: Transaction, parent: Row) -> None:
+def time_out(tx: Transaction, parent: JobRow) -> None:
     late = [child.name for child in children(tx, parent) if not State(child.state).finished]
-    cause = f"{_some(late)} did not finish within the timeout of {parent.timeout:g}s"
+    cause = f"{_first_few(late)} did not finish within the timeout of {parent.timeout:g}s"
     error = JobError("Timeout", "its parent timed out")
     move_all(
         tx,
@@ -140,55 +150,55 @@ def time_out(tx: Transaction, parent: Row) -> None:
     end(tx, parent, State.FAILED, Reason.OUT_OF_TIME, error=JobError("Timeout", cause))
 
 
-def _fan_in(tx: Transaction, parent: Row) -> None:
-    _, spent, late = tx.rows(_TOTALS, parent=parent.id)[0]
-    values = {"children_left": 0, "wait_until": None, "spent": spent, "late": late > 0}
+def _fan_in(tx: Transaction, parent: JobRow) -> None:
+    _, spent, late = tx.rows(_TOTALS, tuple[int, float, int], parent=parent.id)[0]
+    values: Changes = {"children_left": 0, "wait_until": None, "spent": spent, "late": late > 0}
     ended = children(tx, parent)
     done = [child for child in ended if child.state == State.DONE]
     if parent.is_race and done:
         # A lane that failed may have saved the best of all before it did.
         scored = [lane for lane in ended if lane.state == State.DONE or lane.score is not None]
-        _crown(tx, parent, max(scored, key=_standing), ended, values)
+        _end_race(tx, parent, max(scored, key=_lane_order), ended, values)
     elif len(done) == len(ended):
         move(tx, parent, State.QUEUED, Reason.CHILDREN_ENDED, **values)
     elif parent.is_race and all(child.state == State.CANCELLED for child in ended):
-        end(tx, parent, State.CANCELLED, Reason.CHILDREN_ENDED, error=ended[0].error, **values)
+        values["error"] = JobError(**ended[0].error) if ended[0].error else None
+        end(tx, parent, State.CANCELLED, Reason.CHILDREN_ENDED, **values)
     else:
-        error = _blame([child for child in ended if child.state != State.DONE])
-        end(tx, parent, State.FAILED, Reason.CHILDREN_ENDED, error=error, **values)
+        values["error"] = _part_error([child for child in ended if child.state != State.DONE])
+        end(tx, parent, State.FAILED, Reason.CHILDREN_ENDED, **values)
 
 
-def _standing(lane: Row) -> tuple[list[float], bool, bool, bool]:
+def _lane_order(lane: JobRow) -> tuple[list[float], bool, bool, bool]:
     """A lane with no score breaks no rule. Between equals, one that was not cut short wins."""
     returned = lane.stopped_by == StoppedBy.RETURNED
     return lane.rank or [0, 0, 0], lane.state == State.DONE, not lane.stop_requested, returned
 
 
-def _crown(
-    tx: Transaction, parent: Row, winner: Row, lanes: Sequence[Row], values: dict[str, Any]
+def _end_race(
+    tx: Transaction, parent: JobRow, winner: JobRow, lanes: Sequence[JobRow], values: Changes
 ) -> None:
     copy = select(literal(parent.id), solutions.c.body).where(solutions.c.job_id == winner.id)
     tx.run(solutions.insert().from_select(["job_id", "body"], copy))
     met_target = any(lane.stopped_by == StoppedBy.TARGET for lane in lanes)
-    values |= {
-        name: getattr(winner, name) for name in ("score", "rank", "found_at", "seed", "version")
-    }
-    finisher = max((lane for lane in lanes if lane.state == State.DONE), key=_standing)
+    values |= {"score": winner.score, "rank": winner.rank, "found_at": winner.found_at}
+    values |= {"seed": winner.seed, "version": winner.version}
+    finisher = max((lane for lane in lanes if lane.state == State.DONE), key=_lane_order)
     values["stopped_by"] = StoppedBy.TARGET.value if met_target else finisher.stopped_by
     values["attempts"] = sum(lane.attempts for lane in lanes)
     end(tx, parent, State.DONE, Reason.CHILDREN_ENDED, **values)
 
 
-def _blame(lost: Sequence[Row]) -> JobError:
+def _part_error(lost: Sequence[JobRow]) -> JobError:
     first = min(lost, key=lambda child: child.state == State.CANCELLED)
     cause = JobError(**first.error) if first.error else JobError("Cancelled", "")
     verb = State(first.state).verb
     others = [child.name for child in lost if child is not first]
     message = f"{first.name} ({first.id}) {verb}: {cause}"
     if others:
-        message += f"; nor did {_some(others)} succeed"
+        message += f"; nor did {_first_few(others)} succeed"
     return JobError("PartFailed", message, cause.traceback)
 
 
-def _some(names: Sequence[str]) -> str:
+def _first_few(names: Sequence[str]) -> str:
     return ", ".join(names[:3]) + (f" and {len(names) - 3} more" if len(names) > 3 else "")

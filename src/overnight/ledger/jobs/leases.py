@@ -1,30 +1,20 @@
-"""The writes that a lease allows. Each write is refused unless its token is current."""
+"""Renewing a lease, and the other writes that it allows. Each needs the current token."""
 
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import Any
 
 from overnight.core.errors import JobError
 from overnight.core.job import CRASHES_UNTIL_DEAD, LAPSES_UNTIL_DEAD, State
-from overnight.core.outcomes import (
-    Crashed,
-    Delegated,
-    Failed,
-    HandedBack,
-    Outcome,
-    Parked,
-    Solved,
-)
+from overnight.core.outcomes import Crashed, Delegated, Failed, HandedBack, Outcome, Parked, Solved
 from overnight.core.run import Best, StoppedBy
 from overnight.ledger.db.prepared import Prepared, upsert
-from overnight.ledger.db.transaction import Row, Transaction
+from overnight.ledger.db.transaction import Transaction
 from overnight.ledger.jobs import families
-from overnight.ledger.jobs.transitions import Reason, change, move
-from overnight.ledger.reads.records import grade_of
+from overnight.ledger.jobs.transitions import Changes, Reason, change, move
 from overnight.ledger.scheduling import deadlines
 from overnight.ledger.scheduling.workers import Worker
-from overnight.ledger.schema import logs, scores, solutions
+from overnight.ledger.schema import JobRow, logs, scores, solutions
 
 HEAVY_BYTES = 2**20
 
@@ -51,19 +41,23 @@ class Progress:
     outcome: Outcome | None = None
 
 
-def save(tx: Transaction, worker: Worker, job: Row | None, progress: Progress) -> Row | None:
+def save(tx: Transaction, worker: Worker, job: JobRow | None, progress: Progress) -> JobRow | None:
     """Renew the lease on a locked job, or end the attempt. Gives None for a stale token."""
     if job is None or job.token != progress.lease.token:
         return None
-    values: dict[str, Any] = {"lease_until": tx.now + worker.lease}
+    values: Changes = {"lease_until": tx.now + worker.lease}
     if job.state == State.QUEUED:
-        job = move(tx, job, State.RUNNING, Reason.RECOVERED, **values, lapses=job.lapses - 1)
+        job = move(
+            tx,
+            job,
+            State.RUNNING,
+            Reason.RECOVERED,
+            lease_until=values["lease_until"],
+            lapses=job.lapses - 1,
+        )
     if progress.spent is not None:
-        values |= {
-            "spent": progress.spent,
-            "spent_as_of": tx.now,
-            "time_limit": progress.time_limit,
-        }
+        values |= {"spent": progress.spent, "spent_as_of": tx.now}
+        values["time_limit"] = progress.time_limit
     if progress.log is not None:
         tx.defer(_SAVE_LOG, job_id=job.id, attempt=job.attempts, text=progress.log)
     if progress.best:
@@ -76,44 +70,47 @@ def save(tx: Transaction, worker: Worker, job: Row | None, progress: Progress) -
     return job
 
 
-def lapse(tx: Transaction, job: Row) -> None:
+def lapse(tx: Transaction, job: JobRow) -> None:
     """Take a locked job from a worker that has gone silent."""
     error = JobError("WorkerLost", f"its worker {job.worker_id} vanished")
     if job.lapses + 1 >= LAPSES_UNTIL_DEAD:
-        _bury(tx, job, Reason.LAPSED, error, LAPSES_UNTIL_DEAD, {})
+        _mark_dead(tx, job, Reason.LAPSED, error, LAPSES_UNTIL_DEAD, {})
     else:
         _requeue(
             tx, job, Reason.LAPSED, error.message, {"lapses": job.lapses + 1, "token": job.token}
         )
 
 
-def _save_best(tx: Transaction, job: Row, best: Best, *, final: bool) -> dict[str, Any]:
-    grade = best.grade
-    saved = grade_of(job)
-    is_better = grade is not None and grade.beats(saved)
+def _save_best(tx: Transaction, job: JobRow, best: Best, *, final: bool) -> Changes:
+    grade, saved = best.grade, job.grade
     # A slot sends an equal one only when the model has returned it.
     if grade and saved and saved.beats(grade) and not best.rescored:
         return {}
     tx.defer(_SAVE_SOLUTION, job_id=job.id, body=best.body)
-    graded = {"score": grade and grade.text, "rank": grade and list(grade.rank)}
+    score, rank = (grade.text, list(grade.rank)) if grade else (None, None)
     if grade and grade != saved and not final:
-        tx.defer(_ADD_SCORE, job_id=job.id, at=tx.now, spent=best.found_at, **graded)
-    return graded | {"found_at": best.found_at} | ({"crashes": 0, "lapses": 0} if is_better else {})
+        tx.defer(_ADD_SCORE, job_id=job.id, at=tx.now, spent=best.found_at, score=score, rank=rank)
+    values: Changes = {"score": score, "rank": rank, "found_at": best.found_at}
+    if grade and grade.beats(saved):
+        values |= {"crashes": 0, "lapses": 0}
+    return values
 
 
-def _end_attempt(tx: Transaction, job: Row, outcome: Outcome, values: dict[str, Any]) -> None:
+def _end_attempt(tx: Transaction, job: JobRow, outcome: Outcome, values: Changes) -> None:
     match outcome:
         case Solved(StoppedBy.TIME) if deadlines.deserves_spare_time(tx, job, values):
             values |= {"turn": max(job.turn, 0) + 1, "wait_until": deadlines.release_time(tx, job)}
             move(tx, job, State.QUEUED, Reason.PARKED, **values)
         case Solved(stopped_by):
-            families.end(tx, job, State.DONE, Reason.SOLVED, **values, stopped_by=stopped_by.value)
+            values["stopped_by"] = stopped_by.value
+            families.end(tx, job, State.DONE, Reason.SOLVED, **values)
         case Failed(error):
-            families.end(tx, job, State.FAILED, Reason.RAISED, **values, error=error)
+            values["error"] = error
+            families.end(tx, job, State.FAILED, Reason.RAISED, **values)
         case Crashed(error):
             values["crashes"] = values.get("crashes", job.crashes) + 1
             if values["crashes"] >= CRASHES_UNTIL_DEAD:
-                _bury(tx, job, Reason.CRASHED, error, CRASHES_UNTIL_DEAD, values)
+                _mark_dead(tx, job, Reason.CRASHED, error, CRASHES_UNTIL_DEAD, values)
             else:
                 _requeue(tx, job, Reason.CRASHED, error.message, values)
         case HandedBack():
@@ -126,9 +123,7 @@ def _end_attempt(tx: Transaction, job: Row, outcome: Outcome, values: dict[str, 
             families.delegate(tx, job, outcome, **values)
 
 
-def _requeue(
-    tx: Transaction, job: Row, reason: Reason, detail: str, values: dict[str, Any]
-) -> None:
+def _requeue(tx: Transaction, job: JobRow, reason: Reason, detail: str, values: Changes) -> None:
     if job.stop_requested and values.get("score", job.score) is not None:
         values |= {"token": None, "stopped_by": StoppedBy.STOP.value}
         families.end(tx, job, State.DONE, reason, **values)
@@ -139,10 +134,9 @@ def _requeue(
     move(tx, job, State.QUEUED, reason, detail, **values)
 
 
-def _bury(
-    tx: Transaction, job: Row, reason: Reason, error: JobError, times: int, values: dict[str, Any]
+def _mark_dead(
+    tx: Transaction, job: JobRow, reason: Reason, error: JobError, times: int, values: Changes
 ) -> None:
     message = f"{error.message}; that made {times} times with no better solution between them"
-    families.end(
-        tx, job, State.DEAD, reason, **values, error=JobError(error.type, message, error.traceback)
-    )
+    values["error"] = JobError(error.type, message, error.traceback)
+    families.end(tx, job, State.DEAD, reason, **values)

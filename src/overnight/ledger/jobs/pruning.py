@@ -10,6 +10,7 @@ from sqlalchemy import ColumnElement, and_, delete, exists, func, or_, select, u
 
 from overnight.core.errors import LedgerFull
 from overnight.ledger.db.transaction import ROWS_AT_ONCE, Transaction
+from overnight.ledger.jobs.families import with_descendants
 from overnight.ledger.ledger import Ledger
 from overnight.ledger.schema import batches, events, jobs, outbox, workers
 
@@ -36,7 +37,7 @@ def prunable(tx: Transaction, age: float) -> list[str]:
     """The oldest first."""
     recent = exists().where(jobs.c.batch_id == batches.c.id, _is_needed(tx, age))
     old = select(batches.c.id).where(batches.c.created_at <= tx.now - age, ~recent)
-    return list(tx.run(old.order_by(batches.c.created_at)).scalars())
+    return tx.column(old.order_by(batches.c.created_at), str)
 
 
 def delete_batch(tx: Transaction, batch_id: str) -> None:
@@ -95,20 +96,18 @@ def _delete_last_jobs(
     """Each goes with its family, so what is left is a smaller batch that is whole in itself."""
     of_batch = jobs.c.batch_id == batch_id
     roots = select(jobs.c.seq).where(of_batch, jobs.c.parent_id.is_(None), jobs.c.seq < before)
-    last = list(tx.run(roots.order_by(jobs.c.seq.desc()).limit(count + 1)).scalars())
+    last = tx.column(roots.order_by(jobs.c.seq.desc()).limit(count + 1), int)
     chosen = select(jobs.c.id).where(jobs.c.seq.in_(last[:count]))
-    locked = tx.rows(chosen.order_by(jobs.c.id).with_for_update())
-    tree, below = chosen.cte(recursive=True, nesting=True), jobs.alias()
-    tree = tree.union_all(select(below.c.id).where(below.c.parent_id == tree.c.id))
-    doomed = jobs.c.id.in_(select(tree.c.id))
-    checked = of_batch if before == _NO_JOB_YET else doomed
-    if tx.value(select(func.count()).where(checked, _is_needed(tx, age))):
+    locked = tx.column(chosen.order_by(jobs.c.id).with_for_update(), str)
+    family = with_descendants(chosen)
+    checked = of_batch if before == _NO_JOB_YET else jobs.c.id.in_(family)
+    if tx.number(select(func.count()).where(checked, _is_needed(tx, age))):
         return [], False
     if len(last) <= count:
         delete_batch(tx, batch_id)
         return last, True
-    tx.run(delete(events).where(events.c.job_id.in_(select(tree.c.id))))
-    tx.run(delete(jobs).where(doomed))
+    tx.run(delete(events).where(events.c.job_id.in_(family)))
+    tx.run(delete(jobs).where(jobs.c.id.in_(family)))
     # Without its keys, so that no submission takes what is left for its own.
     smaller = {"size": batches.c.size - len(locked), "key": None, "resume_key": None}
     tx.run(update(batches).where(batches.c.id == batch_id).values(smaller))

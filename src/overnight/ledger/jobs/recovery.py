@@ -9,21 +9,23 @@ from sqlalchemy import and_, bindparam, func, select
 from overnight.core.job import State
 from overnight.core.limits import LEAST_LEASE_SECONDS
 from overnight.ledger.db.prepared import Prepared
-from overnight.ledger.db.transaction import Row, Transaction
+from overnight.ledger.db.transaction import Transaction
 from overnight.ledger.jobs import families, leases
-from overnight.ledger.jobs.transitions import lock, lock_if_free
+from overnight.ledger.jobs.transitions import lock, lock_existing, lock_if_free
 from overnight.ledger.scheduling import deadlines, queue, workers
-from overnight.ledger.scheduling.shared_cache import SECONDS_FOR_A_ROW, Surveys
+from overnight.ledger.scheduling.shared_cache import SECONDS_FOR_A_ROW, SharedCache
 from overnight.ledger.schema import in_state, jobs
 
 LAPSED = and_(in_state(State.RUNNING), jobs.c.lease_until < bindparam("now"))
 TIMED_OUT = and_(in_state(State.WAITING), jobs.c.wait_until < bindparam("now"))
 _WHO = select(jobs.c.id, jobs.c.root_id)
-_OVERDUE_PARENTS, _OVERDUE_LEASES = Prepared(_WHO.where(TIMED_OUT)), Prepared(_WHO.where(LAPSED))
+_OVERDUE_PARENTS = Prepared(_WHO.where(TIMED_OUT), tuple[str, str | None])
+_OVERDUE_LEASES = Prepared(_WHO.where(LAPSED), tuple[str, str | None])
 _FIRST_TO_LAPSE = Prepared(
-    select(func.min(jobs.c.lease_until), func.count()).where(in_state(State.RUNNING))
+    select(func.min(jobs.c.lease_until), func.count()).where(in_state(State.RUNNING)),
+    tuple[float | None, int],
 )
-# While this survey is recent, no lease has lapsed.
+# While this entry of the cache is recent, no lease has lapsed.
 NO_LAPSES = "leases"
 
 
@@ -31,37 +33,37 @@ def release_worker(tx: Transaction, worker_id: str) -> None:
     """Forget a worker that is known to have exited, and free its jobs without waiting a lease."""
     for held in tx.rows(queue.HELD, worker=worker_id):
         lock(tx, held.root_id or held.id)
-        job: Row = lock(tx, held.id)
+        job = lock_existing(tx, held.id)
         if job.state == State.RUNNING and job.token == held.token:
             leases.lapse(tx, job)
     workers.remove(tx, worker_id)
 
 
-def recover(tx: Transaction, surveys: Surveys, *, rescue: bool) -> None:
+def recover(tx: Transaction, cache: SharedCache, *, take_lapsed: bool) -> None:
     deadlines.finish_parked(tx)
-    lapsed = _lapsed(tx, surveys) if rescue else ()
-    for overdue in (*lapsed, *tx.rows(_OVERDUE_PARENTS, now=tx.now)):
+    lapsed = _lapsed(tx, cache) if take_lapsed else ()
+    for job_id, root_id in (*lapsed, *tx.rows(_OVERDUE_PARENTS, now=tx.now)):
         # A locked job is being written, perhaps by its holder, and waiting would delay our own
         # renewals. Read it again under the lock, since it may have been renewed meanwhile.
-        if overdue.root_id and not lock_if_free(tx, overdue.root_id):
+        if root_id and not lock_if_free(tx, root_id):
             continue
-        if (job := lock_if_free(tx, overdue.id)) is None:
+        if (job := lock_if_free(tx, job_id)) is None:
             continue
-        if rescue and job.state == State.RUNNING and job.lease_until < tx.now:
+        if take_lapsed and job.state == State.RUNNING and (job.lease_until or tx.now) < tx.now:
             leases.lapse(tx, job)
         elif job.state == State.WAITING and (job.wait_until or tx.now) < tx.now:
             families.time_out(tx, job)
 
 
-def _lapsed(tx: Transaction, surveys: Surveys) -> Sequence[Row]:
+def _lapsed(tx: Transaction, cache: SharedCache) -> Sequence[tuple[str, str | None]]:
     """Leases have no index, which would make every renewal write all of the table's."""
-    if surveys.recent(NO_LAPSES):
+    if cache.recent(NO_LAPSES):
         return ()
     first, count = tx.rows(_FIRST_TO_LAPSE)[0]
-    if count and first < tx.now:
+    if first is not None and first < tx.now:
         return tx.rows(_OVERDUE_LEASES, now=tx.now)
-    if count:
+    if first is not None:
         # A lease that is granted meanwhile lasts longer than this.
         seconds = min(first - tx.now, count * SECONDS_FOR_A_ROW, LEAST_LEASE_SECONDS)
-        surveys.add(NO_LAPSES, True, seconds)
+        cache.add(NO_LAPSES, True, seconds)
     return ()

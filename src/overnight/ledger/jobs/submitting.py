@@ -3,24 +3,46 @@
 from __future__ import annotations
 
 import secrets
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
-from sqlalchemy import ColumnElement, bindparam, or_, select, update
+from sqlalchemy import ColumnElement, Double, bindparam, case, literal, or_, select, update
 
 from overnight.core.errors import Conflict, DeadlinePassed
 from overnight.core.job import State
 from overnight.core.limits import Limits
 from overnight.core.scheduling import Turn
-from overnight.ledger.db.prepared import insert_if_new
-from overnight.ledger.db.transaction import Row, Transaction
+from overnight.ledger.db.prepared import Prepared, insert_if_new
+from overnight.ledger.db.transaction import ROWS_AT_ONCE, Transaction
 from overnight.ledger.jobs import code_versions
-from overnight.ledger.jobs.insertion import Inserter, announcement
-from overnight.ledger.schema import ANY_VERSION, batches, jobs, pool_batches
+from overnight.ledger.jobs.transitions import Reason
+from overnight.ledger.messaging import outbox
+from overnight.ledger.schema import (
+    ANY_VERSION,
+    BatchRow,
+    batches,
+    events,
+    jobs,
+    pool_batches,
+    problems,
+)
 
+BYTES_AT_ONCE = 8 * 2**20
+
+_ADD_JOB, _ADD_PROBLEM = Prepared(jobs.insert().inline()), Prepared(problems.insert())
+_NO_FAMILY = {
+    "parent_id": None,
+    "root_id": None,
+    "parent_step": 0,
+    "step": 0,
+    "children_left": 0,
+    "is_race": False,
+    "stop_requested": False,
+    "reply_to": None,
+    "problem_id": None,
+}
 _ADD_BATCH, _ADD_TO_POOL = insert_if_new(batches), insert_if_new(pool_batches)
-_FIRST_EVENTS = announcement(jobs.c.batch_id == bindparam("batch"))
 
 
 def new_id() -> str:
@@ -67,12 +89,53 @@ class NewBatch:
     id: str = field(default_factory=new_id)
 
 
+def first_events(which: ColumnElement[bool]) -> Prepared[tuple[()]]:
+    """New jobs' first events. It runs at the commit, when one may already have been claimed."""
+    state = case((jobs.c.is_race, State.WAITING.value), else_=State.QUEUED.value)
+    facts = bindparam("now", type_=Double), jobs.c.batch_id, jobs.c.id, state
+    rows = select(*facts, literal(Reason.SUBMITTED.value), literal(0)).where(which)
+    names = ["at", "batch_id", "job_id", "state", "reason", "attempt"]
+    return Prepared(events.insert().from_select(names, rows.order_by(jobs.c.seq)))
+
+
+class Inserter:
+    """Sends jobs in few round trips, holding little in memory. End with `close`."""
+
+    def __init__(self, tx: Transaction) -> None:
+        self._tx = tx
+        self._rows = self._bytes = 0
+
+    def add(self, problem: bytes | None, warm_start: bytes | None, **columns: Any) -> None:
+        """A job with a `problem_id` has no problem of its own."""
+        tx = self._tx
+        job = _NO_FAMILY | {"state": State.QUEUED.value, "queued_at": tx.now} | columns
+        tx.defer(_ADD_JOB, **job)
+        if problem is not None:
+            tx.defer(_ADD_PROBLEM, job_id=job["id"], body=problem, warm_start=warm_start)
+        if job["ticketed"] and job["state"] == State.QUEUED:
+            tx.tickets.append(columns["id"])
+        self._rows += 1
+        self._bytes += len(problem or b"") + len(warm_start or b"")
+        if self._rows >= ROWS_AT_ONCE or self._bytes >= BYTES_AT_ONCE:
+            tx.flush()
+            self._rows = self._bytes = 0
+        if len(tx.tickets) >= ROWS_AT_ONCE:
+            outbox.fill(tx)
+
+    def close(self, their_first_events: Prepared[tuple[()]], **values: object) -> None:
+        self._tx.first_events.append((their_first_events, {"now": self._tx.now, **values}))
+        self._tx.wake_workers = True
+
+
+_FIRST_EVENTS = first_events(jobs.c.batch_id == bindparam("batch"))
+
+
 def submit(tx: Transaction, batch: NewBatch) -> str:
     """The new batch's id, or that of the batch which already has its key."""
     deadline = None if batch.seconds_to_deadline is None else tx.now + batch.seconds_to_deadline
     version = None if batch.any_version else batch.version
     resume_key = batch.resume_key and _resume_key(tx, batch)
-    added = tx.row(
+    added = tx.finds(
         _ADD_BATCH,
         id=batch.id,
         model=batch.model,
@@ -113,9 +176,9 @@ def interrupted(tx: Transaction, batch_id: str) -> str | None:
     return next((row.id for row in _resumable(tx, same) if row.id != batch_id), None)
 
 
-def _resumable(tx: Transaction, digest: str | ColumnElement[str]) -> Sequence[Row]:
+def _resumable(tx: Transaction, digest: str | ColumnElement[str]) -> list[BatchRow]:
     query = select(batches).where(batches.c.resume_key > "", batches.c.digest == digest)
-    return tx.rows(query.order_by(batches.c.created_at.desc()))
+    return tx.rows(query.order_by(batches.c.created_at.desc()), BatchRow)
 
 
 def _resume_key(tx: Transaction, batch: NewBatch) -> str:
@@ -130,14 +193,14 @@ def _resume_key(tx: Transaction, batch: NewBatch) -> str:
     return own
 
 
-def _can_continue(batch: NewBatch, earlier: Row) -> bool:
+def _can_continue(batch: NewBatch, earlier: BatchRow) -> bool:
     return batch.any_version or batch.version is None or earlier.version in (None, batch.version)
 
 
 def _earlier_batch(tx: Transaction, batch: NewBatch, resume_key: str | None) -> str:
-    marks = {"id": batch.id, "key": batch.key, "resume_key": resume_key}
-    same = or_(*(batches.c[name] == mark for name, mark in marks.items() if mark is not None))
-    earlier = tx.rows(select(batches).where(same))[0]
+    keys = {"id": batch.id, "key": batch.key, "resume_key": resume_key}
+    same = or_(*(batches.c[name] == key for name, key in keys.items() if key is not None))
+    earlier = tx.rows(select(batches).where(same), BatchRow)[0]
     if earlier.digest != batch.digest:
         raise Conflict(
             f"the key '{batch.key}' belongs to batch {earlier.id}, whose inputs or options differ. "
@@ -151,7 +214,7 @@ def _earlier_batch(tx: Transaction, batch: NewBatch, resume_key: str | None) -> 
         )
     if batch.any_version and earlier.one_version:
         code_versions.allow_any(tx, earlier.id)
-    return str(earlier.id)
+    return earlier.id
 
 
 def _add_jobs(

@@ -4,21 +4,21 @@ from __future__ import annotations
 
 import secrets
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from sqlalchemy import bindparam, delete, select, update
 
 from overnight.ledger.db.transaction import Transaction
 from overnight.ledger.reads.records import JobRecord
-from overnight.ledger.schema import jobs, outbox
+from overnight.ledger.schema import JobRow, jobs, outbox
 
 _ADD = outbox.insert()
 _JOB = select(jobs).where(jobs.c.id == bindparam("id"))
 _IS_DUE = outbox.c.send_at <= bindparam("now")
 _ANY_DUE = select(outbox.c.seq).where(_IS_DUE).limit(1)
 _DUE = (
-    select(outbox, jobs.c.batch_id, jobs.c.model, jobs.c.reply_to)
+    select(outbox.c.seq, outbox.c.message_id, outbox.c.job_id, jobs.c.batch_id, jobs.c.model)
+    .add_columns(outbox.c.reply, jobs.c.reply_to)
     .join_from(outbox, jobs)
     .where(_IS_DUE)
     .order_by(outbox.c.seq)
@@ -30,8 +30,7 @@ _ONE = outbox.c.seq == bindparam("which")
 _SCHEDULE, _REMOVE = update(outbox).where(_ONE), delete(outbox).where(_ONE)
 
 
-@dataclass(frozen=True)
-class Unsent:
+class Unsent(NamedTuple):
     """A reply, or else a ticket. A reply has all but its solution, which no longer changes."""
 
     seq: int
@@ -57,28 +56,22 @@ def fill(tx: Transaction) -> None:
 
 
 def has_due(tx: Transaction) -> bool:
-    return tx.row(_ANY_DUE, now=tx.now) is not None
+    return tx.finds(_ANY_DUE, now=tx.now)
 
 
 def take(tx: Transaction, count: int, hold: float, tickets_of: str | None = None) -> list[Unsent]:
     """The oldest messages, or one batch's tickets. Nobody else takes them for `hold` seconds."""
     if tickets_of is None:
-        rows = tx.rows(_DUE, now=tx.now, count=count)
+        taken = tx.rows(_DUE, Unsent, now=tx.now, count=count)
     else:
-        rows = tx.rows(_DUE_TICKETS, now=tx.now, count=count, batch=tickets_of)
-    taken = [
-        Unsent(
-            row.seq, row.message_id, row.job_id, row.batch_id, row.model, row.reply, row.reply_to
-        )
-        for row in rows
-    ]
+        taken = tx.rows(_DUE_TICKETS, Unsent, now=tx.now, count=count, batch=tickets_of)
     if hold:
-        tx.run_for_each(_SCHEDULE, [{"which": row.seq, "send_at": tx.now + hold} for row in rows])
+        put_back(tx, taken, until=tx.now + hold)
     return taken
 
 
-def put_back(tx: Transaction, unsent: Sequence[Unsent]) -> None:
-    tx.run_for_each(_SCHEDULE, [{"which": each.seq, "send_at": 0.0} for each in unsent])
+def put_back(tx: Transaction, unsent: Sequence[Unsent], until: float = 0.0) -> None:
+    tx.run_for_each(_SCHEDULE, [{"which": each.seq, "send_at": until} for each in unsent])
 
 
 def remove(tx: Transaction, sent: Sequence[Unsent]) -> None:
@@ -86,12 +79,12 @@ def remove(tx: Transaction, sent: Sequence[Unsent]) -> None:
 
 
 def owes_replies(tx: Transaction) -> bool:
-    return tx.row(select(outbox.c.seq).where(outbox.c.reply.is_not(None)).limit(1)) is not None
+    return tx.finds(select(outbox.c.seq).where(outbox.c.reply.is_not(None)).limit(1))
 
 
 def _reply(tx: Transaction, job_id: str) -> dict[str, Any]:
     """The job as it ended, since a retry may change its row before the reply has gone."""
-    row = tx.rows(_JOB, id=job_id)[0]
+    row = tx.rows(_JOB, JobRow, id=job_id)[0]
     names = "name", "model", "state", "score", "rank", "stopped_by", "attempts", "error"
     return {name: getattr(row, name) for name in names} | {
         "feasible": JobRecord.of(row, tx.now).feasible,

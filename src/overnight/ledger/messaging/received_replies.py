@@ -2,17 +2,17 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import Unpack
 
 from sqlalchemy import func, select
 
 from overnight.core.job import State
 from overnight.ledger.db.prepared import upsert
-from overnight.ledger.db.transaction import Row, Transaction
+from overnight.ledger.db.transaction import Transaction
 from overnight.ledger.jobs import families
-from overnight.ledger.jobs.transitions import Reason, lock, move
+from overnight.ledger.jobs.transitions import Changes, Reason, lock, move
 from overnight.ledger.reads.records import JobRecord
-from overnight.ledger.schema import batches, in_state, jobs, solutions
+from overnight.ledger.schema import JobRow, batches, in_state, jobs, solutions
 
 _SAVE_SOLUTION = upsert(solutions)
 _REASONS = {
@@ -23,7 +23,7 @@ _REASONS = {
 }
 
 
-def correlation_id(job: JobRecord | Row) -> str:
+def correlation_id(job: JobRecord | JobRow) -> str:
     """It changes with each retry, which a repeated reply to an earlier request must not end."""
     return f"{job.id} {job.queued_at!r}"
 
@@ -34,13 +34,13 @@ def end_job(
     state: State,
     solution: bytes | None,
     /,
-    version: str = "",
-    **values: Any,
+    **values: Unpack[Changes],
 ) -> None:
     """End the job whose correlation id a reply `answers`. Only the first reply changes it."""
     job = lock(tx, answers.partition(" ")[0])
     if job is None or job.state != State.QUEUED or answers != correlation_id(job):
         return
+    version = values.get("version", "")
     job = move(
         tx, job, State.RUNNING, Reason.CLAIMED, token="reply", lease_until=tx.now, version=version
     )
@@ -54,14 +54,14 @@ def end_job(
 
 
 def awaits_replies(tx: Transaction) -> bool:
-    return tx.row(select(jobs.c.seq).where(in_state(State.QUEUED)).limit(1)) is not None
+    return tx.finds(select(jobs.c.seq).where(in_state(State.QUEUED)).limit(1))
 
 
 def count_abandoned(tx: Transaction) -> int:
     """Jobs that were stopped or cancelled here, before any reply."""
     abandoned = in_state(State.CANCELLED), jobs.c.attempts == 0, jobs.c.parent_id.is_(None)
-    return int(tx.value(select(func.count()).where(*abandoned)))
+    return tx.number(select(func.count()).where(*abandoned))
 
 
 def can_be_continued(tx: Transaction) -> bool:
-    return tx.row(select(batches.c.id).where(batches.c.resume_key.is_not(None))) is not None
+    return tx.finds(select(batches.c.id).where(batches.c.resume_key.is_not(None)))

@@ -1,6 +1,6 @@
 """Taking work over from a broker.
 
-Each message buys one claim, and that claim takes the job that is next in line for the message's
+Each message allows one claim, and that claim takes the job that is next in line for the message's
 model, whichever job the message named. So priorities and deadlines hold whatever order the broker
 delivers in, and a repeated or stale ticket does no harm.
 """
@@ -38,7 +38,7 @@ def claim_one(tx: Transaction, worker: Worker, models: tuple[str, ...]) -> Excha
 
 
 def cancel(tx: Transaction, batch_id: str, error: JobError) -> None:
-    """Cancel an adopted job and its parts, with a reason for the reply."""
+    """Cancel the job of a request and its parts, with a reason for the reply."""
     move_all(tx, jobs.c.batch_id == batch_id, State.CANCELLED, Reason.OUT_OF_TIME, error=error)
 
 
@@ -46,7 +46,7 @@ def overdue_models(tx: Transaction, worker: Worker) -> tuple[str, ...]:
     """Those with a queued job whose ticket should have come by now, or that was given none."""
     if not worker.lines:
         return ()
-    found = tx.rows(_overdue(worker.lines), before=tx.now - worker.lease)[0]
+    found = tx.rows(_overdue(worker.lines), tuple[bool, ...], before=tx.now - worker.lease)[0]
     return tuple({line[0] for line, is_due in zip(worker.lines, found, strict=True) if is_due})
 
 

@@ -5,15 +5,25 @@ from __future__ import annotations
 from collections.abc import Collection
 from dataclasses import dataclass
 
-from sqlalchemy import and_, func, or_, select, union
+from sqlalchemy import func, or_, select, union
 
 from overnight.core.job import State
 from overnight.core.score import Grade
 from overnight.ledger.db.transaction import Transaction
 from overnight.ledger.reads import queries
-from overnight.ledger.reads.records import BatchRecord, EventRecord, JobRecord, grade_of
+from overnight.ledger.reads.records import BatchRecord, EventRecord, JobRecord
 from overnight.ledger.reads.statistics import NOT_FEASIBLE
-from overnight.ledger.schema import batches, events, in_state, jobs, problems, scores
+from overnight.ledger.schema import (
+    BatchRow,
+    JobRow,
+    batches,
+    events,
+    grade_of,
+    in_state,
+    jobs,
+    problems,
+    scores,
+)
 
 _RUNNING = select(jobs).where(in_state(State.RUNNING))
 
@@ -32,7 +42,7 @@ def batches_after(tx: Transaction, after: str | None, count: int) -> list[BatchR
         last = queries.batch(tx, after)
         older = or_(batches.c.created_at < last.created_at, batches.c.id < last.id)
         query = query.where(batches.c.created_at <= last.created_at, older)
-    return [BatchRecord.of(row) for row in tx.rows(query.limit(count))]
+    return [BatchRecord.of(row) for row in tx.rows(query.limit(count), BatchRow)]
 
 
 def jobs_after(
@@ -55,17 +65,17 @@ def jobs_after(
     if not_feasible or (state and state.finished):
         # Always true here, but it lets the planner use the index of ended jobs.
         query = query.where(jobs.c.ended_at.is_not(None))
-    return [JobRecord.of(row, tx.now) for row in tx.rows(query.order_by(jobs.c.seq).limit(count))]
+    return queries.job_records(tx, query.order_by(jobs.c.seq).limit(count))
 
 
 def input_formats(tx: Transaction, batch_id: str) -> list[str]:
     own = jobs.c.batch_id == batch_id, jobs.c.parent_id.is_(None)
-    return [format for (format,) in tx.rows(select(jobs.c.format).where(*own).distinct())]
+    return tx.column(select(jobs.c.format).where(*own).distinct(), str)
 
 
 def running(tx: Transaction, batch_id: str | None = None) -> list[JobRecord]:
     """Children too. The filter is here because the planner would scan the whole batch for it."""
-    found = (row for row in tx.rows(_RUNNING) if batch_id in (None, row.batch_id))
+    found = (row for row in tx.rows(_RUNNING, JobRow) if batch_id in (None, row.batch_id))
     return sorted((JobRecord.of(row, tx.now) for row in found), key=lambda job: job.seq)
 
 
@@ -82,62 +92,60 @@ def job_names(tx: Transaction, batch_id: str, since: int) -> dict[str, str]:
     parent = jobs.alias()
     above = select(parent.c.name + " / ").where(parent.c.id == jobs.c.parent_id).scalar_subquery()
     name = select(func.coalesce(above, "") + jobs.c.name).where(jobs.c.id == ids.c.job_id)
-    return dict(tx.rows(select(ids.c.job_id, name.scalar_subquery())))
+    return dict(tx.rows(select(ids.c.job_id, name.scalar_subquery()), tuple[str, str]))
 
 
 def latest_events(tx: Transaction, batch_id: str, count: int) -> list[EventRecord]:
     """Oldest first."""
     query = select(events).where(events.c.batch_id == batch_id).order_by(events.c.seq.desc())
-    return [EventRecord(*row) for row in reversed(tx.rows(query.limit(count)))]
+    return tx.rows(query.limit(count), EventRecord)[::-1]
 
 
 def leader(tx: Transaction, job: JobRecord) -> JobRecord:
     """The job whose best stands for this one's: of a race, the lane in the lead."""
-    if not (job.is_parent and tx.value(select(jobs.c.is_race).where(jobs.c.id == job.id))):
-        return job
-    lanes = queries.children_page(tx, job.id)
     # Once the race is decided, only a lane with its score can stand for it.
-    lanes = [lane for lane in lanes if job.grade in (None, lane.grade)]
-    ranked = [(lane.grade.rank, lane.id, lane) for lane in lanes if lane.grade]
-    return max(ranked)[2] if ranked else job
+    return (queries.leading_lane(tx, job.id, job.grade) if job.is_parent else None) or job
 
 
 def lost_lanes(tx: Transaction, batch_id: str) -> list[tuple[JobRecord, JobRecord]]:
     """Each lane that failed or died in a race that is done all the same, after that race."""
     first = select(jobs.c.is_race).where(jobs.c.batch_id == batch_id).order_by(jobs.c.seq).limit(1)
-    if not tx.value(first):
+    if not tx.value(first, bool):
         return []
     race = jobs.alias()
     is_won = select(race.c.is_race & (race.c.state == State.DONE.value)).where(
         race.c.id == jobs.c.parent_id
     )
     lost = jobs.c.batch_id == batch_id, in_state(State.FAILED, State.DEAD), is_won.scalar_subquery()
-    lanes = tx.rows(select(jobs).where(*lost).order_by(jobs.c.seq))
-    return [(queries.job(tx, lane.parent_id), JobRecord.of(lane, tx.now)) for lane in lanes]
+    lanes = queries.job_records(tx, select(jobs).where(*lost).order_by(jobs.c.seq))
+    return [(queries.job(tx, lane.parent_id), lane) for lane in lanes if lane.parent_id]
 
 
 def improvements(tx: Transaction, job_id: str, most: int) -> list[Improvement]:
     """The saved bests and the last, oldest first. Of more than `most`, an even sample."""
     place = func.row_number().over(order_by=scores.c.seq) - 1
     saved = select(scores, place.label("place")).where(scores.c.job_id == job_id).subquery()
-    step = tx.value(select(func.count()).where(scores.c.job_id == job_id)) // most + 1
-    rows = [*tx.rows(select(saved).where(saved.c.place % step == 0).order_by(saved.c.seq))]
-    last = select(jobs.c.found_at.label("spent"), jobs.c.score, jobs.c.rank)
-    final = tx.row(last.where(and_(jobs.c.id == job_id, jobs.c.score.is_not(None))))
-    if final and not (rows and rows[-1].rank == final.rank):
+    step = tx.number(select(func.count()).where(scores.c.job_id == job_id)) // most + 1
+    sample = select(saved.c.spent, saved.c.score, saved.c.rank).where(saved.c.place % step == 0)
+    rows = tx.rows(sample.order_by(saved.c.seq), tuple[float, str, list[float]])
+    last = select(jobs.c.found_at, jobs.c.score, jobs.c.rank).where(jobs.c.score.is_not(None))
+    final = tx.row(last.where(jobs.c.id == job_id), tuple[float, str, list[float]])
+    if final and not (rows and rows[-1][2] == final[2]):
         rows.append(final)
-    return [Improvement(row.spent, grade) for row in rows if (grade := grade_of(row))]
+    return [
+        Improvement(spent, grade) for spent, text, rank in rows if (grade := grade_of(text, rank))
+    ]
 
 
 def problem_size(tx: Transaction, job_id: str) -> int:
     size = select(func.length(problems.c.body)).where(
         problems.c.job_id == queries.problem_id(job_id)
     )
-    return int(tx.value(size) or 0)
+    return tx.number(size)
 
 
 def first_names(tx: Transaction, batch_ids: Collection[str]) -> dict[str, str]:
     """A batch has no name of its own, so people know it by its first job's."""
     first = select(jobs.c.name).where(jobs.c.batch_id == batches.c.id).order_by(jobs.c.seq).limit(1)
     query = select(batches.c.id, first.scalar_subquery()).where(batches.c.id.in_(batch_ids))
-    return {id: name or id for id, name in tx.rows(query)}
+    return {id: name or id for id, name in tx.rows(query, tuple[str, str | None])}

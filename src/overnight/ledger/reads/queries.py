@@ -2,18 +2,24 @@
 
 from __future__ import annotations
 
-from sqlalchemy import ColumnElement, Executable, bindparam, func, or_, select
+from typing import NamedTuple
+
+from sqlalchemy import ColumnElement, bindparam, func, or_, select
 
 from overnight.core.errors import NotFound, printable
 from overnight.core.job import UNFINISHED, State
 from overnight.core.run import Best
+from overnight.core.score import Grade
 from overnight.ledger.db.prepared import Prepared
-from overnight.ledger.db.transaction import Transaction
-from overnight.ledger.reads.records import BatchRecord, EventRecord, JobRecord, grade_of
+from overnight.ledger.db.transaction import Query, Transaction
+from overnight.ledger.reads.records import BatchRecord, EventRecord, JobRecord
 from overnight.ledger.scheduling import workers
 from overnight.ledger.schema import (
+    BatchRow,
+    JobRow,
     batches,
     events,
+    grade_of,
     identity,
     in_state,
     jobs,
@@ -24,8 +30,14 @@ from overnight.ledger.schema import (
 
 PAGE = 1000
 
-_BATCH = Prepared(select(batches).where(batches.c.id == bindparam("id")))
-_JOB = Prepared(select(jobs).where(jobs.c.id == bindparam("id")))
+
+class _Ending(NamedTuple):
+    job: JobRow
+    event: int
+
+
+_BATCH = Prepared(select(batches).where(batches.c.id == bindparam("id")), BatchRow)
+_JOB = Prepared(select(jobs).where(jobs.c.id == bindparam("id")), JobRow)
 _IN_BATCH = jobs.c.batch_id == bindparam("batch")
 _PAGE = (
     select(jobs)
@@ -33,7 +45,7 @@ _PAGE = (
     .order_by(jobs.c.seq)
     .limit(bindparam("count"))
 )
-_JOBS = Prepared(_PAGE.where(_IN_BATCH, jobs.c.parent_id.is_(None)))
+_JOBS = Prepared(_PAGE.where(_IN_BATCH, jobs.c.parent_id.is_(None)), JobRow)
 _CHILDREN = _PAGE.where(jobs.c.parent_id == bindparam("parent"))
 _ENDINGS = Prepared(
     select(jobs, events.c.seq.label("event"))
@@ -47,13 +59,15 @@ _ENDINGS = Prepared(
         jobs.c.parent_id.is_(None),
     )
     .order_by(events.c.seq)
-    .limit(PAGE)
+    .limit(PAGE),
+    _Ending,
 )
-_LAST_EVENT = Prepared(select(func.coalesce(func.max(events.c.seq), 0)))
+_LAST_EVENT = Prepared(select(func.max(events.c.seq)), tuple[int])
 _SOLUTION = Prepared(
     select(solutions.c.body, jobs.c.score, jobs.c.rank, jobs.c.found_at)
     .join_from(jobs, solutions)
-    .where(jobs.c.id == bindparam("id"), or_(in_state(State.DONE), jobs.c.score.is_not(None)))
+    .where(jobs.c.id == bindparam("id"), or_(in_state(State.DONE), jobs.c.score.is_not(None))),
+    tuple[bytes, str | None, list[float] | None, float],
 )
 
 
@@ -62,7 +76,7 @@ def unknown_id(target: str) -> NotFound:
 
 
 def ledger_id(tx: Transaction) -> str:
-    return str(tx.value(select(identity.c.id)))
+    return str(tx.value(select(identity.c.id), str))
 
 
 def find_batch(tx: Transaction, batch_id: str) -> BatchRecord | None:
@@ -76,42 +90,46 @@ def batch(tx: Transaction, batch_id: str) -> BatchRecord:
     raise unknown_id(batch_id)
 
 
-def job(tx: Transaction, job_id: str) -> JobRecord:
-    if found := _records(tx, _JOB, id=printable(job_id)):
-        return found[0]
+def job_row(tx: Transaction, job_id: str) -> JobRow:
+    if found := tx.row(_JOB, id=printable(job_id)):
+        return found
     raise unknown_id(job_id)
+
+
+def job(tx: Transaction, job_id: str) -> JobRecord:
+    return JobRecord.of(job_row(tx, job_id), tx.now)
 
 
 def jobs_page(tx: Transaction, batch_id: str, after: int = 0, count: int = PAGE) -> list[JobRecord]:
     """A batch's own jobs in the order submitted, from the one after the `seq` given."""
-    return _records(tx, _JOBS, batch=batch_id, after=after, count=count)
+    return job_records(tx, _JOBS, batch=batch_id, after=after, count=count)
 
 
 def children_page(
     tx: Transaction, parent_id: str, after: int = 0, count: int = PAGE
 ) -> list[JobRecord]:
-    return _records(tx, _CHILDREN, parent=parent_id, after=after, count=count)
+    return job_records(tx, _CHILDREN, parent=parent_id, after=after, count=count)
 
 
 def dead_page(tx: Transaction, after: int = 0, count: int = PAGE) -> list[JobRecord]:
-    return _records(tx, _PAGE.where(in_state(State.DEAD)), after=after, count=count)
+    return job_records(tx, _PAGE.where(in_state(State.DEAD)), after=after, count=count)
 
 
 def endings(tx: Transaction, batch_id: str, after: int) -> tuple[list[JobRecord], int]:
     """A batch's own jobs that ended after an event, in that order, and the event to go on from."""
-    last = tx.value(_LAST_EVENT)
+    last = last_event(tx)
     rows = tx.rows(_ENDINGS, batch=batch_id, after=after, last=last)
     if not rows:
         batch(tx, batch_id)  # Nobody should wait for ever on a batch that was pruned.
     go_on_from = rows[-1].event if len(rows) == PAGE else last
-    return [JobRecord.of(row, tx.now) for row in rows], go_on_from
+    return [JobRecord.of(row.job, tx.now) for row in rows], go_on_from
 
 
 def unserved_models(tx: Transaction, batch_id: str) -> list[str]:
     """Models that this batch's queued jobs need, and that no live worker would take them for."""
     needed = select(jobs.c.model).where(_IN_BATCH, in_state(State.QUEUED)).distinct()
     served = {model for worker in workers.serving(tx, batch_id) for model in worker.models}
-    return sorted(set(tx.run(needed, batch=batch_id).scalars()) - served)
+    return sorted(set(tx.column(needed, str, batch=batch_id)) - served)
 
 
 def problem_id(job_id: str | ColumnElement[str]) -> ColumnElement[str]:
@@ -124,7 +142,7 @@ _PROBLEM = select(problems.c.body).where(problems.c.job_id == problem_id(bindpar
 
 
 def problem(tx: Transaction, job_id: str) -> bytes:
-    if (body := tx.value(_PROBLEM, id=job_id)) is None:
+    if (body := tx.value(_PROBLEM, bytes, id=job_id)) is None:
         raise unknown_id(job_id)
     return bytes(body)
 
@@ -135,22 +153,30 @@ def solution(tx: Transaction, job_id: str) -> Best | None:
     A plain checkpoint is neither.
     """
     if row := tx.row(_SOLUTION, id=job_id):
-        return Best(row.body, grade_of(row), row.found_at)
-    if tx.value(select(jobs.c.is_race).where(jobs.c.id == job_id)):
-        lanes = [(lane.grade.rank, lane.id) for lane in children_page(tx, job_id) if lane.grade]
-        return solution(tx, max(lanes)[1]) if lanes else None
-    return None
+        body, score, rank, found_at = row
+        return Best(body, grade_of(score, rank), found_at)
+    lane = leading_lane(tx, job_id)
+    return solution(tx, lane.id) if lane else None
+
+
+def leading_lane(tx: Transaction, job_id: str, grade: Grade | None = None) -> JobRecord | None:
+    """If the job is a race, its lane with the best score, or with this `grade`."""
+    if not tx.value(select(jobs.c.is_race).where(jobs.c.id == job_id), bool):
+        return None
+    lanes = (lane for lane in children_page(tx, job_id) if grade in (None, lane.grade))
+    ranked = [(lane.grade.rank, lane.id, lane) for lane in lanes if lane.grade]
+    return max(ranked)[2] if ranked else None
 
 
 def job_logs(tx: Transaction, job_id: str) -> dict[int, str]:
     """What the model printed, by attempt."""
     query = select(logs.c.attempt, logs.c.text).where(logs.c.job_id == job_id)
-    return dict(tx.rows(query.order_by(logs.c.attempt)))
+    return dict(tx.rows(query.order_by(logs.c.attempt), tuple[int, str]))
 
 
 def history(tx: Transaction, job_id: str) -> list[EventRecord]:
     query = select(events).where(events.c.job_id == job_id).order_by(events.c.seq)
-    return [EventRecord(*row) for row in tx.rows(query)]
+    return tx.rows(query, EventRecord)
 
 
 def events_after(
@@ -159,12 +185,12 @@ def events_after(
     query = select(events).where(events.c.seq > after).order_by(events.c.seq).limit(count)
     if batch_id is not None:
         query = query.where(events.c.batch_id == batch_id)
-    return [EventRecord(*row) for row in tx.rows(query)]
+    return tx.rows(query, EventRecord)
 
 
 def last_event(tx: Transaction) -> int:
-    return int(tx.value(_LAST_EVENT))
+    return tx.number(_LAST_EVENT)
 
 
-def _records(tx: Transaction, query: Executable | Prepared, **values: object) -> list[JobRecord]:
-    return [JobRecord.of(row, tx.now) for row in tx.rows(query, **values)]
+def job_records(tx: Transaction, query: Query[JobRow], **values: object) -> list[JobRecord]:
+    return [JobRecord.of(row, tx.now) for row in tx.rows(query, JobRow, **values)]

@@ -11,11 +11,8 @@ from overnight.core.errors import JobError
 from overnight.core.job import State
 from overnight.core.limits import Limits
 from overnight.core.score import Grade
-from overnight.ledger.db.transaction import Row
-
-
-def grade_of(row: Row) -> Grade | None:
-    return None if row.score is None else Grade(row.score, tuple(row.rank))
+from overnight.ledger.schema import BatchRow, JobRow
+from overnight.ledger.schema import EventRecord as EventRecord
 
 
 @dataclass(frozen=True, slots=True)
@@ -54,9 +51,9 @@ class JobRecord:
     version: str | None
 
     @classmethod
-    def of(cls, row: Row, now: float) -> JobRecord:
+    def of(cls, row: JobRow, now: float) -> JobRecord:
         time_left = None
-        if row.state == State.RUNNING and None not in (row.time_limit, row.spent_as_of):
+        if row.state == State.RUNNING and row.time_limit is not None and row.spent_as_of:
             time_left = max(0.0, row.time_limit - row.spent - (now - row.spent_as_of))
         return cls(
             row.seq,
@@ -70,9 +67,9 @@ class JobRecord:
             row.format,
             row.seed,
             State(row.state),
-            grade_of(row),
+            row.grade,
             row.stopped_by,
-            row.error and JobError(**row.error),
+            JobError(**row.error) if row.error else None,
             row.attempts,
             row.spent,
             time_left,
@@ -80,7 +77,8 @@ class JobRecord:
             row.worker_id,
             row.queued_at,
             row.ended_at,
-            row.late or (row.state == State.DONE and row.ended_at > (row.deadline or math.inf)),
+            row.late
+            or (row.state == State.DONE and (row.ended_at or 0) > (row.deadline or math.inf)),
             row.state == State.QUEUED and row.wait_until is not None,
             row.stop_requested,
             row.step > 0,
@@ -112,7 +110,7 @@ class BatchRecord:
     version: str | None = None
 
     @classmethod
-    def of(cls, row: Row) -> BatchRecord:
+    def of(cls, row: BatchRow) -> BatchRecord:
         limits = Limits.of_json(row.limits, strict=False)
         return cls(
             row.id,
@@ -124,21 +122,6 @@ class BatchRecord:
             row.deadline,
             row.version,
         )
-
-
-@dataclass(frozen=True)
-class EventRecord:
-    seq: int
-    at: float
-    batch_id: str
-    job_id: str
-    state: str
-    reason: str
-    attempt: int
-    worker_id: str | None
-    score: str | None
-    detail: str | None
-    version: str | None = None
 
 
 @dataclass(frozen=True)

@@ -5,15 +5,15 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from sqlalchemy import and_, bindparam, func, literal, literal_column, null, select, union_all
 
 from overnight.core.job import State
-from overnight.core.scheduling import Turn
 from overnight.ledger.db.transaction import Transaction
 from overnight.ledger.jobs.transitions import Reason
 from overnight.ledger.reads.records import BatchRecord
-from overnight.ledger.schema import events, in_state, jobs
+from overnight.ledger.schema import UNSERVED, events, in_state, jobs
 
 # The time that a batch's jobs take is judged by this many of its first.
 SAMPLE = 200
@@ -39,20 +39,11 @@ _UNDER_WAY = union_all(
 )
 _IN_LINE = (
     select(jobs.c.model, func.count())
-    .where(
-        in_state(State.QUEUED),
-        _IN_BATCH,
-        jobs.c.step == 0,
-        jobs.c.turn < int(Turn.PARKED),
-    )
+    .where(in_state(State.QUEUED), _IN_BATCH, jobs.c.step == 0, UNSERVED)
     .group_by(jobs.c.model)
 )
 _PARKED = select(func.count()).where(
-    in_state(State.QUEUED),
-    jobs.c.due.is_not(None),
-    jobs.c.turn >= int(Turn.PARKED),
-    _OWN,
-    _OF_BATCH,
+    in_state(State.QUEUED), jobs.c.due.is_not(None), ~UNSERVED, _OWN, _OF_BATCH
 )
 _FIRST = select(jobs).where(_IN_BATCH).order_by(jobs.c.seq).limit(SAMPLE).subquery()
 _USUAL = select(func.avg(_FIRST.c.spent)).where(
@@ -63,7 +54,7 @@ _SUMS = (
     # A race's row repeats the attempts of its lanes.
     func.sum(jobs.c.attempts).filter(~jobs.c.is_race).label("attempts"),
 )
-_SINCE = func.min(jobs.c.queued_at).filter(jobs.c.turn < int(Turn.PARKED)).label("since")
+_SINCE = func.min(jobs.c.queued_at).filter(UNSERVED).label("since")
 # The queue's index is in the order of models, so only the other jobs have to be sorted.
 _BY_MODEL_AND_STATE = union_all(
     select(jobs.c.model, literal(State.QUEUED.value).label("state"), *_SUMS, _SINCE)
@@ -73,12 +64,20 @@ _BY_MODEL_AND_STATE = union_all(
     .where(~in_state(State.QUEUED))
     .group_by(jobs.c.model, jobs.c.state),
 )
-_MISHAPS = (
+_CRASHES_AND_LAPSES = (
     select(jobs.c.model, events.c.reason, func.count())
     .join_from(events, jobs, jobs.c.id == events.c.job_id)
     .where(events.c.reason.in_([literal_column(f"'{r}'") for r in (Reason.CRASHED, Reason.LAPSED)]))
     .group_by(jobs.c.model, events.c.reason)
 )
+
+
+class _InState(NamedTuple):
+    model: str
+    state: str
+    jobs: int
+    attempts: int | None
+    since: float | None
 
 
 @dataclass(frozen=True)
@@ -118,11 +117,12 @@ class ModelFigures:
 
 
 def batch_counts(tx: Transaction, batch: BatchRecord) -> BatchCounts:
-    ended = tx.rows(_ENDED, batch=batch.id)
+    ended = tx.rows(_ENDED, tuple[str, int, int, float], batch=batch.id)
     states = {State(state): count for state, count, *_ in ended}
     is_over = sum(states.values()) == batch.size
     if not is_over:
-        states |= {State(state): count for state, count in tx.rows(_UNDER_WAY, batch=batch.id)}
+        under_way = tx.rows(_UNDER_WAY, tuple[str, int], batch=batch.id)
+        states |= {State(state): count for state, count in under_way}
         states[State.QUEUED] = batch.size - sum(states.values())
     return BatchCounts(
         {state: states[state] for state in State if states.get(state, 0) > 0},
@@ -133,25 +133,26 @@ def batch_counts(tx: Transaction, batch: BatchRecord) -> BatchCounts:
 
 def parked(tx: Transaction, batch_id: str) -> int:
     """How many of a batch's own jobs have had their share of a deadline, and wait for more."""
-    return int(tx.value(_PARKED, batch=batch_id))
+    return tx.number(_PARKED, batch=batch_id)
 
 
 def backlog(tx: Transaction, batch: BatchRecord, now: BatchCounts) -> Backlog:
     queued = {batch.model: now.states[State.QUEUED]} if State.QUEUED in now.states else {}
     # Only children and parked jobs call for a second pass over the batch.
     if State.WAITING in now.states or batch.deadline is not None:
-        queued = dict(tx.rows(_IN_LINE, batch=batch.id))
-    return Backlog(queued, tx.value(_USUAL, batch=batch.id))
+        queued = dict(tx.rows(_IN_LINE, tuple[str, int], batch=batch.id))
+    return Backlog(queued, tx.value(_USUAL, float, batch=batch.id))
 
 
 def dead_count(tx: Transaction) -> int:
-    return int(tx.value(select(func.count()).select_from(jobs).where(in_state(State.DEAD))))
+    return tx.number(select(func.count()).select_from(jobs).where(in_state(State.DEAD)))
 
 
 def by_model(tx: Transaction) -> list[ModelFigures]:
     """Of every job in the ledger, children included."""
-    lost = Counter({(model, reason): count for model, reason, count in tx.rows(_MISHAPS)})
-    rows, figures = tx.rows(_BY_MODEL_AND_STATE), []
+    counts = tx.rows(_CRASHES_AND_LAPSES, tuple[str, str, int])
+    lost = Counter({(model, reason): count for model, reason, count in counts})
+    rows, figures = tx.rows(_BY_MODEL_AND_STATE, _InState), []
     for model in sorted({row.model for row in rows}):
         own = [row for row in rows if row.model == model]
         figures.append(

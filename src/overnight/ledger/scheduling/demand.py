@@ -34,10 +34,9 @@ from sqlalchemy import (
 
 from overnight.core import shares
 from overnight.core.job import State
-from overnight.core.scheduling import Turn
 from overnight.core.units import LONGEST_SECONDS
 from overnight.ledger.db.transaction import Transaction
-from overnight.ledger.schema import batches, in_state, jobs, outbox
+from overnight.ledger.schema import UNSERVED, batches, in_state, jobs, outbox
 
 Number = ColumnElement[Any]
 # None stands for every model.
@@ -53,24 +52,25 @@ _MODELS_OWING = select(jobs.c.model).where(_OWES_REPLY).distinct()
 def slots(tx: Transaction, models: Models = None, *, replies: bool = True) -> int:
     """The demand of these models together. A composite's includes that of its parts."""
     statement = _prepared(None if models is None else frozenset(models), replies)
-    return int(tx.value(statement, now=tx.now))
+    return tx.number(statement, now=tx.now)
 
 
 def by_model(tx: Transaction) -> dict[str, int]:
     """Each model that has any. A part counts under its own name and under its composite's."""
-    owing = {name: 1 for (name,) in tx.rows(_MODELS_OWING)}
-    return dict(sorted((owing | dict(tx.rows(_of_each_model(), now=tx.now))).items()))
+    owing = dict.fromkeys(tx.column(_MODELS_OWING, str), 1)
+    needed = tx.rows(_of_each_model(), tuple[str, int], now=tx.now)
+    return dict(sorted((owing | dict(needed)).items()))
 
 
 def met_elsewhere(tx: Transaction, models: Models, own_workers: Collection[str]) -> int:
     """How much of the demand is jobs that other workers hold, on leases that have not lapsed."""
     theirs = jobs.c.lease_until >= tx.now, jobs.c.worker_id.not_in(own_workers)
-    return int(tx.value(_count(models).where(in_state(State.RUNNING), *theirs)))
+    return tx.number(_count(models).where(in_state(State.RUNNING), *theirs))
 
 
 def tickets(tx: Transaction, models: Models) -> int:
     """How many of the queued jobs have a ticket in a broker's queue as well."""
-    return int(tx.value(_count(models).where(_HAS_TICKET)))
+    return tx.number(_count(models).where(_HAS_TICKET))
 
 
 def slots_query(models: Models) -> str:
@@ -159,7 +159,7 @@ def _with_terms(models: Models, now: Number) -> Select[Any]:
     """No deadline counts as one long past, and no time limit as endless: no job can wait."""
     work = _work(now).c
     seconds = func.coalesce(batches.c.limits["time"].as_float(), 2 * LONGEST_SECONDS)
-    ends = work.due - _margin(batches.c.deadline - batches.c.created_at)
+    ends = work.due - shares.clamped_margin(batches.c.deadline - batches.c.created_at, _clamp)
     return select(
         *(work[name] for name in ("batch_id", "model", "running", "queued", "origin")),
         batches.c.model.label("batch_model"),
@@ -185,7 +185,7 @@ def _work(now: Number) -> Subquery:
         literal(0).label("queued"),
     ).where(in_state(State.RUNNING))
     zero = literal(0)
-    unserved = func.count().filter(jobs.c.turn < int(Turn.PARKED))
+    unserved = func.count().filter(UNSERVED)
     in_line = (
         select(jobs.c.batch_id, jobs.c.model, func.min(jobs.c.due), zero, zero, unserved)
         .where(in_state(State.QUEUED))
@@ -200,10 +200,8 @@ def _of(models: Models, model: ColumnElement[str]) -> ColumnElement[bool]:
     return or_(model.in_(sorted(models)), batches.c.model.in_(sorted(models)))
 
 
-def _margin(span: Number) -> Number:
-    """`shares.margin`, in SQL."""
-    least, most = shares.margin(0), shares.margin(float("inf"))
-    return case((span / 100 > most, most), else_=_at_least(least, span / 100))
+def _clamp(value: Number, least: float, most: float) -> Number:
+    return case((value > most, most), else_=_at_least(least, value))
 
 
 def _at_least(least: float | Number, value: Number) -> Number:

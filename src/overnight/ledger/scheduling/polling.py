@@ -22,6 +22,7 @@ from overnight.ledger.schema import in_state, jobs
 @dataclass(frozen=True)
 class PollResult:
     has_work: bool
+    # A job that it holds was stopped, cancelled or taken from it.
     has_stops: bool
     needs_recovery: bool
     # Running jobs that should give way, each with the id of the job that needs its slot.
@@ -55,7 +56,7 @@ def expects_work(tx: Transaction, worker: Worker) -> bool:
     # A race's lanes speak for it.
     unfinished = select(jobs.c.seq).where(~jobs.c.is_race, workers.in_pool(worker.pool)).limit(1)
     return any(
-        tx.row(unfinished.where(in_state(state), workers.needs(line)))
+        tx.finds(unfinished.where(in_state(state), workers.needs(line)))
         for state in UNFINISHED
         for line in worker.lines
     )
@@ -64,11 +65,11 @@ def expects_work(tx: Transaction, worker: Worker) -> bool:
 def has_queued(tx: Transaction, worker: Worker, models: Collection[str]) -> bool:
     """Of any version."""
     queued = in_state(State.QUEUED), jobs.c.model.in_(models), workers.in_pool(worker.pool)
-    return tx.row(select(jobs.c.seq).where(*queued).limit(1)) is not None
+    return tx.finds(select(jobs.c.seq).where(*queued).limit(1))
 
 
 @lru_cache(maxsize=32)
-def _pending(lines: tuple[Line, ...], pool: str | None) -> Prepared:
+def _pending(lines: tuple[Line, ...], pool: str | None) -> Prepared[tuple[bool, bool, bool]]:
     in_pool = workers.in_pool(pool)
     return Prepared(
         select(
@@ -78,5 +79,6 @@ def _pending(lines: tuple[Line, ...], pool: str | None) -> Prepared:
                 else_=exists().where(recovery.LAPSED),
             ),
             exists().where(recovery.TIMED_OUT) | exists().where(deadlines.PARKED_TOO_LONG),
-        )
+        ),
+        tuple[bool, bool, bool],
     )

@@ -15,7 +15,7 @@ from overnight.ledger.db.prepared import Prepared, upsert
 from overnight.ledger.db.transaction import Transaction
 from overnight.ledger.migrations.upgrading import REVISIONS
 from overnight.ledger.reads.records import WorkerRecord
-from overnight.ledger.schema import ANY_VERSION, in_state, jobs, pool_batches, workers
+from overnight.ledger.schema import ANY_VERSION, WorkerRow, in_state, jobs, pool_batches, workers
 
 BEATS_PER_LEASE = 5
 # As fractions of a lease. A worker that misses two beats is no longer counted on.
@@ -23,10 +23,12 @@ SILENCE = 0.5
 # A newcomer may have started just as an outage ended. The others renew well within this.
 NEWCOMER_WAIT = 0.3
 
-_POOLS = Prepared(select(pool_batches.c.pool).where(pool_batches.c.batch_id == bindparam("batch")))
+_POOLS = Prepared(
+    select(pool_batches.c.pool).where(pool_batches.c.batch_id == bindparam("batch")), tuple[str]
+)
 _SAVE = upsert(workers)
-_LAST_BEAT = Prepared(select(workers).where(workers.c.id == bindparam("id")))
-_FORMAT = Prepared(select(table("alembic_version", column("version_num"))))
+_LAST_BEAT = Prepared(select(workers).where(workers.c.id == bindparam("id")), WorkerRow)
+_FORMAT = Prepared(select(table("alembic_version", column("version_num"))), tuple[str])
 _LIVE = (
     select(workers)
     .where(workers.c.seen_at + SILENCE * workers.c.lease >= bindparam("now"))
@@ -71,7 +73,7 @@ def beat(tx: Transaction, worker: Worker) -> float:
     After an outage or a sleep every lease looks lapsed, though its holder is about to renew it.
     So a worker that sees a gap in its own beats waits one whole lease first.
     """
-    [(format,)], beats = tx.rows_of_each((_FORMAT, {}), (_LAST_BEAT, {"id": worker.id}))
+    [(format,)], beats = tx.rows_of_both((_FORMAT, {}), (_LAST_BEAT, {"id": worker.id}))
     if format != REVISIONS[-1]:
         raise LedgerError(
             f"a newer Overnight has upgraded the ledger to format {format}, so this worker must "
@@ -107,7 +109,7 @@ def live(tx: Transaction) -> list[WorkerRecord]:
         WorkerRecord(
             row.id, row.slots, row.models, row.pool, row.started_at, row.seen_at, row.versions or {}
         )
-        for row in tx.rows(_LIVE, now=tx.now)
+        for row in tx.rows(_LIVE, WorkerRow, now=tx.now)
     ]
 
 
@@ -118,7 +120,7 @@ def serving(tx: Transaction, batch_id: str) -> list[WorkerRecord]:
 
 
 def pools_of(tx: Transaction, batch_id: str) -> list[str]:
-    return sorted(pool for (pool,) in tx.rows(_POOLS, batch=batch_id))
+    return sorted(tx.column(_POOLS, batch=batch_id))
 
 
 def needs(line: Line) -> ColumnElement[bool]:
