@@ -130,13 +130,13 @@ def load(location: Location) -> AnyModel:
     raise UsageError(f"{location} names no model: {suggest(location.attribute, models)}")
 
 
-def with_parts(model: AnyModel) -> dict[str, AnyModel]:
-    """A model and all that it hands work to, by name."""
+def with_parts(model: AnyModel, known: Mapping[str, AnyModel | None] = {}) -> dict[str, AnyModel]:
+    """A model and all that it hands work to, by name. Refuses a name that another one has."""
+    if known.get(model.name) not in (None, model):
+        raise UsageError(f"two models are named {model.name}: give one of them name=")
     family = {model.name: model}
     for part in model.parts:
-        for name, member in with_parts(part).items():
-            if family.setdefault(name, member) is not member:
-                raise UsageError(f"two models are named {name}: give one of them name=")
+        family |= with_parts(part, {**known, **family})
     return family
 
 

@@ -87,7 +87,7 @@ class Faults:
             _signal(slot.process, signal.SIGTERM)
             _signal(slot.process, signal.SIGCONT)
         else:
-            # The process that runs the model, or the guardian above it.
+            # The process that runs the model, or the reaper above it.
             with suppress(psutil.Error):
                 self._dice.choice([slot.process, slot.process.parent()]).kill()
 

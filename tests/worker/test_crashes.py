@@ -45,13 +45,13 @@ def test_a_killed_workers_job_resumes_from_its_best_with_the_time_left(any_site)
         assert reasons(client, job) == ["submitted", "claimed", "lapsed", "claimed", "solved"]
 
 
-@pytest.mark.parametrize("victim", ["the model's process", "its guardian"])
+@pytest.mark.parametrize("victim", ["the model's process", "its reaper"])
 def test_a_killed_slots_job_resumes_from_its_best(site, client, victim):
     job = climbing_job(client)
     site.worker("climb")
     saved = wait_until(lambda: job.score)
     process = psutil.Process(attempts(site.folder)[0]["pid"])
-    (process.parent() if victim == "its guardian" else process).kill()
+    (process.parent() if victim == "its reaper" else process).kill()
     assert second_attempt(site)["resume_from"] >= saved
     assert reasons(client, job) == ["submitted", "claimed", "crashed", "claimed"]
 
@@ -153,7 +153,7 @@ def test_native_code_that_holds_the_gil_for_three_leases_runs_once(site, client)
     assert (job.result(), job.attempts, len(attempts(site.folder))) == ("woke", 1, 1)
 
 
-@pytest.mark.parametrize("victim", ["worker", "guardian", "model"])
+@pytest.mark.parametrize("victim", ["worker", "reaper", "model"])
 def test_no_descendant_outlives_a_kill(site, client, victim):
     (job,) = client.submit("models.breed", [{}])
     worker = site.worker("breed")
@@ -161,7 +161,7 @@ def test_no_descendant_outlives_a_kill(site, client, victim):
     family = [process for process in site.processes() if process.pid != worker.pid]
     scratch = runner.environ()["TMPDIR"]
     assert len(family) == 4
-    {"worker": worker, "guardian": runner.parent(), "model": runner}[victim].kill()
+    {"worker": worker, "reaper": runner.parent(), "model": runner}[victim].kill()
     wait_until(lambda: not set(family) & set(site.processes()))
     wait_until(lambda: not os.path.exists(scratch))  # noqa: PTH110
     job.cancel()
@@ -172,7 +172,7 @@ def test_a_slot_that_dies_while_idle_costs_the_next_job_nothing(site, client):
     site.worker("gated")
     client.submit("models.gated", [{}]).wait()
     runner = psutil.Process(attempts(site.folder)[0]["pid"])
-    guardian = runner.parent()
+    reaper = runner.parent()
     runner.kill()
-    wait_until(lambda: not guardian.is_running())
+    wait_until(lambda: not reaper.is_running())
     assert client.submit("models.gated", [{}]).results() == ["attempt 1"]

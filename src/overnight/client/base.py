@@ -102,10 +102,7 @@ class BaseClient:
             self.dispatch.check()
 
     def _remember(self, model: AnyModel, location: Location | None) -> AnyModel:
-        family = catalog.with_parts(model)
-        for name, member in family.items():
-            if self._models.get(name) not in (None, member):
-                raise UsageError(f"two models are named {name}: give one of them name=")
+        family = catalog.with_parts(model, self._models)
         self._models |= family
         if location:
             self._locations |= dict.fromkeys(family.values(), (model, location))

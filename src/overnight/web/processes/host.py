@@ -143,11 +143,7 @@ class Host:
         if catalog.is_name(reference) and reference not in catalog.installed():
             return check_model_name(reference), None
         model = catalog.load(catalog.locate(reference))
-        family = catalog.with_parts(model)
-        for name, member in family.items():
-            if self._loaded.get(name, member) is not member:
-                raise UsageError(f"two models are named {name}: give one of them name=")
-        self._loaded |= family
+        self._loaded |= catalog.with_parts(model, self._loaded)
         return model.name, ModelInfo.of(model)
 
 
