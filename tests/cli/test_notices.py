@@ -1,7 +1,7 @@
 """What someone who waits is told."""
 
 import overnight
-from overnight.cli.shared.terminal import aside
+from overnight.cli.shared.terminal import say_on_stderr
 from overnight.client.notices import PREPARING, delay_notices
 from tests.support.basics import wait_until
 
@@ -24,7 +24,7 @@ def test_a_model_that_is_long_in_preparing_is_mentioned_once(site, capsys):
         batch = client.submit("slow.slow", [1])
         site.start("worker", "--model", "slow.py", "--slots", 1)
         wait_until(lambda: batch.jobs[0].state == "running")
-        notices, said = delay_notices(client, batch.id, aside), []
+        notices, said = delay_notices(client, batch.id, say_on_stderr), []
         for _ in range(3):
             notices.check(give_up=0)
             said.append(capsys.readouterr().err.strip())

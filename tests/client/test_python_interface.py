@@ -96,7 +96,7 @@ def test_a_deadline_that_has_passed_refuses_only_a_new_batch(site, monkeypatch):
 def test_a_writer_that_gives_no_file_is_named():
     model = overnight.model(name="m", writers={"json": lambda p, s: {"tour": s}})(lambda p: p)
     with pytest.raises(overnight.OvernightError, match="text or bytes, not list"):
-        formats.Answer(model, b"1", b"[1]", {}).written_as("json")
+        formats.StoredSolution(model, b"1", b"[1]", {}).written_as("json")
 
 
 def test_mistakes_are_refused_before_anything_is_submitted(site):

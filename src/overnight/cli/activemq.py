@@ -60,13 +60,22 @@ def start(
         ),
     ] = None,
     listen: Annotated[
-        str, typer.Option(metavar="ADDRESS", help="Any but loopback needs credentials.")
+        str,
+        typer.Option(
+            metavar="ADDRESS", help="The address to listen on. Any but loopback needs --user."
+        ),
     ] = "127.0.0.1",
     port: Annotated[
-        int, typer.Option(min=0, max=65535, metavar="N", help="OpenWire: peers, drainers, JMS.")
+        int,
+        typer.Option(
+            min=0,
+            max=65535,
+            metavar="N",
+            help="The OpenWire port, for peers, drainers and JMS clients.",
+        ),
     ] = 61616,
     amqp_port: Annotated[
-        int, typer.Option(min=0, max=65535, metavar="N", help="AMQP 1.0: workers.")
+        int, typer.Option(min=0, max=65535, metavar="N", help="The AMQP 1.0 port, for workers.")
     ] = 5672,
     no_amqp: Annotated[bool, typer.Option("--no-amqp", help="Serve OpenWire alone.")] = False,
     user: User = None,
@@ -104,12 +113,17 @@ def drain(
         ),
     ],
     once: Annotated[
-        bool, typer.Option("--once", help="Drain what is unlocked now; exit 1 if any is kept.")
+        bool,
+        typer.Option(
+            "--once",
+            help="Drain the stores that are free now, and exit: 1 if one is not fully drained.",
+        ),
     ] = False,
     grace: Annotated[
         str | None,
         typer.Option(
-            metavar="TIME", help="How long a store must lie unused: 60s, or none with --once."
+            metavar="TIME",
+            help="How long a store must be unused first. Default: 60s, or 0s with --once.",
         ),
     ] = None,
     user: User = None,
@@ -136,7 +150,7 @@ def drain(
 
 @app.command()
 def status(volume: Volume, as_json: o.AsJson = False) -> None:
-    """List each store as live, orphaned, draining or drained, disturbing none."""
+    """List each store as live, orphaned, draining or drained. It changes nothing."""
     from dataclasses import asdict
 
     from overnight.activemq.status import status

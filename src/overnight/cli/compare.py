@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from overnight.cli.shared import options as o
-from overnight.cli.shared.lookup import existing, jobs_of
-from overnight.cli.shared.terminal import Cell, aside, print_json, print_table, say
+from overnight.cli.shared.lookup import jobs_of, open_existing
+from overnight.cli.shared.terminal import Cell, print_json, print_table, say, say_on_stderr
 from overnight.core.units import plural
 
 if TYPE_CHECKING:
@@ -18,18 +18,18 @@ if TYPE_CHECKING:
 
 def compare(
     a: Annotated[str, typer.Argument(metavar="A", help="A batch's id.")],
-    b: Annotated[str, typer.Argument(metavar="B", help="Another's.")],
+    b: Annotated[str, typer.Argument(metavar="B", help="The id of the batch to compare it with.")],
     as_json: o.AsJson = False,
     db: o.Db = None,
     broker: o.UnusedBroker = None,
 ) -> None:
-    """Show two batches' scores side by side, by job name."""
+    """Show two batches' scores side by side. Jobs are paired by their files or names."""
     from overnight.client.comparison import pair_up
 
-    with existing(db, broker) as client:
+    with open_existing(db, broker) as client:
         pairs = pair_up(jobs_of(client, a), jobs_of(client, b))
     if pairs and pairs[0].mismatch:
-        aside(f"The scores cannot be compared: {pairs[0].mismatch}.")
+        say_on_stderr(f"The scores cannot be compared: {pairs[0].mismatch}.")
     if as_json:
         print_json({"a": a, "b": b, "jobs": [pair.document() for pair in pairs]})
         return

@@ -11,8 +11,8 @@ import typer
 
 from overnight.cli.logs import print_log
 from overnight.cli.shared import options as o
-from overnight.cli.shared.lookup import existing
-from overnight.cli.shared.terminal import aside, print_json, print_table, say
+from overnight.cli.shared.lookup import open_existing
+from overnight.cli.shared.terminal import print_json, print_table, say, say_on_stderr
 from overnight.core.errors import NotFound, UsageError
 from overnight.core.job import State
 from overnight.core.units import plural
@@ -32,11 +32,11 @@ _MESSAGE_ID = re.compile(r"m[0-9a-f]{11}")
 
 @app.command("list")
 def list_dead(as_json: o.AsJson = False, db: o.Db = None, broker: o.BrokerUrl = None) -> None:
-    """List the dead letters."""
+    """List the dead jobs and, with --broker, the messages in its dead-letter queue."""
     from overnight.client import maintenance
     from overnight.client.reports.status import job_document
 
-    with _places(db, broker) as (client, queues):
+    with _ledger_and_broker(db, broker) as (client, queues):
         jobs = maintenance.dead_jobs(client) if client else []
         letters = queues.dead_letters() if queues else []
         if as_json:
@@ -58,14 +58,18 @@ def list_dead(as_json: o.AsJson = False, db: o.Db = None, broker: o.BrokerUrl = 
 
 @app.command()
 def show(
-    id: Annotated[str, typer.Argument(metavar="ID")], db: o.Db = None, broker: o.BrokerUrl = None
+    id: Annotated[str, typer.Argument(metavar="ID", help="A dead job's id, or a message's.")],
+    db: o.Db = None,
+    broker: o.BrokerUrl = None,
 ) -> None:
     """Show why a job died and what it printed, or why a message was set aside and its body."""
-    with _places(db, broker) as (client, queues):
+    with _ledger_and_broker(db, broker) as (client, queues):
         if not client or _MESSAGE_ID.fullmatch(id):
             [letter] = _letters(queues, [id])
             # Only the body goes to standard output, so that it can be saved, mended and sent again.
-            aside(f"{id}, from {letter.message.queue or 'an unknown queue'}: {letter.reason}")
+            say_on_stderr(
+                f"{id}, from {letter.message.queue or 'an unknown queue'}: {letter.reason}"
+            )
             say(letter.message.body.decode(errors="replace"))
             return
         job = client.job(id).record
@@ -77,9 +81,15 @@ def show(
 @app.command()
 def requeue(
     ids: Annotated[
-        list[str] | None, typer.Argument(metavar="[ID]...", help="Jobs, batches or messages.")
+        list[str] | None,
+        typer.Argument(metavar="[ID]...", help="Ids of jobs, batches or messages."),
     ] = None,
-    everything: Annotated[bool, typer.Option("--all", help="Every dead letter.")] = False,
+    everything: Annotated[
+        bool,
+        typer.Option(
+            "--all", help="Requeue every dead job, and every message that a worker set aside."
+        ),
+    ] = False,
     db: o.Db = None,
     broker: o.BrokerUrl = None,
 ) -> None:
@@ -89,7 +99,7 @@ def requeue(
     if bool(ids) == everything:
         raise UsageError("give either the ids to requeue or --all")
     counts = []
-    with _places(db, broker) as (client, queues):
+    with _ledger_and_broker(db, broker) as (client, queues):
         if ids:
             of_messages = [id for id in ids if not client or _MESSAGE_ID.fullmatch(id)]
             of_jobs = [id for id in ids if id not in of_messages]
@@ -101,7 +111,9 @@ def requeue(
             counts.append(plural(maintenance.requeue_dead(client, of_jobs), "job"))
         for letter in letters:
             if not letter.message.queue:
-                aside(f"{letter.id} stays: the broker did not record which queue it came from.")
+                say_on_stderr(
+                    f"{letter.id} stays: the broker did not record which queue it came from."
+                )
         if queues:
             moved = queues.requeue({letter.id for letter in letters}) if letters else []
             counts.append(plural(len(moved), "message"))
@@ -109,7 +121,9 @@ def requeue(
 
 
 @contextmanager
-def _places(db: str | None, url: str | None) -> Iterator[tuple[Client | None, Broker | None]]:
+def _ledger_and_broker(
+    db: str | None, url: str | None
+) -> Iterator[tuple[Client | None, Broker | None]]:
     """With a broker alone, there is no ledger to look in."""
     with ExitStack() as stack:
         broker = None
@@ -117,7 +131,7 @@ def _places(db: str | None, url: str | None) -> Iterator[tuple[Client | None, Br
             from overnight.brokers import open_broker
 
             broker = stack.enter_context(open_broker(url))
-        yield stack.enter_context(existing(db)) if db or not url else None, broker
+        yield stack.enter_context(open_existing(db)) if db or not url else None, broker
 
 
 def _letters(broker: Broker | None, ids: list[str]) -> list[DeadLetter]:
@@ -133,5 +147,7 @@ def _our_letters(broker: Broker) -> list[DeadLetter]:
     """Other applications may share the dead-letter queue, and `--all` must not replay theirs."""
     letters = broker.dead_letters()
     if others := sum(not letter.is_ours for letter in letters):
-        aside(f"Leaving {plural(others, 'message')} that no worker set aside: requeue those by id.")
+        say_on_stderr(
+            f"Leaving {plural(others, 'message')} that no worker set aside: requeue those by id."
+        )
     return [letter for letter in letters if letter.is_ours]

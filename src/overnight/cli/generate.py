@@ -13,14 +13,16 @@ from overnight.core.errors import UsageError
 
 
 def generate(
-    model: Annotated[str, typer.Argument(metavar="MODEL", help="Such as timetable.")],
-    size: Annotated[int, typer.Option(metavar="N", min=1, help="Lessons, stops and so on.")] = 100,
+    model: Annotated[str, typer.Argument(metavar="MODEL", help="The model, such as timetable.")],
+    size: Annotated[
+        int, typer.Option(metavar="N", min=1, help="How large: lessons, stops and so on.")
+    ] = 100,
     seed: Annotated[int, typer.Option(metavar="S", min=0, help="The random seed.")] = 0,
     format: Annotated[
-        str, typer.Option("--format", metavar="FORMAT", help="Such as xlsx.")
+        str, typer.Option("--format", metavar="FORMAT", help="The file format, such as xlsx.")
     ] = "json",
 ) -> None:
-    """Print a demo problem."""
+    """Print a demo problem of a model, to save as a file and solve."""
     from overnight import catalog
     from overnight.client.files.formats import demo_format, problem_written_as
 

@@ -6,7 +6,7 @@ from datetime import datetime
 from typing import TYPE_CHECKING
 
 from overnight.cli.shared import options as o
-from overnight.cli.shared.lookup import existing, jobs_of
+from overnight.cli.shared.lookup import jobs_of, open_existing
 from overnight.cli.shared.terminal import say
 
 if TYPE_CHECKING:
@@ -15,8 +15,8 @@ if TYPE_CHECKING:
 
 
 def logs(id: o.Id, db: o.Db = None, broker: o.UnusedBroker = None) -> None:
-    """Show what happened to a job, what its model printed, and its error."""
-    with existing(db, broker) as client:
+    """Show a job's history, what its model printed, and its error. For a batch, each job's."""
+    with open_existing(db, broker) as client:
         for job in jobs_of(client, id):
             print_log(client, job)
 

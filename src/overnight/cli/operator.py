@@ -22,17 +22,26 @@ def operator(
     context: typer.Context,
     namespace: Annotated[
         list[str] | None,
-        typer.Option(metavar="NAME", help="Where to look for Solvers. Repeatable. Default: all."),
+        typer.Option(
+            metavar="NAME", help="A namespace to watch for Solvers. Repeatable. Default: all."
+        ),
     ] = None,
     resync: Annotated[
-        str, typer.Option(metavar="30s", help="How often to check every Solver, events or none.")
+        str,
+        typer.Option(metavar="30s", help="How often to check every Solver, even if none changed."),
     ] = "30s",
     liveness: Annotated[
         str | None,
-        typer.Option(metavar="URL", help="Answer probes, as at http://0.0.0.0:8081/healthz."),
+        typer.Option(
+            metavar="URL",
+            help="Answer liveness probes at this URL, such as http://0.0.0.0:8081/healthz.",
+        ),
     ] = None,
 ) -> None:
-    """Keep a Deployment of workers, and KEDA's scaling of it, for each Kubernetes Solver."""
+    """Run the Kubernetes operator.
+
+    For each Solver resource it keeps a Deployment of workers, which KEDA scales.
+    """
     if context.invoked_subcommand:
         return
     if (interval := seconds(resync)) < 1:
@@ -48,10 +57,10 @@ def operator(
 @app.command()
 def render(
     file: Annotated[
-        Path, typer.Argument(metavar="FILE", help="Solvers, in YAML. - is standard input.")
+        Path, typer.Argument(metavar="FILE", help="Solvers in YAML, or - for standard input.")
     ],
 ) -> None:
-    """Print what the operator would make, to apply it without one."""
+    """Print the resources that the operator would make, to apply them without running it."""
     with _kubernetes_extra():
         from overnight.operator import rendering
     with nullcontext(sys.stdin.buffer) if str(file) == "-" else file.open("rb") as stream:

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from overnight.cli.shared import options as o
-from overnight.cli.shared.lookup import existing
+from overnight.cli.shared.lookup import open_existing
 from overnight.cli.shared.terminal import say
 from overnight.core.errors import UsageError
 from overnight.core.units import plural, seconds
@@ -15,18 +15,18 @@ from overnight.core.units import plural, seconds
 
 def prune(
     older_than: Annotated[
-        str, typer.Option(metavar="30d", help="How long ago a batch's last job must have ended.")
+        str, typer.Option(metavar="30d", help="Delete batches whose last job ended this long ago.")
     ],
     db: o.Db = None,
     broker: o.UnusedBroker = None,
 ) -> None:
-    """Delete old finished batches, with their solutions and logs."""
+    """Delete old finished batches, with their problems, solutions and logs."""
     from overnight.client import maintenance
 
     # Elsewhere a bare number is seconds. Here that guess would delete nearly everything.
     if older_than.replace(".", "", 1).strip(" 0").isdigit():
         raise UsageError(f"--older-than needs a unit, as in {older_than}d")
     age = seconds(older_than)
-    with existing(db) as client:
+    with open_existing(db) as client:
         batches, jobs = maintenance.prune(client, age)
     say(f"Deleted {plural(batches, 'batch')} with {plural(jobs, 'job')}.")

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from overnight.cli.shared import options as o
-from overnight.cli.shared.lookup import existing, jobs_of
-from overnight.cli.shared.terminal import aside
+from overnight.cli.shared.lookup import jobs_of, open_existing
+from overnight.cli.shared.terminal import say_on_stderr
 
 if TYPE_CHECKING:
     pass
@@ -22,30 +22,32 @@ def results(
     model: Annotated[
         str | None,
         typer.Option(
-            "--model", metavar="MODEL", help="Your own model, for the formats that it writes."
+            "--model",
+            metavar="MODEL",
+            help="The batch's model, if it is not installed. Without it, solutions are in JSON.",
         ),
     ] = None,
     db: o.Db = None,
     broker: o.UnusedBroker = None,
 ) -> None:
-    """Write the solutions to a folder. An unfinished job gives its best so far."""
-    from overnight.cli.shared.reporting import conclude
+    """Write solutions and summary.csv to a folder. An unfinished job gives its best so far."""
+    from overnight.cli.shared.reporting import finish_export
     from overnight.client.files.export import Export
     from overnight.client.files.outputs import OutputFolder
 
-    with existing(db, broker) as client:
+    with open_existing(db, broker) as client:
         jobs = jobs_of(client, id)
         if model:
             client.learn(model)
         folder = OutputFolder(out, (Path(job.path) for job in jobs if job.path))
         export = Export(client, folder, format)
-        # A refusal comes before anything is written.
+        # A path or a format that cannot be used raises here, before anything is written.
         for job in jobs:
             export.path_for(job)
         for job in jobs:
             export.write(job)
-        status = conclude(export, jobs)
+        status = finish_export(export, jobs)
         came_as_json = all(job.format in ("", "json") for job in jobs)
         if not (came_as_json or format or client.known_model(jobs[0].model)):
-            aside("They are in JSON. For the model's own formats, name it with --model.")
+            say_on_stderr("They are in JSON. For the model's own formats, name it with --model.")
     raise typer.Exit(status)

@@ -3,20 +3,20 @@
 from __future__ import annotations
 
 from overnight.cli.shared import options as o
-from overnight.cli.shared.lookup import existing, find
+from overnight.cli.shared.lookup import find, open_existing
 from overnight.cli.shared.terminal import say
 from overnight.core.units import plural
 
 
 def retry(id: o.Id, db: o.Db = None, broker: o.UnusedBroker = None) -> None:
-    """Run again what failed or died, each job from its best and with the workers' version.
+    """Run again the jobs that failed or died, each from its best solution.
 
-    Jobs that wait for a version which no live worker has go to the workers' version too.
+    They use the workers' version of the model. So do jobs that wait for a version no worker has.
     """
     from overnight.client.batch import Batch
     from overnight.client.notices import missing_workers
 
-    with existing(db, broker) as client:
+    with open_existing(db, broker) as client:
         found = find(client, id)
         if not (count := found.retry()):
             say(f"Nothing in {id} can be retried: only jobs that failed or died can.")

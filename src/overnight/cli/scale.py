@@ -18,7 +18,7 @@ def scale(
         int, typer.Option("--max", metavar="N", min=1, help="The most workers to run at once.")
     ],
     cooldown: Annotated[
-        str, typer.Option(metavar="30s", help="How long a worker stays once it is not needed.")
+        str, typer.Option(metavar="30s", help="How long an idle worker is kept.")
     ] = "30s",
     model: o.ModelNames = None,
     slots: Annotated[
@@ -33,7 +33,9 @@ def scale(
 ) -> None:
     """Start workers as work arrives, and retire them when it is done.
 
-    With --broker and no --db they are stateless. Limits are for inline requests that carry none.
+    With --broker and no --db, the workers share no ledger and reply through the broker.
+
+    The limits are defaults for a broker's requests, which may set their own.
     """
     from overnight.client.client import open_client
     from overnight.client.maintenance import autoscaler
@@ -41,7 +43,7 @@ def scale(
     from overnight.worker.main import LEAVING_SIGNALS
     from overnight.worker.settings import Settings
 
-    patience = seconds(cooldown)
+    cooldown_seconds = seconds(cooldown)
     locations = services.locations(model)
     limits = services.default_limits(Limits.read(time, unimproved, target, memory), broker)
     broker = hosting.with_login(broker)
@@ -49,6 +51,6 @@ def scale(
     services.start_log()
     stateless = broker and not db
     with nullcontext() if stateless else open_client(db, create=True, connections=1) as client:
-        scaler = autoscaler(client, template, most, patience)
+        scaler = autoscaler(client, template, most, cooldown_seconds)
         with services.until_stopped(*LEAVING_SIGNALS):
             scaler.run()

@@ -21,7 +21,11 @@ def score(
     file: Annotated[Path, typer.Argument(metavar="FILE", help="The problem.", readable=False)],
     solution: Annotated[
         Path | None,
-        typer.Option(metavar="FILE", help="Default: what is placed in FILE.", readable=False),
+        typer.Option(
+            metavar="FILE",
+            help="The solution. Default: the one that the problem's file holds.",
+            readable=False,
+        ),
     ] = None,
     model: o.ModelName = None,
     param: o.Params = None,
@@ -30,7 +34,10 @@ def score(
     ] = False,
     as_json: o.AsJson = False,
 ) -> None:
-    """Score a solution and explain it, rule by rule, without solving."""
+    """Score a solution and explain it, rule by rule, without solving.
+
+    The exit status is 3 if the solution breaks a hard rule.
+    """
     from overnight import catalog
     from overnight.client.files.explanation import explain_files
     from overnight.client.files.inputs import open_source
@@ -51,7 +58,7 @@ def score(
         print_json(document)
     else:
         _print_explanation(document, None if everything else VIOLATIONS_SHOWN)
-    raise typer.Exit(exits.ALL_WELL if document["feasible"] else exits.NOT_FEASIBLE)
+    raise typer.Exit(exits.SUCCESS if document["feasible"] else exits.NOT_FEASIBLE)
 
 
 def _print_explanation(document: dict[str, Any], most: int | None) -> None:

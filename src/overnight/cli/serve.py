@@ -22,14 +22,19 @@ _ACCESS = "Access"
 
 def serve(
     port: Annotated[
-        int, typer.Option(metavar="N", min=0, max=65535, help="0 takes any free port.")
+        int,
+        typer.Option(
+            metavar="N", min=0, max=65535, help="The port to listen on. 0 takes any free one."
+        ),
     ] = 8080,
     workers: Annotated[
         int | None,
-        typer.Option(metavar="N", min=0, help="Jobs to solve here at once. Default: one a core."),
+        typer.Option(
+            metavar="N", min=0, help="Jobs to solve here at once. Default: one for each core."
+        ),
     ] = None,
     cooldown: Annotated[
-        str, typer.Option(metavar="5m", help="How long a worker stays once it is not needed.")
+        str, typer.Option(metavar="5m", help="How long an idle local worker is kept.")
     ] = "5m",
     model: o.ModelNames = None,
     db: o.Db = None,
@@ -38,7 +43,7 @@ def serve(
         str,
         typer.Option(
             metavar="ADDRESS",
-            help="Where to listen. Any but loopback needs a token.",
+            help="The address to listen on. Any but loopback needs a token.",
             rich_help_panel=_ACCESS,
         ),
     ] = "127.0.0.1",
@@ -47,7 +52,8 @@ def serve(
         typer.Option(
             metavar="TEXT",
             envvar="OVERNIGHT_TOKEN",
-            help="What users must give. Prefer the variable: others can read a command line.",
+            help="The secret that users must give. "
+            "Prefer the variable: other users of the machine can read a command line.",
             rich_help_panel=_ACCESS,
         ),
     ] = None,
@@ -56,12 +62,16 @@ def serve(
         typer.Option(
             metavar="NAME",
             envvar="OVERNIGHT_ALLOW_HOST",
-            help="A name by which the server is reached. Repeatable, and * is any text.",
+            help="A host name by which the server is reached, where * is any text. Repeatable. "
+            "It needs a token.",
             rich_help_panel=_ACCESS,
         ),
     ] = None,
     max_body: Annotated[
-        str, typer.Option(metavar="128M", help="The largest request.", rich_help_panel=_ACCESS)
+        str,
+        typer.Option(
+            metavar="128M", help="The largest request to accept.", rich_help_panel=_ACCESS
+        ),
     ] = "128M",
     max_time: Annotated[
         str,
@@ -84,7 +94,7 @@ def serve(
     access = Access(host, token, allow_host or ())
     # Models run in children of this process, and what they print is shown on the page.
     os.environ.pop("OVERNIGHT_TOKEN", None)
-    body_limit, patience = byte_count(max_body), seconds(cooldown)
+    body_limit, cooldown_seconds = byte_count(max_body), seconds(cooldown)
     time_limit, memory_limit = seconds(max_time), byte_count(max_memory)
     # It refuses what is too small to be meant.
     Limits(time_limit, memory=memory_limit)
@@ -116,9 +126,9 @@ def serve(
         service = Service(client, processes, access, body_limit, slots)
         if slots:
             template = Settings(models=locations, slots=1, broker=broker)
-            scaler = autoscaler(client, template, slots, patience)
+            scaler = autoscaler(client, template, slots, cooldown_seconds)
             service.autoscaler = stack.enter_context(scaler)
-        models = service.offer.models
+        models = service.served.models
         names = (name if models[name] else f"{name} (not installed here)" for name in models)
         greeting = (
             f"Overnight is at {address_of(listener)}{' (it asks for the token)' if token else ''}\n"

@@ -14,7 +14,7 @@ import typer
 from overnight.cli.shared import exits
 from overnight.cli.shared import options as o
 from overnight.cli.shared.new_batch import model_for, read_settings
-from overnight.cli.shared.terminal import aside, say, show_log
+from overnight.cli.shared.terminal import say, say_on_stderr, show_log
 from overnight.core.units import plural
 
 if TYPE_CHECKING:
@@ -27,7 +27,7 @@ MODEL_CHANGED = (
     "The model has changed since batch {0} was interrupted, so this starts afresh. "
     "`overnight results {0}` gives what that one has."
 )
-WORKERS_GO_ON = (
+REQUESTS_STILL_SENT = (
     "The broker's workers do not hear of it, and will solve every request that was sent: "
     "run the same command to continue, and collect their replies."
 )
@@ -45,7 +45,7 @@ def solve(
         typer.Option(
             metavar="N",
             min=0,
-            help="Jobs to solve here at once. Default: one a core, or with a broker none.",
+            help="Jobs to solve here at once. Default: one for each core, or 0 with --broker.",
         ),
     ] = None,
     db: o.Db = None,
@@ -62,10 +62,13 @@ def solve(
     key: o.Key = None,
     any_version: o.AnyVersion = False,
 ) -> None:
-    """Solve files on this machine. If it is interrupted, the same command continues."""
-    terms = read_settings(context.params)
+    """Solve files and write the results. If it is interrupted, the same command continues.
+
+    The exit status is as for `wait`.
+    """
+    settings = read_settings(context.params)
     from overnight.cli.shared.progress import follow
-    from overnight.cli.shared.reporting import conclude
+    from overnight.cli.shared.reporting import finish_export
     from overnight.client import submission
     from overnight.client.client import open_for_submitting
     from overnight.client.files.export import Export
@@ -75,7 +78,7 @@ def solve(
     from overnight.core.job import State
     from overnight.worker.settings import core_count
 
-    reference, loaded, problems = model_for(files, model, terms.params)
+    reference, loaded, problems = model_for(files, model, settings.params)
     folder = OutputFolder(out, files)
     folder.plan((f, output_format(loaded, f.suffix.lower()[1:], format)) for f in files)
     folder.check_writable()
@@ -89,13 +92,15 @@ def solve(
     try:
         with open_for_submitting(db, broker, slots, _sent_folder(files, out, broker)) as client:
             batch = submission.submit(
-                client, reference, problems, terms, resumable=True, format=format
+                client, reference, problems, settings, resumable=True, format=format
             )
             say(_first_line(batch, slots, client.dispatch))
             if earlier := submission.interrupted_before(client, batch):
-                aside(MODEL_CHANGED.format(earlier))
+                say_on_stderr(MODEL_CHANGED.format(earlier))
             if stateless and not slots:
-                aside("Waiting for the broker's workers. To solve here too, add --workers N.")
+                say_on_stderr(
+                    "Waiting for the broker's workers. To solve here too, add --workers N."
+                )
             export = Export(client, folder, format)
 
             def write(job: JobRecord) -> None:
@@ -110,12 +115,12 @@ def solve(
             for job in jobs:
                 write(job)
             say()
-            status = conclude(export, jobs, in_ledger=not stateless)
+            status = finish_export(export, jobs, in_ledger=not stateless)
             if not export.failures:
                 submission.end_resuming(client, batch)
     except KeyboardInterrupt:
-        outlook = WORKERS_GO_ON if stateless else PROGRESS_SAVED
-        aside(f"Interrupted. {outlook}" if batch is not None else "Interrupted.")
+        outlook = REQUESTS_STILL_SENT if stateless else PROGRESS_SAVED
+        say_on_stderr(f"Interrupted. {outlook}" if batch is not None else "Interrupted.")
         raise typer.Exit(exits.INTERRUPTED) from None
     raise typer.Exit(status)
 

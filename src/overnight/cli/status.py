@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from overnight.cli.shared import options as o
-from overnight.cli.shared.lookup import BROKER_ALONE, existing, jobs_of
-from overnight.cli.shared.terminal import aside, print_json, print_table, say
+from overnight.cli.shared.lookup import BROKER_ALONE, jobs_of, open_existing
+from overnight.cli.shared.terminal import print_json, print_table, say, say_on_stderr
 from overnight.core.errors import NotFound
 
 if TYPE_CHECKING:
@@ -20,7 +20,10 @@ RECENT_BATCHES = 20
 
 def status(
     id: Annotated[
-        str | None, typer.Argument(metavar="[ID]", help="Default: the latest batches.")
+        str | None,
+        typer.Argument(
+            metavar="[ID]", help="A batch's id, or a job's. Default: the latest batches."
+        ),
     ] = None,
     as_json: o.AsJson = False,
     db: o.Db = None,
@@ -30,13 +33,13 @@ def status(
     if id is None:
         _overview(db, as_json)
         if broker and not db:
-            aside(BROKER_ALONE)
+            say_on_stderr(BROKER_ALONE)
         return
     from overnight.cli.shared import tables
     from overnight.client.notices import deadline_outlook, missing_workers
     from overnight.client.reports.status import status_document
 
-    with existing(db, broker) as client:
+    with open_existing(db, broker) as client:
         jobs = jobs_of(client, id)
         batch = client.batch(jobs[0].batch_id if jobs else id).record
         missing = None
@@ -45,13 +48,13 @@ def status(
         if as_json:
             print_json(status_document(client, id, jobs))
             if missing:
-                aside(missing)
+                say_on_stderr(missing)
             return
         version = f", version {batch.version}" if batch.version else ""
         say(f"Batch {batch.id} of {batch.model}{version}, submitted {_when(batch.created_at)}\n")
         tables.print_jobs(jobs, client)
         say()
-        tables.print_verdict(jobs)
+        tables.print_totals(jobs)
         tables.print_about_results(client, jobs)
         for notice in filter(None, (deadline_outlook(client, batch), missing)):
             say(notice, "" if notice.startswith("On course") else "yellow")
@@ -64,7 +67,7 @@ def _overview(db: str | None, as_json: bool) -> None:
 
     recent, live, missing = [], [], set[str | None]()
     try:
-        with existing(db) as client:
+        with open_existing(db) as client:
             recent, live = batches.latest(client, RECENT_BATCHES), cluster.live_workers(client)
             missing = {missing_workers(client, b.id) for b, c in recent if c.ended_at is None}
     except NotFound:

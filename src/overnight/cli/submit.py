@@ -12,7 +12,7 @@ import typer
 from overnight import catalog
 from overnight.cli.shared import options as o
 from overnight.cli.shared.new_batch import model_for, read_settings
-from overnight.cli.shared.terminal import aside, show_log
+from overnight.cli.shared.terminal import say_on_stderr, show_log
 from overnight.core.errors import UsageError, suggest
 
 if TYPE_CHECKING:
@@ -38,8 +38,11 @@ def submit(
     key: o.Key = None,
     any_version: o.AnyVersion = False,
 ) -> None:
-    """Queue files for workers to solve, all or none, and print the batch's id."""
-    terms = read_settings(context.params)
+    """Queue files for workers to solve, and print the batch's id.
+
+    Every file is checked first. If one is wrong, nothing is queued.
+    """
+    settings = read_settings(context.params)
     from overnight.client import submission
     from overnight.client.client import connect
     from overnight.client.notices import other_version
@@ -52,13 +55,15 @@ def submit(
     show_log(logging.WARNING)
     # Only the id is printed, whatever the model prints as it is imported or reads a file.
     with redirect_stdout(sys.stderr):
-        reference, loaded, problems = model_for(files, model, terms.params)
+        reference, loaded, problems = model_for(files, model, settings.params)
         with connect(db, broker=broker) as client:
-            batch = submission.submit(client, reference, problems, terms)
+            batch = submission.submit(client, reference, problems, settings)
             if notice := other_version(client, batch.id):
-                aside(notice)
+                say_on_stderr(notice)
     print(batch.id)
     if loaded is None:
-        aside(f"The model {batch.model} is not installed here, so a worker must bring it.")
+        say_on_stderr(f"The model {batch.model} is not installed here, so a worker must bring it.")
         hint = suggest(batch.model, catalog.installed())
-        aside(f"Or {hint}" if hint.endswith("?") else "Or name its file: --model FILE.py:FUNCTION.")
+        say_on_stderr(
+            f"Or {hint}" if hint.endswith("?") else "Or name its file: --model FILE.py:FUNCTION."
+        )

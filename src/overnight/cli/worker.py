@@ -17,16 +17,20 @@ def worker(
     model: o.ModelNames = None,
     slots: Annotated[
         int | None,
-        typer.Option(metavar="N", min=1, help="Jobs to run at once. Default: one a core."),
+        typer.Option(metavar="N", min=1, help="Jobs to run at once. Default: one for each core."),
     ] = None,
     exit_when_idle: Annotated[
         str | None, typer.Option(metavar="30s", help="Exit after this long with nothing to do.")
     ] = None,
     lease: Annotated[
-        str, typer.Option(metavar="10s", help="How long a silence lets others take its jobs.")
+        str,
+        typer.Option(metavar="10s", help="How long it may be silent before others take its jobs."),
     ] = f"{LEASE_SECONDS:g}s",
     grace: Annotated[
-        str, typer.Option(metavar="5s", help="How long a model may overrun before it is killed.")
+        str,
+        typer.Option(
+            metavar="5s", help="How long a model may overrun its time before it is killed."
+        ),
     ] = f"{GRACE_SECONDS:g}s",
     db: o.Db = None,
     broker: o.BrokerUrl = None,
@@ -35,9 +39,11 @@ def worker(
     target: o.Target = None,
     memory: o.Memory = None,
 ) -> None:
-    """Take and run jobs. On SIGTERM or Ctrl-C, hand them back with their best.
+    """Take jobs and solve them. On SIGTERM or Ctrl-C, save their best and hand them back.
 
-    With --broker and no --db it is stateless. Its limits are for inline requests that carry none.
+    With --broker and no --db, it shares no ledger and replies through the broker.
+
+    The limits are defaults for a broker's requests, which may set their own.
     """
     from overnight.worker import hosting
     from overnight.worker.main import run_worker

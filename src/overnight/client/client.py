@@ -14,7 +14,7 @@ from overnight import catalog
 from overnight.client.base import BaseClient
 from overnight.client.batch import Batch
 from overnight.client.job import Job
-from overnight.client.options import BatchOptions, Terms
+from overnight.client.options import BatchOptions, BatchSettings
 from overnight.core.errors import UsageError
 from overnight.ledger import open_ledger
 from overnight.ledger.jobs import submitting
@@ -85,10 +85,10 @@ class Client(BaseClient):
         from overnight.client.files.inputs import check_param_keys
         from overnight.client.submission import submit
 
-        terms = Terms.read(options)
-        if terms.params and (known := self.learn(model)[1]):
-            check_param_keys(known, options.get("params") or {}, terms.params)
-        return submit(self, model, problems, terms)
+        settings = BatchSettings.read(options)
+        if settings.params and (known := self.learn(model)[1]):
+            check_param_keys(known, options.get("params") or {}, settings.params)
+        return submit(self, model, problems, settings)
 
     def batch(self, batch_id: str, model: AnyModel | str | None = None) -> Batch:
         """Find an earlier batch by its id.

@@ -8,9 +8,9 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 from overnight.client.files.job_names import Counterparts
+from overnight.client.records import JobRecord, has_no_result
 from overnight.core.job import State
 from overnight.core.score import Grade, Score
-from overnight.ledger.reads.records import JobRecord
 
 # Sums of floats in another order differ by less than this share of their size.
 NOISE = 1e-9
@@ -33,7 +33,7 @@ class Pair:
         """A result beats a job that ended with none, whatever that one had saved."""
         if not (self.a and self.b):
             return None
-        if _is_lost(self.a) or _is_lost(self.b):
+        if has_no_result(self.a) or has_no_result(self.b):
             return (
                 "a" if self.a.state is State.DONE else "b" if self.b.state is State.DONE else None
             )
@@ -78,10 +78,6 @@ def _directions(jobs: Sequence[JobRecord]) -> set[bool]:
         soft = grade.value.soft if isinstance(grade.value, Score) else grade.value
         directions.add(soft == grade.rank[2])
     return directions
-
-
-def _is_lost(job: JobRecord) -> bool:
-    return job.state.finished and job.state is not State.DONE
 
 
 def _better(a: Grade, b: Grade) -> Better:

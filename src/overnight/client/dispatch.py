@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 
 from overnight.brokers import Broker, BrokerAway
 from overnight.brokers.contract import warn
-from overnight.client.options import Terms
+from overnight.client.options import BatchSettings
 from overnight.ledger import Ledger
 from overnight.ledger.jobs.submitting import NewJob
 from overnight.relay.outbox_sender import OutboxSender
@@ -20,8 +20,10 @@ class Dispatch:
         self._ledger, self.broker = ledger, broker
         self._declared: set[str] = set()
 
-    def admit(self, model: str, terms: Terms, jobs: Iterable[NewJob]) -> Iterator[NewJob]:
-        """Pass the jobs on, having refused before anything is submitted what cannot be sent."""
+    def check_jobs(
+        self, model: str, settings: BatchSettings, jobs: Iterable[NewJob]
+    ) -> Iterator[NewJob]:
+        """Pass the jobs on. Raises, before anything is submitted, if they could not be sent."""
         self.declare_for(model)
         yield from jobs
 

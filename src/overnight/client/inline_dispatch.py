@@ -1,6 +1,6 @@
 """A client with a broker alone: it sends its problems inline, and collects its own replies.
 
-A ledger of its own mirrors the requests and replies, so batches and jobs work as they do anywhere.
+It records requests and replies in a private ledger, so that `Batch` and `Job` work as usual.
 """
 
 from __future__ import annotations
@@ -17,7 +17,7 @@ from overnight.brokers.requests import Request, why_too_long
 from overnight.brokers.url import PRIVATE_QUEUE_PREFIX
 from overnight.client.dispatch import Dispatch
 from overnight.client.files.job_buffer import MAX_JOBS
-from overnight.client.options import Terms
+from overnight.client.options import BatchSettings
 from overnight.core.checks import MAX_DOCUMENT_BYTES, MAX_NAME_LENGTH
 from overnight.core.errors import BadInput, Fault, JobError, LedgerAway, UsageError
 from overnight.core.job import State
@@ -51,16 +51,20 @@ class InlineDispatch(Dispatch):
         self._wake, self._closed = threading.Event(), threading.Event()
         self._collector = threading.Thread(target=self._collect, name="replies", daemon=True)
 
-    def admit(self, model: str, terms: Terms, jobs: Iterable[NewJob]) -> Iterator[NewJob]:
+    def check_jobs(
+        self, model: str, settings: BatchSettings, jobs: Iterable[NewJob]
+    ) -> Iterator[NewJob]:
         for option in ("by", "priority", "start_from", "key"):
-            if getattr(terms, option):
+            if getattr(settings, option):
                 raise UsageError(f"'{option}' needs a shared ledger: give --db beside --broker")
-        if advice := why_too_long(terms.limits, self.broker.max_hold):
+        if advice := why_too_long(settings.limits, self.broker.max_hold):
             raise UsageError(advice)
         queue = self.broker.url.queues_of(model).requests
         most, faults = min(self.broker.max_body(queue), MAX_DOCUMENT_BYTES), []
-        for job in super().admit(model, terms, jobs):
-            bare = Request(b"", model, job.name, terms.limits, terms.seed, terms.params).body()
+        for job in super().check_jobs(model, settings, jobs):
+            bare = Request(
+                b"", model, job.name, settings.limits, settings.seed, settings.params
+            ).body()
             if len(bare) + len(job.problem) + _SPARE_BYTES > most:
                 cause = (
                     f"it has {len(job.problem):,} bytes, and the queue '{queue}' takes {most:,}. "

@@ -5,7 +5,7 @@ from __future__ import annotations
 import logging
 import math
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import TypeVar
 
@@ -24,6 +24,10 @@ CHECK_SECONDS = 5.0
 # A worker that was started a moment ago is not yet in the ledger.
 FIRST_CHECK_SECONDS = 2.0
 PREPARING = "The model is still loading or compiling. That takes none of a job's time."
+
+
+def some_names(names: Sequence[str], most: int = 10) -> str:
+    return ", ".join(names[:most]) + (", …" if len(names) > most else "")
 
 
 def missing_workers(client: BaseClient, batch_id: str) -> str | None:

@@ -1,4 +1,4 @@
-"""Everything that can be said of a batch besides its model and its problems."""
+"""A batch's options, as given and as checked."""
 
 from __future__ import annotations
 
@@ -37,7 +37,7 @@ class BatchOptions(TypedDict, total=False):
 
 
 @dataclass(frozen=True)
-class Terms:
+class BatchSettings:
     """The options, checked."""
 
     limits: Limits
@@ -50,12 +50,12 @@ class Terms:
     key: str | None
     # On this machine's clock.
     deadline: float | None
-    # Why these terms can only continue an earlier batch, and not make a new one.
+    # Set if the deadline has passed: an earlier batch can be continued, but no new one made.
     refusal: str | None = None
     any_version: bool = False
 
     @classmethod
-    def read(cls, options: BatchOptions) -> Terms:
+    def read(cls, options: BatchOptions) -> BatchSettings:
         for name in options.keys() - BatchOptions.__annotations__.keys():
             known = BatchOptions.__annotations__
             raise UsageError(f"a batch has no option '{name}': {suggest(name, known)}")
@@ -86,10 +86,10 @@ class Terms:
 
     def fingerprint(self) -> bytes:
         """The same for a repeat of the same options, though `--by 8h` then means a later time."""
-        terms = asdict(self) | dict.fromkeys(["deadline", "refusal", "key"])
+        settings = asdict(self) | dict.fromkeys(["deadline", "refusal", "key"])
         # A repeat may add it, to go on after the model has changed.
-        del terms["any_version"]
-        return json.dumps(terms, sort_keys=True).encode()
+        del settings["any_version"]
+        return json.dumps(settings, sort_keys=True).encode()
 
 
 def _whole(name: str, value: Any, least: int, most: int) -> int:

@@ -1,5 +1,6 @@
 """The records that a client gives out. They are plain values, with no tie to the database."""
 
+from overnight.core.job import State
 from overnight.ledger.jobs.transitions import Reason
 from overnight.ledger.reads.listings import Improvement
 from overnight.ledger.reads.records import BatchRecord, EventRecord, JobRecord, WorkerRecord
@@ -13,4 +14,10 @@ __all__ = [
     "ModelFigures",
     "Reason",
     "WorkerRecord",
+    "has_no_result",
 ]
+
+
+def has_no_result(job: JobRecord) -> bool:
+    """Whether it failed, died or was cancelled."""
+    return job.state.finished and job.state is not State.DONE

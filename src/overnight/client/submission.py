@@ -8,9 +8,9 @@ from collections.abc import Iterable, Mapping
 from overnight.client.base import BaseClient
 from overnight.client.batch import Batch
 from overnight.client.files.inputs import new_jobs, writable_as
-from overnight.client.files.job_buffer import Spool
-from overnight.client.options import Terms
-from overnight.client.warm_start import before_warming, warmed
+from overnight.client.files.job_buffer import JobBuffer
+from overnight.client.options import BatchSettings
+from overnight.client.warm_start import model_for_reading, with_warm_starts
 from overnight.core.model import AnyModel
 from overnight.ledger.jobs import submitting
 from overnight.ledger.reads import queries
@@ -20,7 +20,7 @@ def submit(
     client: BaseClient,
     model: AnyModel | str,
     problems: Iterable[object] | Mapping[str, object],
-    terms: Terms,
+    settings: BatchSettings,
     *,
     resumable: bool = False,
     format: str | None = None,
@@ -31,38 +31,40 @@ def submit(
     """
     name, known = client.learn(model)
     if known:
-        known.check_terms(terms.params, terms.limits)
+        known.check_terms(settings.params, settings.limits)
     code = client.code_of(name)
-    with Spool() as buffer:
-        reader = before_warming(known) if terms.start_from else known
-        jobs = new_jobs(reader, problems, terms.params)
+    with JobBuffer() as buffer:
+        reader = model_for_reading(known) if settings.start_from else known
+        jobs = new_jobs(reader, problems, settings.params)
         if client.dispatch:
-            jobs = client.dispatch.admit(name, terms, jobs)
-        if terms.start_from:
-            jobs = warmed(client.ledger, terms.start_from, jobs, known, terms.params)
+            jobs = client.dispatch.check_jobs(name, settings, jobs)
+        if settings.start_from:
+            jobs = with_warm_starts(
+                client.ledger, settings.start_from, jobs, known, settings.params
+            )
         if known and format:
-            jobs = writable_as(format, jobs, known, terms.params)
+            jobs = writable_as(format, jobs, known, settings.params)
         for job in jobs:
             buffer.add(job)
-        buffer.digest.update(name.encode() + terms.fingerprint())
+        buffer.digest.update(name.encode() + settings.fingerprint())
         digest = buffer.digest.hexdigest()
         new = submitting.NewBatch(
             name,
             buffer.size,
             buffer,
-            terms.limits,
-            terms.seed,
-            terms.params,
-            terms.priority,
-            terms.race,
-            terms.deadline and terms.deadline - time.time(),
+            settings.limits,
+            settings.seed,
+            settings.params,
+            settings.priority,
+            settings.race,
+            settings.deadline and settings.deadline - time.time(),
             digest,
-            terms.key,
-            digest if resumable and not terms.key else None,
+            settings.key,
+            digest if resumable and not settings.key else None,
             code.versions[name] if code else None,
-            terms.any_version,
+            settings.any_version,
             client.pool.id if client.pool else None,
-            refusal=terms.refusal,
+            refusal=settings.refusal,
             ticketed=client.dispatch is not None,
         )
         batch_id = client.ledger.write(submitting.submit, new)

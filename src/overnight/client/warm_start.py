@@ -9,6 +9,7 @@ from typing import Any
 
 from overnight.client.files.inputs import faults_of
 from overnight.client.files.job_names import Counterparts
+from overnight.client.notices import some_names
 from overnight.client.paging import all_jobs
 from overnight.core.errors import BadInput, Fault, UsageError
 from overnight.core.model import AnyModel
@@ -22,8 +23,8 @@ log = logging.getLogger("overnight.client")
 NAMES_SHOWN = 20
 
 
-def before_warming(model: AnyModel | None) -> AnyModel | None:
-    """To read the problems with. `configure` may need what `start_from` has yet to add."""
+def model_for_reading(model: AnyModel | None) -> AnyModel | None:
+    """The model without its `configure` hook, which may need what `start_from` has yet to add."""
     if model is None or "start_from" not in model.options or model.parts:
         return model
     options = model.options.copy()
@@ -31,7 +32,7 @@ def before_warming(model: AnyModel | None) -> AnyModel | None:
     return replace(model, options=options)
 
 
-def warmed(
+def with_warm_starts(
     ledger: Ledger,
     earlier: str,
     jobs: Iterable[NewJob],
@@ -45,11 +46,11 @@ def warmed(
         counterparts = Counterparts(all_jobs(ledger, queries.jobs_page, earlier))
     else:
         counterparts = Counterparts([ledger.read(queries.job, earlier)])
-    matched, cold, faults = 0, [], []
+    matched, unmatched, faults = 0, [], []
     for job in jobs:
         id = counterparts.id_of(job.name, job.path)
         if (best := ledger.read(queries.solution, id) if id else None) is None:
-            cold.append(job.name)
+            unmatched.append(job.name)
             try:
                 if model and "start_from" in model.options:
                     with faults_of(job.name):
@@ -65,7 +66,7 @@ def warmed(
             yield _started_from(job, best.body, model, params)
         except BadInput as error:
             faults.append(Fault(f"its solution in {earlier} does not fit: {error}", "", job.name))
-    names = ", ".join(cold[:NAMES_SHOWN]) + (", …" if len(cold) > NAMES_SHOWN else "")
+    names = some_names(unmatched, NAMES_SHOWN)
     if not matched:
         raise UsageError(
             f"no job of {earlier} that has a solution shares a name with these ({names}), "
@@ -74,8 +75,8 @@ def warmed(
         )
     if faults:
         raise BadInput(faults=faults)
-    if cold:
-        count = plural(len(cold), "job")
+    if unmatched:
+        count = plural(len(unmatched), "job")
         log.warning(
             "%s has no solution for %s, to be solved from nothing: %s", earlier, count, names
         )

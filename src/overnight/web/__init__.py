@@ -1,1 +1,1 @@
-"""`overnight serve`: the HTTP API and the page. Everything that it knows is in the ledger."""
+"""`overnight serve`: the HTTP API and the page. It keeps no state but the ledger's."""

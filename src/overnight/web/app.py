@@ -1,4 +1,4 @@
-"""The application: routes, behind the guard."""
+"""The application: the routes, the middleware and the handlers of errors."""
 
 from __future__ import annotations
 
@@ -14,8 +14,8 @@ from starlette.staticfiles import StaticFiles
 from overnight.core.errors import OvernightError
 from overnight.web import api, pages
 from overnight.web.api.openapi import describe
-from overnight.web.http.errors import OWN_FAULT, FaultDocument, Refusal, is_for_program
-from overnight.web.http.middleware import Guard
+from overnight.web.http.errors import INTERNAL_ERROR, FaultDocument, HttpError, is_api_path
+from overnight.web.http.middleware import AccessMiddleware
 from overnight.web.pages.rendering import STATIC, error_page
 from overnight.web.service import Service
 
@@ -38,30 +38,30 @@ def create_app(service: Service) -> FastAPI:
         app.include_router(router, include_in_schema=False)
     app.mount("/static", StaticFiles(directory=STATIC))
     for kind in (OvernightError, HTTPException):
-        app.add_exception_handler(kind, _refuse)
-    app.add_exception_handler(RequestValidationError, _refuse_fields)
-    app.add_exception_handler(Exception, _apologise)
+        app.add_exception_handler(kind, _error_response)
+    app.add_exception_handler(RequestValidationError, _invalid_fields)
+    app.add_exception_handler(Exception, _internal_error)
     app.add_middleware(GZipMiddleware, compresslevel=1)
-    app.add_middleware(Guard, access=service.access)
+    app.add_middleware(AccessMiddleware, access=service.access)
     describe(app, needs_token=service.access.token is not None)
     return app
 
 
-def _refuse(request: Request, error: Exception) -> Response:
-    refusal = Refusal.of(error)
-    if is_for_program(request.scope["path"]):
-        return refusal.as_json()
-    return error_page(request.app.state.service, refusal)
+def _error_response(request: Request, raised: Exception) -> Response:
+    error = HttpError.of(raised)
+    if is_api_path(request.scope["path"]):
+        return error.as_json()
+    return error_page(request.app.state.service, error)
 
 
-def _refuse_fields(request: Request, error: Exception) -> Response:
+def _invalid_fields(request: Request, error: Exception) -> Response:
     assert isinstance(error, RequestValidationError)
     faults = [
         FaultDocument(field=str(fault["loc"][1]), cause=fault["msg"].removeprefix("Input "))
         for fault in error.errors()
     ]
-    return _refuse(request, Refusal(422, faults=faults))
+    return _error_response(request, HttpError(422, faults=faults))
 
 
-def _apologise(request: Request, error: Exception) -> Response:
-    return _refuse(request, Refusal(500, OWN_FAULT))
+def _internal_error(request: Request, error: Exception) -> Response:
+    return _error_response(request, HttpError(500, INTERNAL_ERROR))

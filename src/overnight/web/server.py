@@ -1,4 +1,4 @@
-"""Listening, and leaving in good order."""
+"""Opening the port, starting the server and shutting it down."""
 
 from __future__ import annotations
 
@@ -14,11 +14,11 @@ from overnight.core.errors import UsageError
 from overnight.web.app import create_app
 from overnight.web.pages.rendering import compile_templates
 from overnight.web.pages.start import demos_of
-from overnight.web.processes.pool import Turn
+from overnight.web.processes.pool import TaskOptions
 from overnight.web.service import Service
 
 # Requests in flight get this long. The workers hand their jobs back meanwhile.
-LEAVE_SECONDS = 3
+SHUTDOWN_SECONDS = 3
 
 
 def listen(host: str, port: int) -> socket.socket:
@@ -57,14 +57,14 @@ class Server(uvicorn.Server):
                 log_level=logging.WARNING,
                 access_log=False,
                 server_header=False,
-                timeout_graceful_shutdown=LEAVE_SECONDS,
+                timeout_graceful_shutdown=SHUTDOWN_SECONDS,
             )
         )
 
     async def startup(self, sockets: list[socket.socket] | None = None) -> None:
-        # Or the first visitor would wait for them.
+        # Done now, so that the first visitor does not wait for them.
         compile_templates()
-        await demos_of(self._service, Turn("views"))
+        await demos_of(self._service, TaskOptions("views"))
         await super().startup(sockets)
         self._on_ready()
 

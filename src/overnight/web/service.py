@@ -15,21 +15,21 @@ from overnight.client.client import Client
 from overnight.client.files.formats import Formats
 from overnight.core.errors import OvernightError
 from overnight.web import tasks
-from overnight.web.feed import Feed
+from overnight.web.event_feed import EventFeed
 from overnight.web.http.access import Access
 from overnight.web.http.bodies import (
     MAX_BODY_BYTES,
     SMALL_BODY_BYTES,
     Body,
     RawBody,
-    held_body,
+    buffered_body,
     receive_body,
 )
-from overnight.web.http.errors import Refusal
-from overnight.web.processes.host import Host
-from overnight.web.processes.pool import Pool, Turn
+from overnight.web.http.errors import HttpError
+from overnight.web.processes.child import TaskContext
+from overnight.web.processes.pool import Pool, TaskOptions
 from overnight.web.processes.protocol import Call, Result
-from overnight.web.processes.served_models import Offer
+from overnight.web.processes.served_models import ServedModels
 
 if TYPE_CHECKING:
     from overnight.brokers import Broker
@@ -38,9 +38,9 @@ if TYPE_CHECKING:
 A = ParamSpec("A")
 T = TypeVar("T")
 
-FILES = Turn("files")
+FILES = TaskOptions("files")
 # For what a page would like to have, and can do without.
-PROMPTLY = Turn("views", wait=0.25, seconds=5)
+SHORT_WAIT = TaskOptions("views", wait=0.25, seconds=5)
 
 
 @dataclass(eq=False)
@@ -55,7 +55,7 @@ class Service:
 
     def __post_init__(self) -> None:
         # The local workers have these for as long as the server runs.
-        self._first_names = {*self.offer.models, *self.offer.known}
+        self._first_names = {*self.served.models, *self.served.known}
         self._other_formats: dict[str, Formats] = {}
 
     @property
@@ -63,48 +63,48 @@ class Service:
         return self.client.dispatch.broker if self.client.dispatch else None
 
     @cached_property
-    def feed(self) -> Feed:
-        return Feed(self.client)
+    def feed(self) -> EventFeed:
+        return EventFeed(self.client)
 
     @property
-    def offer(self) -> Offer:
+    def served(self) -> ServedModels:
         """As last loaded."""
-        return self.processes.offer
+        return self.processes.served
 
     @property
     def names_with_parts(self) -> set[str]:
-        return {*self._first_names, *self.offer.models, *self.offer.known}
+        return {*self._first_names, *self.served.models, *self.served.known}
 
     def starts_workers_for(self, model: str) -> bool:
         working = self.autoscaler is not None and not self.autoscaler.failure
-        return working and model in self._first_names and model not in self.offer.broken
+        return working and model in self._first_names and model not in self.served.broken
 
     async def run(
         self,
-        turn: Turn,
-        task: Callable[Concatenate[Host, A], T],
+        options: TaskOptions,
+        task: Callable[Concatenate[TaskContext, A], T],
         *arguments: A.args,
         **keywords: A.kwargs,
     ) -> T:
-        """The only way to a model's code. Whatever goes wrong there is a `Refusal`."""
+        """The only way to a model's code. Whatever goes wrong there is an `HttpError`."""
         call = Call(task, arguments, keywords, self.client.address, self.broker is not None)
-        result: T = await self.processes.run(call, turn, self._declare)
+        result: T = await self.processes.run(call, options, self._declare)
         return result
 
-    async def current_offer(self, turn: Turn = PROMPTLY) -> Offer:
+    async def current_models(self, options: TaskOptions = SHORT_WAIT) -> ServedModels:
         """Of the code that is on disk now, unless no process is free to load it."""
-        if not self.offer.is_current():
-            with suppress(Refusal):
-                await self.run(turn, tasks.nothing)
-        return self.offer
+        if not self.served.is_current():
+            with suppress(HttpError):
+                await self.run(options, tasks.nothing)
+        return self.served
 
-    async def formats_of(self, model: str, turn: Turn = PROMPTLY) -> Formats:
-        """Of any job's model, which may be installed though not on offer."""
-        if known := (await self.current_offer(turn)).known.get(model):
+    async def formats_of(self, model: str, options: TaskOptions = SHORT_WAIT) -> Formats:
+        """Of any job's model, which may be installed though not served."""
+        if known := (await self.current_models(options)).known.get(model):
             return known.formats
         if model in catalog.installed() and model not in self._other_formats:
-            with suppress(Refusal):
-                self._other_formats[model] = await self.run(turn, tasks.formats_of, model)
+            with suppress(HttpError):
+                self._other_formats[model] = await self.run(options, tasks.formats_of, model)
         return self._other_formats.get(model, Formats())
 
     def _declare(self, model: str) -> Result:
@@ -112,7 +112,7 @@ class Service:
             assert self.client.dispatch
             self.client.dispatch.declare_for(model)
         except OvernightError as error:
-            return Result(refusal=Refusal.of(error))
+            return Result(error=HttpError.of(error))
         return Result()
 
 
@@ -121,11 +121,11 @@ async def _service(request: Request) -> Service:
     return service
 
 
-Served = Annotated[Service, Depends(_service)]
+CurrentService = Annotated[Service, Depends(_service)]
 
 
-async def _large_body(request: Request, service: Served) -> AsyncIterator[RawBody]:
-    async with held_body(request, service.max_body) as body:
+async def _large_body(request: Request, service: CurrentService) -> AsyncIterator[RawBody]:
+    async with buffered_body(request, service.max_body) as body:
         yield body
 
 

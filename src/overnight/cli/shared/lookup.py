@@ -1,4 +1,4 @@
-"""The ledger and the jobs of a command that only looks or steers."""
+"""Finding a batch or a job, for commands that submit nothing."""
 
 from __future__ import annotations
 
@@ -22,7 +22,7 @@ BROKER_ALONE = (
 
 
 @contextmanager
-def existing(db: str | None, broker: str | None = None) -> Iterator[Client]:
+def open_existing(db: str | None, broker: str | None = None) -> Iterator[Client]:
     """Never creates a ledger. With a broker alone the default one may still hold earlier work."""
     from overnight.client.client import open_client
 

@@ -11,15 +11,15 @@ from overnight.cli.shared import options as o
 
 if TYPE_CHECKING:
     from overnight.client.files.model_choice import File
-    from overnight.client.options import Terms
+    from overnight.client.options import BatchSettings
     from overnight.core.model import AnyModel
 
 
-def read_settings(given: dict[str, Any]) -> Terms:
-    from overnight.client.options import BatchOptions, Terms
+def read_settings(given: dict[str, Any]) -> BatchSettings:
+    from overnight.client.options import BatchOptions, BatchSettings
 
     options: Any = {name: given[name] for name in BatchOptions.__annotations__ if name in given}
-    return Terms.read(options | {"params": o.read_params(given["param"])})
+    return BatchSettings.read(options | {"params": o.read_params(given["param"])})
 
 
 def model_for(

@@ -18,7 +18,10 @@ def _text(flag: str, metavar: str, help: str, panel: str | None = None, **more: 
 
 Id = Annotated[str, Argument(metavar="ID", help="A batch's id, or a job's.")]
 # Typer's own checks would stop at the first bad file.
-Files = Annotated[list[Path], Argument(metavar="FILE...", help="One problem each.", readable=False)]
+Files = Annotated[
+    list[Path],
+    Argument(metavar="FILE...", help="The files to solve, one problem in each.", readable=False),
+]
 Db = Annotated[
     str | None,
     _text(
@@ -37,15 +40,15 @@ BrokerUrl = Annotated[
         envvar="OVERNIGHT_BROKER",
     ),
 ]
-# So that one set of options serves every command. It is never contacted: a retry's tickets leave
-# through the workers.
+# Accepted so that a script can give every command the same options. The broker is never contacted:
+# after a retry, the workers send the tickets.
 UnusedBroker = Annotated[str | None, Option("--broker", envvar="OVERNIGHT_BROKER", hidden=True)]
 ModelName = Annotated[
     str | None,
     _text(
         "--model",
         "MODEL",
-        "A name, module:function or file.py:function. Default: by the kind of file.",
+        "The model: a name, module:function or file.py:function. Default: by the kind of file.",
     ),
 ]
 ModelNames = Annotated[
@@ -53,40 +56,67 @@ ModelNames = Annotated[
     _text(
         "--model",
         "MODEL",
-        "A name, module:function or file.py:function. Repeatable. Default: every installed model.",
+        "A model to run: a name, module:function or file.py:function. Repeatable. "
+        "Default: all installed.",
     ),
 ]
 Out = Annotated[Path, _text("--out", "DIR", "The folder for the results.")]
 Format = Annotated[
-    str | None, _text("--format", "FORMAT", "Such as json or html. Default: the input's own.")
+    str | None,
+    _text("--format", "FORMAT", "The results' format, such as json or html. Default: the input's."),
 ]
 AsJson = Annotated[bool, Option("--json", help="Print JSON.")]
 Params = Annotated[
-    list[str] | None, _text("--param", "KEY=VALUE", "A setting for the model. Repeatable.")
+    list[str] | None,
+    _text(
+        "--param", "KEY=VALUE", "A setting for the model. VALUE is JSON, or else text. Repeatable."
+    ),
 ]
 
 _LIMITS, _BATCH = "Limits for each job", "The batch"
 Time = Annotated[
-    str | None, _text("--time", "30s", "Time to solve. Default: the model's own.", _LIMITS)
+    str | None,
+    _text("--time", "30s", "How long to solve each job. Default: the model's own.", _LIMITS),
 ]
 Unimproved = Annotated[
     str | None, _text("--unimproved", "10s", "Stop after this long with no better score.", _LIMITS)
 ]
 Target = Annotated[
-    str | None, _text("--target", "SCORE", "Stop at this score, or once 'feasible'.", _LIMITS)
+    str | None,
+    _text(
+        "--target",
+        "SCORE",
+        "Stop at this score. 'feasible' stops once no hard rule is broken.",
+        _LIMITS,
+    ),
 ]
-Memory = Annotated[str | None, _text("--memory", "2G", "Fail a job that uses more.", _LIMITS)]
+Memory = Annotated[
+    str | None, _text("--memory", "2G", "Fail a job that uses more memory than this.", _LIMITS)
+]
 Seed = Annotated[int, _text("--seed", "N", "The random seed.", _BATCH)]
-Priority = Annotated[int, _text("--priority", "N", "Higher goes first.", _BATCH)]
-Race = Annotated[int, _text("--race", "N", "Solve under N seeds, and keep the best.", _BATCH)]
+Priority = Annotated[
+    int, _text("--priority", "N", "Batches with a higher number go first.", _BATCH)
+]
+Race = Annotated[
+    int, _text("--race", "N", "Solve each problem under N seeds, and keep the best.", _BATCH)
+]
 By = Annotated[
-    str | None, _text("--by", "06:00", "Share the time until then, or a duration.", _BATCH)
+    str | None,
+    _text(
+        "--by", "06:00", "A deadline, as 06:00 or 8h. The jobs share the time until then.", _BATCH
+    ),
 ]
 StartFrom = Annotated[
     str | None, _text("--start-from", "ID", "Start from an earlier batch's solutions.", _BATCH)
 ]
 Key = Annotated[
-    str | None, _text("--key", "KEY", "A repeat with this key gives the same batch.", _BATCH)
+    str | None,
+    _text(
+        "--key",
+        "KEY",
+        "Submitting again with this key gives the same batch, not a new one.",
+        _BATCH,
+    ),
 ]
 AnyVersion = Annotated[
     bool,

@@ -8,7 +8,7 @@ from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING
 
 from overnight.cli.shared import tables
-from overnight.cli.shared.terminal import aside, is_terminal, live_table, say
+from overnight.cli.shared.terminal import is_terminal, live_table, say, say_on_stderr
 from overnight.client.batch import Batch
 from overnight.client.client import Client
 from overnight.client.notices import deadline_outlook, delay_notices
@@ -34,7 +34,7 @@ def follow(
 ) -> None:
     """Raises TimeoutError at `give_up`."""
     completions, began = batch.as_completed(), time.monotonic()
-    notices = delay_notices(client, batch.id, aside, needs_workers=needs_workers)
+    notices = delay_notices(client, batch.id, say_on_stderr, needs_workers=needs_workers)
     earlier = 0 if batch.is_new else batches.counts(client, batch.record).finished
     if 0 < earlier < len(batch) and not is_terminal():
         say(f"[{earlier}/{len(batch)}] ended earlier")
@@ -68,7 +68,7 @@ def _display(client: Client, batch: Batch, began: float) -> Iterator[Callable[[]
         nonlocal next_draw
         if (now := time.monotonic()) >= next_draw:
             with suppress(LedgerAway), client.without_retries():
-                live.update(_picture(client, batch, now - began, live.console.height), refresh=True)
+                live.update(_frame(client, batch, now - began, live.console.height), refresh=True)
             # Counting a huge batch takes a while, and the cores are for solving.
             next_draw = now + max(REDRAW_SECONDS / 2, 20 * (time.monotonic() - now))
 
@@ -77,7 +77,7 @@ def _display(client: Client, batch: Batch, began: float) -> Iterator[Callable[[]
         yield redraw
 
 
-def _picture(client: Client, batch: Batch, elapsed: float, height: int) -> RenderableType:
+def _frame(client: Client, batch: Batch, elapsed: float, height: int) -> RenderableType:
     from rich.console import Group
     from rich.progress_bar import ProgressBar
     from rich.table import Table

@@ -6,10 +6,9 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import islice
 
-from overnight.cli.shared.exits import is_lost
-from overnight.cli.shared.terminal import Cell, folded, print_table, say
+from overnight.cli.shared.terminal import Cell, grouped, print_table, say
 from overnight.client.client import Client
-from overnight.client.notices import about_results
+from overnight.client.notices import about_results, some_names
 from overnight.client.records import JobRecord
 from overnight.client.reports.jobs import children as children_of
 from overnight.core.job import State
@@ -31,7 +30,6 @@ STOP_NOTES = {
 }
 JOBS_SHOWN = 40
 CHILDREN_SHOWN = 12
-NAMES_SHOWN = 10
 
 
 def state_cell(job: JobRecord) -> Cell:
@@ -41,17 +39,13 @@ def state_cell(job: JobRecord) -> Cell:
 def ending(job: JobRecord) -> str:
     """One line on how a job ended."""
     if job.state is not State.DONE:
-        return f"{job.name} {_loss(job)}"
+        return f"{job.name} {_failure(job)}"
     facts = [job.score, "NOT FEASIBLE" if job.feasible is False else None, *_notes(job)]
     return f"{job.name} done: " + ", ".join(filter(None, [*facts, show_duration(job.spent)]))
 
 
 def counts(states: Mapping[State, int]) -> str:
     return ", ".join(f"{states[state]:,} {state}" for state in State if states.get(state))
-
-
-def some_names(names: Sequence[str]) -> str:
-    return ", ".join(names[:NAMES_SHOWN]) + (", …" if len(names) > NAMES_SHOWN else "")
 
 
 def print_jobs(jobs: Sequence[JobRecord], client: Client | None = None) -> None:
@@ -76,11 +70,11 @@ def print_ended(jobs: Sequence[JobRecord], *, in_ledger: bool = True) -> None:
     say()
 
 
-def print_verdict(jobs: Sequence[JobRecord], *, in_ledger: bool = True) -> None:
+def print_totals(jobs: Sequence[JobRecord], *, in_ledger: bool = True) -> None:
     """What went wrong, if anything did. Other commands can help only with jobs `in_ledger`."""
-    retryable = [job for job in jobs if is_lost(job) and job.state is not State.CANCELLED]
-    for names, loss in folded((job.name, _loss(job)) for job in retryable if job.error):
-        say(f"{names} {loss}", "red")
+    retryable = [job for job in jobs if job.state in (State.FAILED, State.DEAD)]
+    for names, failure in grouped((job.name, _failure(job)) for job in retryable if job.error):
+        say(f"{names} {failure}", "red")
     total = f"{plural(len(jobs), 'job')}: {counts(Counter(job.state for job in jobs))}."
     if broken := [job.name for job in jobs if job.feasible is False and job.state is State.DONE]:
         names = some_names(broken)
@@ -110,7 +104,7 @@ def print_about_results(client: Client, jobs: Sequence[JobRecord]) -> None:
         say(sentence, "yellow")
 
 
-def _loss(job: JobRecord) -> str:
+def _failure(job: JobRecord) -> str:
     return f"{job.state.verb}: {job.error}" if job.error else job.state.verb
 
 

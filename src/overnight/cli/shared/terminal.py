@@ -33,7 +33,7 @@ def is_terminal() -> bool:
     return sys.stdout.isatty()
 
 
-def inert(text: str) -> str:
+def without_controls(text: str) -> str:
     return _CONTROL.sub("\N{REPLACEMENT CHARACTER}", printable(text))
 
 
@@ -42,26 +42,26 @@ def say(text: str = "", style: str = "") -> None:
         from rich.console import Console
         from rich.text import Text
 
-        Console(soft_wrap=True).print(Text(inert(text), style))
+        Console(soft_wrap=True).print(Text(without_controls(text), style))
     else:
-        print(inert(text), flush=True)
+        print(without_controls(text), flush=True)
 
 
-def aside(text: str) -> None:
+def say_on_stderr(text: str) -> None:
     """For the person, not for a program that reads the output."""
-    print(inert(text), file=sys.stderr, flush=True)
+    print(without_controls(text), file=sys.stderr, flush=True)
 
 
-def complain(error: Exception) -> None:
+def print_error(error: Exception) -> None:
     if isinstance(error, BadInput):
-        faults = folded((fault.file, replace(fault, file="")) for fault in error.faults)
+        faults = grouped((fault.file, replace(fault, file="")) for fault in error.faults)
         error = BadInput(faults=[replace(fault, file=files) for files, fault in faults])
     lines = str(error).splitlines()
-    aside("\n  ".join(["error:", *lines]) if len(lines) > 1 else f"error: {error}")
+    say_on_stderr("\n  ".join(["error:", *lines]) if len(lines) > 1 else f"error: {error}")
 
 
-def folded(said: Iterable[tuple[str, T]]) -> Iterator[tuple[str, T]]:
-    """Names and what is said of them, in order. What is said of many comes once, naming a few."""
+def grouped(said: Iterable[tuple[str, T]]) -> Iterator[tuple[str, T]]:
+    """Pairs of a name and a message, in order. A message for many names comes once, with a few."""
     pairs, names = list(said), defaultdict[T, dict[str, None]](dict)
     for name, fact in pairs:
         names[fact][name] = None
@@ -122,21 +122,21 @@ def live_table(headers: Sequence[str], rows: Iterable[Sequence[Cell]]) -> Table:
 
 def _styled(cell: Cell) -> tuple[str, str]:
     text, style = (cell, "") if isinstance(cell, str) else cell
-    return " ".join(inert(text).splitlines()), style
+    return " ".join(without_controls(text).splitlines()), style
 
 
-class _AsideHandler(logging.Handler):
+class _StderrHandler(logging.Handler):
     """Looks up `sys.stderr` each time, since a live display redirects it while it runs."""
 
     def emit(self, record: logging.LogRecord) -> None:
         try:
-            aside(self.format(record))
+            say_on_stderr(self.format(record))
         except OSError:
             self.handleError(record)
 
 
 def show_log(level: int, format: str = "%(message)s") -> logging.Handler:
-    handler = _AsideHandler()
+    handler = _StderrHandler()
     handler.setFormatter(logging.Formatter(format, "%Y-%m-%d %H:%M:%S"))
     logger = logging.getLogger("overnight")
     logger.setLevel(level)

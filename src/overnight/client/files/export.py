@@ -1,15 +1,17 @@
-"""Writing jobs' solutions to a folder, one by one as they come."""
+"""Writing jobs' solutions to a folder, one by one as they come, and then `summary.csv`."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+import csv
+import io
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Literal, NamedTuple
 
 from overnight.client.base import BaseClient
-from overnight.client.files.formats import Answer, Formats, WriterFailed
+from overnight.client.files.formats import Formats, StoredSolution, WriterFailed
 from overnight.client.files.outputs import Destination
-from overnight.client.files.summary import summary_csv
 from overnight.client.notices import about_results
 from overnight.core.errors import printable
 from overnight.core.job import State
@@ -17,6 +19,11 @@ from overnight.core.model import Written
 from overnight.ledger.db.transaction import Transaction
 from overnight.ledger.reads import queries
 from overnight.ledger.reads.records import JobRecord
+
+SUMMARY_COLUMNS = (
+    "name", "state", "score", "feasible", "stopped_by", "late", "attempts", "spent_seconds",
+    "file", "error", "id", "version",
+)  # fmt: skip
 
 
 class Note(NamedTuple):
@@ -33,15 +40,15 @@ class Rendering(NamedTuple):
     failure: str | None = None
 
 
-def answer_of(client: BaseClient, job: JobRecord) -> Answer | None:
+def stored_solution(client: BaseClient, job: JobRecord) -> StoredSolution | None:
     """A job's result or its best so far, ready to be written. None if it has neither."""
     model = client.known_model(job.model)
 
-    def read(tx: Transaction) -> Answer | None:
+    def read(tx: Transaction) -> StoredSolution | None:
         if (best := queries.solution(tx, job.id)) is None:
             return None
         params = queries.batch(tx, job.batch_id).params
-        return Answer(model, queries.problem(tx, job.id), best.body, params)
+        return StoredSolution(model, queries.problem(tx, job.id), best.body, params)
 
     return client.ledger.read(read)
 
@@ -49,20 +56,20 @@ def answer_of(client: BaseClient, job: JobRecord) -> Answer | None:
 def render(client: BaseClient, job: JobRecord, format: str) -> Rendering:
     content, failure = None, None
     remarks: Sequence[str] = ()
-    if answer := answer_of(client, job):
+    if stored := stored_solution(client, job):
         try:
-            content = answer.written_as(format)
+            content = stored.written_as(format)
         except WriterFailed as error:
             failure = str(error)
         try:
-            remarks = answer.remarks()
+            remarks = stored.remarks()
         except WriterFailed as error:
             failure = failure or str(error)
     return Rendering(content, remarks, failure)
 
 
 class Export:
-    """Everything that it records is by job id."""
+    """The files, remarks and failures that it records are keyed by job id."""
 
     def __init__(
         self,
@@ -112,7 +119,7 @@ class Export:
             yield Note(f" {job.state.verb}, and has no solution yet.", "warning")
 
     def finish(self, jobs: Sequence[JobRecord]) -> Path:
-        """Deal with the jobs that got no file, and write the notes and the summary. Gives that."""
+        """Tidy up after jobs with no file, and write the notes and the summary. Gives its path."""
         folder, batch = self.folder, jobs[0].batch_id if jobs else ""
         for job in jobs:
             if job.id not in self.files:
@@ -142,3 +149,29 @@ def _owner(job: JobRecord, path: Path) -> str:
 
 def _result(job: JobRecord) -> str:
     return f"{job.id} {job.state} {job.score}"
+
+
+def summary_csv(jobs: Iterable[JobRecord], file_names: Mapping[str, str]) -> bytes:
+    text = io.StringIO()
+    table = csv.writer(text)
+    table.writerow(SUMMARY_COLUMNS)
+    for job in jobs:
+        row = (
+            job.name, job.state, job.score, _flag(job.feasible), job.stopped_by, _flag(job.late),
+            job.attempts, round(job.spent, 2), file_names.get(job.id), job.error, job.id,
+            job.version,
+        )  # fmt: skip
+        table.writerow(_not_a_formula("" if cell is None else str(cell)) for cell in row)
+    # Without the mark, Excel takes a CSV for the machine's legacy encoding.
+    data = text.getvalue()
+    return data.encode("utf-8" if data.isascii() else "utf-8-sig")
+
+
+def _flag(value: bool | None) -> str | None:
+    return None if value is None else str(value).lower()
+
+
+def _not_a_formula(cell: str) -> str:
+    """A spreadsheet must not take a cell for a formula. A negative number is still a number."""
+    is_formula = cell.startswith(("=", "+", "-", "@", "\t", "\r"))
+    return f"'{cell}" if is_formula and not re.fullmatch(r"-[\d.]+(e[-+]\d+)?", cell) else cell

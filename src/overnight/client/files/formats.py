@@ -49,7 +49,7 @@ class Formats:
         if wanted is None:
             own = self.answers_in.get(input_format or "", input_format or "")
             return own if own in formats else "json"
-        if (wanted := _spelt(wanted)) in formats:
+        if (wanted := _normalized(wanted)) in formats:
             return wanted
         if self.model is None:
             raise UsageError(f"only the job's model can write {wanted}: name it with --model")
@@ -79,7 +79,7 @@ def as_bytes(written: Written) -> bytes | dict[str, bytes]:
 
 def demo_format(model: AnyModel, wanted: str) -> str:
     formats = {"json", *model.options.get("problem_writers", {})}
-    if (wanted := _spelt(wanted)) in formats:
+    if (wanted := _normalized(wanted)) in formats:
         return wanted
     raise UsageError(f"{model.name} has no '{wanted}' demo: {suggest(wanted, formats)}")
 
@@ -89,7 +89,7 @@ def problem_written_as(model: AnyModel, problem: bytes, format: str) -> str | by
     return writer(model.load_problem(problem, {})) if writer else indented_json(problem)
 
 
-def _spelt(format: str) -> str:
+def _normalized(format: str) -> str:
     return format.lower().removeprefix(".")
 
 
@@ -98,7 +98,7 @@ def indented_json(body: bytes) -> bytes:
 
 
 @dataclass
-class Answer:
+class StoredSolution:
     """A job's documents, parsed only if the model has something to do with them."""
 
     model: AnyModel | None

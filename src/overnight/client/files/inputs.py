@@ -12,7 +12,7 @@ from typing import Any
 import pydantic
 
 from overnight import catalog
-from overnight.client.files.job_buffer import Spool
+from overnight.client.files.job_buffer import JobBuffer
 from overnight.client.files.job_names import MAX_JOB_NAME_LENGTH, Label, distinct_names
 from overnight.core.checks import MAX_DOCUMENT_BYTES, refuse_oversized
 from overnight.core.documents import (
@@ -111,7 +111,7 @@ def new_jobs(
     faults: list[Fault] = []
     labels: list[Label] = []
     numbered = 0
-    with Spool() as waiting:
+    with JobBuffer() as waiting:
         for number, (name, problem) in enumerate(named, 1):
             try:
                 job, label = _new_job(model, name, number, problem, params)

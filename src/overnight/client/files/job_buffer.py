@@ -16,8 +16,8 @@ IN_MEMORY_BYTES = 2**20
 MAX_JOBS = 1_000_000
 
 
-class Spool:
-    """On disk once it is large: the ledger's transaction must not wait for readers to parse."""
+class JobBuffer:
+    """Holds every job, on disk if need be, so that no transaction waits for a file to be parsed."""
 
     def __init__(self) -> None:
         self.size = 0

@@ -13,13 +13,13 @@ from overnight.core.errors import printable
 from overnight.ledger.reads.records import JobRecord
 
 MAX_JOB_NAME_LENGTH = 255
-# Leaves room for what tells namesakes apart.
+# Leaves room for what tells apart jobs of the same name.
 _CUT_LENGTH = 220
 
 
 @dataclass(frozen=True, slots=True)
 class Label:
-    """The name that a job has if it is alone, and what can tell it from a namesake."""
+    """The name that a job has if it is alone, and what can tell it from another of that name."""
 
     name: str
     # Equal only for jobs that can stand for each other.
@@ -45,20 +45,22 @@ class Label:
 
 def distinct_names(labels: Sequence[Label], reserved: Iterable[str] = ()) -> list[str]:
     """A name for each. The order decides only between jobs that can stand for each other."""
-    namesakes = defaultdict[str, set[Label]](set)
+    by_name = defaultdict[str, set[Label]](set)
     for label in labels:
-        namesakes[label.name].add(label)
+        by_name[label.name].add(label)
     longer: dict[Label, str] = {}
-    for group in namesakes.values():
+    for group in by_name.values():
         if len(group) > 1:
             longer |= _by_place(group)
-    names = [_fitted(longer.get(label, label.name)) for label in labels]
+    names = [_shortened(longer.get(label, label.name)) for label in labels]
 
     identities = defaultdict[str, set[bytes]](set)
     for name, label in zip(names, labels, strict=True):
         identities[name].add(label.identity)
     names = [
-        f"{name[:_CUT_LENGTH]} #{_mark(label.identity)}" if len(identities[name]) > 1 else name
+        f"{name[:_CUT_LENGTH]} #{_short_digest(label.identity)}"
+        if len(identities[name]) > 1
+        else name
         for name, label in zip(names, labels, strict=True)
     ]
 
@@ -75,7 +77,7 @@ def distinct_names(labels: Sequence[Label], reserved: Iterable[str] = ()) -> lis
 
 
 def _by_place(group: set[Label]) -> dict[Label, str]:
-    """The fewest folders that no namesake shares, and the extension if one shares them all."""
+    """Tell labels of one name apart by the fewest folders, and if need be by the extension."""
     suffixes = defaultdict[tuple[str, ...], set[str]](set)
     for label in group:
         suffixes[label.folders].add(label.suffix)
@@ -89,13 +91,13 @@ def _by_place(group: set[Label]) -> dict[Label, str]:
     return names
 
 
-def _fitted(name: str) -> str:
+def _shortened(name: str) -> str:
     if len(name) > MAX_JOB_NAME_LENGTH:
-        name = f"{name[: _CUT_LENGTH - 10]} #{_mark(name.encode(errors='surrogatepass'))}"
+        name = f"{name[: _CUT_LENGTH - 10]} #{_short_digest(name.encode(errors='surrogatepass'))}"
     return printable(name)
 
 
-def _mark(data: bytes) -> str:
+def _short_digest(data: bytes) -> str:
     return hashlib.sha256(data).hexdigest()[:8]
 
 

@@ -40,7 +40,7 @@ class Manifest:
         self._file: IO[bytes]
 
     @contextmanager
-    def held(self) -> Iterator[None]:
+    def locked(self) -> Iterator[None]:
         """Keeps other commands out of the folder. The other methods need it."""
         self._folder.mkdir(parents=True, exist_ok=True)
         with (self._folder / NAME).open("a+b") as self._file:

@@ -16,7 +16,7 @@ from overnight.core.source import Source
 
 File = Path | Source
 
-_PLAINLY = 0.5
+_CONFIDENT = 0.5
 
 
 def choose_model(
@@ -36,17 +36,17 @@ def choose_while_reading(
 
     Each later file is read and checked as it is asked for, so none is read twice or held for long.
     Files of no known kind are passed on, to fail in the model's reader beside every other fault.
-    If no file is plainly any model's, the nearest model gets them, and says what it lacks.
+    If no model is confident of any file, the likeliest gets them, and its reader names the faults.
     """
     faults: list[Fault] = []
     nearest = None
     for at, file in enumerate(files):
         try:
-            model, likeness = _model_for(source := _opened(file, params), models)
+            model, confidence = _model_for(source := _opened(file, params), models)
         except BadInput as error:
             faults += error.faults
             continue
-        if likeness >= _PLAINLY:
+        if confidence >= _CONFIDENT:
             later = _all_for(model, source.name, files[at + 1 :], models, params)
             return model, chain(files[:at], [source], later)
         nearest = nearest or model
@@ -64,8 +64,8 @@ def _all_for(
 ) -> Iterator[File]:
     for file in files:
         with suppress(BadInput):
-            other, likeness = _model_for(file := _opened(file, params), models)
-            if other is not model and likeness >= _PLAINLY:
+            other, confidence = _model_for(file := _opened(file, params), models)
+            if other is not model and confidence >= _CONFIDENT:
                 raise UsageError(
                     f"a batch has one model, but {first} is for {model.name}, "
                     f"{file.name} is for {other.name}: submit them separately"
@@ -78,37 +78,37 @@ def _opened(file: File, params: Mapping[str, Any] | None) -> Source:
         return replace(file, params=params) if params else file
     # A pipe can be read only once, and a file of no known kind is opened again by the reader.
     if file.exists() and not (file.is_file() or file.is_dir()):
-        raise _unchosen("a pipe has no kind: name a model", str(file))
+        raise _no_model("a pipe has no kind: name a model", str(file))
     return open_source(file, params or {})
 
 
 def _model_for(source: Source, models: Sequence[AnyModel]) -> tuple[AnyModel, float]:
     if not source.data.strip():
         raise BadInput("the file is empty").in_file(source.name)
-    likeness = {model: _likeness(model, source) for model in models}
-    best = max(likeness.values(), default=0)
-    candidates = [model for model in models if likeness[model] == best > 0]
+    confidence = {model: _confidence(model, source) for model in models}
+    best = max(confidence.values(), default=0)
+    candidates = [model for model in models if confidence[model] == best > 0]
     reading = [model for model in models if source.format in model.options.get("readers", {})]
-    if best < _PLAINLY:
+    if best < _CONFIDENT:
         # A composite that reads what a plain model reads is chosen only by name.
         reading = [model for model in reading if not model.parts] or reading
-        silent = [model for model in reading if "recognize" not in model.options]
-        if silent or (len(reading) == 1 and not best):
-            candidates, best = silent or reading, 1
+        without_recognizer = [model for model in reading if "recognize" not in model.options]
+        if without_recognizer or (len(reading) == 1 and not best):
+            candidates, best = without_recognizer or reading, 1
     if len(candidates) == 1:
         return candidates[0], best
     if candidates:
         names = " or ".join(model.name for model in candidates)
-        raise _unchosen(f"cannot tell which model it is for: choose {names}", source.name)
+        raise _no_model(f"cannot tell which model it is for: choose {names}", source.name)
     if reading or source.format == "json":
         kind = "JSON" if source.format == "json" else f".{source.format} file"
-        raise _unchosen(f"no installed model recognizes this {kind}: name a model", source.name)
+        raise _no_model(f"no installed model recognizes this {kind}: name a model", source.name)
     formats = sorted({"json", *(f for model in models for f in model.options.get("readers", {}))})
     cause = f"no installed model reads this kind of file (they read {', '.join(formats)})"
-    raise _unchosen(f"{cause}: name a model", source.name)
+    raise _no_model(f"{cause}: name a model", source.name)
 
 
-def _likeness(model: AnyModel, source: Source) -> float:
+def _confidence(model: AnyModel, source: Source) -> float:
     recognize = model.options.get("recognize")
     with suppress(Exception):
         found = recognize and recognize(source)
@@ -116,5 +116,5 @@ def _likeness(model: AnyModel, source: Source) -> float:
     return 0
 
 
-def _unchosen(cause: str, file: str) -> BadInput:
+def _no_model(cause: str, file: str) -> BadInput:
     return BadInput(cause, option="--model").in_file(file)

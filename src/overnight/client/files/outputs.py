@@ -20,8 +20,8 @@ from overnight.core.model import Written
 from overnight.ledger.reads.records import JobRecord
 
 LONGEST_STEM_BYTES = 220
-# Where files go that must neither pass for this run's results nor be lost.
-ASIDE = "earlier"
+# Files that could be mistaken for this run's results, but must not be deleted, are moved here.
+EARLIER_FOLDER = "earlier"
 
 
 def file_name(name: str) -> str:
@@ -61,9 +61,7 @@ class Destination(ABC):
 
     def free_path(self, name: str) -> Path:
         """Such as `summary.csv`, or the next free name if an input or a result has that one."""
-        first = self.folder / name
-        later = (first.with_stem(f"{first.stem}-{number}") for number in itertools.count(2))
-        paths = itertools.chain([first], later)
+        paths = _numbered(self.folder / name)
         return next(p for p in paths if _key(p) not in self._taken and not self._is_input(p))
 
     def shown(self, path: Path) -> str:
@@ -75,7 +73,7 @@ class Destination(ABC):
 
     @abstractmethod
     def clear(self, path: Path, owner: str, result: str, formats: Iterable[str]) -> None:
-        """There is nothing to write at `path`, and no earlier file may pass for it."""
+        """The job has no file for `path`: move away earlier files that look like its result."""
 
     @abstractmethod
     def withdraw(self, owner: str) -> None:
@@ -172,7 +170,7 @@ class OutputFolder(Destination):
     @contextmanager
     def _changing(self, path: Path) -> Iterator[None]:
         try:
-            with self._manifest.held():
+            with self._manifest.locked():
                 yield
         except OSError as error:
             raise UsageError(
@@ -192,10 +190,9 @@ class OutputFolder(Destination):
     def _move_aside(self, path: Path) -> None:
         if not path.is_file() or self._is_input(path):
             return
-        first = self.folder / ASIDE / path.relative_to(self.folder)
-        later = (first.with_stem(f"{first.stem}-{number}") for number in itertools.count(2))
+        first = self.folder / EARLIER_FOLDER / path.relative_to(self.folder)
         first.parent.mkdir(parents=True, exist_ok=True)
-        path.rename(next(p for p in itertools.chain([first], later) if not os.path.lexists(p)))
+        path.rename(next(p for p in _numbered(first) if not os.path.lexists(p)))
         self.moved_aside.append(path)
         self._remove(path)
 
@@ -205,6 +202,11 @@ class OutputFolder(Destination):
         with suppress(OSError):
             for parent in path.relative_to(self.folder).parents[:-1]:
                 (self.folder / parent).rmdir()
+
+
+def _numbered(first: Path) -> Iterator[Path]:
+    yield first
+    yield from (first.with_stem(f"{first.stem}-{number}") for number in itertools.count(2))
 
 
 def _write_whole(path: Path, data: bytes) -> None:

@@ -27,7 +27,7 @@ from overnight.web.api.documents import (
 from overnight.web.api.openapi import FILE, Format, Key, router_for, takes
 from overnight.web.http.paging import After, Limit
 from overnight.web.http.requests import NewBatch, NewDemos
-from overnight.web.service import FILES, LargeBody, Served, Service, SmallBody
+from overnight.web.service import FILES, CurrentService, LargeBody, Service, SmallBody
 from overnight.web.tasks import submitting
 from overnight.web.tasks.submitting import Submitted
 
@@ -36,13 +36,13 @@ _ACCEPTS: dict[str, Any] = {"status_code": 202, "response_model": Accepted}
 
 
 @router.post("/api/batches", openapi_extra=takes(NewBatch, or_files=True), **_ACCEPTS)
-async def submit_batch(service: Served, body: LargeBody, key: Key = None) -> Response:
+async def submit_batch(service: CurrentService, body: LargeBody, key: Key = None) -> Response:
     """Queue a job for each problem or file, all or none. The answer comes once that is durable."""
     return await _submit(service, submitting.submit_body, body, key)
 
 
 @router.post("/api/demos", openapi_extra=takes(NewDemos), **_ACCEPTS)
-async def submit_demos(service: Served, body: SmallBody, key: Key = None) -> Response:
+async def submit_demos(service: CurrentService, body: SmallBody, key: Key = None) -> Response:
     """Queue a batch of the model's demo data."""
     request = await run_in_threadpool(body.read, NewDemos)
     return await _submit(service, submitting.submit_demos, request, key)
@@ -50,7 +50,7 @@ async def submit_demos(service: Served, body: SmallBody, key: Key = None) -> Res
 
 @router.get("/api/batches")
 def list_batches(
-    service: Served,
+    service: CurrentService,
     after: Annotated[str | None, Query(description="The last page's `next`")] = None,
     limit: Limit = 50,
 ) -> BatchPage:
@@ -60,14 +60,18 @@ def list_batches(
 
 
 @router.get("/api/batches/{id}", response_model=BatchStatus)
-def get_batch(service: Served, id: str) -> Response:
+def get_batch(service: CurrentService, id: str) -> Response:
     """Every job, in the order submitted."""
     return _status(service.client, service.client.batch(id))
 
 
 @router.get("/api/batches/{id}/jobs", response_model=JobPage)
 def list_jobs(
-    service: Served, id: str, state: State | None = None, after: After = 0, limit: Limit = 100
+    service: CurrentService,
+    id: str,
+    state: State | None = None,
+    after: After = 0,
+    limit: Limit = 100,
 ) -> Response:
     """A page of the jobs, in the order submitted."""
     page = batches.job_page(service.client, service.client.batch(id).id, after, limit, state)
@@ -75,25 +79,25 @@ def list_jobs(
 
 
 @router.get("/api/batches/{id}/results", response_class=Response, responses=FILE)
-async def download_results(service: Served, id: str, format: Format = None) -> Response:
+async def download_results(service: CurrentService, id: str, format: Format = None) -> Response:
     """A zip file of every solution, with summary.csv. An unfinished job gives its best so far."""
     return await downloads.results_archive(service, id, format)
 
 
 @router.post("/api/batches/{id}/stop")
-def stop_batch(service: Served, id: str) -> Affected:
+def stop_batch(service: CurrentService, id: str) -> Affected:
     """Finish now and keep each best. A job that has not started is cancelled."""
     return Affected(affected=service.client.batch(id).stop())
 
 
 @router.post("/api/batches/{id}/cancel")
-def cancel_batch(service: Served, id: str) -> Affected:
+def cancel_batch(service: CurrentService, id: str) -> Affected:
     """Abandon what is unfinished."""
     return Affected(affected=service.client.batch(id).cancel())
 
 
 @router.post("/api/batches/{id}/retry")
-def retry_batch(service: Served, id: str) -> Affected:
+def retry_batch(service: CurrentService, id: str) -> Affected:
     """Run again what failed or died, or needs a version that no worker has, each from its best."""
     return Affected(affected=service.client.batch(id).retry())
 
@@ -121,7 +125,7 @@ def _status(client: Client, batch: Batch, **more: object) -> Response:
 
 
 async def _submit(service: Service, task: Callable[..., Submitted], *arguments: Any) -> Response:
-    # While the ledger is away, no process is tied up with reading in vain.
+    # If the ledger is away, fail now, before a process spends time on reading the problems.
     await run_in_threadpool(cluster.ping, service.client)
     return await run_in_threadpool(_accepted, service, await service.run(FILES, task, *arguments))
 

@@ -17,13 +17,13 @@ from overnight.client.records import JobRecord
 from overnight.client.reports import batches
 from overnight.core.job import State
 from overnight.core.model import Written
-from overnight.web.http.errors import Refusal, blaming
-from overnight.web.processes.pool import Turn
+from overnight.web.http.errors import HttpError, faults_in_field
+from overnight.web.processes.pool import TaskOptions
 from overnight.web.service import FILES, Service
 from overnight.web.tasks import solutions
 
-# An archive that has begun cannot be refused.
-_UNHURRIED = Turn("files", wait=None)
+# Once an archive has begun, it is too late to answer that the server is busy.
+_UNLIMITED_WAIT = TaskOptions("files", wait=None)
 CHUNK_BYTES = 256 * 1024
 # The standard library knows these only where the machine has a mime.types file.
 _MEDIA_TYPES = {"xlsx": "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"}
@@ -53,10 +53,10 @@ def attachment(stem: str, format: str, content: Written) -> Response:
 async def results_archive(service: Service, id: str, wanted: str | None) -> Response:
     """What `overnight results` writes, sent as it is made."""
     batch = await run_in_threadpool(service.client.batch, id)
-    formats = await service.formats_of(batch.model, _UNHURRIED)
+    formats = await service.formats_of(batch.model, _UNLIMITED_WAIT)
     # Once the first bytes have left, it is too late to refuse.
     for input_format in await run_in_threadpool(batches.input_formats, service.client, id):
-        with blaming("format"):
+        with faults_in_field("format"):
             formats.choose(input_format, wanted)
 
     async def chunks() -> AsyncIterator[bytes]:
@@ -78,11 +78,11 @@ async def results_archive(service: Service, id: str, wanted: str | None) -> Resp
 
 async def _rendering(service: Service, job: JobRecord, format: str) -> Rendering:
     try:
-        return await service.run(_UNHURRIED, solutions.rendered, job, format)
-    except Refusal as refusal:
-        if refusal.status == 503:
+        return await service.run(_UNLIMITED_WAIT, solutions.rendered, job, format)
+    except HttpError as error:
+        if error.status == 503:
             raise
-        return Rendering(failure=f"the model could not write {format}: {refusal}")
+        return Rendering(failure=f"the model could not write {format}: {error}")
 
 
 def _saved_as(name: str) -> dict[str, str]:

@@ -7,10 +7,10 @@ from starlette.responses import Response, StreamingResponse
 
 from overnight.client.reports.events import last_event
 from overnight.web.api.openapi import router_for
-from overnight.web.feed import MAX_STREAMS
-from overnight.web.http.errors import Refusal
+from overnight.web.event_feed import MAX_STREAMS
+from overnight.web.http.errors import HttpError
 from overnight.web.http.paging import LARGEST_SEQ
-from overnight.web.service import Served
+from overnight.web.service import CurrentService
 
 router = router_for("Events")
 _STREAM = {"description": "Server-sent events", "content": {"text/event-stream": {}}}
@@ -18,7 +18,7 @@ _STREAM = {"description": "Server-sent events", "content": {"text/event-stream":
 
 @router.get("/api/events", response_class=Response, responses={200: _STREAM})
 def stream_events(
-    service: Served,
+    service: CurrentService,
     batch: Annotated[str | None, Query(description="Only this batch's")] = None,
     after: Annotated[
         int | None, Query(ge=0, le=LARGEST_SEQ, description="An event's id. Default: from now")
@@ -31,7 +31,7 @@ def stream_events(
     """
     if service.feed.streams >= MAX_STREAMS:
         cause = f"this server has its limit of {MAX_STREAMS} event streams open"
-        raise Refusal(429, cause, headers={"retry-after": "10"})
+        raise HttpError(429, cause, headers={"retry-after": "10"})
     batch_id = None if batch is None else service.client.batch(batch).id
     last = last_event(service.client)
     cursor = next(seq for seq in (last_event_id, after, last) if seq is not None)

@@ -17,25 +17,25 @@ from overnight.web.api.documents import (
 )
 from overnight.web.api.openapi import FILE, Format, router_for
 from overnight.web.http.paging import MAX_PAGE
-from overnight.web.service import FILES, Served
+from overnight.web.service import FILES, CurrentService
 from overnight.web.tasks import solutions
 
 router = router_for("Jobs")
 
 
 @router.get("/api/jobs/{id}", response_model=JobStatus)
-def get_job(service: Served, id: str) -> Response:
+def get_job(service: CurrentService, id: str) -> Response:
     return JSONResponse(job_document(service.client, service.client.job(id).record))
 
 
 @router.get("/api/jobs/{id}/solution", response_class=Response, responses=FILE)
-async def download_solution(service: Served, id: str, format: Format = None) -> Response:
+async def download_solution(service: CurrentService, id: str, format: Format = None) -> Response:
     """The result, or else the best so far. The header `Overnight-Job-State` tells which."""
     return await downloads.solution_file(service, id, format)
 
 
 @router.get("/api/jobs/{id}/problem", response_class=Response, responses=FILE)
-def download_problem(service: Served, id: str) -> Response:
+def download_problem(service: CurrentService, id: str) -> Response:
     """The problem as JSON, whatever file it came from."""
     job = service.client.job(id)
     problem = jobs.problem(service.client, job.id)
@@ -43,14 +43,14 @@ def download_problem(service: Served, id: str) -> Response:
 
 
 @router.get("/api/jobs/{id}/explanation")
-async def explain_job(service: Served, id: str) -> ScoreExplanation:
+async def explain_job(service: CurrentService, id: str) -> ScoreExplanation:
     """The score of the result or the best so far, rule by rule."""
     job = (await run_in_threadpool(service.client.job, id)).record
     return ScoreExplanation(**await service.run(FILES, solutions.explained, job))
 
 
 @router.get("/api/jobs/{id}/history")
-def get_history(service: Served, id: str) -> History:
+def get_history(service: CurrentService, id: str) -> History:
     """Every change of state, and up to 1,000 of the saved scores."""
     job = service.client.job(id)
     scores = [
@@ -61,25 +61,25 @@ def get_history(service: Served, id: str) -> History:
 
 
 @router.get("/api/jobs/{id}/log")
-def get_log(service: Served, id: str) -> Log:
+def get_log(service: CurrentService, id: str) -> Log:
     """What the model printed."""
     logs = jobs.logs(service.client, service.client.job(id).id)
     return Log(attempts=[AttemptLog(attempt=number, text=text) for number, text in logs.items()])
 
 
 @router.post("/api/jobs/{id}/stop")
-def stop_job(service: Served, id: str) -> Affected:
+def stop_job(service: CurrentService, id: str) -> Affected:
     """Finish now and keep the best. A job that has not started is cancelled."""
     return Affected(affected=service.client.job(id).stop())
 
 
 @router.post("/api/jobs/{id}/cancel")
-def cancel_job(service: Served, id: str) -> Affected:
+def cancel_job(service: CurrentService, id: str) -> Affected:
     """Abandon the job."""
     return Affected(affected=service.client.job(id).cancel())
 
 
 @router.post("/api/jobs/{id}/retry")
-def retry_job(service: Served, id: str) -> Affected:
+def retry_job(service: CurrentService, id: str) -> Affected:
     """Run a job that failed or died again, from its best."""
     return Affected(affected=service.client.job(id).retry())

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any
 
-from prometheus_client import CollectorRegistry, generate_latest
+from prometheus_client import generate_latest
 from prometheus_client.core import GaugeMetricFamily
 from prometheus_client.registry import Collector
 
@@ -15,64 +17,43 @@ from overnight.web.service import Service
 
 
 def exposition(service: Service) -> bytes:
-    registry = CollectorRegistry()
-    registry.register(_LedgerCollector(service))
-    return generate_latest(registry)
+    return generate_latest(_LedgerCollector(service))
 
 
+@dataclass
 class _LedgerCollector(Collector):
     """All are gauges: `prune` lowers the totals, which Prometheus would take for a restart."""
 
-    def __init__(self, service: Service) -> None:
-        self._service = service
+    service: Service
 
     def collect(self) -> Iterator[GaugeMetricFamily]:
-        client = self._service.client
+        client = self.service.client
         (found, needed), live = cluster.model_figures(client), cluster.live_workers(client)
         # A model with no job yet reads 0, so that alerts and graphs have a series from the start.
-        models = {name: ModelFigures(name, {}, 0, 0, 0, 0) for name in self._service.offer.models}
+        models = {name: ModelFigures(name, {}, 0, 0, 0, 0) for name in self.service.served.models}
         models |= {figures.model: figures for figures in found}
+        jobs = {(n, s.value): m.states.get(s, 0) for n, m in models.items() for s in State}
+        yield _gauge("jobs", "Jobs in the ledger, children included.", jobs, "model", "state")
+        waits = {(name,): m.oldest_wait for name, m in models.items()}
         yield _gauge(
-            "jobs",
-            "Jobs in the ledger, children included.",
-            ["model", "state"],
-            {(n, s.value): m.states.get(s, 0) for n, m in models.items() for s in State},
+            "oldest_wait_seconds", "How long the oldest queued job has waited.", waits, "model"
         )
-        yield _gauge(
-            "oldest_wait_seconds",
-            "How long the oldest queued job has waited.",
-            ["model"],
-            {(name,): m.oldest_wait for name, m in models.items()},
-        )
-        yield _gauge(
-            "attempts",
-            "Attempts at the jobs in the ledger.",
-            ["model"],
-            {(name,): m.attempts for name, m in models.items()},
-        )
-        yield _gauge(
-            "crashes",
-            "Attempts that ended because the slot crashed or the worker vanished.",
-            ["model", "of"],
-            {(name, "slot"): m.crashes for name, m in models.items()}
-            | {(name, "worker"): m.lapses for name, m in models.items()},
-        )
-        yield _gauge(
-            "demand_slots",
-            "Slots that the unfinished work needs.",
-            ["model"],
-            {(name,): needed.get(name, 0) for name in models},
-        )
-        yield _gauge("workers", "Live workers.", [], {(): len(live)})
-        yield _gauge("slots", "Slots of the live workers.", [], {(): sum(w.slots for w in live)})
-        streams = self._service.feed.streams
-        yield _gauge("event_streams", "Event streams open on this server.", [], {(): streams})
+        attempts = {(name,): m.attempts for name, m in models.items()}
+        yield _gauge("attempts", "Attempts at the jobs in the ledger.", attempts, "model")
+        crashes = {(name, "slot"): m.crashes for name, m in models.items()}
+        crashes |= {(name, "worker"): m.lapses for name, m in models.items()}
+        help = "Attempts that ended because the slot crashed or the worker vanished."
+        yield _gauge("crashes", help, crashes, "model", "of")
+        slots = {(name,): needed.get(name, 0) for name in models}
+        yield _gauge("demand_slots", "Slots that the unfinished work needs.", slots, "model")
+        yield _gauge("workers", "Live workers.", {(): len(live)})
+        yield _gauge("slots", "Slots of the live workers.", {(): sum(w.slots for w in live)})
+        streams = self.service.feed.streams
+        yield _gauge("event_streams", "Event streams open on this server.", {(): streams})
 
 
-def _gauge(
-    name: str, help: str, labels: Iterable[str], values: Mapping[tuple[str, ...], float]
-) -> GaugeMetricFamily:
-    gauge = GaugeMetricFamily(f"overnight_{name}", help, labels=[*labels])
+def _gauge(name: str, help: str, values: Mapping[Any, float], *labels: str) -> GaugeMetricFamily:
+    gauge = GaugeMetricFamily(f"overnight_{name}", help, labels=labels)
     for label_values, value in values.items():
         gauge.add_metric(label_values, value)
     return gauge

@@ -12,22 +12,22 @@ from overnight.web.api.documents import ModelList, ModelSummary, ScoreExplanatio
 from overnight.web.api.openapi import FILE, router_for, takes
 from overnight.web.http.requests import MAX_DEMO_SIZE, Scoring
 from overnight.web.processes.served_models import ModelInfo
-from overnight.web.service import FILES, LargeBody, Served
+from overnight.web.service import FILES, CurrentService, LargeBody
 from overnight.web.tasks import demos, solutions
 
 router = router_for("Models")
 
 
 @router.get("/api/models")
-async def list_models(service: Served) -> ModelList:
+async def list_models(service: CurrentService) -> ModelList:
     """The models that this server was started with. A request can name no other."""
-    models = (await service.current_offer()).models
+    models = (await service.current_models()).models
     return ModelList(models=[_summary(name, model) for name, model in models.items()])
 
 
 @router.get("/api/models/{model}/demo", response_class=Response, responses=FILE)
 async def download_demo(
-    service: Served,
+    service: CurrentService,
     model: str,
     size: Annotated[int, Query(ge=1, le=MAX_DEMO_SIZE)] = 100,
     seed: Annotated[int, Query(ge=0, le=MAX_SEED)] = 0,
@@ -39,7 +39,7 @@ async def download_demo(
 
 
 @router.post("/api/score", openapi_extra=takes(Scoring))
-async def score_solution(service: Served, body: LargeBody) -> ScoreExplanation:
+async def score_solution(service: CurrentService, body: LargeBody) -> ScoreExplanation:
     """Score a solution and explain it, rule by rule, without solving."""
     return ScoreExplanation(**await service.run(FILES, solutions.scored, body))
 

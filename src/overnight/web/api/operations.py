@@ -1,5 +1,6 @@
 """For those who run the system: workers, demand, metrics and health."""
 
+from dataclasses import asdict
 from typing import Annotated
 
 from fastapi import Query
@@ -10,57 +11,45 @@ from overnight.core.errors import LedgerError
 from overnight.web.api import metrics
 from overnight.web.api.documents import Demand, Health, WorkerList, WorkerSummary
 from overnight.web.api.openapi import router_for
-from overnight.web.http.errors import Refusal
-from overnight.web.service import Served
+from overnight.web.http.errors import HttpError
+from overnight.web.service import CurrentService
 
 router = router_for("Operations")
 
 
 @router.get("/api/workers")
-def list_workers(service: Served) -> WorkerList:
+def list_workers(service: CurrentService) -> WorkerList:
     """The live workers."""
     found = cluster.assignments(service.client)
-    return WorkerList(
-        workers=[
-            WorkerSummary(
-                id=worker.id,
-                slots=worker.slots,
-                models=[*worker.models],
-                versions={model: [*each] for model, each in worker.versions.items()},
-                started_at=worker.started_at,
-                seen_at=worker.seen_at,
-                jobs=[job.id for job in found.held[worker.id]],
-            )
-            for worker in found.workers
-        ]
-    )
+    jobs = {id: [job.id for job in held] for id, held in found.held.items()}
+    return WorkerList(workers=[WorkerSummary(**asdict(w), jobs=jobs[w.id]) for w in found.workers])
 
 
 @router.get("/api/demand")
 def get_demand(
-    service: Served,
+    service: CurrentService,
     model: Annotated[list[str] | None, Query(description="Repeatable. Default: all")] = None,
 ) -> Demand:
     """The slots that unfinished work needs, for an autoscaler."""
     for name in set(model or ()) - service.names_with_parts:
-        raise service.offer.no_such_model(name, 404)
+        raise service.served.no_such_model(name, 404)
     found = cluster.slot_demand(service.client, model)
     return Demand(demand=found.slots, tickets=found.tickets, models=found.by_model)
 
 
 @router.get("/metrics", response_class=PlainTextResponse)
-def get_metrics(service: Served) -> Response:
+def get_metrics(service: CurrentService) -> Response:
     """For Prometheus."""
     return Response(metrics.exposition(service), media_type="text/plain; version=0.0.4")
 
 
 @router.get("/healthz")
-def get_health(service: Served) -> Health:
+def get_health(service: CurrentService) -> Health:
     """Whether the ledger answers. It needs no token."""
     try:
         with service.client.without_retries():
             cluster.ping(service.client)
     except LedgerError:
         # Anyone may ask, so the ledger's address stays out of the answer.
-        raise Refusal(503, "the ledger is away") from None
+        raise HttpError(503, "the ledger is away") from None
     return Health(status="ok")

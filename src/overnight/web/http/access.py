@@ -56,7 +56,7 @@ class Access:
                 )
 
     def knows_host(self, header: str) -> bool:
-        """A site can point its own name at this address, but cannot make its name an address."""
+        """Against DNS rebinding, a name must be a known one. An IP address cannot be rebound."""
         if (name := _name_in(header)) is None:
             return False
         if is_loopback(name):

@@ -20,7 +20,7 @@ from overnight.core.checks import MAX_DOCUMENT_BYTES
 from overnight.core.documents import bad_input, parse_json, refuse_repeated_keys
 from overnight.core.errors import suggest
 from overnight.core.source import Source
-from overnight.web.http.errors import Refusal, blaming
+from overnight.web.http.errors import HttpError, faults_in_field
 
 M = TypeVar("M", bound=pydantic.BaseModel)
 
@@ -45,7 +45,7 @@ class Body:
         values = self._form_values() if self.json is None else self._json_values(self.json)
         for name in values.keys() - kind.model_fields.keys():
             cause = f"there is no such field: {suggest(name[:100], kind.model_fields)}"
-            raise Refusal.of_field(name[:100], cause)
+            raise HttpError.of_field(name[:100], cause)
         try:
             return kind.model_validate(values, strict=self.json is not None)
         except pydantic.ValidationError as error:
@@ -54,19 +54,19 @@ class Body:
     def _json_values(self, data: bytes) -> dict[str, Any]:
         if data.count(b"{") + data.count(b"[") > MAX_CONTAINERS:
             cause = f"it has more than the limit of {MAX_CONTAINERS:,} objects and lists"
-            raise Refusal.of_field("body", cause, 413)
-        with blaming("body"):
+            raise HttpError.of_field("body", cause, 413)
+        with faults_in_field("body"):
             values = parse_json(data)
             refuse_repeated_keys(data)
         if not isinstance(values, dict):
-            raise Refusal.of_field("body", "should be a JSON object")
+            raise HttpError.of_field("body", "should be a JSON object")
         return values
 
     def _form_values(self) -> dict[str, Any]:
         """A form sends its empty fields too, and can hold an object only as JSON text."""
         values = {name: text.strip() for name, text in self.fields.items() if text.strip()}
         if "params" in values:
-            with blaming("params"):
+            with faults_in_field("params"):
                 values["params"] = parse_json(values["params"])
         return values
 
@@ -93,13 +93,13 @@ class RawBody:
         try:
             return asyncio.run(_parse(Request({"type": "http", "headers": headers}, receive)))
         except MultiPartException as error:
-            raise Refusal(400, error.message) from None
+            raise HttpError(400, error.message) from None
         except HTTPException as error:
-            raise Refusal.of(error) from None
+            raise HttpError.of(error) from None
 
 
 @asynccontextmanager
-async def held_body(request: Request, limit: int) -> AsyncIterator[RawBody]:
+async def buffered_body(request: Request, limit: int) -> AsyncIterator[RawBody]:
     """On disk once it is large, so that any number of requests can wait for their turn."""
     _is_json(request)
     file = tempfile.SpooledTemporaryFile(SMALL_BODY_BYTES)  # noqa: SIM115
@@ -109,9 +109,9 @@ async def held_body(request: Request, limit: int) -> AsyncIterator[RawBody]:
                 file.write(chunk)
             file.flush()
         except ClientDisconnect:
-            raise _cut_short() from None
+            raise _incomplete_body() from None
         except OSError as error:
-            raise Refusal(503, f"the server cannot hold the request: {error.strerror}") from None
+            raise HttpError(503, f"the server cannot hold the request: {error.strerror}") from None
         yield RawBody(request.headers["content-type"], file)
     finally:
         # After a refused write, closing would try it again.
@@ -123,18 +123,18 @@ async def receive_body(request: Request, limit: int) -> Body:
     try:
         return await _parse(_limited(request, limit))
     except ClientDisconnect:
-        raise _cut_short() from None
+        raise _incomplete_body() from None
 
 
-def _cut_short() -> Refusal:
-    return Refusal(400, "the request ended before its body did")
+def _incomplete_body() -> HttpError:
+    return HttpError(400, "the request ended before its body did")
 
 
 def _is_json(request: Request) -> bool:
     """Refuses what is not a form either."""
     kind = request.headers.get("content-type", "").partition(";")[0].strip().lower()
     if kind not in ("application/json", "multipart/form-data", "application/x-www-form-urlencoded"):
-        raise Refusal(415, "send Content-Type: application/json or multipart/form-data")
+        raise HttpError(415, "send Content-Type: application/json or multipart/form-data")
     return kind == "application/json"
 
 
@@ -149,10 +149,10 @@ async def _receive_form(request: Request) -> Body:
             if isinstance(value, UploadFile) and name in ("files", "file"):
                 body.files.append(Source(value.filename or "file", await value.read()))
             elif isinstance(value, UploadFile):
-                raise Refusal.of_field(name, "should be text: send files in the field 'files'")
+                raise HttpError.of_field(name, "should be text: send files in the field 'files'")
             elif name.startswith("{"):
                 cause = "a JSON body needs the header Content-Type: application/json"
-                raise Refusal(415, cause)
+                raise HttpError(415, cause)
             else:
                 body.fields[name] = value
     return body
@@ -160,7 +160,7 @@ async def _receive_form(request: Request) -> Body:
 
 def _limited(request: Request, limit: int) -> Request:
     """Refuses by the declared length before reading, and by the count while reading."""
-    too_large = Refusal(
+    too_large = HttpError(
         413, f"the request is larger than the limit of {limit / 2**20:g} MB: send fewer problems"
     )
     if int(request.headers.get("content-length", 0)) > limit:

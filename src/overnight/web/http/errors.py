@@ -23,7 +23,7 @@ from overnight.core.errors import (
 )
 
 MOST_FAULTS = 10_000
-OWN_FAULT = "the server met a fault of its own: see its log"
+INTERNAL_ERROR = "the server met a fault of its own: see its log"
 _STATUSES = ((NotFound, 404), (Conflict, 409), (UsageError, 422), (WriterFailed, 422))
 _FIELDS = {"--model": "model", "--param": "params", "--solution": "solution"}
 
@@ -61,7 +61,7 @@ class ErrorDocument(pydantic.BaseModel):
     unlisted: int = pydantic.Field(0, description="How many faults there are beyond those listed")
 
 
-class Refusal(OvernightError):
+class HttpError(OvernightError):
     def __init__(
         self,
         status: int,
@@ -84,17 +84,17 @@ class Refusal(OvernightError):
         return type(self), (self.status, str(self)), vars(self)
 
     @classmethod
-    def of_field(cls, field: str, cause: str, status: int = 422) -> Refusal:
+    def of_field(cls, field: str, cause: str, status: int = 422) -> HttpError:
         return cls(status, faults=[FaultDocument(field=field, cause=cause)])
 
     @classmethod
-    def within(cls, field: str, error: BadInput) -> Refusal:
+    def within(cls, field: str, error: BadInput) -> HttpError:
         return cls(422, faults=[FaultDocument.within(field, fault) for fault in error.faults])
 
     @classmethod
-    def of(cls, error: Exception) -> Refusal:
+    def of(cls, error: Exception) -> HttpError:
         match error:
-            case Refusal():
+            case HttpError():
                 return error
             case HTTPException():
                 return cls(error.status_code, error.detail, headers=error.headers)
@@ -112,15 +112,15 @@ class Refusal(OvernightError):
 
 
 @contextmanager
-def blaming(field: str) -> Iterator[None]:
+def faults_in_field(field: str) -> Iterator[None]:
     """Bad usage in this block is the fault of one field of the request."""
     try:
         yield
     except BadInput as error:
-        raise Refusal.within(field, error) from None
+        raise HttpError.within(field, error) from None
     except UsageError as error:
-        raise Refusal.of_field(field, str(error)) from None
+        raise HttpError.of_field(field, str(error)) from None
 
 
-def is_for_program(path: str) -> bool:
+def is_api_path(path: str) -> bool:
     return path.startswith("/api/") or path in ("/metrics", "/healthz", "/openapi.json")

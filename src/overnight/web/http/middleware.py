@@ -10,7 +10,7 @@ from starlette.responses import RedirectResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from overnight.web.http.access import COOKIE, Access
-from overnight.web.http.errors import Refusal, is_for_program
+from overnight.web.http.errors import HttpError, is_api_path
 
 _OPEN_PATHS = ("/healthz", "/sign-in")
 _HEADERS = {
@@ -25,10 +25,10 @@ _HEADERS = {
     "cross-origin-resource-policy": "same-origin",
 }
 # A static file's address changes with its contents.
-_KEEP = "max-age=31536000, immutable"
+_CACHE_FOR_EVER = "max-age=31536000, immutable"
 
 
-class Guard:
+class AccessMiddleware:
     def __init__(self, app: ASGIApp, access: Access) -> None:
         self._app, self._access = app, access
 
@@ -42,24 +42,24 @@ class Guard:
                 for name, value in _HEADERS.items():
                     headers.setdefault(name, value)
                 is_static = scope["path"].startswith("/static/") and message["status"] < 400
-                headers["cache-control"] = _KEEP if is_static else "no-store"
+                headers["cache-control"] = _CACHE_FOR_EVER if is_static else "no-store"
             await send(message)
 
-        answer = self._refusal(Request(scope)) or self._app
+        answer = self._rejection(Request(scope)) or self._app
         return await answer(scope, receive, send_with_headers)
 
-    def _refusal(self, request: Request) -> Response | None:
+    def _rejection(self, request: Request) -> Response | None:
         host, path = request.headers.get("host", ""), request.scope["path"]
         if not self._access.knows_host(host):
             cause = f"this server is not known as '{host:.100}': start it with --allow-host NAME"
-            return Refusal(400, cause).as_json()
+            return HttpError(400, cause).as_json()
         if self._is_from_another_site(request, host):
-            return Refusal(403, "requests from another site's pages are refused").as_json()
+            return HttpError(403, "requests from another site's pages are refused").as_json()
         if path in _OPEN_PATHS or path.startswith("/static/") or self._is_signed_in(request):
             return None
-        if is_for_program(path):
+        if is_api_path(path):
             cause = "send the server's token, as in: Authorization: Bearer TOKEN"
-            return Refusal(401, cause, headers={"www-authenticate": "Bearer"}).as_json()
+            return HttpError(401, cause, headers={"www-authenticate": "Bearer"}).as_json()
         return RedirectResponse(f"/sign-in?next={quote(path)}", 303)
 
     def _is_from_another_site(self, request: Request, host: str) -> bool:
@@ -70,7 +70,7 @@ class Guard:
         is_link = (
             request.method == "GET"
             and headers.get("sec-fetch-dest") == "document"
-            and not is_for_program(request.scope["path"])
+            and not is_api_path(request.scope["path"])
         )
         return headers.get("sec-fetch-site") in ("cross-site", "same-site") and not is_link
 

@@ -15,7 +15,7 @@ from overnight.core.job import State
 from overnight.web.http.paging import After
 from overnight.web.pages import timeline
 from overnight.web.pages.rendering import page
-from overnight.web.service import Served
+from overnight.web.service import CurrentService
 
 BATCHES_SHOWN = 20
 JOBS_SHOWN = 50
@@ -24,14 +24,14 @@ router = APIRouter()
 
 
 @router.get("/batches")
-def batches(service: Served, after: str | None = None) -> Response:
+def batches(service: CurrentService, after: str | None = None) -> Response:
     found = batch_list(service.client, after, BATCHES_SHOWN)
     return page(service, "batches.html", after=after, **vars(found))
 
 
 @router.get("/batches/{id}")
 async def batch(
-    service: Served,
+    service: CurrentService,
     id: str,
     show: State | Literal["infeasible"] | None = None,
     after: After = 0,

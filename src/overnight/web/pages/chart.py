@@ -31,7 +31,7 @@ def chart(bests: Sequence[Improvement], spent: float, time_left: float | None) -
     """Hard and soft scores share no scale: the line is of the soft one, once there is no other."""
     if not bests:
         return None
-    times, earlier = _one_clock(bests)
+    times, earlier = _continuous_times(bests)
     now = max(earlier + spent, times[-1], 0.001)
     # The whole time of a long job would leave its first minutes no room.
     span = now + min(time_left or 0, max(now, 30))
@@ -71,7 +71,7 @@ def _range(values: Sequence[float]) -> tuple[float, float]:
     return min(values), max(values)
 
 
-def _one_clock(bests: Sequence[Improvement]) -> tuple[list[float], float]:
+def _continuous_times(bests: Sequence[Improvement]) -> tuple[list[float], float]:
     """A retry starts the time again. Also gives the seconds before the last retry."""
     times, earlier = [0.0], 0.0
     for best in bests:

@@ -9,27 +9,27 @@ from starlette.responses import Response
 from overnight.client.records import BatchRecord, JobRecord
 from overnight.client.reports.jobs import job_detail
 from overnight.core.job import State
-from overnight.web.http.errors import Refusal
+from overnight.web.http.errors import HttpError
 from overnight.web.http.paging import After
 from overnight.web.pages.chart import MOST_POINTS, chart
 from overnight.web.pages.rendering import page
-from overnight.web.processes.pool import Busy, Turn
+from overnight.web.processes.pool import Busy, TaskOptions
 from overnight.web.processes.process import TooSlow
-from overnight.web.service import PROMPTLY, Served, Service
+from overnight.web.service import SHORT_WAIT, CurrentService, Service
 from overnight.web.tasks.views import View, job_view
 
 CHILDREN_SHOWN = 50
 ATTEMPTS_SHOWN = 20
 # A larger problem's view follows the page, since drawing it takes the model a while.
 PROMPT_VIEW_BYTES = 50_000
-_LATER = Turn("views", wait=10)
+_LONGER_WAIT = TaskOptions("views", wait=10)
 
 router = APIRouter()
 
 
 @router.get("/jobs/{id}")
 async def job(
-    service: Served,
+    service: CurrentService,
     id: str,
     after: After = 0,
     overnight_view: Annotated[str | None, Header()] = None,
@@ -68,11 +68,13 @@ async def job(
 async def _view(
     service: Service, job: JobRecord, batch: BatchRecord, *, is_first: bool
 ) -> View | None:
-    """None if the page is to ask again: it comes without its view rather than late."""
+    """None if it is not ready soon. The page is then sent without it, and asks again."""
     try:
-        return await service.run(PROMPTLY if is_first else _LATER, job_view, job, batch.params)
+        return await service.run(
+            SHORT_WAIT if is_first else _LONGER_WAIT, job_view, job, batch.params
+        )
     except Busy:
         return None
-    except Refusal as refusal:
-        is_hasty = is_first and isinstance(refusal, TooSlow)
-        return None if is_hasty else View(False, failure=str(refusal))
+    except HttpError as error:
+        may_need_longer = is_first and isinstance(error, TooSlow)
+        return None if may_need_longer else View(False, failure=str(error))

@@ -12,7 +12,7 @@ from starlette.responses import HTMLResponse
 
 from overnight.client.reports.cluster import time_and_dead_count
 from overnight.core.units import plural, show_duration, show_size
-from overnight.web.http.errors import Refusal
+from overnight.web.http.errors import HttpError
 from overnight.web.pages import wording
 from overnight.web.service import Service
 
@@ -30,10 +30,10 @@ def plain_page(service: Service, template: str, status: int, **values: object) -
     return HTMLResponse(_templates().get_template(template).render(values), status)
 
 
-def error_page(service: Service, refusal: Refusal) -> HTMLResponse:
+def error_page(service: Service, error: HttpError) -> HTMLResponse:
     titles = {404: "Nothing here", 503: "Not available just now"}
-    title = titles.get(refusal.status) or HTTPStatus(refusal.status).phrase.capitalize()
-    return plain_page(service, "error.html", refusal.status, title=title, refusal=refusal)
+    title = titles.get(error.status) or HTTPStatus(error.status).phrase.capitalize()
+    return plain_page(service, "error.html", error.status, title=title, error=error)
 
 
 def compile_templates() -> None:

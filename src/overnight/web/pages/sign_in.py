@@ -8,20 +8,20 @@ from starlette.responses import RedirectResponse, Response
 from overnight.web.http.access import COOKIE, SESSION_SECONDS
 from overnight.web.http.requests import SignIn
 from overnight.web.pages.rendering import plain_page
-from overnight.web.service import Served, SmallBody
+from overnight.web.service import CurrentService, SmallBody
 
 router = APIRouter()
 
 
 @router.get("/sign-in")
-def ask(service: Served, next: str = "/") -> Response:
+def ask(service: CurrentService, next: str = "/") -> Response:
     if service.access.token is None:
         return RedirectResponse("/", 303)
     return plain_page(service, "sign_in.html", 200, next=next, wrong=False)
 
 
 @router.post("/sign-in")
-def sign_in(service: Served, request: Request, body: SmallBody) -> Response:
+def sign_in(service: CurrentService, request: Request, body: SmallBody) -> Response:
     form = body.read(SignIn)
     if not service.access.accepts_token(form.token):
         return plain_page(service, "sign_in.html", 401, next=form.next, wrong=True)

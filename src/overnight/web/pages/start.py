@@ -6,56 +6,56 @@ from fastapi import APIRouter
 from starlette.concurrency import run_in_threadpool
 from starlette.responses import Response
 
-from overnight.web.http.errors import Refusal
+from overnight.web.http.errors import HttpError
 from overnight.web.pages.rendering import page
-from overnight.web.processes.pool import Busy, Turn
-from overnight.web.processes.served_models import Offer
-from overnight.web.service import PROMPTLY, Served, Service
-from overnight.web.tasks.demos import SHOWCASE_SIZE, SHOWCASE_TIME, Showcase, showcase
+from overnight.web.processes.pool import Busy, TaskOptions
+from overnight.web.processes.served_models import ServedModels
+from overnight.web.service import SHORT_WAIT, CurrentService, Service
+from overnight.web.tasks.demos import DEMO_SIZE, DEMO_TIME, Demo, first_page_demo
 
 router = APIRouter()
 
-# With the offer that they were made for.
-_showcases = WeakKeyDictionary[Service, tuple[Offer, dict[str, Showcase]]]()
+# With the models that they were made for.
+_demos = WeakKeyDictionary[Service, tuple[ServedModels, dict[str, Demo]]]()
 
 
 @router.get("/")
-async def start(service: Served, demo: str | None = None) -> Response:
-    demos = await demos_of(service, PROMPTLY)
-    offer = service.offer
+async def start(service: CurrentService, demo: str | None = None) -> Response:
+    demos = await demos_of(service, SHORT_WAIT)
+    served = service.served
     # A file's kind never picks a composite, unless there is no other model.
-    pickable = [model for model in offer.loaded if not model.parts or len(offer.models) == 1]
+    pickable = [model for model in served.loaded if not model.parts or len(served.models) == 1]
     return await run_in_threadpool(
         page,
         service,
         "start.html",
-        offer=offer,
+        served=served,
         demos=list(demos.values()),
-        showcase=demos.get(demo or "") or next(iter(demos.values()), None),
-        demo_size=SHOWCASE_SIZE,
-        demo_time=SHOWCASE_TIME,
+        chosen_demo=demos.get(demo or "") or next(iter(demos.values()), None),
+        demo_size=DEMO_SIZE,
+        demo_time=DEMO_TIME,
         formats=sorted({"json", *(format for model in pickable for format in model.reads)}),
     )
 
 
-async def demos_of(service: Service, turn: Turn) -> dict[str, Showcase]:
+async def demos_of(service: Service, options: TaskOptions) -> dict[str, Demo]:
     """Those with something to look at come first. They are made again after an edit."""
-    made_for, earlier = _showcases.get(service, (None, {}))
+    made_for, earlier = _demos.get(service, (None, {}))
     if made_for and made_for.is_current():
         return earlier
-    offer = await service.current_offer(turn)
-    able = {model.name: model for model in offer.loaded if model.has_demo}
+    served = await service.current_models(options)
+    able = {model.name: model for model in served.loaded if model.has_demo}
     demos = {}
     for model in sorted(able.values(), key=lambda model: not model.has_view):
-        # A composite of another model on offer would show the same demo twice.
+        # A composite of another served model would show the same demo twice.
         if able.keys() & model.parts:
             continue
         try:
-            if found := await service.run(turn, showcase, model.name):
+            if found := await service.run(options, first_page_demo, model.name):
                 demos[model.name] = found
         except Busy:
             return earlier
-        except Refusal:
+        except HttpError:
             continue
-    _showcases[service] = offer, demos
+    _demos[service] = served, demos
     return demos

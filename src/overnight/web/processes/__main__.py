@@ -1,3 +1,3 @@
-from overnight.web.processes.host import main
+from overnight.web.processes.child import main
 
 main()

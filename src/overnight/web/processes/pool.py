@@ -1,4 +1,4 @@
-"""A few warm model processes, and the turns that requests take at them."""
+"""A few warm model processes, and the queues in which requests wait for them."""
 
 from __future__ import annotations
 
@@ -12,10 +12,10 @@ from typing import Any, Literal, Self
 
 from overnight import catalog
 from overnight.core.errors import UsageError
-from overnight.web.http.errors import Refusal
+from overnight.web.http.errors import HttpError
 from overnight.web.processes.process import Killed, Process
 from overnight.web.processes.protocol import Call, Result
-from overnight.web.processes.served_models import Offer
+from overnight.web.processes.served_models import ServedModels
 
 log = logging.getLogger("overnight.web")
 
@@ -28,7 +28,7 @@ QUEUE_SECONDS = 30.0
 
 
 @dataclass(frozen=True)
-class Turn:
+class TaskOptions:
     queue: Literal["views", "files"] = "files"
     # How long to wait for a process. None is for as long as it takes.
     wait: float | None = QUEUE_SECONDS
@@ -36,12 +36,12 @@ class Turn:
     seconds: float | None = None
 
 
-class Busy(Refusal):
+class Busy(HttpError):
     pass
 
 
 class Pool:
-    """Making one loads the models. One that was named and cannot be loaded is bad usage."""
+    """It loads the models at once, and raises UsageError if one that was named cannot be loaded."""
 
     def __init__(
         self,
@@ -61,11 +61,11 @@ class Pool:
         self._idle = [Process(self._references, max_memory)]
         try:
             # From the process that last ran a task, and so of the code as it was on disk then.
-            self.offer = self._first_offer(required=bool(references))
+            self.served = self._first_models(required=bool(references))
         except BaseException:
             self.close()
             raise
-        self._references = self.offer.names
+        self._references = self.served.names
 
     def __enter__(self) -> Self:
         return self
@@ -83,13 +83,13 @@ class Pool:
         while self._idle:
             self._idle.pop().close()
 
-    async def run(self, call: Call, turn: Turn, declare: Callable[[str], Result]) -> Any:
+    async def run(self, call: Call, options: TaskOptions, declare: Callable[[str], Result]) -> Any:
         """A request that waits for its turn holds none of the threads that other requests need."""
-        seconds = min(self.max_seconds, turn.seconds or self.max_seconds)
-        future = self._queues[turn.queue].submit(self._run, call, seconds, declare)
+        seconds = min(self.max_seconds, options.seconds or self.max_seconds)
+        future = self._queues[options.queue].submit(self._run, call, seconds, declare)
         waited = asyncio.wrap_future(future)
         try:
-            await asyncio.wait([waited], timeout=turn.wait)
+            await asyncio.wait([waited], timeout=options.wait)
             if future.cancel():
                 cause = "the server is busy with other files: try again"
                 raise Busy(503, cause, headers={"retry-after": "5"})
@@ -97,41 +97,41 @@ class Pool:
         finally:
             waited.cancel()
 
-    def _first_offer(self, *, required: bool) -> Offer:
+    def _first_models(self, *, required: bool) -> ServedModels:
         try:
-            offer = self._idle[0].offer()
+            served = self._idle[0].served()
         except Killed as error:
             raise UsageError(str(error)) from None
-        for reference, cause in offer.failures.items():
+        for reference, cause in served.failures.items():
             if required:
                 raise UsageError(cause)
             # One broken plug-in must not take the others with it.
             log.warning("model %s is left out: %s", reference, cause)
-        return offer
+        return served
 
     def _run(self, call: Call, seconds: float, declare: Callable[[str], Result]) -> Any:
         while True:
             process, is_new = self._take()
             answer = None
             try:
-                offer = process.offer()
+                served = process.served()
                 answer = process.run(replace(call, check_code=not is_new), seconds, declare)
             except Killed as error:
                 if self._closed:
-                    raise _leaving() from None
+                    raise _stopping() from None
                 log.warning("a model process was replaced: %s", error)
                 raise
             finally:
-                self._give_back(process, isinstance(answer, Result) and process.is_fit)
+                self._give_back(process, isinstance(answer, Result) and process.is_reusable)
             if isinstance(answer, Result):
-                self.offer = offer
+                self.served = served
                 return answer.get()
 
     def _take(self) -> tuple[Process, bool]:
         with self._lock:
             if self._closed:
-                raise _leaving()
-            while self._idle and not self._idle[-1].is_fit:
+                raise _stopping()
+            while self._idle and not self._idle[-1].is_reusable:
                 self._idle.pop().close()
             is_new = not self._idle
             process = self._idle.pop() if self._idle else self._start()
@@ -150,8 +150,10 @@ class Pool:
         try:
             return Process(self._references, self._max_memory)
         except OSError as error:
-            raise Refusal(503, f"cannot start a process for the models: {error.strerror}") from None
+            raise HttpError(
+                503, f"cannot start a process for the models: {error.strerror}"
+            ) from None
 
 
-def _leaving() -> Refusal:
-    return Refusal(503, "the server is stopping")
+def _stopping() -> HttpError:
+    return HttpError(503, "the server is stopping")

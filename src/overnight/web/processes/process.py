@@ -16,10 +16,10 @@ import psutil
 
 from overnight.core.units import show_duration, show_size
 from overnight.processes import kill_group
-from overnight.web.http.errors import FaultDocument, Refusal
+from overnight.web.http.errors import FaultDocument, HttpError
 from overnight.web.processes import protocol
 from overnight.web.processes.protocol import Call, Declare, Logged, Progress, Result, Stale
-from overnight.web.processes.served_models import Offer
+from overnight.web.processes.served_models import ServedModels
 
 WATCH_SECONDS = 0.05
 LOAD_SECONDS = 300.0
@@ -28,7 +28,7 @@ LOAD_SECONDS = 300.0
 _WATCHDOG = ["/bin/sh", "-c", "read -r _; kill -s KILL 0"]
 
 
-class Killed(Refusal):
+class Killed(HttpError):
     """The process passed a limit or crashed, and is gone."""
 
 
@@ -41,7 +41,7 @@ class Process:
 
     def __init__(self, references: Mapping[str, str | None], max_memory: int) -> None:
         self._max_memory = max_memory
-        self._offer: Offer | None = None
+        self._served: ServedModels | None = None
         self._file: str | None = None
         self._seconds = self._give_up = 0.0
         self._connection, theirs = socket.socketpair()
@@ -61,20 +61,20 @@ class Process:
         self._send(protocol.Load(references, sys.path), LOAD_SECONDS)
 
     @property
-    def is_fit(self) -> bool:
+    def is_reusable(self) -> bool:
         """Python seldom gives memory back, so a process that has needed much is not kept."""
         return self._process.poll() is None and self._memory() < self._max_memory / 4
 
-    def offer(self) -> Offer:
-        if self._offer is None:
+    def served(self) -> ServedModels:
+        if self._served is None:
             self._allow(LOAD_SECONDS)
             try:
-                self._offer = self._receive()
+                self._served = self._receive()
             except Killed as error:
                 raise Killed(503, f"the models cannot be loaded: {error}") from None
             self._baseline = 0
             self._baseline = self._memory()
-        return self._offer
+        return self._served
 
     def run(self, call: Call, seconds: float, declare: Callable[[str], Result]) -> Result | Stale:
         self._file = None
@@ -130,10 +130,10 @@ class Process:
             raise self._crashed()
         if self._memory() > self._max_memory:
             limit = f"the limit of {show_size(self._max_memory)} (serve --max-memory)"
-            raise self._refusal(Killed, 413, f"it needs more memory than {limit}")
+            raise self._error(Killed, 413, f"it needs more memory than {limit}")
         if time.monotonic() > self._give_up:
             limit = f"the limit of {show_duration(self._seconds)} (serve --max-time)"
-            raise self._refusal(TooSlow, 422, f"it takes longer than {limit}")
+            raise self._error(TooSlow, 422, f"it takes longer than {limit}")
 
     def _memory(self) -> int:
         with suppress(psutil.Error):
@@ -145,9 +145,9 @@ class Process:
         status = self._process.returncode or 0
         how = signal.strsignal(-status) if status < 0 else f"exit status {status}"
         cause = f"the model's process crashed ({how}), as it may when memory runs out"
-        return self._refusal(Killed, 422, cause)
+        return self._error(Killed, 422, cause)
 
-    def _refusal(self, kind: type[Killed], status: int, cause: str) -> Killed:
+    def _error(self, kind: type[Killed], status: int, cause: str) -> Killed:
         if self._file is None:
             return kind(status, cause)
         return kind(status, faults=[FaultDocument(field="files", file=self._file, cause=cause)])

@@ -9,14 +9,14 @@ from dataclasses import dataclass
 from typing import Any
 
 from overnight.client.base import LedgerAddress
-from overnight.web.http.errors import Refusal
+from overnight.web.http.errors import HttpError
 
 _LENGTH_BYTES = 8
 
 
 @dataclass(frozen=True)
 class Load:
-    """The first message. It is answered with an `Offer`."""
+    """The first message. It is answered with `ServedModels`."""
 
     # What followed each `--model`, with the model's name if a process has loaded it before.
     references: Mapping[str, str | None]
@@ -30,7 +30,7 @@ class Call:
     keywords: Mapping[str, Any]
     address: LedgerAddress
     ticketed: bool
-    # False for a process that was started for this very call, so that no edit can starve it.
+    # False for a process started for this call, or constant edits would restart it for ever.
     check_code: bool = True
 
 
@@ -64,11 +64,11 @@ class Stale:
 @dataclass(frozen=True)
 class Result:
     value: Any = None
-    refusal: Refusal | None = None
+    error: HttpError | None = None
 
     def get(self) -> Any:
-        if self.refusal:
-            raise self.refusal
+        if self.error:
+            raise self.error
         return self.value
 
 

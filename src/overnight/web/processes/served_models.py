@@ -14,7 +14,7 @@ from overnight.core.documents import Codec
 from overnight.core.errors import suggest
 from overnight.core.model import AnyModel
 from overnight.versions import Sources
-from overnight.web.http.errors import Refusal
+from overnight.web.http.errors import HttpError
 
 # What a model lacks may be a library, whose coming changes none of its files.
 RELOAD_FAILED_SECONDS = 10.0
@@ -66,7 +66,7 @@ def _schema(model: AnyModel) -> dict[str, Any] | None:
 
 
 @dataclass(frozen=True, eq=False)
-class Offer:
+class ServedModels:
     """The models that one process loaded."""
 
     # None for a model that only workers have. The first with demo data is the first page's.
@@ -96,9 +96,9 @@ class Offer:
         if name not in self.models:
             raise self.no_such_model(name, status)
         if name in self.failures:
-            raise Refusal.of_field("model", self.failures[name])
+            raise HttpError.of_field("model", self.failures[name])
         return self.models[name]
 
-    def no_such_model(self, name: str, status: int) -> Refusal:
+    def no_such_model(self, name: str, status: int) -> HttpError:
         cause = f"this server has no model '{name:.200}': {suggest(name[:200], self.models)}"
-        return Refusal.of_field("model", cause, status)
+        return HttpError.of_field("model", cause, status)

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from overnight.client.files.formats import Formats
-from overnight.web.processes.host import Host
+from overnight.web.processes.child import TaskContext
 
 
-def nothing(host: Host) -> None:
+def nothing(context: TaskContext) -> None:
     """Running any task has the models loaded afresh, if they have changed."""
 
 
-def formats_of(host: Host, model: str) -> Formats:
-    return Formats.of(host.client.known_model(model))
+def formats_of(context: TaskContext, model: str) -> Formats:
+    return Formats.of(context.client.known_model(model))

@@ -9,18 +9,18 @@ from overnight.client.files.formats import as_bytes, demo_format, problem_writte
 from overnight.client.files.inputs import faults_of
 from overnight.core.errors import OvernightError
 from overnight.core.model import AnyModel, Written
-from overnight.web.http.errors import Refusal, blaming
-from overnight.web.processes.host import Host
+from overnight.web.http.errors import HttpError, faults_in_field
+from overnight.web.processes.child import TaskContext
 from overnight.web.processes.served_models import ModelInfo
 from overnight.web.tasks.views import View, view_of
 
 # Large enough that the score is seen to climb, and small enough to take in at a glance.
-SHOWCASE_SIZE = 120
-SHOWCASE_TIME = "15s"
+DEMO_SIZE = 120
+DEMO_TIME = "15s"
 
 
 @dataclass(frozen=True)
-class Showcase:
+class Demo:
     """The demo on the first page. Solving it makes the same problem again."""
 
     model: ModelInfo
@@ -29,10 +29,10 @@ class Showcase:
     unit: str
 
 
-def showcase(host: Host, name: str) -> Showcase | None:
+def first_page_demo(context: TaskContext, name: str) -> Demo | None:
     try:
-        model = host.runnable(name)
-        problem = generate(model, SHOWCASE_SIZE, 1)
+        model = context.runnable(name)
+        problem = generate(model, DEMO_SIZE, 1)
         with faults_of("the demo"):
             model.load_problem(problem, {})
     except OvernightError:
@@ -40,14 +40,16 @@ def showcase(host: Host, name: str) -> Showcase | None:
         return None
     document = json.loads(problem)
     fields = document if isinstance(document, dict) else {}
-    counted = (k for k, v in fields.items() if isinstance(v, list) and len(v) == SHOWCASE_SIZE)
-    return Showcase(ModelInfo.of(model), view_of(model, problem, None, {}), next(counted, "items"))
+    counted = (k for k, v in fields.items() if isinstance(v, list) and len(v) == DEMO_SIZE)
+    return Demo(ModelInfo.of(model), view_of(model, problem, None, {}), next(counted, "items"))
 
 
-def demo_file(host: Host, name: str, size: int, seed: int, wanted: str) -> tuple[str, Written]:
+def demo_file(
+    context: TaskContext, name: str, size: int, seed: int, wanted: str
+) -> tuple[str, Written]:
     """The format, and the file."""
-    model = host.runnable(name, 404)
-    with blaming("format"):
+    model = context.runnable(name, 404)
+    with faults_in_field("format"):
         format = demo_format(model, wanted)
     problem = generate(model, size, seed)
     with faults_of("the demo"):
@@ -56,6 +58,6 @@ def demo_file(host: Host, name: str, size: int, seed: int, wanted: str) -> tuple
 
 def generate(model: AnyModel, size: int, seed: int) -> bytes:
     if (generator := model.options.get("generate")) is None:
-        raise Refusal.of_field("model", f"model {model.name} has no demo data")
-    with blaming("size"), faults_of("the demo"):
+        raise HttpError.of_field("model", f"model {model.name} has no demo data")
+    with faults_in_field("size"), faults_of("the demo"):
         return model.problems.dump(generator(size, seed))

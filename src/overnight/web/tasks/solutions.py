@@ -8,62 +8,62 @@ import pydantic_core
 
 from overnight.client.files import export
 from overnight.client.files.explanation import Explanation, explain_files
-from overnight.client.files.formats import Answer, output_format
+from overnight.client.files.formats import StoredSolution, output_format
 from overnight.client.files.inputs import faults_of, read_problem
 from overnight.client.records import JobRecord
 from overnight.core.documents import Codec
 from overnight.core.model import Written
 from overnight.core.source import Source
 from overnight.web.http.bodies import RawBody
-from overnight.web.http.errors import Refusal, blaming
+from overnight.web.http.errors import HttpError, faults_in_field
 from overnight.web.http.requests import Scoring
-from overnight.web.processes.host import Host
+from overnight.web.processes.child import TaskContext
 
 _PLAIN: Codec[dict[str, Any]] = Codec(dict[str, Any])
 
 
-def written(host: Host, job: JobRecord, wanted: str | None) -> tuple[str, Written]:
+def written(context: TaskContext, job: JobRecord, wanted: str | None) -> tuple[str, Written]:
     """The format, and the file."""
-    with blaming("format"):
-        format = output_format(host.client.known_model(job.model), job.format, wanted)
-    return format, _answer(host, job, "" if job.state.finished else " yet").written_as(format)
+    with faults_in_field("format"):
+        format = output_format(context.client.known_model(job.model), job.format, wanted)
+    return format, _stored(context, job, "" if job.state.finished else " yet").written_as(format)
 
 
-def rendered(host: Host, job: JobRecord, format: str) -> export.Rendering:
-    output_format(host.client.known_model(job.model), job.format, format)
-    return export.render(host.client, job, format)
+def rendered(context: TaskContext, job: JobRecord, format: str) -> export.Rendering:
+    output_format(context.client.known_model(job.model), job.format, format)
+    return export.render(context.client, job, format)
 
 
-def explained(host: Host, job: JobRecord) -> dict[str, Any]:
-    answer = _answer(host, job, " to explain")
-    if answer.model is None:
-        cause = host.offer.failures.get(job.model)
-        raise Refusal(409, cause or f"only workers have the model {job.model}")
+def explained(context: TaskContext, job: JobRecord) -> dict[str, Any]:
+    stored = _stored(context, job, " to explain")
+    if stored.model is None:
+        cause = context.served.failures.get(job.model)
+        raise HttpError(409, cause or f"only workers have the model {job.model}")
     with faults_of(job.name):
-        return _plain(Explanation.of(answer.model, *answer.typed))
+        return _plain(Explanation.of(stored.model, *stored.typed))
 
 
-def scored(host: Host, body: RawBody) -> dict[str, Any]:
+def scored(context: TaskContext, body: RawBody) -> dict[str, Any]:
     request = body.parse().read(Scoring)
-    model, params = host.runnable(request.model), request.params or {}
+    model, params = context.runnable(request.model), request.params or {}
     if model.objective is None:
-        raise Refusal.of_field("model", f"{model.name} has no objective, so nothing to score")
-    with blaming("params"):
+        raise HttpError.of_field("model", f"{model.name} has no objective, so nothing to score")
+    with faults_in_field("params"):
         model.read_params(params)
     problem = Source("problem.json", pydantic_core.to_json(request.problem), params)
-    with blaming("problem"):
+    with faults_in_field("problem"):
         read_problem(model, problem)
     solution = None
     if request.solution is not None:
         solution = Source("solution.json", pydantic_core.to_json(request.solution), params)
-    with blaming("solution"):
+    with faults_in_field("solution"):
         return _plain(explain_files(model, problem, solution))
 
 
-def _answer(host: Host, job: JobRecord, ending: str) -> Answer:
-    if (answer := export.answer_of(host.client, job)) is None:
-        raise Refusal(409, f"job {job.id} {job.state.verb}, and has no solution{ending}")
-    return answer
+def _stored(context: TaskContext, job: JobRecord, ending: str) -> StoredSolution:
+    if (stored := export.stored_solution(context.client, job)) is None:
+        raise HttpError(409, f"job {job.id} {job.state.verb}, and has no solution{ending}")
+    return stored
 
 
 def _plain(explanation: Explanation) -> dict[str, Any]:

@@ -14,16 +14,16 @@ import pydantic_core
 
 from overnight.client.files.job_buffer import MAX_JOBS
 from overnight.client.files.model_choice import choose_while_reading
-from overnight.client.options import BatchOptions, Terms
+from overnight.client.options import BatchOptions, BatchSettings
 from overnight.client.submission import submit
 from overnight.core.errors import BadInput, DeadlinePassed, Fault, NotFound, UsageError
 from overnight.core.model import AnyModel
 from overnight.core.source import Source
 from overnight.core.units import seconds_until
 from overnight.web.http.bodies import RawBody
-from overnight.web.http.errors import FaultDocument, Refusal, blaming
+from overnight.web.http.errors import FaultDocument, HttpError, faults_in_field
 from overnight.web.http.requests import NewBatch, NewDemos, NewUpload, Options
-from overnight.web.processes.host import Host
+from overnight.web.processes.child import TaskContext
 from overnight.web.processes.protocol import Progress
 from overnight.web.tasks import demos
 
@@ -36,133 +36,139 @@ class Submitted(NamedTuple):
     warnings: Sequence[str]
 
 
-def submit_body(host: Host, raw: RawBody, key: str | None) -> Submitted:
+def submit_body(context: TaskContext, raw: RawBody, key: str | None) -> Submitted:
     body = raw.parse()
     if body.json is None:
-        return _submit_files(host, body.read(NewUpload), body.files, key)
-    return _submit_problems(host, body.read(NewBatch), key)
+        return _submit_files(context, body.read(NewUpload), body.files, key)
+    return _submit_problems(context, body.read(NewBatch), key)
 
 
-def _submit_problems(host: Host, request: NewBatch, key: str | None) -> Submitted:
-    host.offered(request.model)
+def _submit_problems(context: TaskContext, request: NewBatch, key: str | None) -> Submitted:
+    context.served_model(request.model)
     if not 0 < len(request.problems) <= MAX_JOBS:
-        raise Refusal.of_field("problems", f"a batch has 1 to {MAX_JOBS:,} problems")
+        raise HttpError.of_field("problems", f"a batch has 1 to {MAX_JOBS:,} problems")
     if isinstance(request.problems, dict):
         named = [(name, f"problems.{name}", body) for name, body in request.problems.items()]
     else:
         named = [(str(at + 1), f"problems[{at}]", body) for at, body in enumerate(request.problems)]
     sources = {n: Source(f"{at}.json", pydantic_core.to_json(body)) for n, at, body in named}
     try:
-        return _submit(host, request.model, _Timed(host, sources), request, key)
+        return _submit(context, request.model, _TimedSources(context, sources), request, key)
     except BadInput as error:
-        raise Refusal(422, faults=[_in_problem(fault) for fault in error.faults]) from None
+        raise HttpError(422, faults=[_in_problem(fault) for fault in error.faults]) from None
 
 
 def _submit_files(
-    host: Host, request: NewUpload, files: Sequence[Source], key: str | None
+    context: TaskContext, request: NewUpload, files: Sequence[Source], key: str | None
 ) -> Submitted:
     if not files:
-        raise Refusal.of_field("files", "choose at least one file")
+        raise HttpError.of_field("files", "choose at least one file")
     try:
-        name = request.model or _model_for(host, files, request.params)
-        return _submit(host, name, host.one_by_one(files, lambda file: file.name), request, key)
+        name = request.model or _model_for(context, files, request.params)
+        return _submit(
+            context, name, context.one_by_one(files, lambda file: file.name), request, key
+        )
     except BadInput as error:
-        raise Refusal(422, faults=[*map(FaultDocument.in_file, error.faults)]) from None
+        raise HttpError(422, faults=[*map(FaultDocument.in_file, error.faults)]) from None
 
 
-def submit_demos(host: Host, request: NewDemos, key: str | None) -> Submitted:
-    model = host.runnable(request.model)
+def submit_demos(context: TaskContext, request: NewDemos, key: str | None) -> Submitted:
+    model = context.runnable(request.model)
     if request.count * request.size > MAX_DEMO_TOTAL:
-        raise Refusal.of_field("count", f"count times size may be {MAX_DEMO_TOTAL:,} at most")
+        raise HttpError.of_field("count", f"count times size may be {MAX_DEMO_TOTAL:,} at most")
 
     def sources() -> Iterator[Source]:
         for number in range(1, request.count + 1):
             body = demos.generate(model, request.size, request.seed + number)
             yield Source(f"demo-{number}.json", body)
 
-    return _submit(host, request.model, host.one_by_one(sources()), request, key)
+    return _submit(context, request.model, context.one_by_one(sources()), request, key)
 
 
 def _submit(
-    host: Host,
+    context: TaskContext,
     name: str,
     problems: Mapping[str, Source] | Iterator[Source],
     options: Options,
     key: str | None,
 ) -> Submitted:
-    model = host.offered(name)
-    terms = _terms(model, options, key)
+    model = context.served_model(name)
+    settings = _settings(model, options, key)
     try:
-        return Submitted(submit(host.client, model or name, problems, terms).id, host.warnings)
+        return Submitted(
+            submit(context.client, model or name, problems, settings).id, context.warnings
+        )
     except DeadlinePassed as error:
-        raise Refusal.of_field("by", str(error)) from None
+        raise HttpError.of_field("by", str(error)) from None
     except UsageError as error:
-        if terms.start_from and type(error) in (UsageError, NotFound):
-            raise Refusal.of_field("start_from", str(error)) from None
+        if settings.start_from and type(error) in (UsageError, NotFound):
+            raise HttpError.of_field("start_from", str(error)) from None
         raise
 
 
-class _Timed(dict[str, Source]):
-    def __init__(self, host: Host, sources: Mapping[str, Source]) -> None:
+class _TimedSources(dict[str, Source]):
+    def __init__(self, context: TaskContext, sources: Mapping[str, Source]) -> None:
         super().__init__(sources)
-        self._host = host
+        self._context = context
 
     def items(self) -> Any:
-        return self._host.one_by_one(super().items())
+        return self._context.one_by_one(super().items())
 
 
-def _model_for(host: Host, files: Sequence[Source], params: Mapping[str, Any] | None) -> str:
+def _model_for(
+    context: TaskContext, files: Sequence[Source], params: Mapping[str, Any] | None
+) -> str:
     # The files may be for a model that an edit has broken.
-    for name in host.offer.broken:
-        host.offer.get(name)
-    if len(host.offer.models) == 1:
-        return next(iter(host.offer.models))
+    for name in context.served.broken:
+        context.served.get(name)
+    if len(context.served.models) == 1:
+        return next(iter(context.served.models))
     # Choosing may look at every file before it gives the first.
-    host.tell(Progress(files[0].name if len(files) == 1 else None, len(files) // 10))
+    context.tell(Progress(files[0].name if len(files) == 1 else None, len(files) // 10))
     try:
-        model, checked = choose_while_reading(files, host.loaded, params)
-        for _ in host.one_by_one(checked):
+        model, checked = choose_while_reading(files, context.loaded, params)
+        for _ in context.one_by_one(checked):
             pass
         return model.name
     except BadInput:
         raise
     except UsageError as error:
-        raise Refusal.of_field("files", str(error)) from None
+        raise HttpError.of_field("files", str(error)) from None
 
 
-def _terms(model: AnyModel | None, options: Options, key: str | None) -> Terms:
+def _settings(model: AnyModel | None, options: Options, key: str | None) -> BatchSettings:
     given: Any = options.model_dump(include=set(BatchOptions.__annotations__), exclude_none=True)
     given.pop("by", None)
     faults: list[FaultDocument] = []
     # One at a time, since the client's message does not say which option it means.
     for name, value in given.items():
         try:
-            with blaming(name):
-                Terms.read({name: value})  # type: ignore[misc]
-        except Refusal as refusal:
-            faults += refusal.faults
+            with faults_in_field(name):
+                BatchSettings.read({name: value})  # type: ignore[misc]
+        except HttpError as error:
+            faults += error.faults
     if faults:
-        raise Refusal(422, faults=faults)
-    with blaming("seed"):
-        terms = Terms.read(given)
+        raise HttpError(422, faults=faults)
+    with faults_in_field("seed"):
+        settings = BatchSettings.read(given)
     if model:
-        with blaming("params"):
-            model.read_params(terms.params)
-        with blaming("target"):
-            model.check_terms(terms.params, terms.limits)
+        with faults_in_field("params"):
+            model.read_params(settings.params)
+        with faults_in_field("target"):
+            model.check_terms(settings.params, settings.limits)
     if key is not None:
-        with blaming(KEY_HEADER):
-            terms = replace(terms, key=Terms.read({"key": key}).key)
+        with faults_in_field(KEY_HEADER):
+            settings = replace(settings, key=BatchSettings.read({"key": key}).key)
     if options.by is None:
-        return terms
-    terms = replace(terms, by=str(options.by))
+        return settings
+    settings = replace(settings, by=str(options.by))
     try:
-        return replace(terms, deadline=time.time() + _seconds_left(options.by, options.timezone))
+        return replace(settings, deadline=time.time() + _seconds_left(options.by, options.timezone))
     except DeadlinePassed as error:
         # A repeat of a request that came in time still gets its batch.
-        return replace(terms, refusal=str(error))
+        return replace(settings, refusal=str(error))
     except (ValueError, OverflowError) as error:
-        raise Refusal.of_field("by", str(error)) from None
+        raise HttpError.of_field("by", str(error)) from None
 
 
 def _seconds_left(by: str | float, zone_name: str | None) -> float:
@@ -170,7 +176,7 @@ def _seconds_left(by: str | float, zone_name: str | None) -> float:
     try:
         zone = ZoneInfo(zone_name) if zone_name else None
     except (KeyError, ValueError, OSError):
-        raise Refusal.of_field("timezone", "should be a name such as Europe/Paris") from None
+        raise HttpError.of_field("timezone", "should be a name such as Europe/Paris") from None
     deadline: str | float | datetime = by
     if isinstance(by, str) and "-" in by:
         with suppress(ValueError):

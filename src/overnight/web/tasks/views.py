@@ -17,7 +17,7 @@ from overnight.core.errors import UsageError, printable
 from overnight.core.model import AnyModel
 from overnight.core.score import score_text
 from overnight.core.units import show_size
-from overnight.web.processes.host import Host
+from overnight.web.processes.child import TaskContext
 
 log = logging.getLogger("overnight.web")
 
@@ -37,10 +37,10 @@ class View:
     failure: str = ""
 
 
-def job_view(host: Host, job: JobRecord, params: Mapping[str, Any]) -> View:
-    problem, best = problem_and_best(host.client, job.id)
-    view = view_of(host.client.known_model(job.model), problem, best, params)
-    return replace(view, failure=host.offer.failures.get(job.model, view.failure))
+def job_view(context: TaskContext, job: JobRecord, params: Mapping[str, Any]) -> View:
+    problem, best = problem_and_best(context.client, job.id)
+    view = view_of(context.client.known_model(job.model), problem, best, params)
+    return replace(view, failure=context.served.failures.get(job.model, view.failure))
 
 
 def view_of(

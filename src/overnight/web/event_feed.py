@@ -22,7 +22,7 @@ LEAST_REST_SECONDS = 0.1
 WRITES_PER_SECOND = 150
 # Proxies close a connection that is silent for longer.
 KEEP_ALIVE_SECONDS = 15.0
-ROUNDS_KEPT = 16
+POLLS_KEPT = 16
 
 
 @dataclass(frozen=True)
@@ -34,7 +34,7 @@ class Frame:
 
 
 @dataclass
-class Round:
+class Poll:
     """What one look at the ledger found: every event after `after` and up to `last`."""
 
     number: int
@@ -53,22 +53,22 @@ class Round:
         return self._joined[key]
 
 
-class Feed:
+class EventFeed:
     def __init__(self, client: Client) -> None:
         self.streams = 0
         self._client, self._changes = client, Changes(client)
-        self._rounds: deque[Round] = deque(maxlen=ROUNDS_KEPT)
+        self._polls: deque[Poll] = deque(maxlen=POLLS_KEPT)
         self._count = 0
         # The last event that the shared reader has passed.
         self._reached = 0
-        self._news = asyncio.Event()
+        self._polled = asyncio.Event()
         self._reader: asyncio.Task[None] | None = None
         self._closed = False
 
     def close(self) -> None:
         """End every stream. Their clients reconnect, and resume from their last event."""
         self._closed = True
-        self._news.set()
+        self._polled.set()
 
     async def stream(self, batch_id: str | None, cursor: int, last: int) -> AsyncIterator[bytes]:
         """Every event after `cursor`, once and in order. `last` is the ledger's latest."""
@@ -76,25 +76,25 @@ class Feed:
         if self._reader is None or self._reader.done():
             self._reached = last
             self._reader = asyncio.create_task(self._read())
-        seen, spoke = self._count, time.monotonic()
+        seen, last_sent = self._count, time.monotonic()
         # A stream that is behind the shared reader catches up by itself.
         behind_until = max(last, self._reached)
         try:
             yield b"retry: 1000\n" + _encode("ready", {}, cursor)
             while not self._closed:
-                round = next((r for r in self._rounds if r.number > seen), None)
-                behind_until = max(behind_until, round.after if round else 0)
+                poll = next((r for r in self._polls if r.number > seen), None)
+                behind_until = max(behind_until, poll.after if poll else 0)
                 if cursor < behind_until:
                     text, cursor = await self._catch_up(batch_id, cursor, behind_until)
-                elif round:
-                    text = round.text(batch_id, cursor)
-                    seen, cursor = round.number, max(cursor, round.last)
+                elif poll:
+                    text = poll.text(batch_id, cursor)
+                    seen, cursor = poll.number, max(cursor, poll.last)
                 else:
-                    await self._news.wait()
-                    text = b":\n\n" if time.monotonic() - spoke > KEEP_ALIVE_SECONDS else b""
+                    await self._polled.wait()
+                    text = b":\n\n" if time.monotonic() - last_sent > KEEP_ALIVE_SECONDS else b""
                 if text:
                     yield text
-                    spoke = time.monotonic()
+                    last_sent = time.monotonic()
         except LedgerError:
             return
         finally:
@@ -128,10 +128,10 @@ class Feed:
     def _publish(self, last: int, frames: list[Frame]) -> None:
         if frames:
             self._count += 1
-            self._rounds.append(Round(self._count, self._reached, last, frames))
+            self._polls.append(Poll(self._count, self._reached, last, frames))
         self._reached = last
-        self._news.set()
-        self._news.clear()
+        self._polled.set()
+        self._polled.clear()
 
 
 def _frame(event: EventRecord) -> Frame:

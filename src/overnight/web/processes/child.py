@@ -23,10 +23,10 @@ from overnight.core.errors import OvernightError, UsageError
 from overnight.core.model import AnyModel
 from overnight.core.units import show_size
 from overnight.versions import Sources, pinned, version_of
-from overnight.web.http.errors import OWN_FAULT, Refusal
+from overnight.web.http.errors import INTERNAL_ERROR, HttpError
 from overnight.web.processes import protocol
 from overnight.web.processes.protocol import Call, Declare, Logged, Progress, Result, Stale
-from overnight.web.processes.served_models import ModelInfo, Offer
+from overnight.web.processes.served_models import ModelInfo, ServedModels
 
 T = TypeVar("T")
 
@@ -37,7 +37,7 @@ MAX_RESULT_BYTES = 256 * 2**20
 SECONDS_TO_STORE_A_JOB = 0.002
 
 
-class Host:
+class TaskContext:
     """What a task has to work with."""
 
     def __init__(
@@ -49,7 +49,7 @@ class Host:
         self.warnings: list[str] = []
         self._call: Call
         self._route: tuple[str, bool] | None = None
-        offered: dict[str, ModelInfo | None] = {}
+        models: dict[str, ModelInfo | None] = {}
         names, failures = {}, {}
         for reference, earlier_name in references.items():
             if file := catalog.file_in(reference):
@@ -57,20 +57,23 @@ class Host:
                 sources.watch(str(Path(file).absolute()))
             try:
                 name, info = self._load(reference)
-                offered[name], names[reference] = info, name
+                models[name], names[reference] = info, name
             except UsageError as error:
                 failures[earlier_name or reference] = str(error)
                 if earlier_name:
-                    offered[earlier_name] = None
+                    models[earlier_name] = None
         # This has `sources` watch the files that a model imports only later, too.
         for model in self._loaded.values():
             version_of(model, sources)
         known = {name: ModelInfo.of(model) for name, model in self._loaded.items()}
-        self.offer = Offer(offered, known, names, failures, sources)
+        self.served = ServedModels(models, known, names, failures, sources)
 
     @cached_property
     def client(self) -> Client:
-        address, tickets = self._call.address, _Tickets(self) if self._call.ticketed else None
+        address, tickets = (
+            self._call.address,
+            _TicketsViaServer(self) if self._call.ticketed else None,
+        )
         client = open_client(
             address.url, connections=1, retry_seconds=address.retry_seconds, broker=tickets
         )
@@ -80,15 +83,15 @@ class Host:
 
     @property
     def loaded(self) -> list[AnyModel]:
-        return [self._loaded[model.name] for model in self.offer.loaded]
+        return [self._loaded[model.name] for model in self.served.loaded]
 
-    def offered(self, name: str, status: int = 422) -> AnyModel | None:
-        """The only way from a request's text to a model. A client would import a path."""
-        return self._loaded[name] if self.offer.get(name, status) else None
+    def served_model(self, name: str, status: int = 422) -> AnyModel | None:
+        """Look up a request's model only here: `Client.learn` would import any path given."""
+        return self._loaded[name] if self.served.get(name, status) else None
 
     def runnable(self, name: str, status: int = 422) -> AnyModel:
-        if (model := self.offered(name, status)) is None:
-            raise Refusal.of_field("model", f"only workers have the model {name}", status)
+        if (model := self.served_model(name, status)) is None:
+            raise HttpError.of_field("model", f"only workers have the model {name}", status)
         return model
 
     def one_by_one(
@@ -113,7 +116,7 @@ class Host:
 
     def serve_one(self) -> None:
         call: Call = protocol.receive(self._connection)
-        if call.check_code and not self.offer.is_current():
+        if call.check_code and not self.served.is_current():
             return self.tell(Stale())
         if "client" in vars(self) and (call.address.url, call.ticketed) != self._route:
             vars(self).pop("client").close()
@@ -124,14 +127,16 @@ class Host:
             with chdir(os.curdir):
                 data = protocol.encode(Result(call.task(self, *call.arguments, **call.keywords)))
             if len(data) > MAX_RESULT_BYTES:
-                raise Refusal(413, f"the answer is over the limit of {show_size(MAX_RESULT_BYTES)}")
+                raise HttpError(
+                    413, f"the answer is over the limit of {show_size(MAX_RESULT_BYTES)}"
+                )
         except OvernightError as error:
-            data = protocol.encode(Result(refusal=Refusal.of(error)))
+            data = protocol.encode(Result(error=HttpError.of(error)))
         except MemoryError:
-            data = protocol.encode(Result(refusal=Refusal(413, "it needs too much memory")))
+            data = protocol.encode(Result(error=HttpError(413, "it needs too much memory")))
         except Exception:
             log.exception("%s failed", call.task.__name__)
-            data = protocol.encode(Result(refusal=Refusal(500, OWN_FAULT)))
+            data = protocol.encode(Result(error=HttpError(500, INTERNAL_ERROR)))
         return self._send(data)
 
     def _send(self, data: bytes) -> None:
@@ -147,14 +152,14 @@ class Host:
         return model.name, ModelInfo.of(model)
 
 
-class _Tickets(Dispatch):
-    """Has a batch stored with its tickets. The server has the broker, and sends them."""
+class _TicketsViaServer(Dispatch):
+    """Marks a batch as needing tickets. Only the server has the broker, so it sends them."""
 
-    def __init__(self, host: Host) -> None:
-        self._host = host
+    def __init__(self, context: TaskContext) -> None:
+        self._context = context
 
     def declare_for(self, model: str) -> None:
-        self._host.ask(Declare(model))
+        self._context.ask(Declare(model))
 
     def send(self, batch_id: str) -> None:
         pass
@@ -163,15 +168,15 @@ class _Tickets(Dispatch):
         pass
 
 
-class _ToServer(logging.Handler):
-    def __init__(self, host: Host) -> None:
+class _LogForwarder(logging.Handler):
+    def __init__(self, context: TaskContext) -> None:
         super().__init__()
-        self._host = host
+        self._context = context
 
     def emit(self, record: logging.LogRecord) -> None:
         if record.name == "overnight.client":
-            self._host.warnings.append(record.getMessage())
-        self._host.tell(Logged(record.name, record.levelno, self.format(record)))
+            self._context.warnings.append(record.getMessage())
+        self._context.tell(Logged(record.name, record.levelno, self.format(record)))
 
 
 def main() -> None:
@@ -184,9 +189,9 @@ def main() -> None:
     with suppress(EOFError, ConnectionError), pinned() as sources:
         load: protocol.Load = protocol.receive(connection)
         sys.path[:] = dict.fromkeys([*load.import_path, *sys.path])
-        host = Host(connection, load.references, sources)
-        host.tell(host.offer)
-        logging.getLogger("overnight").addHandler(_ToServer(host))
+        context = TaskContext(connection, load.references, sources)
+        context.tell(context.served)
+        logging.getLogger("overnight").addHandler(_LogForwarder(context))
         logging.getLogger("overnight").propagate = False
         while True:
-            host.serve_one()
+            context.serve_one()
