@@ -2,13 +2,21 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/pip install --quiet --disable-pip-version-check
 
-.PHONY: demo test storm lint install constraints
+# The amqp extra is built from source, against Python's and OpenSSL's headers.
+HEADERS := $(shell $(PYTHON) -c 'import sysconfig; print(sysconfig.get_path("include"))')
+EXTRAS := $(shell (pkg-config openssl && $${CC:-cc} -E -I'$(HEADERS)' -include Python.h -x c /dev/null) \
+	> /dev/null 2>&1 && echo dev,amqp || echo dev)
+
+.PHONY: demo check test storm lint docs install constraints
 
 demo: .venv/base-installed
 	$(BIN)/overnight solve examples/schools/*.json --time 5s --out solved/ --format html
 
+check: lint
+	$(BIN)/pytest -n 2 --dist loadfile $(QUICK_TESTS)
+
 test: lint
-	$(BIN)/pytest -n 3 --dist loadfile
+	$(BIN)/pytest -n 3 --dist loadfile -rfEs
 
 storm: install
 	$(BIN)/python -m tests.storm $(STORM)
@@ -19,10 +27,13 @@ lint: install
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-install: .venv/dev-installed
+docs: install
+	$(BIN)/mkdocs build --strict
+
+install: .venv/$(EXTRAS)-installed
 
 constraints:
-	$(INSTALL) --upgrade --upgrade-strategy eager -e '.[dev]'
+	$(INSTALL) --upgrade --upgrade-strategy eager -e '.[dev,amqp]'
 	grep '[#;]' constraints.txt > constraints.new
 	$(BIN)/pip freeze --exclude-editable --exclude numpy --exclude contourpy >> constraints.new
 	mv constraints.new constraints.txt
@@ -36,7 +47,7 @@ $(BIN)/pip:
 	@$(BIN)/python -m compileall -q src
 	@touch $@
 
-.venv/dev-installed: pyproject.toml constraints.txt | $(BIN)/pip
-	$(INSTALL) -c constraints.txt -e '.[dev]'
+.venv/$(EXTRAS)-installed: pyproject.toml constraints.txt | $(BIN)/pip
+	$(INSTALL) -c constraints.txt -e '.[$(EXTRAS)]'
 	@$(BIN)/python -m compileall -q src
 	@touch $@

@@ -1,6 +1,7 @@
 import pytest
 
 from tests.activemq.harness import Overnight, Stock
+from tests.support.basics import need_amqp
 
 
 @pytest.fixture(scope="module")
@@ -19,6 +20,7 @@ def stock(_stock_process):
 
 @pytest.fixture
 def overnight(tmp_path):
+    need_amqp()
     commands = Overnight(tmp_path)
     yield commands
     commands.close()

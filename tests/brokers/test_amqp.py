@@ -5,15 +5,16 @@ import uuid
 from concurrent.futures import ThreadPoolExecutor
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
-import proton
 import pytest
-from proton.utils import BlockingConnection
 
 from overnight.brokers import BrokerAway, BrokerError, DeliveryLost, Message, NoSuchQueue
 from tests.support.amqp_server import PASSWORD
-from tests.support.basics import free_port, wait_until
+from tests.support.basics import free_port, need_amqp, wait_until
 from tests.support.jms import ask_over_jms
 from tests.support.proxy import Proxy, self_signed
+
+need_amqp()
+import proton.utils  # noqa: E402
 
 pytestmark = pytest.mark.broker
 
@@ -28,7 +29,9 @@ def kind(request):
 @pytest.fixture
 def foreign(server):
     """Another application's connection."""
-    connection = BlockingConnection(server.url, timeout=SOON, allow_insecure_mechs=True)
+    connection = proton.utils.BlockingConnection(
+        server.url, timeout=SOON, allow_insecure_mechs=True
+    )
     yield connection
     connection.close()
 

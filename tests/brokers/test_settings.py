@@ -4,13 +4,9 @@ import json
 import re
 
 import boto3
-import proton
 import pytest
-from proton.reactor import DurableSubscription
-from proton.utils import BlockingConnection
 
 from overnight.brokers import BrokerAway, Message, TooLarge, Undeliverable, open_broker
-from overnight.brokers.amqp import transfers
 from overnight.brokers.sqs.conversion import pieces
 from overnight.core.errors import BadInput
 from tests.support.artemis import Artemis
@@ -186,15 +182,24 @@ def test_a_full_reply_queue_holds_up_no_other_reply(deployment, queue):
 
 @pytest.mark.parametrize("kind", ["artemis"])
 def test_a_send_that_is_never_confirmed_is_an_outage(connect, proxy, queue, monkeypatch):
-    monkeypatch.setattr(transfers, "ANSWER_SECONDS", 1)
+    monkeypatch.setattr("overnight.brokers.amqp.transfers.ANSWER_SECONDS", 1)
     proxy.trap("up", b"unconfirmed")
     with pytest.raises(BrokerAway, match="stopped answering"):
         connect(proxy.url).send(Message(queue, b"unconfirmed"))
 
 
+def foreign_client(server):
+    # Imported late, so that the tests of SQS run without it.
+    from proton.utils import BlockingConnection
+
+    return BlockingConnection(server.url, timeout=30, allow_insecure_mechs=True)
+
+
 def subscribe(server, address):
     """As the quickstart's own solver does: for good, and without asking for a queue."""
-    solver = BlockingConnection(server.url, timeout=30, allow_insecure_mechs=True)
+    from proton.reactor import DurableSubscription
+
+    solver = foreign_client(server)
     solver.create_receiver(address, name="solver", options=DurableSubscription())
     solver.close()
 
@@ -202,9 +207,11 @@ def subscribe(server, address):
 @pytest.mark.parametrize("kind", ["artemis"])
 @pytest.mark.parametrize("mode", ["stateless"])
 def test_a_request_address_that_another_solver_made_multicast_is_served(deployment, server):
+    import proton
+
     requests, replies = deployment.queues("double")
     subscribe(server, requests)
-    client = BlockingConnection(server.url, timeout=30, allow_insecure_mechs=True)
+    client = foreign_client(server)
     asking = client.create_sender(requests)
     worker = deployment.worker("double")
     wait_until(lambda: "was a multicast address" in worker.output())
@@ -215,7 +222,7 @@ def test_a_request_address_that_another_solver_made_multicast_is_served(deployme
     client.close()
     server.stop()
     server.start()
-    client = BlockingConnection(server.url, timeout=30, allow_insecure_mechs=True)
+    client = foreign_client(server)
     hearing = client.create_receiver(replies)
     deployment.worker("double")
     assert json.loads(hearing.receive(60).body)["solution"] == 42

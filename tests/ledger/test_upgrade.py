@@ -18,7 +18,7 @@ from overnight.core.job import State
 from overnight.ledger import open_ledger
 from overnight.ledger.migrations import upgrading
 from overnight.ledger.reads import queries
-from tests.support.basics import ROOT, wait_until
+from tests.support.basics import ROOT, program, wait_until
 from tests.support.models import attempts
 from tests.support.site import Site, model
 
@@ -98,7 +98,9 @@ def test_a_ledger_of_format_0001_opens_whole_and_its_jobs_run_on(site, monkeypat
 
 
 def test_a_running_worker_of_the_release_leaves_when_the_ledger_is_upgraded(site):
-    archive = subprocess.run(["git", "archive", RELEASE, "src"], cwd=ROOT, capture_output=True)
+    archive = subprocess.run(
+        [program("git"), "archive", RELEASE, "src"], cwd=ROOT, capture_output=True
+    )
     if archive.returncode:
         pytest.skip(f"this checkout does not have commit {RELEASE}")
     with tarfile.open(fileobj=io.BytesIO(archive.stdout)) as files:

@@ -1,11 +1,16 @@
 """What the two kinds of ActiveMQ share as test servers: a login, and the settings of deploy/."""
 
+from tests.support.basics import need_amqp
 from tests.support.server import Server
 
 USER, PASSWORD = "planner", "s3cret-word"
 
 
 class AmqpServer(Server):
+    def __init__(self, *arguments):
+        need_amqp()
+        super().__init__(*arguments)
+
     @property
     def url(self):
         return f"amqp://{USER}:{PASSWORD}@127.0.0.1:{self.port}"

@@ -1,6 +1,8 @@
 """What tests in every area need: waiting, free ports, outside data and missing programs."""
 
+import importlib.util
 import os
+import shutil
 import socket
 import time
 from pathlib import Path
@@ -40,4 +42,15 @@ def missing(what, install):
     message = f"{what} is not installed: {install}"
     if os.environ.get("CI") == "true":
         pytest.fail(message)
-    pytest.skip(message)
+    pytest.skip(message, allow_module_level=True)
+
+
+def program(name, package=None):
+    """The path of a program that a test cannot do without."""
+    return shutil.which(name) or missing(name, f"apt-get install {package or name}")
+
+
+def need_amqp():
+    if not importlib.util.find_spec("proton"):
+        install = "apt-get install gcc libc6-dev pkg-config libssl-dev python3-dev; make install"
+        missing("python-qpid-proton, which is built from source,", install)

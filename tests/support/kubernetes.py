@@ -2,19 +2,23 @@
 
 import fcntl
 import json
+import os
 import secrets
 import shutil
 import ssl
 import subprocess
 from contextlib import suppress
+from pathlib import Path
 
 import httpx
 import yaml
 
-from tests.support.basics import DOWNLOADS, free_port, missing, wait_until
+from tests.support.basics import DOWNLOADS, free_port, missing, program, wait_until
 
 VERSION = "1.34.3"
 _PACKAGES = (f"kubernetes-server={VERSION}", f"kubernetes-client={VERSION}", "etcd")
+# Its own installer leaves micromamba off the PATH of shells that are not interactive.
+_INSTALLERS = ("micromamba", os.environ.get("MAMBA_EXE", ""), Path.home() / ".local/bin/micromamba")
 _CONTROLLERS = "garbagecollector,deployment,replicaset,serviceaccount"
 
 
@@ -25,11 +29,11 @@ def programs():
     with (DOWNLOADS / "kubernetes.lock").open("w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
         if not (prefix / "complete").exists():
-            if not shutil.which("micromamba"):
+            if not (installer := next(filter(None, map(shutil.which, _INSTALLERS)), None)):
                 missing("Kubernetes", "put micromamba on the PATH, and the tests will fetch it")
             shutil.rmtree(prefix, ignore_errors=True)
             source = ["--override-channels", "-c", "conda-forge", "--no-deps"]
-            command = ["micromamba", "create", "-y", "-q", "-p", prefix, *source, *_PACKAGES]
+            command = [installer, "create", "-y", "-q", "-p", prefix, *source, *_PACKAGES]
             subprocess.run(command, check=True)
             (prefix / "complete").touch()
     return prefix / "bin"
@@ -103,6 +107,7 @@ class Kubernetes:
         return self.call("POST", path, {"spec": bound})["status"]["token"]
 
     def _start(self):
+        program("openssl")
         certify = "openssl req -x509 -newkey rsa:2048 -nodes -keyout tls.key -out tls.crt -days 2"
         names = ["-subj", "/CN=localhost", "-addext", "subjectAltName=IP:127.0.0.1"]
         subprocess.run([*certify.split(), *names], cwd=self.folder, check=True, capture_output=True)
@@ -134,9 +139,9 @@ class Kubernetes:
             f"--controllers={_CONTROLLERS} --flex-volume-plugin-dir=plugins",
         )
 
-    def _run(self, program, *options):
-        command = [self._programs / program, *" ".join(options).split()]
-        with (self.folder / f"{program}.log").open("wb") as log:
+    def _run(self, server, *options):
+        command = [self._programs / server, *" ".join(options).split()]
+        with (self.folder / f"{server}.log").open("wb") as log:
             self._processes.append(
                 subprocess.Popen(command, cwd=self.folder, stdout=log, stderr=log)
             )

@@ -6,9 +6,8 @@ import shutil
 import subprocess
 import tarfile
 
-from tests.support.basics import DOWNLOADS, missing
+from tests.support.basics import DOWNLOADS, program
 
-INSTALL = "apt-get install maven default-jdk-headless"
 # For a process that lives a minute or two, starting fast matters more than running fast.
 QUICK_JAVA = ["java", "-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-XX:-UsePerfData"]
 
@@ -57,9 +56,8 @@ def compiled(source, classpath):
 
 def once(name, recipe, build):
     """The directory that `build(directory)` filled, in this process or an earlier one."""
-    for program in ("java", "javac", "mvn"):
-        if not shutil.which(program):
-            missing(program, INSTALL)
+    for tool in ("java", "javac", "mvn"):
+        program(tool, "maven default-jdk-headless")
     done = DOWNLOADS / f"{name}-{hashlib.sha256(' '.join(recipe).encode()).hexdigest()[:8]}"
     if done.exists():
         return done

@@ -1,14 +1,13 @@
 """LibreOffice, to save a spreadsheet again or print it, as a user would."""
 
-import shutil
 import subprocess
 
-from tests.support.basics import missing
+from tests.support.basics import program
 
 
 def converted(path, format):
-    if not (shutil.which("soffice") and shutil.which("pdftotext")):
-        missing("LibreOffice or pdftotext", "apt-get install libreoffice-calc poppler-utils")
+    for tool in ("soffice", "pdftotext"):
+        program(tool, "libreoffice-calc poppler-utils")
     out = path.parent / "converted"
     # With a profile of its own, it does not hand the work to another that is running.
     profile = f"-env:UserInstallation={(path.parent / 'profile').as_uri()}"

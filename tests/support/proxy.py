@@ -6,6 +6,8 @@ import ssl
 import subprocess
 import threading
 
+from tests.support.basics import program
+
 
 class Proxy:
     """Forwards to a port on this machine.
@@ -93,6 +95,7 @@ def _end(*sockets):
 
 def self_signed(path, address="127.0.0.1"):
     """Write a key and its certificate for an IP address to one file."""
+    program("openssl")
     command = "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:prime256v1 -nodes -days 2"
     names = ["-subj", "/CN=test", "-addext", f"subjectAltName=IP:{address}"]
     files = ["-keyout", path, "-out", path]

@@ -1,8 +1,6 @@
-import shutil
-
 import pytest
 
-from tests.support.basics import missing
+from tests.support.basics import program
 from tests.web.helpers import serving
 
 # Only a hang should run into it.
@@ -26,11 +24,10 @@ def any_web(db):
 def chromium():
     from playwright.sync_api import expect, sync_playwright
 
-    if not (program := shutil.which("chromium")):
-        missing("Chromium", "apt-get install chromium")
+    path = program("chromium")
     expect.set_options(timeout=BROWSER_TIMEOUT_MS)
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=program)
+        yield playwright.chromium.launch(executable_path=path)
 
 
 @pytest.fixture
