@@ -13,7 +13,7 @@ demo: .venv/base-installed
 	$(BIN)/overnight solve examples/schools/*.json --time 5s --out solved/ --format html
 
 check: lint
-	$(BIN)/pytest -n 2 --dist loadfile $(QUICK_TESTS)
+	$(BIN)/pytest -n 2 --dist loadfile -m 'not slow'
 
 test: lint
 	$(BIN)/pytest -n 3 --dist loadfile -rfEs

@@ -34,6 +34,18 @@ os.environ.update(
     AWS_SHARED_CREDENTIALS_FILE=os.devnull,
 )
 
+# A test with one of these starts servers or several processes, and is marked slow for it.
+SLOW_FIXTURES = {"site", "any_site", "postgres", "servers", "overnight", "stock", "chromium"}
+SLOW_MARKS = {"broker", "activemq", "kubernetes", "browser"}
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        marks = {mark.name for mark in item.iter_markers()}
+        if SLOW_FIXTURES.intersection(item.fixturenames) or SLOW_MARKS & marks:
+            item.add_marker("slow")
+
 
 @pytest.fixture(scope="session")
 def postgres():
@@ -44,7 +56,7 @@ def postgres():
         yield server
 
 
-@pytest.fixture(params=["sqlite", "postgresql"])
+@pytest.fixture(params=["sqlite", pytest.param("postgresql", marks=pytest.mark.slow)])
 def db(request, tmp_path):
     """The URL of an empty ledger, on each database in turn."""
     if request.param == "sqlite":

@@ -18,6 +18,8 @@ from tests.support.basics import wait_until
 from tests.support.models import attempts
 from tests.support.site import Site, model
 
+pytestmark = pytest.mark.slow
+
 MB = 2**20
 
 

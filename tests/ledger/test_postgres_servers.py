@@ -26,6 +26,8 @@ from tests.support.pgbouncer import pgbouncer
 from tests.support.postgres import PASSWORD, Postgres
 from tests.support.proxy import Proxy, self_signed
 
+pytestmark = pytest.mark.slow
+
 
 @contextmanager
 def desk_at(url):

@@ -10,6 +10,8 @@ from tests.support.postgres import Postgres
 from tests.support.site import Site, model
 from tests.support.sqs import Sqs
 
+pytestmark = pytest.mark.slow
+
 
 def scale(site, *options, function="climb"):
     process = site.start("scale", "--model", model(function), "--cooldown", "0s", *options)

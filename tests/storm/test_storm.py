@@ -1,6 +1,8 @@
 import signal
 from collections import Counter
 
+import pytest
+
 import overnight
 from tests.storm.checker import check_ledger
 from tests.storm.crew import start_worker
@@ -9,6 +11,8 @@ from tests.storm.plan import PLAIN
 from tests.storm.storm import Storm
 from tests.support.basics import wait_until
 from tests.support.site import pause_between_transactions
+
+pytestmark = pytest.mark.slow
 
 
 def test_a_short_storm_with_every_kind_of_job_and_fault_loses_nothing(tmp_path):

@@ -25,6 +25,8 @@ from tests.timetable.fet_files import (
     together,
 )
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(autouse=True)
 def _fet():

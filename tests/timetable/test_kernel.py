@@ -127,6 +127,7 @@ def test_what_the_ejection_search_completes_breaks_no_rule_that_it_knows(chance)
 
 @settings(max_examples=100)
 @given(chances)
+@pytest.mark.slow
 def test_on_a_tiny_school_the_result_equals_exhaustive_search(chance):
     problem = random_document(chance, most_lessons=3, most_slots=6)
     school = read_school(problem)

@@ -2,10 +2,14 @@
 
 import subprocess
 
+import pytest
+
 from overnight.models.timetable.formats import registry
 from overnight.models.timetable.formats.json import read_school
 from tests.support.office import converted
 from tests.timetable.schools import NO_HABITS, document, lesson, week
+
+pytestmark = pytest.mark.slow
 
 
 def test_a_class_whose_week_is_all_option_blocks_takes_one_page_whole(tmp_path):

@@ -22,6 +22,7 @@ from tests.timetable.schools import document, lesson
 from tests.timetable.test_solving import solve
 
 
+@pytest.mark.slow
 def test_start_from_with_keep_keeps_that_timetable_and_counts_moves_against_it(tmp_path):
     def solve(problem, out, *options):
         (tmp_path / "elm.json").write_text(json.dumps(problem))
@@ -134,6 +135,7 @@ def test_whatever_was_written_reads_back_as_unedited(problem):
 @pytest.mark.parametrize(
     ("format", "saved_as"), [("xlsx", "xlsx"), ("xlsx", "ods"), ("csv", "xlsx")]
 )
+@pytest.mark.slow
 def test_saving_again_in_libreoffice_is_no_edit(written, tmp_path, format, saved_as):
     path = tmp_path / f"elm.{format}"
     path.write_bytes(written[format] if format == "xlsx" else written[format].encode())

@@ -2,6 +2,7 @@ import json
 from contextlib import ExitStack, contextmanager
 
 import httpx
+import pytest
 
 from overnight.ledger.reads import queries
 from overnight.web.api import events as route
@@ -93,6 +94,7 @@ def test_many_streams_share_one_reader(web, monkeypatch):
     assert len(reads) == 1
 
 
+@pytest.mark.slow
 def test_an_outage_gives_503_and_costs_no_event():
     with Postgres() as postgres, serving(postgres.url()) as web, stream(web) as found:
         postgres.kill()

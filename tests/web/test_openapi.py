@@ -3,7 +3,11 @@
 import subprocess
 import sys
 
+import pytest
+
 from tests.web.helpers import serving
+
+pytestmark = pytest.mark.slow
 
 CHECKS = "not_a_server_error,status_code_conformance,response_schema_conformance"
 

@@ -13,6 +13,8 @@ from overnight.web.processes.pool import Pool
 from tests.support.basics import wait_until
 from tests.web.helpers import serving, start_server
 
+pytestmark = pytest.mark.slow
+
 UNRULY = """
 import ctypes, os, pathlib, sys, time
 import overnight

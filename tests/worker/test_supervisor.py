@@ -13,6 +13,8 @@ from tests.support.models import attempts
 from tests.support.postgres import Postgres
 from tests.support.site import Site, model
 
+pytestmark = pytest.mark.slow
+
 
 def test_three_workers_started_in_turn_each_take_one_of_three_jobs(any_site):
     with overnight.connect(any_site.db) as client:

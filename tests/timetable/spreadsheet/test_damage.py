@@ -5,6 +5,8 @@ import json
 import random
 from dataclasses import replace
 
+import pytest
+
 import overnight
 from overnight.models.tabular.sheets import read_sheets
 from overnight.models.timetable.formats import registry
@@ -14,6 +16,8 @@ from overnight.models.timetable.formats.spreadsheet.schema import FORMS, REPORTS
 from overnight.models.timetable.formats.spreadsheet.writing.tables import Rows
 from overnight.models.timetable.impossible import reasons
 from tests.support.basics import ROOT
+
+pytestmark = pytest.mark.slow
 
 TYPED = [
     *["", " ", "-", ";", ",", "all", "all except ", "all except 7A", "0", "²", "1e999", "x", "+"],
