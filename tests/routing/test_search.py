@@ -8,8 +8,8 @@ import pytest
 import overnight
 from overnight.models.routing import Problem, Solution, regions, routing, routing_by_region, search
 from overnight.models.routing.demo import generate
-from overnight.models.routing.first_routes import nearest_neighbour_routes
 from overnight.models.routing.measures import Measures
+from overnight.models.routing.search import nearest_neighbour_routes
 from tests.routing.helpers import EXAMPLES, on_a_line, read_file, routes, score, solve
 
 

@@ -14,7 +14,7 @@ from overnight.models.routing.formats.html import view, write_html
 from overnight.models.routing.formats.json_writer import write_json
 from overnight.models.routing.formats.sol import write_sol
 from overnight.models.routing.formats.stop_reader import read_stops
-from overnight.models.routing.formats.vrplib_reader import read_vrplib
+from overnight.models.routing.formats.vrplib import read_vrplib
 from overnight.models.routing.params import Params, configure
 from overnight.models.routing.problem import Place, Problem, Route, Solution, Stop, Vehicles
 from overnight.models.routing.rules import explain, remarks, total_distance

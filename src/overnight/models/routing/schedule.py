@@ -1,4 +1,4 @@
-"""Routes driven on paper: when each stop is reached, with what load, after what distance."""
+"""The schedule of each route: when each stop is reached, with what load, after what distance."""
 
 from __future__ import annotations
 

@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from functools import lru_cache
 from itertools import islice
 
 import overnight
@@ -85,26 +86,24 @@ def read_sheets(source: overnight.Source, form: Form, skip: Collection[str] = ()
 
 
 def read_tops(source: overnight.Source, form: Form) -> list[Sheet]:
-    """The top of each sheet, to tell which model a file is for. Its faults are the reader's."""
+    """The top of each sheet, to tell which model a file is for. The reader reports faults."""
     try:
         renames = read_renames(source.params)
         if _is_text(source):
             head = source.data[:_HEAD_BYTES].decode("utf-8-sig", errors="replace")
             return [_head(head, _separator(head, form, renames), renames)]
-        # Every model asks about the same workbook in turn.
-        if (key := (len(source.data), hash(source.data))) not in _tops:
-            _tops.clear()
-            _tops[key] = []
-            found = read_sheets(source, form)
-            _tops[key] = [
-                replace(s, rows=s.rows[: 2 * HEADER_WITHIN_ROWS], merged={}) for s in found
-            ]
-        return [replace(sheet, renames=renames) for sheet in _tops.get(key, [])]
+        return [replace(sheet, renames=renames) for sheet in _workbook_tops(source.data)]
     except overnight.BadInput:
         return []
 
 
-_tops: dict[tuple[int, int], list[Sheet]] = {}
+@lru_cache(maxsize=1)
+def _workbook_tops(data: bytes) -> list[Sheet]:
+    """Every model asks about the same workbook in turn."""
+    with suppress(overnight.BadInput):
+        parsed = parse_in_child(data, ())
+        return [Sheet(name, rows[: 2 * HEADER_WITHIN_ROWS], hid) for name, rows, hid, _ in parsed]
+    return []
 
 
 def _is_text(source: overnight.Source) -> bool:
@@ -120,13 +119,13 @@ def _check_size(data: bytes) -> None:
 def _separator(head: str, form: Form, renames: Renames) -> str:
     """The one that shows the most known headings, and then the most rows of one width."""
 
-    def merit(separator: str) -> tuple[int, int, int]:
+    def fitness(separator: str) -> tuple[int, int, int]:
         sheet = _head(head, separator, renames)
         widths = Counter(len(row) for row in sheet.rows if len(row) > 1)
         width, rows = widths.most_common(1)[0] if widths else (0, 0)
         return len(sheet.header(form)[1]), rows, width
 
-    return max(SEPARATORS, key=merit)
+    return max(SEPARATORS, key=fitness)
 
 
 def _head(text: str, separator: str, renames: Renames) -> Sheet:

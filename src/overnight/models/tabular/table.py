@@ -8,11 +8,20 @@ from typing import TypeVar
 
 import overnight
 from overnight.models.faults import Faults
-from overnight.models.tabular.cells import NOTHING, Cell, Unreadable, keyword, quoted, tidy
+from overnight.models.tabular.cells import (
+    NOTHING,
+    Cell,
+    Unreadable,
+    is_nothing,
+    keyword,
+    quoted,
+    tidy,
+)
 from overnight.models.tabular.headings import Form
 from overnight.models.tabular.sheets import MAX_COLUMNS, Sheet, column_letters
 from overnight.models.words import closest, listed
 
+K = TypeVar("K")
 T = TypeVar("T")
 
 MAX_ROWS = 200_000
@@ -26,28 +35,33 @@ class Notes:
 
     faults: Faults = field(default_factory=Faults)
     remarks: list[str] = field(default_factory=list)
-    # Whether what is written in vain gets a remark, where it would be refused.
+    # Whether a cell that has no effect gets a remark, where it would otherwise be refused.
     lenient: bool = False
 
+    def remark(self, template: str, items: Iterable[object], between: str = "") -> None:
+        """Put the distinct items in place of `{}`, as a list. With no items, say nothing."""
+        if texts := dict.fromkeys(map(str, items)):
+            joined = between.join(texts) if between else listed(texts)
+            self.remarks.append(template.replace("{}", joined, 1))
+
     def unused(self, opening: str, sheets: Sequence[Sheet], tables: Sequence[Table]) -> None:
-        """Name every other sheet and column, and whatever `columns` names in vain."""
+        """Name every other sheet and column, and the headings in `columns` that the file lacks."""
         names = [f"the sheet '{sheet.name}'" for sheet in sheets]
         for table in tables:
             where = f" on '{table.sheet.name}'" if table.sheet.name else ""
             names += [f"the column {table.column_name(at)}{where}" for at in table.others]
-        if names:
-            advice = "To have a column read, say what it is with the param columns."
-            self.remarks.append(f"{opening}: {listed(names)}. {advice}")
+        advice = "To have a column read, say what it is with the param columns."
+        self.remark(f"{opening}: {{}}. {advice}", names)
         for table in tables:
             # A title has one cell, or two.
             above = enumerate(table.sheet.rows[: table.top])
-            if rows := [table.place(at) for at, row in above if sum(c != "" for c in row) > 2]:
-                self.remarks.append(f"Left out, as standing above the header: {listed(rows)}.")
+            rows = (table.place(at) for at, row in above if sum(c != "" for c in row) > 2)
+            self.remark("Left out, as standing above the header: {}.", rows)
         met = {word(h) for t in tables for h in t.header for word in (keyword, t.form.word)}
         met |= {keyword(sheet.name) for sheet in (*sheets, *(table.sheet for table in tables))}
         renames = tables[0].sheet.renames.items()
-        if absent := [quoted(typed) for word, (typed, _) in renames if word not in met]:
-            self.remarks.append(f"The param columns names {listed(absent)}, which this file lacks.")
+        absent = (quoted(typed) for word, (typed, _) in renames if word not in met)
+        self.remark("The param columns names {}, which this file lacks.", absent)
 
 
 class Table:
@@ -94,7 +108,7 @@ class Table:
     def require(self, *headings: str, why: str = "") -> bool:
         """One message, in any language, with the headings found and those needed."""
         if missing := [name for name in headings if name not in self.columns]:
-            # In another language, a heading that is near one of ours is no slip.
+            # In another language, a heading that is near one of ours is not a typing error.
             for fault in self._misspelt:
                 self.notes.faults.discard(*fault)
             missing = [name for name in headings if name not in self.candidates]
@@ -162,6 +176,10 @@ class Row:
     def has(self, heading: str) -> bool:
         return bool(tidy(self.cell(heading)))
 
+    def gives(self, heading: str) -> bool:
+        """Whether the cell has a value, and not just a dash or "none"."""
+        return self.has(heading) and not is_nothing(self.cell(heading))
+
     def text(self, heading: str) -> str:
         return self.read(heading, tidy, "")
 
@@ -195,6 +213,16 @@ class Row:
     def fault(self, heading: str, cause: str) -> None:
         self.table.notes.faults.add(self.place(heading), cause)
 
+    def fault_or_remark(self, heading: str, cause: str, lenient: bool | None = None) -> None:
+        """A fault, or if the reading is lenient a remark."""
+        if self.table.notes.lenient if lenient is None else lenient:
+            self.remark(f"At {self.place(heading)}, {cause}.")
+        else:
+            self.fault(heading, cause)
+
+    def remark(self, text: str) -> None:
+        self.table.notes.remarks.append(text)
+
 
 def rows_of(tables: Iterable[Table], *required: str) -> list[Row]:
     """The rows of those tables that have the columns. A sheet with nothing on it needs none."""
@@ -204,3 +232,19 @@ def rows_of(tables: Iterable[Table], *required: str) -> list[Row]:
         if (table.columns or table.others) and table.require(*required)
         for row in table
     ]
+
+
+def grouped(pairs: Iterable[tuple[K, T]]) -> dict[K, list[T]]:
+    """The values under each key, both in the order in which they come."""
+    found: dict[K, list[T]] = {}
+    for key, value in pairs:
+        found.setdefault(key, []).append(value)
+    return found
+
+
+def only_sheet(sheets: Sequence[Sheet], complaint: str) -> Sheet | None:
+    """The one that was meant, of those that could be. Hidden ones give way to the others."""
+    if len(found := [sheet for sheet in sheets if not sheet.hidden] or sheets) > 1:
+        names = listed(quoted(sheet.name) for sheet in found)
+        raise overnight.BadInput(f"the sheets {names} each {complaint}")
+    return found[0] if found else None

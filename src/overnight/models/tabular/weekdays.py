@@ -35,6 +35,11 @@ def weekdays(names: Iterable[str]) -> list[int] | None:
     return list(readings.pop()) if len(readings) == 1 else None
 
 
+def weekday_range(first: int, last: int) -> list[int]:
+    """Both included. It may run over the weekend, as `Sat-Wed` does."""
+    return [(first + step) % 7 for step in range((last - first) % 7 + 1)]
+
+
 def language_in(texts: Iterable[str]) -> Language:
     """The weekdays of the language that knows most words of the texts, and then of English."""
     words = {word for text in texts for word in re.split(r"[-\s\d,;/&+()]+", RANGE.sub("-", text))}

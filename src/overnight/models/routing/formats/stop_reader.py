@@ -10,14 +10,21 @@ from typing import Any
 
 import overnight
 from overnight.models.routing.formats import cells
-from overnight.models.routing.formats.depots import DEPOT_LIKE_TYPES, depot_rows, has_fleet, is_set
-from overnight.models.routing.formats.stop_table import STOPS, StopTable, axes_in, name_of
+from overnight.models.routing.formats.stop_table import (
+    DEPOT_LIKE_TYPES,
+    STOPS,
+    StopTable,
+    axes_in,
+    depot_rows,
+    has_fleet,
+    is_set,
+    name_of,
+)
 from overnight.models.routing.problem import MAX_NUMBER, Place, Problem, Stop, Vehicles
 from overnight.models.tabular.cells import keyword, plain, quoted
 from overnight.models.tabular.headings import refuse_unknown_targets
 from overnight.models.tabular.sheets import Sheet, read_sheets
-from overnight.models.tabular.table import Notes, Row
-from overnight.models.words import listed
+from overnight.models.tabular.table import Notes, Row, only_sheet
 
 _DELIVERIES = {"", "stop", "delivery", "deliver", "drop", "dropoff", "customer", "client", "order"}
 _PICKUPS = {"pickup", "collection", "collect", "return", "returns"}
@@ -42,11 +49,8 @@ def _stops_sheet(sheets: list[Sheet]) -> Sheet:
     if not sheets:
         raise overnight.BadInput("is empty")
     found = [sheet for sheet in sheets if axes_in(sheet.header(STOPS)[1])]
-    if len(found := [sheet for sheet in found if not sheet.hidden] or found) > 1:
-        names = listed(quoted(sheet.name) for sheet in found)
-        advice = "put the depots and stops of one plan on one sheet, in a file of its own"
-        raise overnight.BadInput(f"the sheets {names} each list places: {advice}")
-    return (found or sheets)[0]
+    advice = "put the depots and stops of one plan on one sheet, in a file of its own"
+    return only_sheet(found, f"list places: {advice}") or sheets[0]
 
 
 class _Reader:
@@ -78,6 +82,7 @@ class _Reader:
         table.notes.faults.refuse()
         if table.on_earth:
             self._refuse_swapped(places)
+        self._remark()
         return Problem(
             name=name,
             coordinates="degrees" if table.on_earth else "plane",
@@ -85,7 +90,7 @@ class _Reader:
             depots=list(depots.values()),
             stops=list(stops.values()),
             vehicles=vehicles,
-            notes=[*table.notes.remarks, *self._remarks()],
+            notes=table.notes.remarks,
         )
 
     def _refuse_idle_capacity(self, *, loaded: bool) -> None:
@@ -181,24 +186,21 @@ class _Reader:
             None,
         )
 
-    def _remarks(self) -> list[str]:
-        table, said = self._table, []
-        if table.skipped:
-            rows = listed(map(str, sorted(table.skipped)))
-            said.append(f"Left out, as holding no place: row {rows}.")
+    def _remark(self) -> None:
+        table, notes = self._table, self._table.notes
+        notes.remark("Left out, as holding no place: row {}.", sorted(table.skipped))
         for heading, advice in (("service", ": for loading, let it open later"), ("demand", "")):
-            if rows := listed(str(row.number) for row in self._at_depots if is_set(row, heading)):
-                said.append(f"A depot's {heading} is not used (row {rows}){advice}.")
+            rows = [row.number for row in self._at_depots if is_set(row, heading)]
+            notes.remark(f"A depot's {heading} is not used (row {{}}){advice}.", rows)
         marked = (row for row in table.rows if keyword(row.cell("type")) == "depot")
-        if rows := listed(str(r.number) for r in marked if r.number not in self._depot_rows):
-            said.append(f"Visited as a stop, since the param depot names another: row {rows}.")
+        rows = [row.number for row in marked if row.number not in self._depot_rows]
+        notes.remark("Visited as a stop, since the param depot names another: row {}.", rows)
         points = table.column("x", "y")
         if points and all(re.fullmatch(r"-?1?\d?\d[.,]\d{4,}", plain(point)) for point in points):
-            said.append(
+            notes.remarks.append(
                 "x and y were read as a flat plane. If they are degrees, "
                 "name the columns longitude and latitude."
             )
-        return said
 
 
 def _fleet(row: Row) -> tuple[str, str]:

@@ -1,9 +1,10 @@
-"""A table of stops: its columns, their units, and which of its rows are places."""
+"""A table of stops: its columns, their units, and which of its rows are places and depots."""
 
 from __future__ import annotations
 
 import math
 import re
+from collections.abc import Callable
 from contextlib import suppress
 
 import overnight
@@ -14,7 +15,7 @@ from overnight.models.routing.problem import (
     read_clock,
     refuse_too_many,
 )
-from overnight.models.tabular.cells import Cell, Unreadable, is_nothing, plain, tidy
+from overnight.models.tabular.cells import Cell, Unreadable, is_nothing, keyword, plain, tidy, yes
 from overnight.models.tabular.headings import Column, Form, unit_of
 from overnight.models.tabular.numbers import decimal_mark, number
 from overnight.models.tabular.sheets import HEADER_WITHIN_ROWS, Sheet
@@ -62,6 +63,8 @@ _LOAD_UNITS = {
 }
 _TOTAL = re.compile(r"((grand |sub)?totals?|sum):?")
 _MAX_NAME = 400
+# A customer may be one of these too.
+DEPOT_LIKE_TYPES = {"warehouse", "hub", "base"}
 
 
 def axes_in(headings: set[str]) -> tuple[str, ...]:
@@ -163,3 +166,55 @@ def _is_units(row: Row) -> bool:
 
 def _is_blank(cell: Cell) -> bool:
     return is_nothing(cell) or plain(cell) in ("na", "null", "any", "anytime")
+
+
+def depot_rows(table: StopTable, named: object) -> set[int]:
+    """By the first of these ways that finds any."""
+    if named is not None:
+        if not (found := {r.number for r in table.rows if plain(name_of(r)) == plain(str(named))}):
+            raise overnight.BadInput(f"no row is named '{named}', which is the param depot")
+        return found
+    typed = "depot" in map(keyword, table.column("type"))
+    ways: list[Callable[[Row], object]] = [
+        lambda row: _is_marked_depot(row) or _is_depot_like(row, needs_fleet=typed),
+        lambda row: has_fleet(row) and not is_set(row, "demand"),
+        lambda row: (
+            re.search(r"(?i)\b(depot|warehouse)\b", name_of(row)) and not is_set(row, "demand")
+        ),
+    ]
+    for way in ways:
+        if found := {row.number for row in table.rows if way(row)}:
+            if way is ways[-1] and len(found) > 1 and "demand" not in table.columns:
+                break  # One of them may be a customer with such a name.
+            return found
+    raise overnight.BadInput(
+        "nothing says which row is the depot: write 'depot' in a column named 'type', "
+        "or set depot=NAME",
+        option="--param",
+    )
+
+
+def _is_marked_depot(row: Row) -> bool:
+    return row.read("depot", _flag, False) or keyword(row.cell("type")) == "depot"
+
+
+def _flag(cell: Cell) -> bool:
+    try:
+        return keyword(cell) == "depot" or yes(cell)
+    except Unreadable:
+        raise Unreadable("write yes or no; a stop cannot be tied to one depot") from None
+
+
+def _is_depot_like(row: Row, *, needs_fleet: bool) -> bool:
+    if keyword(row.cell("type")) not in DEPOT_LIKE_TYPES or is_set(row, "demand"):
+        return False
+    return has_fleet(row) or not needs_fleet
+
+
+def is_set(row: Row, heading: str) -> bool:
+    """Whether a cell holds anything but zero."""
+    return bool(row.text(heading).strip("0.,:"))
+
+
+def has_fleet(row: Row) -> bool:
+    return is_set(row, "vehicles") or is_set(row, "capacity")

@@ -33,11 +33,13 @@ def draw(measures: Measures, trips: list[Trip], *, solved: bool) -> str:
     def path(visited: list[int]) -> str:
         return "M" + "L".join("{:.1f} {:.1f}".format(*points[at]) for at in visited)
 
-    def dot(at: int, note: str = "", alarm: bool = False) -> str:
+    def dot(at: int, note: str = "", is_broken: bool = False) -> str:
         x, y = points[at]
-        ring = f' stroke="{_ALARM}" stroke-width="3"' if alarm else ""
+        ring = f' stroke="{_ALARM}" stroke-width="3"' if is_broken else ""
         title = f"<title>{escape(places[at].name + note)}</title>"
-        return f'<circle cx="{x:.1f}" cy="{y:.1f}" r="{radius + 2 * alarm}"{ring}>{title}</circle>'
+        return (
+            f'<circle cx="{x:.1f}" cy="{y:.1f}" r="{radius + 2 * is_broken}"{ring}>{title}</circle>'
+        )
 
     shapes = []
     faint = ' stroke-opacity="0.25"' if len(trips) > _MAX_ROUTES_WITH_BOLD_ENDS else ""

@@ -25,15 +25,15 @@ class Typed(NamedTuple):
 def on_the_clock(day: Sequence[Typed]) -> list[tuple[int, int]]:
     """The true start and end of each of a day's periods, which come in the order typed."""
     found: list[tuple[int, int]] = []
-    early, after_noon = _periods_before_dawn(day), False
+    early, after_noon = _early_periods(day), False
     for number, (start, end, half) in enumerate(day):
         last_start, last_end = found[-1] if found else (DAY, DAY)
-        goes_on_at_night = last_start < start in SMALL_HOURS
-        goes_on_at_dusk = after_noon and last_start < start + NOON <= last_end + HOUR // 2
+        continues_early = last_start < start in SMALL_HOURS
+        continues_evening = after_noon and last_start < start + NOON <= last_end + HOUR // 2
         ends_after_noon = start + NOON < end < start + NOON + 4 * HOUR
         after_noon = half == "pm"
-        certain = half or number < early or goes_on_at_night or start >= NOON
-        if not certain and (start in SMALL_HOURS or goes_on_at_dusk or ends_after_noon):
+        certain = half or number < early or continues_early or start >= NOON
+        if not certain and (start in SMALL_HOURS or continues_evening or ends_after_noon):
             start, after_noon = start + NOON, True
         if 0 < end <= start < end + NOON < min(DAY, max(start + 6 * HOUR, 18 * HOUR)):
             end += NOON
@@ -49,14 +49,14 @@ def unmistakable(seconds: int) -> str:
 def in_order(periods: Iterable[Typed]) -> list[Typed]:
     """The order in which a bell schedule would list them."""
     ordered = sorted(periods)
-    if _periods_before_dawn(ordered):
+    if _early_periods(ordered):
         return ordered
     if any(9 * HOUR <= period.start < NOON for period in ordered):
         return sorted(ordered, key=lambda period: period.start in SMALL_HOURS)
     return sorted(ordered, key=lambda period: period.start % NOON)
 
 
-def _periods_before_dawn(day: Sequence[Typed]) -> int:
+def _early_periods(day: Sequence[Typed]) -> int:
     """A day that runs from 5:30 to 11:00 with no long pause does begin in the small hours."""
     for number, (earlier, later) in enumerate(pairwise(day), 1):
         if not earlier.start < later.start <= earlier.end + HOUR:

@@ -13,7 +13,7 @@ import pydantic
 from pydantic.alias_generators import to_camel
 
 import overnight
-from overnight.models.tabular.weekdays import WEEKDAYS, weekdays
+from overnight.models.tabular.weekdays import WEEKDAYS, weekday_range, weekdays
 from overnight.models.timetable.school import School
 from overnight.models.timetable.school.cycle import Cycle, first_weekday, named_cycle
 from overnight.models.timetable.words import listed, week_name
@@ -278,7 +278,7 @@ def _weekdays_in(text: str | None) -> list[int]:
         ends = weekdays(re.split(r"\s*(?:[-\u2013]|\bto\b)\s*", piece))
         if not ends or len(ends) > 2:
             raise ValueError(f"'{piece:.60}' is not weekdays such as Mon-Sat")
-        found += [(ends[0] + step) % 7 for step in range((ends[-1] - ends[0]) % 7 + 1)]
+        found += weekday_range(ends[0], ends[-1])
     return list(dict.fromkeys(found))
 
 

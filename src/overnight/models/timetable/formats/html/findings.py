@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 from dataclasses import dataclass
 
+from overnight.models.tabular.table import grouped
 from overnight.models.timetable.school import School, Timetable
 from overnight.models.timetable.scoring import Violation, violations
 from overnight.models.timetable.words import counted
@@ -49,9 +50,7 @@ class Findings:
 
     def by_rule(self) -> list[RuleCases]:
         """Hard rules first, and then the costliest."""
-        cases: dict[tuple[str, bool], list[Violation]] = {}
-        for case in self.broken + self.unmet:
-            cases.setdefault((case.rule, bool(case.score.hard)), []).append(case)
+        cases = grouped(((c.rule, bool(c.score.hard)), c) for c in self.broken + self.unmet)
         rules = [
             RuleCases(rule, hard, -sum(case.score.hard + case.score.soft for case in found), found)
             for (rule, hard), found in cases.items()
@@ -66,8 +65,4 @@ class Findings:
 
 
 def _by_lesson(cases: Iterable[Violation]) -> dict[int, list[str]]:
-    texts: dict[int, list[str]] = {}
-    for case in cases:
-        for lesson in case.lessons:
-            texts.setdefault(lesson, []).append(case.text)
-    return texts
+    return grouped((lesson, case.text) for case in cases for lesson in case.lessons)

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 from typing import Literal
 
+from overnight.models.tabular.table import grouped
 from overnight.models.timetable.rules.availability import Availability
 from overnight.models.timetable.school import Lesson, School, Timetable
 from overnight.models.timetable.words import clock
@@ -84,9 +85,7 @@ class Layout:
                 away = frozenset.intersection(*(closed.parts[p] for p in school.groups[g].parts))
                 owners.append((g, school.groups[g].name, group_lessons(school, g), away))
         else:
-            held: dict[int | None, list[int]] = {}
-            for lesson in self.spans:
-                held.setdefault(self.timetable[lesson].room, []).append(lesson)
+            held = grouped((self.timetable[lesson].room, lesson) for lesson in self.spans)
             owners = [
                 (r, room.name, held[r], closed.rooms[r])
                 for r, room in enumerate(school.rooms)
@@ -133,10 +132,8 @@ class Layout:
     def _grid(
         self, by: By, owner: int, name: str, lessons: list[int], closed: frozenset[int]
     ) -> Grid:
-        by_slot: dict[int | None, list[int]] = {}
-        for lesson in lessons:
-            for filled in self.spans.get(lesson, ()):
-                by_slot.setdefault(filled, []).append(lesson)
+        by_slot: dict[int | None, list[int]]
+        by_slot = grouped((slot, x) for x in lessons for slot in self.spans.get(x, ()))
         boxes = [
             [Box(slot, by_slot.get(slot, ()), closed=slot in closed) for slot in row.slots]
             for row in self.rows

@@ -8,9 +8,9 @@ import overnight
 from overnight.models.tabular.cells import keyword, quoted
 from overnight.models.tabular.headings import Form, refuse_unknown_targets
 from overnight.models.tabular.sheets import Sheet, read_tops
-from overnight.models.tabular.table import Notes, Table
+from overnight.models.tabular.table import Notes, Table, only_sheet
 from overnight.models.timetable.formats.spreadsheet import schema
-from overnight.models.words import closest, listed
+from overnight.models.words import closest
 
 _CORE = {"Subject", "Teacher", "Group"}
 _AVAILABLE = "av(ai|a|i|ia)l[ai]b"
@@ -20,13 +20,15 @@ _OPEN_OR_CLOSED = (
 )
 
 
-def sort_sheets(sheets: list[Sheet], notes: Notes) -> tuple[dict[str, list[Table]], list[Sheet]]:
+def identify_sheets(
+    sheets: list[Sheet], notes: Notes
+) -> tuple[dict[str, list[Table]], list[Sheet]]:
     """The tables of each form, and the sheets that are the user's own."""
     reports = set(map(keyword, schema.REPORTS))
     named_so = [sheet.name for sheet in sheets if keyword(sheet.name) in reports]
-    if named_so and schema.GUIDE not in named_so:
-        names = listed(map(quoted, named_so))
-        notes.remarks.append(f"Neither read nor kept, as named like a sheet of results: {names}.")
+    if schema.GUIDE not in named_so:
+        remark = "Neither read nor kept, as named like a sheet of results: {}."
+        notes.remark(remark, map(quoted, named_so))
     sheets = [s for s in sheets if keyword(s.name) not in reports and any(map(any, s.rows))]
     main = _lessons_sheet(sheets)
     refuse_unknown_targets(main.renames, schema.FORMS)
@@ -45,14 +47,11 @@ def sort_sheets(sheets: list[Sheet], notes: Notes) -> tuple[dict[str, list[Table
 def _lessons_sheet(sheets: list[Sheet]) -> Sheet:
     if named := [sheet for sheet in sheets if sheet.title == "lessons"]:
         return named[0]
-    found = [sheet for sheet in sheets if _form_of(sheet) is None and _has_lessons(sheet)]
-    found = [sheet for sheet in found if not sheet.hidden] or found
-    if len(found) > 1:
-        names = listed(f"'{sheet.name}'" for sheet in found)
-        cause = "put all lessons on one sheet, and name it 'Lessons'"
-        raise overnight.BadInput(f"the sheets {names} each look like the lessons: {cause}")
-    if found := found or [s for s in sheets if _has_lessons(s, 1) and _form_of(s) is None]:
-        return found[0]
+    unnamed = [sheet for sheet in sheets if _form_of(sheet) is None]
+    complaint = "look like the lessons: put all lessons on one sheet, and name it 'Lessons'"
+    found = only_sheet(list(filter(_has_lessons, unnamed)), complaint)
+    if found := found or next((sheet for sheet in unnamed if _has_lessons(sheet, 1)), None):
+        return found
     if not sheets:
         raise overnight.BadInput("is empty")
     # Its table will say which headings it has, and which it needs.

@@ -2,36 +2,13 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from typing import Any
 
 import overnight
-from overnight.models.tabular.cells import tidy
-from overnight.models.tabular.table import Row, Table
-from overnight.models.timetable.formats.spreadsheet.origin import to_json
+from overnight.models.tabular.table import Row
 
 MAX_NAMES = 3_000_000
-
-
-def object_to(row: Row, heading: str, cause: str) -> None:
-    """A fault, except in a timetable: one that an earlier release wrote must still open."""
-    if row.table.notes.lenient:
-        row.table.notes.remarks.append(f"At {row.place(heading)}, {cause}.")
-    else:
-        row.fault(heading, cause)
-
-
-def own_cells(row: Row) -> list[object]:
-    return list(map(to_json, row.others))
-
-
-def own_headings(table: Table) -> list[object]:
-    """One that the param `columns` overruled is marked, or it would be read when it comes back."""
-    headings = Row(table, table.top, table.header).others
-    overruled = [table.sheet.renames and table.form.match(cell, {}) for cell in headings]
-    return [
-        f"{tidy(cell)} (own)" if is_ours else to_json(cell)
-        for cell, is_ours in zip(headings, overruled, strict=True)
-    ]
 
 
 class Entries:
@@ -44,9 +21,14 @@ class Entries:
         self._lessons_under: dict[str, list[str]] = {}
 
     def add(self, row: Row | None, value: dict[str, Any]) -> None:
+        """A field that is None is left out."""
         self.count(row, sum(len(field) for field in value.values() if isinstance(field, list)))
-        self.values.append(value)
+        self.values.append({key: field for key, field in value.items() if field is not None})
         self.rows.append(row)
+
+    def __iter__(self) -> Iterator[tuple[Row, dict[str, Any]]]:
+        """The entries that came from a row, with that row."""
+        return ((row, value) for row, value in zip(self.rows, self.values, strict=True) if row)
 
     def add_for_lessons(self, row: Row, rule: dict[str, Any], ids: list[str]) -> None:
         """Rows that ask the same of their lessons share one rule."""

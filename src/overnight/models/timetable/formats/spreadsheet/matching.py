@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 
 from overnight.models.faults import Faults
 from overnight.models.tabular.cells import clock_text, folded
-from overnight.models.timetable.formats.spreadsheet.origin import Kept
+from overnight.models.timetable.formats.spreadsheet.origin import Origin
 from overnight.models.timetable.formats.spreadsheet.spelling import Spelling
 from overnight.models.timetable.formats.spreadsheet.week.days import weekday
 from overnight.models.timetable.school import Placement, School
@@ -42,7 +42,7 @@ def carried_over(school: School, earlier: School) -> list[Placement]:
     slots: dict[str, int] = {}
     rooms: dict[str, int] = {}
     # A spreadsheet's ids go by its rows. In JSON they hold through any other change.
-    if not (Kept.of(school).format or Kept.of(earlier).format):
+    if not (Origin.of(school).format or Origin.of(earlier).format):
         keys.append(lambda spelling, index: spelling.lessons[index])
         slots = {str(slot.id): index for index, slot in enumerate(school.timeslots)}
         rooms = {str(room.id): index for index, room in enumerate(school.rooms)}

@@ -13,9 +13,8 @@ from overnight.models.tabular.weekdays import language_in
 from overnight.models.timetable.formats.json import read_school
 from overnight.models.timetable.formats.json.unused import idle_rules, loose_rules
 from overnight.models.timetable.formats.spreadsheet import defaults, schema
-from overnight.models.timetable.formats.spreadsheet.detection import sort_sheets
-from overnight.models.timetable.formats.spreadsheet.entries import Entries, own_headings
-from overnight.models.timetable.formats.spreadsheet.fingerprint import was_edited
+from overnight.models.timetable.formats.spreadsheet.detection import identify_sheets
+from overnight.models.timetable.formats.spreadsheet.entries import Entries
 from overnight.models.timetable.formats.spreadsheet.lessons.blocks import read_blocks
 from overnight.models.timetable.formats.spreadsheet.lessons.reader import Lessons, course_of
 from overnight.models.timetable.formats.spreadsheet.lessons.rows import lesson_rows
@@ -23,20 +22,20 @@ from overnight.models.timetable.formats.spreadsheet.lessons.times import (
     follow_moved_bells,
     week_by_week,
 )
-from overnight.models.timetable.formats.spreadsheet.origin import to_json
+from overnight.models.timetable.formats.spreadsheet.origin import own_headings, to_json, was_edited
 from overnight.models.timetable.formats.spreadsheet.resources.divisions import (
     Divisions,
     groups_named,
 )
-from overnight.models.timetable.formats.spreadsheet.resources.name_checks import doubt_names
+from overnight.models.timetable.formats.spreadsheet.resources.name_checks import check_names
 from overnight.models.timetable.formats.spreadsheet.resources.names import Names
-from overnight.models.timetable.formats.spreadsheet.resources.reader import Register, room_entries
+from overnight.models.timetable.formats.spreadsheet.resources.reader import Resources, room_entries
 from overnight.models.timetable.formats.spreadsheet.rules import LISTS, Rules, groups_at_once
-from overnight.models.timetable.formats.spreadsheet.week.calendar import read_term
-from overnight.models.timetable.formats.spreadsheet.week.one_cell import read_bell_times
+from overnight.models.timetable.formats.spreadsheet.week.calendar import read_calendar
 from overnight.models.timetable.formats.spreadsheet.week.times import Times
 from overnight.models.timetable.formats.spreadsheet.week.timeslots import (
     Week,
+    read_bell_times,
     read_timeslots,
     week_of_lessons,
 )
@@ -57,8 +56,9 @@ _HEADINGS = {key: heading for heading, key in LISTS.items()} | {
 def read(source: overnight.Source, *, to_solve: bool = True) -> Document:
     """Unless it is `to_solve`, only the file's timetable is wanted, and it may lack rules."""
     notes = Notes()
-    tables, spare = sort_sheets(read_sheets(source, schema.LESSONS, schema.REPORTS), notes)
+    tables, spare = identify_sheets(read_sheets(source, schema.LESSONS, schema.REPORTS), notes)
     main = tables[schema.LESSONS.title][0]
+    # A timetable, unlike a list of demands, may be one that an earlier release wrote.
     notes.lenient = not any(row.has("Per week") and row.has("Teacher") for row in main)
     if not (rows := lesson_rows(main, notes)):
         notes.faults.refuse()
@@ -67,7 +67,7 @@ def read(source: overnight.Source, *, to_solve: bool = True) -> Document:
         _refuse_extract(main)
     week = _read_week(tables, rows, notes)
     teachers, groups, rooms = registers = [
-        Register(heading, rows_of(tables[f"{heading}s"], heading), notes)
+        Resources(heading, rows_of(tables[f"{heading}s"], heading), notes)
         for heading in ("Teacher", "Group", "Room")
     ]
     read_tables = [table for found in tables.values() for table in found]
@@ -77,7 +77,7 @@ def read(source: overnight.Source, *, to_solve: bool = True) -> Document:
         table.set_aside("Week")
     rows = week_by_week(rows, times.weeks)
     follow_moved_bells(rows, times)
-    divisions, rules = Divisions(groups, notes), Entries()
+    divisions, rules = Divisions(groups), Entries()
     lessons = Lessons(teachers, groups, rooms, times, rules)
     lessons.read(rows)
     divisions.read_parents(_groups_in_rules(tables, registers))
@@ -86,7 +86,7 @@ def read(source: overnight.Source, *, to_solve: bool = True) -> Document:
     # A CSV file that we wrote has no sheet on which to say that two names are two.
     is_unchanged = notes.lenient and not edited and main.columns.keys() >= {"Length", "Pinned"}
     trusted = is_unchanged or not to_solve
-    doubt_names(registers, lessons.entries, notes, trusted=trusted, all_listed=is_ours)
+    check_names(registers, lessons.entries, trusted=trusted, all_listed=is_ours)
     concurrent = read_blocks(lessons.entries, groups, rules)
     concurrent += groups_at_once(rows_of(tables[schema.RULES.title], "Rule"), lessons)
     divisions.infer(lessons.entries, concurrent, all_listed=is_ours)
@@ -109,39 +109,31 @@ def read(source: overnight.Source, *, to_solve: bool = True) -> Document:
     notes.unused("Kept, but with no effect on the timetable", spare, read_tables)
     for register in registers:
         register.remark_on_unlisted()
-    for numbers, remark in (
-        (lessons.times.stale_ends, "End disagrees with Start and Length, and was ignored"),
-        (lessons.times.spare_periods, "Period was ignored, since there is a Start"),
-        (lessons.times.half_placed, "Not placed, since a lesson needs both a Day and a Start"),
-        ([str(row.number) for row in lessons.empty_rows], "Left out, as having 0 lessons a week"),
-    ):
-        notes.remarks += [f"{remark}: row {listed(dict.fromkeys(numbers))}."] * bool(numbers)
-    name, calendar = read_term(
-        *(rows_of(tables[f.title]) for f in (schema.SCHOOL, schema.HOLIDAYS))
-    )
+    lessons.times.remark(notes)
+    notes.remark("Left out, as having 0 lessons a week: row {}.", lessons.empty_rows)
+    name, calendar = read_calendar(rows_of(tables["School"]), rows_of(tables["Holidays"]))
     origin = {
         "edited": edited,
         "unnamed": not name,
         "format": source.format,
         "remarks": notes.remarks,
         "separator": (source.format == "csv" and main.sheet.separator) or ",",
-        "groupedByName": divisions.are_told_by(lessons.entries),
+        "groupedByName": divisions.follow_from(lessons.entries),
         "labelled": sorted({own_id for ids in lessons.labelled.values() for own_id in ids}),
         "headings": {title: own_headings(found[0]) for title, found in tables.items() if found},
         "columns": {f"{register.heading}s": register.others() for register in registers},
         "sheets": {s.name: [list(map(to_json, row)) for row in s.rows] for s in spare},
     }
-    document: Document = {
+    found: Document = {
         "name": name or source.stem,
         "days": week.days,
         "teachers": teachers.names.all,
     }
-    document |= {"cycle": week.cycle.to_json()} if week.cycle else {}
-    found: Document = document | {key: entries.values for key, entries in lists.items()}
-    found["origin"] = origin
+    found |= {"cycle": week.cycle.to_json()} if week.cycle else {}
+    found |= {key: entries.values for key, entries in lists.items()} | {"origin": origin}
     school = _check(found, lists, notes)
     notes.remarks[wishes_at:wishes_at] = defaults.remarks(own_rules, wishes, school)
-    _object_to_idle_rules(school, rules, teachers, notes)
+    _check_idle_rules(school, rules, teachers, notes)
     _remark_on_idle_capacities(school, notes)
     return found | ({"calendar": calendar} if calendar else {})
 
@@ -177,7 +169,7 @@ def _read_week(tables: dict[str, list[Table]], taught: list[Row], notes: Notes) 
     return week
 
 
-def _groups_in_rules(tables: dict[str, list[Table]], registers: list[Register]) -> dict[str, Row]:
+def _groups_in_rules(tables: dict[str, list[Table]], registers: list[Resources]) -> dict[str, Row]:
     teachers, groups, rooms = registers
     rows = [row for f in (schema.RULES, schema.UNAVAILABLE) for t in tables[f.title] for row in t]
     return groups_named(rows, groups, "Groups", "Group") | {
@@ -189,7 +181,7 @@ def _groups_in_rules(tables: dict[str, list[Table]], registers: list[Register]) 
 
 def _read_rules(
     tables: dict[str, list[Table]],
-    registers: Sequence[Register],
+    registers: Sequence[Resources],
     lessons: Lessons,
     times: Times,
     entries: Entries,
@@ -221,7 +213,7 @@ def _add_defaults(
 
 
 def _check(document: Document, lists: dict[str, Entries], notes: Notes) -> School:
-    """Let the model's own reader look too, and move its faults to their cells."""
+    """Read the document as JSON, and report the faults found there at their cells."""
 
     def place(match: re.Match[str]) -> str:
         row = lists[match[1]].rows[int(match[2])]
@@ -233,7 +225,7 @@ def _check(document: Document, lists: dict[str, Entries], notes: Notes) -> Schoo
     except overnight.BadInput as error:
         for fault in error.faults:
             at = place(match) if (match := _ENTRY.match(fault.place)) else ""
-            # A cell that could not be read leaves holes, which are no faults of their own.
+            # An unreadable cell leaves a field out, which must not be reported a second time.
             if _row_of(at) not in faulty_rows and (at or not faulty_rows):
                 cause = fault.cause.replace("such field", "use for it")
                 notes.faults.add(at, _FIELD_LIST.sub(_as_columns, _ENTRY.sub(place, cause)))
@@ -249,12 +241,12 @@ def _as_columns(fields: re.Match[str]) -> str:
 def _remark_on_idle_capacities(school: School, notes: Notes) -> None:
     if any(room.capacity is not None for room in school.rooms):
         unsized = (x for x in school.lessons if x.needs_room != "no" and not x.students)
-        if names := listed(dict.fromkeys(school.groups[g].name for x in unsized for g in x.groups)):
-            advice = "Give its Students on the Groups sheet, or on the row of its lessons"
-            notes.remarks.append(f"Any room holds a group of unknown size: {names}. {advice}.")
+        names = (school.groups[group].name for lesson in unsized for group in lesson.groups)
+        advice = "Give its Students on the Groups sheet, or on the row of its lessons"
+        notes.remark(f"Any room holds a group of unknown size: {{}}. {advice}.", names)
 
 
-def _object_to_idle_rules(school: School, rules: Entries, teachers: Register, notes: Notes) -> None:
+def _check_idle_rules(school: School, rules: Entries, teachers: Resources, notes: Notes) -> None:
     places: dict[str, list[str]] = {}
     idle = [(index, cause, True) for index, cause in idle_rules(school)]
     for index, cause, is_mistake in (*idle, *loose_rules(school)):

@@ -21,7 +21,7 @@ from overnight.models.tabular.table import Row
 from overnight.models.timetable.formats.spreadsheet.entries import Entries
 from overnight.models.timetable.formats.spreadsheet.lessons.reader import Lessons
 from overnight.models.timetable.formats.spreadsheet.resources.names import ALL, Names
-from overnight.models.timetable.formats.spreadsheet.resources.reader import Register
+from overnight.models.timetable.formats.spreadsheet.resources.reader import Resources
 from overnight.models.timetable.formats.spreadsheet.schema import HOME_ROOM_WEIGHT, LIMITS
 from overnight.models.timetable.formats.spreadsheet.week.days import weeks_in
 from overnight.models.timetable.formats.spreadsheet.week.times import Times
@@ -82,7 +82,7 @@ class Rules:
             elif (slots := self._slots(row, whole=False)) and who:
                 self._unavailable(row, who | _weight_and_note(row), slots)
 
-    def read_limits(self, register: Register, key: str) -> None:
+    def read_limits(self, register: Resources, key: str) -> None:
         """The columns of a Teachers, Groups or Rooms sheet that are rules."""
         for name, row in register.rows:
             who = {key: [name]}

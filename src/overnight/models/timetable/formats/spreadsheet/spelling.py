@@ -5,11 +5,12 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Iterator
 from functools import cached_property
-from itertools import groupby
+from itertools import groupby, zip_longest
 from typing import Any
 
 from overnight.models.tabular.cells import clock_text, folded
 from overnight.models.tabular.weekdays import WEEKDAYS
+from overnight.models.timetable.formats.json.week import BREAK_SECONDS
 from overnight.models.timetable.formats.spreadsheet.resources.names import (
     ALL,
     ALL_EXCEPT,
@@ -17,7 +18,9 @@ from overnight.models.timetable.formats.spreadsheet.resources.names import (
     joined,
 )
 from overnight.models.timetable.formats.spreadsheet.week.days import EVERY_DAY
-from overnight.models.timetable.school import School, course_name
+from overnight.models.timetable.formats.spreadsheet.week.timeslots import default_week
+from overnight.models.timetable.formats.twelve_hour import unmistakable
+from overnight.models.timetable.school import School, Timeslot, course_name
 from overnight.models.timetable.school.cycle import named_cycle
 
 # Times from one moment to another, or else the whole day.
@@ -121,3 +124,26 @@ class Spelling:
             first = self.school.lessons[lessons[0]]
             usual = course_name(first.subject, (self.school.groups[g].name for g in first.groups))
             yield self.usual_course(lessons[0]) if course == usual else course
+
+
+def write_bell_times(spelling: Spelling) -> str:
+    """The week in one cell, for CSV. Empty for the default week."""
+    school = spelling.school
+    texts = [", ".join(_pieces([school.timeslots[i] for i in day])) for day in school.day_slots]
+    alike = groupby(range(len(texts)), texts.__getitem__)
+    week = joined(
+        f"{name} {text}" for text, days in alike if text for name in spelling.day_ranges(days)
+    )
+    usual = ", ".join(_span(p.start, p.end) for p in default_week().slots["Monday"])
+    return "" if week == f"Mon-Fri {usual}" else week
+
+
+def _pieces(today: list[Timeslot]) -> Iterator[str]:
+    for timeslot, later in zip_longest(today, today[1:]):
+        yield _span(timeslot.start, timeslot.end)
+        if later and timeslot.break_after != (later.start - timeslot.end >= BREAK_SECONDS):
+            yield "break" if timeslot.break_after else "no break"
+
+
+def _span(start: int, end: int) -> str:
+    return f"{unmistakable(start)}-{unmistakable(end)}"

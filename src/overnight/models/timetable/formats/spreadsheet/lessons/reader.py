@@ -8,14 +8,15 @@ from collections.abc import Sequence
 from typing import Any
 
 import overnight
-from overnight.models.tabular.cells import folded, is_nothing, yes
-from overnight.models.tabular.table import Row
-from overnight.models.timetable.formats.spreadsheet.entries import Entries, own_cells
-from overnight.models.timetable.formats.spreadsheet.lessons.lengths import lengths_of
+from overnight.models.tabular.cells import folded, yes
+from overnight.models.tabular.table import Row, grouped
+from overnight.models.timetable.formats.spreadsheet.entries import Entries
 from overnight.models.timetable.formats.spreadsheet.lessons.rooms import LessonRooms
+from overnight.models.timetable.formats.spreadsheet.lessons.rows import lengths_of
 from overnight.models.timetable.formats.spreadsheet.lessons.times import LessonTimes
+from overnight.models.timetable.formats.spreadsheet.origin import origin_of
 from overnight.models.timetable.formats.spreadsheet.resources.names import ALL, Names, distinct
-from overnight.models.timetable.formats.spreadsheet.resources.reader import Register, head_count
+from overnight.models.timetable.formats.spreadsheet.resources.reader import Resources, head_count
 from overnight.models.timetable.formats.spreadsheet.week.times import Times
 from overnight.models.timetable.school import course_name, limits
 
@@ -28,13 +29,13 @@ def course_of(lesson: dict[str, Any]) -> str:
 
 class Lessons:
     def __init__(
-        self, teachers: Register, groups: Register, rooms: Register, times: Times, rules: Entries
+        self, teachers: Resources, groups: Resources, rooms: Resources, times: Times, rules: Entries
     ) -> None:
         self.entries = Entries()
         self.subjects = Names("subject")
         # The lessons that each Lesson ID stands for.
         self.labelled: dict[str, list[str]] = {}
-        self.empty_rows: list[Row] = []
+        self.empty_rows: list[int] = []
         self.times = LessonTimes(times, rules)
         self._teachers, self._groups, self._rooms, self._rules = teachers, groups, rooms, rules
 
@@ -44,25 +45,22 @@ class Lessons:
         homes = any(row.has("Home room") for _, row in (*self._teachers.rows, *self._groups.rows))
         rooms = LessonRooms(self._rooms, self._rules, rows, homes=homes)
         lengths = [lengths_of(row) for row in rows]
-        self.empty_rows = [row for row, its in zip(rows, lengths, strict=True) if not its]
+        self.empty_rows = [row.number for row, its in zip(rows, lengths, strict=True) if not its]
         if (count := sum(map(len, lengths))) > limits.LESSONS:
             raise overnight.BadInput(f"has {count:,} lessons, and the limit is {limits.LESSONS:,}")
         for row, its_lengths, ids in zip(rows, lengths, self._ids(rows, lengths), strict=True):
-            shared = self._people(row) | self._details(row)
+            shared = {key: value for key, value in self._fields(row).items() if value is not None}
             shared |= self.times.read(row, ids, its_lengths) | rooms.read(row, ids)
             if shared.get("pinned") and "timeslot" not in shared and not row.has("Start"):
                 row.fault("Pinned", "a pinned lesson needs a Day and a Start")
             for own_id, length in zip(ids, its_lengths, strict=True):
                 self.entries.add(row, {"id": own_id, "periods": length or 1} | shared)
-        self._part_courses_without_groups()
+        self._separate_courses_by_teacher()
 
-    def _part_courses_without_groups(self) -> None:
-        """Two teachers' Planning is two courses."""
-        found: dict[str, list[dict[str, Any]]] = {}
-        for lesson in self.entries.values:
-            if not lesson["studentGroups"] and "course" not in lesson:
-                found.setdefault(lesson["subject"], []).append(lesson)
-        for subject, lessons in found.items():
+    def _separate_courses_by_teacher(self) -> None:
+        """Lessons with no group, such as Planning, are a course for each set of teachers."""
+        found = (x for x in self.entries.values if not x["studentGroups"] and "course" not in x)
+        for subject, lessons in grouped((x["subject"], x) for x in found).items():
             staff = [[ALL] if x["teachers"] == ALL else x["teachers"] for x in lessons]
             if len(set(map(frozenset, staff))) > 1:
                 for lesson, teachers in zip(lessons, staff, strict=True):
@@ -83,11 +81,11 @@ class Lessons:
         return {heading: (Names(heading, groups), groups) for heading, groups in found.items()}
 
     def spell_out_everyone(self, groups: Sequence[dict[str, Any]]) -> None:
-        """Once every name is known. A class brings its subgroups along."""
+        """Replace "all" by the names, once all are known. A class stands for its subgroups."""
         inner = {name for group in groups for name in group.get("subgroups", ())}
         classes = [group["name"] for group in groups if group["name"] not in inner]
         everyone = {"teachers": self._teachers.names.all, "studentGroups": classes}
-        for row, lesson in zip(self.entries.rows, self.entries.values, strict=True):
+        for row, lesson in self.entries:
             for key, names in everyone.items():
                 if lesson[key] == ALL:
                     self.entries.count(row, len(names))
@@ -99,34 +97,33 @@ class Lessons:
         totals, seen, wanted = Counter(owners), Counter[str](), []
         for number, label in enumerate(owners, 1):
             seen[label] += 1
-            several = totals[label] > 1
-            wanted.append(
-                (f"{label}.{seen[label]}" if several else label) if label else f"L{number}"
-            )
+            typed = f"{label}.{seen[label]}" if totals[label] > 1 else label
+            wanted.append(typed if label else f"L{number}")
         # A label that was typed comes before one that was made up.
         order = sorted(range(len(wanted)), key=lambda n: wanted[n] != owners[n])
         unique = dict(zip(order, distinct(wanted[n] for n in order), strict=True))
-        for number, label in enumerate(owners):
-            if label:
-                self.labelled.setdefault(label, []).append(unique[number])
+        self.labelled = grouped((label, unique[n]) for n, label in enumerate(owners) if label)
         for label, ids in list(self.labelled.items()):
             if (family := re.fullmatch(r"(.+)\.\d+", label)) and family[1] not in totals:
                 self.labelled.setdefault(family[1], []).extend(ids)
         numbers = iter(range(len(owners)))
         return [[unique[next(numbers)] for _ in found] for found in lengths]
 
-    def _people(self, row: Row) -> dict[str, Any]:
+    def _fields(self, row: Row) -> dict[str, Any]:
         for heading in ("Subject", "Teacher", "Group"):
             if folded(row.cell(heading)) in _DITTO:
                 row.fault(heading, "write the name again, in place of a ditto mark")
         row.require("Subject")
         row.require("Teacher", "write a name, or '-' if there is none")
         row.require("Group", "write a name, or '-' if there is none")
-        subject = self.subjects.adopt(row.text("Subject"))
         return {
-            "subject": subject,
+            "subject": self.subjects.adopt(row.text("Subject")),
             "teachers": self._teachers_of(row),
             "studentGroups": self._groups_of(row),
+            "students": row.read("Students", head_count, None),
+            "course": row.text("Course key") or None,
+            "pinned": row.read("Pinned", yes, None),
+            "origin": origin_of(row),
         }
 
     def _teachers_of(self, row: Row) -> list[str] | str:
@@ -138,19 +135,9 @@ class Lessons:
         if self._groups.is_everyone(row.cell("Group")):
             return ALL
         groups = self._groups.named_in(row, "Group")
-        if (part := row.text("Subgroup")) and not is_nothing(part):
-            groups = [self._subgroup(row, group, part) for group in groups]
-        return groups
+        return [self._subgroup(row, group) for group in groups] if row.gives("Subgroup") else groups
 
-    def _subgroup(self, row: Row, group: str, part: str) -> str:
+    def _subgroup(self, row: Row, group: str) -> str:
+        part = row.text("Subgroup")
         whole_name = part.casefold().startswith(f"{group.casefold()} ")
         return self._groups.use(part if whole_name else f"{group} {part}", row, "Subgroup")
-
-    def _details(self, row: Row) -> dict[str, Any]:
-        found = {
-            "students": row.read("Students", head_count, None),
-            "course": row.text("Course key") or None,
-            "pinned": row.read("Pinned", yes, None),
-            "origin": {"columns": own_cells(row)} if row.table.others else None,
-        }
-        return {key: value for key, value in found.items() if value is not None}

@@ -7,9 +7,9 @@ from typing import Any
 
 from overnight.models.tabular.cells import Cell, folded, is_nothing, keyword, yes
 from overnight.models.tabular.table import Row
-from overnight.models.timetable.formats.spreadsheet.entries import Entries, object_to
+from overnight.models.timetable.formats.spreadsheet.entries import Entries
 from overnight.models.timetable.formats.spreadsheet.resources.names import Names, joined
-from overnight.models.timetable.formats.spreadsheet.resources.reader import Register
+from overnight.models.timetable.formats.spreadsheet.resources.reader import Resources
 from overnight.models.timetable.formats.spreadsheet.schema import ANY_ROOM, PREFERRED_ROOM_WEIGHT
 
 _COLUMNS = ("Room", "Allowed rooms", "Preferred rooms")
@@ -17,7 +17,7 @@ _COLUMNS = ("Room", "Allowed rooms", "Preferred rooms")
 
 class LessonRooms:
     def __init__(
-        self, rooms: Register, rules: Entries, rows: Sequence[Row], *, homes: bool
+        self, rooms: Resources, rules: Entries, rows: Sequence[Row], *, homes: bool
     ) -> None:
         """`homes` is whether any teacher or group has a home room."""
         self._rooms, self._rules = rooms, rules
@@ -38,23 +38,23 @@ class LessonRooms:
         self._ordinary = [] if homes or len(ordinary) == len(rooms.rows) else ordinary
 
     def read(self, row: Row, ids: list[str]) -> dict[str, Any]:
-        listing = self._rooms
+        register = self._rooms
         given, allowed, preferred = (
-            row.read_list(heading, listing.names.several)
-            if listing.rows
-            else listing.named_in(row, heading)
+            row.read_list(heading, register.names.several)
+            if register.rows
+            else register.named_in(row, heading)
             for heading in _COLUMNS
         )
-        # A room beside a timed lesson is only where it is now, provided that it has others.
-        roams = keyword(row.cell("Needs room")) in (ANY_ROOM, "optional")
-        has_others = listing.rows or allowed or preferred or roams
+        # A placed lesson's Room does not bind it, provided that it has other rooms to go to.
+        takes_any = keyword(row.cell("Needs room")) in (ANY_ROOM, "optional")
+        has_others = register.rows or allowed or preferred or takes_any
         if row.has("Per week") or len(given) > 1 or not has_others:
             if allowed and (others := [room for room in given if room not in allowed]):
                 row.fault("Room", f"'{joined(others)}' is not among the row's Allowed rooms")
             allowed = given if row.has("Per week") and given else allowed or given
         types, typed = self._typed(row, allowed)
-        declined = row.has("Room") and is_nothing(row.cell("Room")) and not given
-        any_room = bool(listing.rows) and not (declined or self._rooms_are_special)
+        declined = is_nothing(row.cell("Room")) and not given
+        any_room = bool(register.rows) and not (declined or self._rooms_are_special)
         usual: bool | str = bool(given or allowed or typed) or any_room
         usual = "optional" if preferred and not usual else usual
         found = {"needsRoom": row.read("Needs room", _needs_room, usual)}
@@ -69,15 +69,14 @@ class LessonRooms:
         ):
             if rooms:
                 rule = {"rule": "Allowed rooms", "weight": weight, "rooms": rooms}
-                rule |= {} if room_type is None else {"roomType": room_type}
-                self._rules.add_for_lessons(row, rule, ids)
+                self._rules.add_for_lessons(row, rule | {"roomType": room_type}, ids)
         if len(given) == 1 and (row.has("Start") or row.has("Period")):
             return found | {"room": given[0]}
         return found
 
     def _typed(self, row: Row, allowed: list[str]) -> tuple[list[str], list[str]]:
         """The row's room types, and the rooms that have one of them."""
-        if not row.has("Room type") or is_nothing(row.cell("Room type")):
+        if not row.gives("Room type"):
             return [], []
         types = row.read_list("Room type", self._types.several)
         typed = [name for name, its in self._types_of.items() if its.intersection(types)]
@@ -87,21 +86,17 @@ class LessonRooms:
 
 
 def _set_types_aside(rows: Sequence[Row]) -> None:
-    """No room has a type, so only a row that names its rooms can have one of the kind it asks."""
+    """When no room has a type, a row that asks for one must name its rooms too."""
     for row in rows:
-        if (
-            row.has("Room type")
-            and not is_nothing(row.cell("Room type"))
-            and not any(map(row.has, _COLUMNS))
-        ):
+        if row.gives("Room type") and not any(map(row.has, _COLUMNS)):
             advice = "list the rooms on a Rooms sheet with a column Type, or name them under Room"
-            object_to(row, "Room type", f"no room has a type: {advice}")
+            row.fault_or_remark("Room type", f"no room has a type: {advice}")
             break
     rows[0].table.set_aside("Room type")
 
 
 def _rooms_are_special(rows: Sequence[Row]) -> bool:
-    """As in the workbook of a school with only a gym, where a new row must not be sent there."""
+    """Whether only lessons that name their rooms have any, as in a school that lists just a gym."""
     needs = [
         (folded(row.cell("Needs room")), row.has("Allowed rooms") or row.has("Room type"))
         for row in rows

@@ -1,4 +1,4 @@
-"""Which rows of the Lessons sheet are lessons, and which of them are one lesson together."""
+"""Which rows of the Lessons sheet are lessons, and how many lessons each stands for."""
 
 from __future__ import annotations
 
@@ -9,25 +9,36 @@ from dataclasses import replace
 from itertools import groupby
 
 import overnight
-from overnight.models.tabular.cells import Cell, folded, is_nothing, keyword, shown, tidy
+from overnight.models.tabular.cells import (
+    Cell,
+    Unreadable,
+    folded,
+    is_nothing,
+    keyword,
+    quoted,
+    shown,
+    tidy,
+)
+from overnight.models.tabular.numbers import whole
 from overnight.models.tabular.table import Notes, Row, Table
-from overnight.models.timetable.formats.spreadsheet.entries import own_headings
 from overnight.models.timetable.formats.spreadsheet.lessons.blocks import with_block_labels
-from overnight.models.timetable.formats.spreadsheet.lessons.lengths import lengths_of
-from overnight.models.timetable.formats.spreadsheet.resources.combined_names import means_everyone
+from overnight.models.timetable.formats.spreadsheet.origin import own_headings
+from overnight.models.timetable.formats.spreadsheet.resources.group_names import means_everyone
 from overnight.models.timetable.formats.spreadsheet.resources.names import SEPARATOR
 from overnight.models.timetable.formats.spreadsheet.schema import BELL_TIMES
 from overnight.models.timetable.school import limits
-from overnight.models.words import listed
 
 _NAMES = ("Subject", "Teacher", "Group")
 _PEOPLE = ("Teacher", "Co-teacher", "Group")
 _TOTAL = re.compile("(sub|grand)?totals?|sum$")
 _YEARS = {"year", "yeargroup", "grade", "level"}
+MOST_PER_WEEK = 200
+# A plain count all the same: `x4`, `4x`, `4 periods`, `4/week`.
+_COUNT = re.compile(r"x ?(\d+)|(\d+) ?(?:x|periods?|lessons?|times)? ?(?:(?:/|a |per ) ?we?e?k)?")
 
 
 def lesson_rows(table: Table, notes: Notes) -> list[Row]:
-    """The rows that are lessons, and no totals, section headings or footnotes."""
+    """The rows that are lessons, and not totals, section headings or footnotes."""
     is_timetable = table.columns.keys() & {"Day", "Length"}
     if not table.require("Subject", "Teacher", "Group", *([] if is_timetable else ["Per week"])):
         return []
@@ -36,15 +47,15 @@ def lesson_rows(table: Table, notes: Notes) -> list[Row]:
     if sum(row.has("Subject") for row in table) > limits.LESSONS:
         raise overnight.BadInput(f"has more rows than the limit of {limits.LESSONS:,} lessons")
     filled = [(row, [h for h in table.columns if row.has(h)]) for row in table]
-    skipped = [row for row, its in filled if len({*its} - {BELL_TIMES}) < 2 and its != [BELL_TIMES]]
+    skipped = [
+        r.number for r, its in filled if len({*its} - {BELL_TIMES}) < 2 and its != [BELL_TIMES]
+    ]
     rows = [row for row, its in filled if len({*its} - {BELL_TIMES}) > 1]
     rows = list(_joined_where_merged(with_block_labels(rows))) if rows else []
     totals = _totals(rows)
-    rows = [row for row in rows if row.index not in totals]
-    if left_out := sorted({*totals, *(row.index for row in skipped)}):
-        where = f" of sheet '{table.sheet.name}'" if table.sheet.name else ""
-        numbers = listed(str(index + 1) for index in left_out)
-        notes.remarks.append(f"Left out, as holding no lesson: row {numbers}{where}.")
+    rows = [row for row in rows if row.number not in totals]
+    where = f" of sheet '{table.sheet.name}'" if table.sheet.name else ""
+    notes.remark(f"Left out, as holding no lesson: row {{}}{where}.", sorted({*totals, *skipped}))
     if not rows:
         table.fault("there are no lessons below the header")
     _refuse_classes_without_year(table, rows)
@@ -68,9 +79,8 @@ def _joined_where_merged(rows: list[Row]) -> Iterator[Row]:
             first = replace(first, cells=cells)
             said.append(f"{first.number} to {more[-1].number}")
         yield first
-    if said:
-        cause = f"Taught together, since one 'Per week' is merged over them: rows {listed(said)}"
-        table.notes.remarks.append(f"{cause}. For lessons apart, give each row its own count.")
+    cause = "Taught together, since one 'Per week' is merged over them: rows {}"
+    table.notes.remark(f"{cause}. For lessons apart, give each row its own count.", said)
 
 
 def _joint_cell(rows: list[Row], column: int) -> Cell:
@@ -89,7 +99,7 @@ def _joint_cell(rows: list[Row], column: int) -> Cell:
 
 
 def _totals(rows: list[Row]) -> set[int]:
-    """The indexes of totals. Four may follow two and two by chance, so a sum alone is no proof."""
+    """The numbers of the rows that are totals. A count may equal a sum by chance."""
     found, subjects, doubtful, sums = set[int](), set[str](), list[Row](), _Sums()
     last = {(h, folded(row.cell(h))): row for row in rows for h in ("Teacher", "Group")}
     for row in rows:
@@ -101,7 +111,7 @@ def _totals(rows: list[Row]) -> set[int]:
             or (len(words) < 2 and (says_so or owners or not words))
             or (says_so and owners)
         ):
-            found.add(row.index)
+            found.add(row.number)
             sums.begin_section(row)
             continue
         if any(last.get(owner, rows[-1]) is row for owner in owners):
@@ -115,7 +125,7 @@ def _totals(rows: list[Row]) -> set[int]:
         if is_nothing(row.cell("Teacher")) or not all(map(row.has, _NAMES)):
             row.fault("Per week", cause)
         else:
-            row.table.notes.remarks.append(f"Row {row.number} was taken as lessons, but {cause}.")
+            row.remark(f"Row {row.number} was taken as lessons, but {cause}.")
     return found
 
 
@@ -162,3 +172,39 @@ def _refuse_classes_without_year(table: Table, rows: Sequence[Row]) -> None:
             if is_letter and year and years.setdefault(group, year) != year:
                 cause = f"'{group}' is in {heading} {years[group]} and {year}"
                 row.fault("Group", f"{cause}: write the class's whole name, as in '{year}{group}'")
+
+
+def lengths_of(row: Row) -> list[int]:
+    """The length of each of a row's lessons, from `4`, `2+1+1` or `3x2`. 0 leaves it to End."""
+    length = row.read("Length", _length, 0)
+
+    def per_week(cell: Cell) -> list[int]:
+        text = tidy(cell).lower().replace("\N{MULTIPLICATION SIGN}", "x")
+        try:
+            if counted := _COUNT.fullmatch(text):
+                cell = counted[1] or counted[2]
+            elif "x" in text or re.search(r"[\d ]\+", text):
+                parts = text.split("+", MOST_PER_WEEK)
+                lengths = [found for part in parts for found in _repeated(part)]
+                return lengths[: whole(len(lengths), 1, MOST_PER_WEEK)]
+            count = whole(cell, 0, MOST_PER_WEEK)
+        except Unreadable:
+            cause = f"write a count up to {MOST_PER_WEEK}, such as 4, or lengths, such as 2+1+1"
+            raise Unreadable(f"{quoted(cell)} is not a number of periods: {cause}") from None
+        if length > 1 and count > 1:
+            raise Unreadable(f"with a Length, {count} may be lessons or periods: write 2+2")
+        return [length or 1] * count
+
+    if "Per week" in row.table.columns and not (row.has("Day") or length):
+        row.require("Per week", "write a count such as 4, or lengths such as 2+1+1")
+    return row.read("Per week", per_week, [length])
+
+
+def _repeated(text: str) -> list[int]:
+    """`2` is one double period, and `3x2` three of them."""
+    count, _, length = text.rpartition("x")
+    return [_length(length)] * whole(count or "1", 1, MOST_PER_WEEK)
+
+
+def _length(cell: Cell) -> int:
+    return whole(cell, 1, limits.PERIODS_PER_DAY)

@@ -7,14 +7,13 @@ from contextlib import suppress
 from functools import partial
 from typing import Any
 
-from overnight.models.tabular.cells import Cell, Unreadable, clock_text, is_nothing, tidy
+from overnight.models.tabular.cells import Cell, Unreadable, clock_text, tidy
 from overnight.models.tabular.clocks import DAY, RANGE
-from overnight.models.tabular.table import Row
+from overnight.models.tabular.table import Notes, Row
 from overnight.models.timetable.formats.spreadsheet.entries import Entries
 from overnight.models.timetable.formats.spreadsheet.week.days import weeks_in
 from overnight.models.timetable.formats.spreadsheet.week.times import EDGES, Edge, Times
 from overnight.models.timetable.formats.spreadsheet.week.timeslots import Period
-from overnight.models.words import listed
 
 
 def week_by_week(rows: list[Row], weeks: list[str]) -> list[Row]:
@@ -23,11 +22,7 @@ def week_by_week(rows: list[Row], weeks: list[str]) -> list[Row]:
         return rows
     found = []
     for row in rows:
-        named = (
-            []
-            if is_nothing(row.cell("Week"))
-            else row.read_list("Week", partial(weeks_in, weeks=weeks))
-        )
+        named = row.read_list("Week", partial(weeks_in, weeks=weeks)) if row.gives("Week") else []
         found += [row.with_cell("Week", week) for week in named or [""]]
     return found
 
@@ -44,25 +39,28 @@ def follow_moved_bells(rows: list[Row], times: Times) -> None:
     for (day, edge, time), count in used.items():
         bells = {getattr(p, edge): p.end - p.start for p in times.week.slots[day]}
         near = min(bells, key=lambda bell: abs(bell - time), default=time)
-        # Beside as many lessons at the bell itself, the other time is a slip.
+        # If as many lessons are at the bell itself, the other time is a typing error.
         if 0 < 2 * abs(near - time) < bells.get(near, 0) and count > used[day, edge, near]:
             moved.setdefault((edge, time), set()).add(near)
     times.moved = moved
     pairs = sorted({(old, new) for (_, old), its in moved.items() for new in its})
-    if said := listed(f"{clock_text(old)} as {clock_text(new)}" for old, new in pairs):
-        cause = "The lessons' times are not the bells', so lessons and rules keep their periods"
-        rows[0].table.notes.remarks.append(f"{cause}, with {said}.")
+    cause = "The lessons' times are not the bells', so lessons and rules keep their periods"
+    said = (f"{clock_text(old)} as {clock_text(new)}" for old, new in pairs)
+    rows[0].table.notes.remark(cause + ", with {}.", said)
 
 
 class LessonTimes:
     def __init__(self, times: Times, rules: Entries) -> None:
         self._times, self._rules = times, rules
-        # The numbers of the rows whose End disagrees with their Length.
-        self.stale_ends: list[str] = []
-        # And of the lessons that have a day or a start, but not both.
-        self.half_placed: list[str] = []
-        # And of those that have a Period as well as a Start.
-        self.spare_periods: list[str] = []
+        self._stale_ends, self._spare_periods, self._half_placed = (list[int]() for _ in range(3))
+
+    def remark(self, notes: Notes) -> None:
+        for numbers, remark in (
+            (self._stale_ends, "End disagrees with Start and Length, and was ignored"),
+            (self._spare_periods, "Period was ignored, since there is a Start"),
+            (self._half_placed, "Not placed, since a lesson needs both a Day and a Start"),
+        ):
+            notes.remark(remark + ": row {}.", numbers)
 
     def read(self, row: Row, ids: list[str], lengths: list[int]) -> dict[str, Any]:
         named = row.read_list("Allowed starts", partial(self._times.read, whole=False))
@@ -88,7 +86,7 @@ class LessonTimes:
         heading = "Start" if row.has("Start") else "Period"
         if not days and not row.has(heading):
             if row.has("End") or (row.has("Room") and not demand):
-                self.half_placed.append(str(row.number))
+                self._half_placed.append(row.number)
             return {}, []
 
         def starts(cell: Cell) -> list[Period]:
@@ -102,15 +100,14 @@ class LessonTimes:
         if not (slots := row.read(heading, starts, whole_days)):
             return {}, []
         if heading == "Start" and row.has("Period"):
-            self.spare_periods.append(str(row.number))
-        if not demand and len(days) > 1 and row.has(heading):
+            self._spare_periods.append(row.number)
+        if not demand and not (days and row.has(heading)):
+            self._half_placed.append(row.number)
+        elif not demand and len(days) > 1:
             row.fault("Day", "a row without 'Per week' is one lesson: give each day a row")
-        is_placed = len(days) == 1 and row.has(heading)
-        if not (demand or is_placed or (len(days) > 1 and row.has(heading))):
-            self.half_placed.append(str(row.number))
         # Periods 1-2 are a double lesson, unless a demand of another length chooses among them.
         fills = len(slots) == 1 or not demand or lengths == [len(slots)]
-        if is_placed and fills:
+        if len(days) == 1 and row.has(heading) and fills:
             if len(ids) > 1:
                 row.fault(heading, f"{len(ids)} lessons cannot have one start: give each a row")
             found: dict[str, Any] = {"timeslot": slots[0].id}
@@ -143,7 +140,7 @@ class LessonTimes:
         if periods is None or periods == min(length, len(later)):
             return {}
         if length:
-            self.stale_ends.append(str(row.index + 1))
+            self._stale_ends.append(row.number)
         elif not periods:
             row.fault("End", f"no period after {first.id} ends then")
         return {} if length else {"periods": periods or 1}

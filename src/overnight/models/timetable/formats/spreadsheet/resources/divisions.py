@@ -10,8 +10,8 @@ from math import prod
 from typing import Any
 
 from overnight.models.tabular.cells import Cell, Unreadable, folded, plain, shown
-from overnight.models.tabular.table import Notes, Row
-from overnight.models.timetable.formats.spreadsheet.entries import Entries, object_to
+from overnight.models.tabular.table import Row, grouped
+from overnight.models.timetable.formats.spreadsheet.entries import Entries
 from overnight.models.timetable.formats.spreadsheet.resources.group_names import (
     SPAN,
     divisions_of,
@@ -19,8 +19,9 @@ from overnight.models.timetable.formats.spreadsheet.resources.group_names import
     parents_by_name,
 )
 from overnight.models.timetable.formats.spreadsheet.resources.names import ALL_EXCEPT
-from overnight.models.timetable.formats.spreadsheet.resources.reader import Register, head_count
+from overnight.models.timetable.formats.spreadsheet.resources.reader import Resources, head_count
 from overnight.models.timetable.school import limits
+from overnight.models.timetable.school.groups import CROSSING
 from overnight.models.words import listed
 
 MAX_CROSSED_SUBGROUPS = 2_000
@@ -31,27 +32,23 @@ _EVERY_COMBINATION = 500
 class Divisions:
     """Each group's subgroups. Two divisions of one group share pupils, so they are crossed."""
 
-    def __init__(self, groups: Register, notes: Notes) -> None:
-        self._groups, self._notes = groups, notes
-        self._divisions: dict[str, list[list[str]]] = {}
-        for name, row in groups.rows:
-            if row.has("Subgroups"):
-                self._divisions.setdefault(name, []).append(self._declare(row))
+    def __init__(self, groups: Resources) -> None:
+        self._groups, self._notes = groups, groups.notes
+        divided = ((name, row) for name, row in groups.rows if row.has("Subgroups"))
+        self._divisions = grouped((name, self._declare(row)) for name, row in divided)
         self._declared = set(self._divisions)
 
     def read_parents(self, asked: Mapping[str, Row]) -> None:
         """Once the lessons have named their groups. `asked` are the names that rules use."""
-        groups, members = self._groups, dict[str, list[str]]()
+        groups = self._groups
         asked = {**asked, **groups_named([row for _, row in groups.rows], groups, "Part of")}
         if new := [name for name in asked if groups.names.find(name) is None]:
             # 'Year 7' needs no lesson of its own to stand for 7A and 7B.
             for name in filter(parents_by_name([*groups.names.all, *new]).get, new):
                 groups.inferred.add(groups.use(name, asked[name], ""))
-        for name, row in groups.rows:
-            for parent in row.read_list("Part of", groups.names.several):
-                groups.unlisted.pop(parent, None)
-                members.setdefault(parent, []).append(name)
-        for parent, parts in members.items():
+        parents = ((n, row.read_list("Part of", groups.names.several)) for n, row in groups.rows)
+        for parent, parts in grouped((p, name) for name, its in parents for p in its).items():
+            groups.unlisted.pop(parent, None)
             declared = {part for division in self._divisions.get(parent, []) for part in division}
             if rest := [part for part in parts if part not in declared]:
                 self._divisions.setdefault(parent, []).append(rest)
@@ -59,27 +56,23 @@ class Divisions:
 
     def infer(self, lessons: Entries, concurrent: Sequence[set[str]], *, all_listed: bool) -> None:
         """With `all_listed` the Groups sheet has the last word, as in a workbook that we wrote."""
-        groups, subjects, beside = self._groups, dict[str, set[str]](), dict[str, list[int]]()
-        for lesson in lessons.values:
-            for name in lesson["studentGroups"]:
-                subjects.setdefault(name, set()).add(lesson["subject"])
-        for number, names in enumerate(concurrent):
-            for name in names:
-                beside.setdefault(name, []).append(number)
-        # What a block has divided is no guess.
+        groups = self._groups
+        subjects = grouped({(n, x["subject"]) for x in lessons.values for n in x["studentGroups"]})
+        beside = grouped((name, at) for at, names in enumerate(concurrent) for name in names)
+        # The subgroups that blocks made, which need no remark.
         options = {
             name
-            for row, lesson in zip(lessons.rows, lessons.values, strict=True)
-            for name in (lesson["studentGroups"] if row and row.has("Block") else ())
-            if row and folded(name).endswith(folded(f"({row.text('Block')})"))
+            for row, lesson in lessons
+            for name in lesson["studentGroups"]
+            if row.has("Block") and folded(name).endswith(folded(f"({row.text('Block')})"))
         }
-        inner, told, apart, strangers = self._inner(), [], [], []
+        inner, told, apart, unjoined = self._inner(), [], [], []
         for parent, parts in parents_by_name(groups.names.all).items():
             within, is_new = _reach([parent], inner), groups.unlisted.keys() & {parent, *parts}
             is_closed = parent in self._declared or (all_listed and not is_new)
             parts = [p for p in parts if not within & _reach([p], inner) and p not in groups.joint]
             if left := [p for p in parts if is_closed and p not in groups.unlisted]:
-                strangers += [f"{parent} and {part}" for part in left if groups.names.find(parent)]
+                unjoined += [f"{parent} and {part}" for part in left if groups.names.find(parent)]
             if parts := [part for part in parts if part not in left]:
                 found = self._divisions.setdefault(groups.names.adopt(parent), [])
                 found += divisions_of(parent, parts, subjects, beside)
@@ -92,11 +85,11 @@ class Divisions:
         for found_names, remark in (
             (told, "Subgroups were told by their names: {}. A Groups sheet can say otherwise."),
             (apart, _KEPT_APART),
-            (strangers, "Taken to share no pupils, as the Groups sheet does not join them: {}."),
+            (unjoined, "Taken to share no pupils, as the Groups sheet does not join them: {}."),
         ):
-            self._notes.remarks += [remark.format("; ".join(found_names))] * bool(found_names)
+            self._notes.remark(remark, found_names, between="; ")
         if not all_listed:
-            self._doubt_small_groups(lessons)
+            self._check_small_groups(lessons)
 
     def entries(self) -> Entries:
         found: dict[str, dict[str, Any]] = {n: {"name": n} for n in self._groups.names.all}
@@ -112,19 +105,18 @@ class Divisions:
             if any(sizes):
                 found[name].setdefault("students", min(max(sizes), limits.STUDENTS))
             for crossing in self._crossings(name, divisions, inner):
-                found.setdefault(both := " ∩ ".join(crossing), {"name": both})
+                found.setdefault(both := CROSSING.join(crossing), {"name": both})
                 for part in crossing:
                     inner.setdefault(part, []).append(both)
         self._groups.names.overlapping = lambda names: _overlapping(inner, names)
         entries = Entries()
         for name in self._groups.names.all:
-            subgroups = {"subgroups": inner[name]} if inner.get(name) else {}
-            entries.add(rows.get(name), found.pop(name) | subgroups)
+            entries.add(rows.get(name), found.pop(name) | {"subgroups": inner.get(name) or None})
         for name in filter(inner.get, found):
             entries.add(None, found[name] | {"subgroups": inner[name]})
         return entries
 
-    def are_told_by(self, lessons: Entries) -> bool:
+    def follow_from(self, lessons: Entries) -> bool:
         """Whether the rows of lessons would give the same groups without the Groups sheet."""
         taught = {name for lesson in lessons.values for name in lesson["studentGroups"]}
         return not self._declared and all(name in taught for name, _ in self._groups.rows)
@@ -168,8 +160,8 @@ class Divisions:
 
         return row.read_list("Subgroups", parse)
 
-    def _doubt_small_groups(self, lessons: Entries) -> None:
-        """One with a few lessons and no ties, as 'Choir' or 'Years 7-9', may be of other groups."""
+    def _check_small_groups(self, lessons: Entries) -> None:
+        """A lone group with few lessons, as 'Choir' or 'Years 7-9', may draw on other groups."""
         groups, inner, loads = self._groups, self._inner(), Counter[str]()
         for lesson in lessons.values:
             loads.update(dict.fromkeys(lesson["studentGroups"], lesson["periods"]))
@@ -186,12 +178,9 @@ class Divisions:
         for name in small:
             if name in groups.unlisted and is_a_year(name) and not years_are_classes:
                 cause = f"nothing says who is in '{name}': {advice}"
-                object_to(groups.unlisted[name], "Group", cause)
-        if small:
-            self._notes.remarks.append(
-                f"Taken to share no pupils with any other group: {listed(small)}. "
-                f"If one is made up of classes, {advice}."
-            )
+                groups.unlisted[name].fault_or_remark("Group", cause)
+        remark = "Taken to share no pupils with any other group: {}. If one is made up of classes"
+        self._notes.remark(f"{remark}, {advice}.", small)
 
 
 _KEPT_APART = (
@@ -200,7 +189,7 @@ _KEPT_APART = (
 )
 
 
-def groups_named(rows: Iterable[Row], groups: Register, *headings: str) -> dict[str, Row]:
+def groups_named(rows: Iterable[Row], groups: Resources, *headings: str) -> dict[str, Row]:
     """What these columns say, whether or not there is such a group."""
     return {
         name: row
@@ -220,8 +209,5 @@ def _reach(names: Iterable[str], links: Mapping[str, list[str]]) -> set[str]:
 
 def _overlapping(inner: Mapping[str, list[str]], names: list[str]) -> set[str]:
     """The groups, those within them, and those around any of these."""
-    outer: dict[str, list[str]] = {}
-    for name, subgroups in inner.items():
-        for subgroup in subgroups:
-            outer.setdefault(subgroup, []).append(name)
+    outer = grouped((part, name) for name, parts in inner.items() for part in parts)
     return _reach(_reach(names, inner), outer)

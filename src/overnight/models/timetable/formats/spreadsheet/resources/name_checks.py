@@ -1,25 +1,32 @@
-"""Once the lessons are read: the new names that may be no new teacher, group or room.
+"""Checks the names that lessons bring in, which may be known teachers, groups or rooms.
 
-Taken for one more, such a name would have its lessons while its real owner has others.
+A second name for one teacher would let that teacher have two lessons at once.
 """
 
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterator
-from itertools import islice
+import unicodedata
+from collections.abc import Callable, Collection, Iterator
+from functools import partial
+from itertools import combinations, islice
 
 from overnight.models.tabular.cells import folded, is_nothing, keyword, quoted
-from overnight.models.tabular.table import Notes, Row
+from overnight.models.tabular.table import Row, grouped
 from overnight.models.timetable.formats.spreadsheet.entries import Entries
-from overnight.models.timetable.formats.spreadsheet.resources.combined_names import Classes, Mention
 from overnight.models.timetable.formats.spreadsheet.resources.group_names import (
     SET_WORDS,
+    Classes,
+    Mention,
     parents_by_name,
 )
-from overnight.models.timetable.formats.spreadsheet.resources.names import ALL, joined, words_of
-from overnight.models.timetable.formats.spreadsheet.resources.reader import DATE_ADVICE, Register
-from overnight.models.timetable.formats.spreadsheet.resources.similar_names import Namesakes
+from overnight.models.timetable.formats.spreadsheet.resources.names import (
+    ALL,
+    Words,
+    joined,
+    words_of,
+)
+from overnight.models.timetable.formats.spreadsheet.resources.reader import DATE_ADVICE, Resources
 from overnight.models.timetable.words import listed
 
 _SPELLINGS_CHECKED = 300
@@ -29,25 +36,22 @@ _DATE = re.compile(
     r"|\d\d?(-|\. )(Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)"
 )
 
-Object = Callable[[Row, str, str], None]
+Refuse = Callable[[Row, str, str], None]
+_NOTE = re.compile(r"\([^()]*\)|\[[^\[\]]*\]")
+_ACCENT = re.compile("[\u0300-\u036f]")
+_WORDS_IN_A_NAME = 6
 
 
-def doubt_names(
-    registers: list[Register], lessons: Entries, notes: Notes, *, trusted: bool, all_listed: bool
+def check_names(
+    resources: list[Resources], lessons: Entries, *, trusted: bool, all_listed: bool
 ) -> None:
     """A `trusted` timetable gets remarks for faults. `all_listed` is as in `Divisions.infer`."""
-
-    def refuse(row: Row, heading: str, cause: str) -> None:
-        if trusted:
-            notes.remarks.append(f"At {row.place(heading)}, {cause}.")
-        else:
-            row.fault(heading, cause)
-
-    teachers, groups, _ = registers
-    for register in registers:
-        pairs = {*_misspellings(register), *_namesakes(register, refuse)}
+    refuse = partial(Row.fault_or_remark, lenient=trusted)
+    teachers, groups, _ = resources
+    for register in resources:
+        pairs = {*_misspellings(register), *_variants(register, refuse)}
         for first, second in sorted(map(sorted, pairs)):
-            notes.remarks.append(
+            register.notes.remarks.append(
                 f"'{first}' and '{second}' were taken as two {register.names.noun}s. "
                 "If they are one, correct the spelling."
             )
@@ -57,17 +61,17 @@ def doubt_names(
         refuse(*groups.uses[name][0], f"'{name}' looks like a date: {advice}")
     _refuse_half_names(teachers, refuse)
     if not trusted:
-        _refuse_teachers_of_nobody(teachers, lessons)
+        _refuse_collective_names(teachers, lessons)
 
 
-def _misspellings(register: Register) -> Iterator[frozenset[str]]:
-    """Refuses a slip for a listed name, and gives the pairs that are more likely two."""
+def _misspellings(register: Resources) -> Iterator[frozenset[str]]:
+    """Refuses a misspelling of a listed name, and gives the pairs that are more likely two."""
     names, on_sheet = register.names, [name for name, _ in register.rows]
     rows = {name: len({row.index for row, _ in its}) for name, its in register.uses.items()}
     checked = islice(register.unlisted, _SPELLINGS_CHECKED)
-    slips = {name: near for name in checked if (near := names.misspelt(name, on_sheet))}
-    is_partial = bool(register.unlisted.keys() - slips.keys() - register.inferred)
-    for name, near in slips.items():
+    typos = {name: near for name in checked if (near := names.misspelt(name, on_sheet))}
+    is_partial = bool(register.unlisted.keys() - typos.keys() - register.inferred)
+    for name, near in typos.items():
         if is_partial and min(rows[name], rows.get(near, 0)) > 1:
             yield frozenset((name, near))
             continue
@@ -81,27 +85,27 @@ def _misspellings(register: Register) -> Iterator[frozenset[str]]:
             yield frozenset((name, near))
 
 
-def _namesakes(register: Register, refuse: Object) -> Iterator[frozenset[str]]:
+def _variants(register: Resources, refuse: Refuse) -> Iterator[frozenset[str]]:
     """Refuses two spellings of one name, and gives the pairs that may well be two."""
     if not register.unlisted:
         return
     kind, table = register.heading, next(iter(register.unlisted.values())).table
     nouns = {word for word in (keyword(kind), keyword(table.typed_heading(kind))) if word[1:]}
-    namesakes, said = Namesakes(register.names.all, nouns), set[frozenset[str]]()
+    similar, said = SimilarNames(register.names.all, nouns), set[frozenset[str]]()
     advice = f"If they are two, list both on a {kind}s sheet, or tell them apart by a word"
     for name in reversed(register.names.all):
         # A group's longer name is that of a subgroup, and 07A is not 7A.
-        same = [] if kind == "Group" else namesakes.same(name) + namesakes.without_note(name)
-        within = namesakes.same(name) if kind == "Group" else namesakes.within(name)
+        same = [] if kind == "Group" else similar.same(name) + similar.without_note(name)
+        within = similar.same(name) if kind == "Group" else similar.within(name)
         if kind == "Room":
             # 'Salle 12' may be 12, but the Sports Hall is not the Hall.
             within = [other for other in within if other[0].isdecimal()]
         elif kind == "Teacher" and name in register.unlisted and not same:
-            full = [n for n in within if not any(n in namesakes.within(m) for m in within)]
+            full = [n for n in within if not any(n in similar.within(m) for m in within)]
             if len(full) > 1:
                 cause = f"'{name}' has the names of {listed(full)}: write '{joined(full)}'"
                 refuse(*register.uses[name][0], f"{cause}, or else list it on a Teachers sheet")
-        within += namesakes.with_another_note(name) * (kind == "Teacher")
+        within += similar.with_another_note(name) * (kind == "Teacher")
         for other in (*same, *within):
             new = [n for n in (name, other) if n in register.unlisted]
             if not new or (pair := frozenset((name, other))) in said:
@@ -114,7 +118,7 @@ def _namesakes(register: Register, refuse: Object) -> Iterator[frozenset[str]]:
                 yield pair
 
 
-def _refuse_joint_groups(groups: Register, refuse: Object, *, all_listed: bool) -> None:
+def _refuse_joint_groups(groups: Resources, refuse: Refuse, *, all_listed: bool) -> None:
     """`7A/7B Boys` would be a part of 7A alone."""
     classes = Classes(groups.names.all)
     has_row = dict(groups.rows)
@@ -154,7 +158,7 @@ def _is_led_by_words(text: str, mention: Mention, subject: str, names: list[str]
     return len(names) == 1 and bool(is_class) and len(lead) > 1 and lead[-2] not in SET_WORDS
 
 
-def _refuse_half_names(teachers: Register, refuse: Object) -> None:
+def _refuse_half_names(teachers: Resources, refuse: Refuse) -> None:
     """`Mr & Mrs Patel` would make a teacher `Mr`."""
     alone = {folded(text) for text, (_, _, pieces) in teachers.typed.items() if len(pieces) == 1}
     for text, (row, heading, pieces) in teachers.typed.items():
@@ -165,8 +169,8 @@ def _refuse_half_names(teachers: Register, refuse: Object) -> None:
                 refuse(row, heading, f"'{piece}' in {quoted(text)} may be half a name: {advice}")
 
 
-def _refuse_teachers_of_nobody(teachers: Register, lessons: Entries) -> None:
-    """A meeting of `alle` or `Maths dept` would keep nobody from anything."""
+def _refuse_collective_names(teachers: Resources, lessons: Entries) -> None:
+    """As one new teacher, `alle` or `Maths dept` would leave all real teachers free."""
     met = [x for x in lessons.values if x["teachers"] != ALL]
     known = {n for x in met if x["studentGroups"] or len(x["teachers"]) > 1 for n in x["teachers"]}
     # What one of them does alone, such as planning, is a duty of single people.
@@ -181,3 +185,66 @@ def _refuse_teachers_of_nobody(teachers: Register, lessons: Entries) -> None:
                 "their names with ';' between them. If it is one person, list them on a "
                 "Teachers sheet, or give the row a Group of its own",
             )
+
+
+class SimilarNames:
+    """`nouns` say only what kind of thing is named, as in `Room 12`, and so does `Rm`."""
+
+    def __init__(self, names: Collection[str], nouns: Collection[str]) -> None:
+        # An abbreviation has the noun's first letter, and any of the others.
+        self._nouns = [re.compile(noun[0] + "".join(f"{c}?" for c in noun[1:])) for noun in nouns]
+        self._by_key = grouped((key, name) for name in names for key in self._keys(name))
+        self._by_bare = grouped((words_of(_NOTE.sub(" ", n)), n) for n in names if _NOTE.search(n))
+
+    def same(self, name: str) -> list[str]:
+        """Those that differ from it only in signs, accents and the order of words."""
+        return self._others(name, self._keys(name))
+
+    def without_note(self, name: str) -> list[str]:
+        """`Kay`, for `Kay (cover)`."""
+        return self._others(name, self._keys(_NOTE.sub(" ", name)))
+
+    def with_another_note(self, name: str) -> list[str]:
+        """`Kay (Art)`, for `Kay (PE)`."""
+        found = self._by_bare.get(words_of(_NOTE.sub(" ", name)), [])
+        return [other for other in found[:1] if other != name and _NOTE.search(name)]
+
+    def within(self, name: str) -> list[str]:
+        """`Lind`, for `Mr Lind`."""
+        parts = (
+            part
+            for key in self._keys(name)
+            for size in range(1, len(key[:_WORDS_IN_A_NAME]))
+            for part in combinations(key[:_WORDS_IN_A_NAME], size)
+        )
+        return self._others(name, [part for part in parts if not _is_initial(part)])
+
+    def _others(self, name: str, keys: Collection[Words]) -> list[str]:
+        found = (other for key in keys for other in self._by_key.get(key, ())[:10])
+        return [other for other in dict.fromkeys(found) if other != name]
+
+    def _keys(self, name: str) -> list[Words]:
+        words = words_of(name)
+        if any(map(str.isdecimal, words[1:])) and any(n.fullmatch(words[0]) for n in self._nouns):
+            words = words[1:]
+        # The order of initials and numbers matters: A.B. is not B.A., nor 1-2 the room 2-1.
+        long = [word for word in words if word.isalpha() and len(word) > 2]
+        short = [word.lstrip("0") or "0" for word in words if word not in long]
+        short += ["negative"] * name.startswith("-")
+        keys = ((*sorted(spelt), *short) for spelt in _in_plain_letters(long))
+        return list(filter(None, dict.fromkeys(keys)))
+
+
+def _is_initial(words: Words) -> bool:
+    return len(words) == 1 == len(words[0]) and words[0].isalpha()
+
+
+def _in_plain_letters(words: list[str]) -> Iterator[list[str]]:
+    """Müller is typed Muller or Mueller. In a code, such as MÜL, the accent tells two apart."""
+    for umlaut in ("", "e"):
+        yield [
+            _ACCENT.sub("", unicodedata.normalize("NFD", word).replace("\u0308", umlaut))
+            if len(word) > 3
+            else word
+            for word in words
+        ]

@@ -28,7 +28,7 @@ ALL_EXCEPT = "all except "
 WORD = re.compile(r"\d+|(?:[^\W\d_]|(?!\d)[\u0900-\u109f])+")
 Words = tuple[str, ...]
 
-_FIRM = re.compile(r"([;\n])")
+_SURE_SEPARATOR = re.compile(r"([;\n])")
 _AND = re.compile(r"(?<=\S) ?[+&] ?(?=\w)| and ")
 _OR = re.compile(" or ", re.IGNORECASE)
 _SLASH = re.compile("/")
@@ -57,7 +57,7 @@ class Names:
         return list(self._exact.values())
 
     def declare(self, name: str) -> str:
-        """A name from a list of them is itself, however like another it is."""
+        """Add a name from a sheet of names. It stays distinct, however like another it is."""
         self._folded.setdefault(folded(name), name)
         return self._exact.setdefault(tidy(name), name)
 
@@ -96,7 +96,7 @@ class Names:
             return [tidy(cell)]
         if is_nothing(cell):
             return []
-        pieces, names, first = _FIRM.split(shown(cell)), [], 0
+        pieces, names, first = _SURE_SEPARATOR.split(shown(cell)), [], 0
         while first < len(pieces):
             stops = range(min(len(pieces), first + 2 * _PIECES_IN_A_NAME - 1), first + 1, -2)
             stop = next((n for n in stops if known(tidy("".join(pieces[first:n])))), first + 1)
@@ -105,7 +105,7 @@ class Names:
         return [name for name in names if name]
 
     def misspelt(self, name: str, among: list[str]) -> str | None:
-        """A name so near to this one that a slip is likelier than a second name."""
+        """A name so near to this one that a typing error is likelier than a second name."""
         word = folded(name)
         others = {
             other: original
@@ -154,7 +154,9 @@ def words_of(name: str) -> Words:
 
 def is_plain(text: str) -> bool:
     """Whether a cell can only be one name."""
-    return not any(sign.search(text) for sign in (_FIRM, *_SIGNS)) and not is_nothing(text)
+    return not any(sign.search(text) for sign in (_SURE_SEPARATOR, *_SIGNS)) and not is_nothing(
+        text
+    )
 
 
 def joined(names: Iterable[str]) -> str:

@@ -1,4 +1,4 @@
-"""Reads who and what there is: the Teachers, Groups and Rooms sheets, and names in lessons."""
+"""Reads the Teachers, Groups and Rooms sheets, and the names that lessons use."""
 
 from __future__ import annotations
 
@@ -6,7 +6,6 @@ import datetime as dt
 import re
 from collections.abc import Sequence
 from itertools import islice
-from typing import Any
 
 from overnight.models.tabular.cells import (
     Cell,
@@ -19,8 +18,9 @@ from overnight.models.tabular.cells import (
 )
 from overnight.models.tabular.numbers import whole
 from overnight.models.tabular.table import Notes, Row
-from overnight.models.timetable.formats.spreadsheet.entries import Entries, own_cells
-from overnight.models.timetable.formats.spreadsheet.resources.combined_names import means_everyone
+from overnight.models.timetable.formats.spreadsheet.entries import Entries
+from overnight.models.timetable.formats.spreadsheet.origin import own_cells
+from overnight.models.timetable.formats.spreadsheet.resources.group_names import means_everyone
 from overnight.models.timetable.formats.spreadsheet.resources.names import Names, is_plain
 from overnight.models.timetable.school import limits
 from overnight.models.timetable.words import listed
@@ -30,11 +30,11 @@ DATE_ADVICE = "the spreadsheet program may have changed it, so type the name aga
 _LINK = re.compile(r" (?:\w{1,5}|and/or|[^\w\s]) | ?[|\\] ?| \((?:\w{1,5} )?")
 
 
-class Register:
+class Resources:
     """The teachers, the groups or the rooms: those on their own sheet, and those lessons name."""
 
     def __init__(self, heading: str, rows: Sequence[Row], notes: Notes) -> None:
-        self.heading, self.names, self._notes = heading, Names(heading.lower()), notes
+        self.heading, self.names, self.notes = heading, Names(heading.lower()), notes
         self.rows = [
             (self.names.declare(row.read(heading, _name, tidy(row.cell(heading)))), row)
             for row in rows
@@ -43,7 +43,7 @@ class Register:
         self.unlisted: dict[str, Row] = {}
         # Those of them whose names say what they are a part of.
         self.inferred: set[str] = set()
-        # Those whose names mention several groups, and so say nothing of the kind.
+        # Those whose names mention several groups, and so do not say that.
         self.joint: set[str] = set()
         # The row and column of each use of a name.
         self.uses: dict[str, list[tuple[Row, str]]] = {}
@@ -81,7 +81,7 @@ class Register:
         return pieces
 
     def _refuse_choice(self, text: str, pieces: list[str]) -> None:
-        """Taken as one new name, 'Ada oder Bo' would teach while Ada and Bo do."""
+        """'Ada oder Bo' must not become a third teacher, who could teach while Ada and Bo do."""
         advice = f"name one {self.names.noun}, or several with ';' between them if all take part"
         if len(pieces) > 1 and text.lower().count(" or ") > ";".join(pieces).lower().count(" or "):
             raise Unreadable(f"{quoted(text)} is a choice, which cannot be made yet: {advice}")
@@ -104,14 +104,14 @@ class Register:
         return name
 
     def add(self, name: str, row: Row) -> str:
-        """One that the reader makes up."""
+        """Add a name that the reader makes up."""
         if self.names.find(name) is None:
             self.unlisted[name] = row
         return self.names.adopt(name)
 
     def remark_on_unlisted(self) -> None:
-        if self.rows and (lacking := listed(n for n in self.unlisted if n not in self.inferred)):
-            self._notes.remarks.append(f"The {self.heading}s sheet lacks {lacking}.")
+        lacking = (name for name in self.unlisted if self.rows and name not in self.inferred)
+        self.notes.remark(f"The {self.heading}s sheet lacks {{}}.", lacking)
 
     def others(self) -> dict[str, list[object]]:
         """The user's own cells, by name."""
@@ -124,17 +124,14 @@ def _name(cell: Cell) -> str:
     return tidy(cell)
 
 
-def room_entries(rooms: Register) -> Entries:
+def room_entries(rooms: Resources) -> Entries:
     entries, first = Entries(), dict[str, Row]()
     for name, row in rooms.rows:
         if (earlier := first.setdefault(name, row)) is not row:
-            row.fault("Room", f"row {earlier.index + 1} has the room '{name}' too")
-        room: dict[str, Any] = {"id": name, "name": name}
-        if (capacity := row.read("Capacity", head_count, None)) is not None:
-            room["capacity"] = capacity
-        if row.has("Type"):
-            room["type"] = row.text("Type")
-        entries.add(row, room)
+            row.fault("Room", f"row {earlier.number} has the room '{name}' too")
+        capacity, kind = row.read("Capacity", head_count, None), row.text("Type")
+        room = {"id": name, "name": name, "capacity": capacity}
+        entries.add(row, room | {"type": kind if row.has("Type") else None})
     for name in rooms.unlisted:
         entries.add(None, {"id": name, "name": name})
     return entries

@@ -11,7 +11,6 @@ import pydantic
 import overnight
 from overnight.models.tabular.cells import Cell, date, tidy
 from overnight.models.tabular.table import Row
-from overnight.models.timetable.formats.spreadsheet.entries import object_to
 from overnight.models.timetable.school import School
 from overnight.models.timetable.school.calendar import Holiday, Term, causes, heading
 
@@ -19,12 +18,11 @@ _DATES = ("first_day", "last_day")
 _COLUMNS = [field for field in Term.model_fields if field != "holidays"]
 
 
-def read_term(about: Sequence[Row], holidays: Sequence[Row]) -> tuple[str, dict[str, Any]]:
+def read_calendar(about: Sequence[Row], holidays: Sequence[Row]) -> tuple[str, dict[str, Any]]:
     for row in about[1:]:
         if any(map(row.has, row.table.columns)):
-            row.fault(
-                "", "this sheet has one row. For the time between terms, add a Holidays sheet"
-            )
+            advice = "For the time between terms, add a Holidays sheet"
+            row.fault("", f"this sheet has one row. {advice}")
     found = [holiday for row in holidays if (holiday := _holiday(row))]
     values: dict[str, object] = {"holidays": found or None}
     for row in about[:1]:
@@ -32,7 +30,7 @@ def read_term(about: Sequence[Row], holidays: Sequence[Row]) -> tuple[str, dict[
     try:
         calendar = (term := Term.model_validate(values)).to_json()
         if len(term.idle_holidays()) == len(holidays):
-            _object_to_wrong_years(term, holidays)
+            _check_years(term, holidays)
     except pydantic.ValidationError as error:
         calendar = {}
         for field, cause in causes(error):
@@ -40,13 +38,13 @@ def read_term(about: Sequence[Row], holidays: Sequence[Row]) -> tuple[str, dict[
     return about[0].text("Name") if about else "", calendar
 
 
-def _object_to_wrong_years(term: Term, rows: Sequence[Row]) -> None:
-    """A list for the whole year has holidays outside the term, but none that is a year out."""
+def _check_years(term: Term, rows: Sequence[Row]) -> None:
+    """Holidays outside the term are allowed, unless another year would put them inside it."""
     if (first := term.first_day) and (last := term.last_day):
         for row, holiday in zip(rows, term.idle_holidays(), strict=True):
             if (holiday.first - first) % dt.timedelta(days=365) <= last - first:
                 cause = f"{holiday.first} is outside the term, {first} to {last}"
-                object_to(row, "From", f"{cause}: correct its year, or delete the row")
+                row.fault_or_remark("From", f"{cause}: correct its year, or delete the row")
 
 
 def _holiday(row: Row) -> Holiday | None:
@@ -62,7 +60,7 @@ def _holiday(row: Row) -> Holiday | None:
         return None
 
 
-def term_rows(school: School) -> tuple[dict[str, Cell], list[dict[str, Cell]]]:
+def calendar_rows(school: School) -> tuple[dict[str, Cell], list[dict[str, Cell]]]:
     """The cells of the School sheet's row, and of each holiday's."""
     try:
         term = Term.of(school)

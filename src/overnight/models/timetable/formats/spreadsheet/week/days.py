@@ -19,7 +19,13 @@ from overnight.models.tabular.cells import (
 from overnight.models.tabular.clocks import RANGE
 from overnight.models.tabular.numbers import whole
 from overnight.models.tabular.table import Row
-from overnight.models.tabular.weekdays import WEEKDAYS, Language, english_weekday, language_in
+from overnight.models.tabular.weekdays import (
+    WEEKDAYS,
+    Language,
+    english_weekday,
+    language_in,
+    weekday_range,
+)
 from overnight.models.timetable.school import limits
 from overnight.models.timetable.school.cycle import (
     HALF_DAYS,
@@ -61,7 +67,7 @@ def weekdays(text: str, language: Language) -> tuple[list[int], str]:
         ends = [language(word) for word in piece.split("-")]
         days = [end for end in ends if end is not None]
         if len(days) == len(ends) == 2:
-            days = [(days[0] + step) % 7 for step in range((days[1] - days[0]) % 7 + 1)]
+            days = weekday_range(*days)
         found += days
         rest += [word for word, end in zip(piece.split("-"), ends, strict=True) if end is None]
     return list(dict.fromkeys(found)), " ".join(filter(None, rest))
@@ -95,7 +101,7 @@ def days_of(rows: Sequence[Row]) -> Days:
     labels = [rest for days, rest in said.values() if days and keyword(rest) not in HALF_DAYS]
     weeks = _weeks([*labels, *(row.text("Week") for row in rows)])
     odd = [text for text, (days, rest) in said.items() if not days or (rest and not weeks)]
-    # One odd name among weekdays is a slip. Many are names of the school's own.
+    # One odd name among weekdays is a typing error. Many are names of the school's own.
     if 2 * len(odd) > len(said) or len(odd) > 2:
         return _days_by_name(rows)
     names: dict[tuple[int, str], str] = {}
@@ -119,9 +125,8 @@ def days_of(rows: Sequence[Row]) -> Days:
     by_row = [parse(row, text) for row, text in zip(rows, texts, strict=True)]
     used = dict.fromkeys(day for days in by_row for day in days)
     if not (names or weeks):
-        return Days(
-            _plain_week([day for day, _ in used]), [[WEEKDAYS[d] for d, _ in ds] for ds in by_row]
-        )
+        plain_week = _plain_week([day for day, _ in used])
+        return Days(plain_week, [[WEEKDAYS[day] for day, _ in days] for days in by_row])
     for day, week in used:
         names.setdefault((day, week), f"{WEEKDAYS[day]} {week}".strip())
     cycle = Cycle.of_weeks(Day(names[key], *key) for key in used)
@@ -143,7 +148,7 @@ def _weeks(labels: Sequence[str]) -> list[str]:
 
 
 def _plain_week(used: list[int]) -> list[str]:
-    """It begins after its longest rest, so Sunday to Thursday is five days in a row."""
+    """The week begins after its longest gap, so Sunday to Thursday is five days in a row."""
     used = used or [0, 4]
     first = used[0] if len(set(used)) == 7 and used[0] >= 5 else first_weekday(used)
     steps = [(day - first) % 7 for day in used]
@@ -165,10 +170,8 @@ def _days_by_name(rows: Sequence[Row]) -> Days:
 
     for row in rows:
         by_row.append([])
-        name, number = (
-            row.text("Day"),
-            row.read("Day number", lambda c: whole(c, 1, limits.DAYS), 0),
-        )
+        name = row.text("Day")
+        number = row.read("Day number", lambda cell: whole(cell, 1, limits.DAYS), 0)
         if (is_numbered and not (row.require("Day number") and row.require("Day"))) or not name:
             continue
         week = row.text("Week") if weeks and row.require("Week") else ""

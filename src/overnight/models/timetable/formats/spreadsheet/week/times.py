@@ -54,10 +54,8 @@ class Times:
     def start(self, day: str, cell: Cell) -> Period:
         """The timeslot that begins at a time, or has a name."""
         today = self.week.slots[day]
-        if named := [slot for slot in today if slot.name and folded(slot.name) == folded(cell)]:
+        if named := self._named(day, tidy(cell)):
             return named[0]
-        if numbered := self._numbered(day, tidy(cell)):
-            return numbered[0]
         ends = RANGE.split(tidy(cell))
         if all(map(str.isdecimal, ends)):
             _refuse_period_number(ends[0])
@@ -84,12 +82,11 @@ class Times:
         """From a Period column, where a number counts periods: `3`, `1-4`, `1, 2` or a name."""
         found: list[Period] = []
         for piece in filter(None, map(tidy, re.split(r"[,;]", tidy(cell)))):
-            slots = []
-            for day in days:
-                named = [
-                    slot for slot in self.week.slots[day] if folded(slot.name) == folded(piece)
-                ]
-                slots += named or self._numbered(day, piece) or self._numbered(day, f"p{piece}")
+            slots = [
+                slot
+                for day in days
+                for slot in self._named(day, piece) or self._numbered(day, f"p{piece}")
+            ]
             found += slots or self.on(days, piece, whole=False)
         return found
 
@@ -102,7 +99,7 @@ class Times:
         return time + NOON if time < 7 * HOUR or (is_a_bell and today[0].start >= NOON) else time
 
     def bell(self, day: str, cell: Cell, edge: Edge) -> int:
-        """As `clock`, but a bell that was moved takes its time along."""
+        """As `clock`, but the old time of a period that was moved gives its new time."""
         time = self.clock(day, cell)
         if (edge, time) not in self.moved:
             return time
@@ -176,6 +173,11 @@ class Times:
                 f"{quoted(text)} may be periods or hours: write P{text} or 13:00-15:00"
             )
         return self.between(day, ends[0], ends[1], whole=whole)
+
+    def _named(self, day: str, text: str) -> list[Period]:
+        """By a name on the Timeslots sheet, or else as `P3` or `P1-4`."""
+        named = [s for s in self.week.slots[day] if s.name and folded(s.name) == folded(text)]
+        return named or self._numbered(day, text)
 
     def _numbered(self, day: str, text: str) -> list[Period]:
         if not (match := _PERIODS.fullmatch(RANGE.sub("-", text).lower().replace(" ", ""))):

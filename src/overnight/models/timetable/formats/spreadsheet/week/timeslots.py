@@ -1,4 +1,4 @@
-"""The school's week: from the Timeslots sheet, from the lessons' own times, or the default one."""
+"""The school's week: from the Timeslots sheet, one cell, the lessons' times or the default."""
 
 from __future__ import annotations
 
@@ -7,19 +7,33 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from itertools import pairwise
-from typing import Any
 
-from overnight.models.tabular.cells import Cell, clock_text, numbering, plain, quoted, tidy, yes
+from overnight.models.tabular.cells import (
+    Cell,
+    Unreadable,
+    clock_text,
+    numbering,
+    plain,
+    quoted,
+    tidy,
+    yes,
+)
 from overnight.models.tabular.clocks import DAY, HOUR, NOON, RANGE, clock, half
-from overnight.models.tabular.table import Notes, Row
+from overnight.models.tabular.sheets import Sheet
+from overnight.models.tabular.table import Notes, Row, Table, grouped
 from overnight.models.tabular.weekdays import WEEKDAYS, english_weekday
-from overnight.models.timetable.formats.spreadsheet.entries import Entries, own_cells
+from overnight.models.timetable.formats.spreadsheet import schema
+from overnight.models.timetable.formats.spreadsheet.entries import Entries
+from overnight.models.timetable.formats.spreadsheet.origin import origin_of
 from overnight.models.timetable.formats.spreadsheet.week.days import days_of, weekdays
-from overnight.models.timetable.formats.twelve_hour import Typed, in_order, on_the_clock
+from overnight.models.timetable.formats.twelve_hour import (
+    Typed,
+    in_order,
+    on_the_clock,
+)
 from overnight.models.timetable.school import limits
 from overnight.models.timetable.school.cycle import Cycle
 from overnight.models.timetable.words import counted
-from overnight.models.words import listed
 
 DEFAULT_STARTS = ("8:30", "9:20", "10:10", "11:00", "12:45", "13:35", "14:25", "15:15")
 DEFAULT_MINUTES = 45
@@ -30,6 +44,8 @@ DEFAULT_WEEK = (
 _BREAK = re.compile(r"\b(break|lunch|lunchtime|recess|interval)\b", re.IGNORECASE)
 _BESIDE = re.compile(r"\b(before|after|pre|post)\b", re.IGNORECASE)
 TO_TEACH_IN = "To have lessons in such a row, write yes or no under a column 'Break after'"
+_DAYS_AND_TIMES = re.compile(r"(?:(.*?):? )??(\d{1,2}[:.h]\d\d.*)")
+_BREAK_AFTER = {"break": "yes", "lunch": "yes", "no break": "no"}
 
 
 @dataclass(frozen=True)
@@ -51,27 +67,23 @@ class Week:
         self, days: Sequence[str], slots: Sequence[Period], cycle: Cycle | None = None
     ) -> None:
         self.days, self.cycle = list(days), cycle
-        # The rows of the Timeslots sheet that are no periods.
+        # The rows of the Timeslots sheet that are breaks, and not periods.
         self.breaks: list[Period] = []
-        self.slots: dict[str, list[Period]] = {day: [] for day in days}
-        for slot in sorted(slots, key=lambda slot: slot.start):
-            self.slots[slot.day].append(slot)
+        by_day = grouped((slot.day, slot) for slot in sorted(slots, key=lambda slot: slot.start))
+        self.slots = {day: by_day.get(day, []) for day in days}
 
     def entries(self) -> Entries:
         entries = Entries()
         for slot in (slot for today in self.slots.values() for slot in today):
-            value: dict[str, Any] = {
+            value = {
                 "id": slot.id,
                 "dayOfWeek": slot.day,
                 "startTime": clock_text(slot.start),
                 "endTime": clock_text(slot.end % DAY),
+                "name": slot.name or None,
+                "breakAfter": slot.break_after,
+                "origin": slot.row and origin_of(slot.row),
             }
-            if slot.name:
-                value["name"] = slot.name
-            if slot.break_after is not None:
-                value["breakAfter"] = slot.break_after
-            if slot.row and slot.row.table.others:
-                value["origin"] = {"columns": own_cells(slot.row)}
             entries.add(slot.row, value)
         return entries
 
@@ -113,7 +125,7 @@ def read_timeslots(rows: Sequence[Row]) -> Week:
     for today in week.slots.values():
         for earlier, later in pairwise(today):
             if later.start < earlier.end and later.row and earlier.row:
-                cause = f"{_hours(later)} overlaps {_hours(earlier)} in row {earlier.row.index + 1}"
+                cause = f"{_hours(later)} overlaps {_hours(earlier)} in row {earlier.row.number}"
                 later.row.fault("Start", cause)
     return week
 
@@ -136,7 +148,7 @@ def _periods(
 
 
 def _breaks(rows: Sequence[Row]) -> set[int]:
-    """The indexes of the rows that are no periods."""
+    """The indexes of the rows that are breaks."""
     unnumbered = _outside_numbering([plain(row.cell("Name")) for row in rows])
     found = [
         row
@@ -144,14 +156,13 @@ def _breaks(rows: Sequence[Row]) -> set[int]:
         if not row.has("Break after") and (at in unnumbered or _says_break(row))
     ]
     names = (r.text("Name") for r in found if not _says_break(r))
-    if guessed := listed(dict.fromkeys(quoted(n) if n else "rows with no name" for n in names)):
-        said = f"Taken as breaks, since the periods are numbered: {guessed}. {TO_TEACH_IN}."
-        rows[0].table.notes.remarks.append(said)
+    remark = f"Taken as breaks, since the periods are numbered: {{}}. {TO_TEACH_IN}."
+    rows[0].table.notes.remark(remark, (quoted(n) if n else "rows with no name" for n in names))
     return {row.index for row in found}
 
 
 def _outside_numbering(names: list[str]) -> set[int]:
-    """Among `1`, `2` and `3`, in any language: `Pause`, a gap between two, and also `Pause 1`."""
+    """The positions of names that interrupt numbered periods: `Pause`, `Pause 1` or a blank."""
     numbers = list(map(numbering, names))
     if max(sum(map(bool, numbers)), names.count("")) < 2:
         return set()
@@ -164,7 +175,7 @@ def _outside_numbering(names: list[str]) -> set[int]:
         beside = [other for other in (at - 1, at + 1) if 0 <= other < len(names)]
         if not numbers[at]:
             return bool(names[at]) or sum(bool(numbers[other]) for other in beside) == 2
-        # 'Afternoon 1' and 'Afternoon 2' follow each other, as two breaks do not.
+        # 'Afternoon 1' next to 'Afternoon 2' is a period: two breaks are never neighbours.
         is_alone = all(words[other] != words[at] for other in beside)
         return is_alone and not set(words[at]) <= set(usual) and numbers[at] in taken
 
@@ -213,10 +224,12 @@ def _hours_of_lessons(rows: Sequence[Row]) -> list[tuple[int, int] | None]:
     typed = [_typed_hours(row) for row in rows]
     bells = in_order({hours for hours in typed if hours})
     meant = dict(zip(bells, on_the_clock(bells), strict=True))
-    # Rows come in no order, so a day with a morning and an evening may have either at 6:20.
-    dusk = max((end for hours, (start, end) in meant.items() if start != hours.start), default=0)
+    # The rows have no order, so 6:20 may come before the first period or after the last.
+    last_end = max(
+        (end for hours, (start, end) in meant.items() if start != hours.start), default=0
+    )
     for row, hours in zip(rows, typed, strict=True):
-        if hours and not hours.half and 0 <= meant[hours][0] + NOON - dusk <= HOUR // 2:
+        if hours and not hours.half and 0 <= meant[hours][0] + NOON - last_end <= HOUR // 2:
             morning, evening = clock_text(hours.start), clock_text(hours.start + NOON)
             row.fault("Start", f"this may be morning or evening: write {morning} am or {evening}")
     return [meant[hours] if hours else None for hours in typed]
@@ -254,3 +267,37 @@ def _periods_used(
 
 def _hours(slot: Period) -> str:
     return f"{clock_text(slot.start)} to {clock_text(slot.end)}"
+
+
+def read_bell_times(lessons: Table) -> Week | None:
+    """A week in one cell, for CSV, read as the rows of a Timeslots sheet.
+
+    For example `Mon-Fri 8:00-8:45, break, 8:50-9:35; Sat 8:00-8:45`.
+    """
+    cells = {tidy(row.cell(schema.BELL_TIMES)): row for row in lessons}
+    if not (rows := [row for text, row in cells.items() if text]):
+        return None
+    lines = [line for row in rows for line in row.read_list(schema.BELL_TIMES, _timeslot_rows)]
+    if not lines:
+        return Week([], [])
+    sheet, notes = Sheet("", [["Day", "Start", "Break after"], *lines]), Notes()
+    week = read_timeslots(list(Table(sheet, schema.TIMESLOTS, notes)))
+    for _, cause in notes.faults:
+        rows[0].fault(schema.BELL_TIMES, re.sub(r" in row \d+$", "", cause))
+    periods = [replace(period, row=None) for today in week.slots.values() for period in today]
+    return Week(week.days, periods, week.cycle)
+
+
+def _timeslot_rows(cell: Cell) -> list[list[Cell]]:
+    lines: list[list[Cell]] = []
+    for part in filter(None, map(tidy, re.split(r"[;\n]", str(cell)))):
+        found = _DAYS_AND_TIMES.fullmatch(part)
+        for piece in filter(None, map(tidy, found[2].split(",") if found else [part])):
+            if found and piece.lower() in _BREAK_AFTER:
+                lines[-1][2] = _BREAK_AFTER[piece.lower()]
+            elif found and len(RANGE.split(piece)) == 2:
+                lines.append([found[1] or "", piece, ""])
+            else:
+                example = "'Mon-Fri 8:00-8:45, 8:50-9:35; Sat 8:00-8:45'"
+                raise Unreadable(f"{quoted(piece)} is not a period: write the week as {example}")
+    return lines

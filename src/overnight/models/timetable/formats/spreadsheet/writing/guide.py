@@ -7,7 +7,7 @@ from typing import Literal
 
 from overnight.models.timetable.formats.spreadsheet import schema
 from overnight.models.timetable.formats.spreadsheet.week.timeslots import DEFAULT_WEEK
-from overnight.models.timetable.formats.spreadsheet.writing.xlsx import ACCENT, MUTED, Paper
+from overnight.models.timetable.formats.spreadsheet.writing.xlsx import ACCENT, MUTED, XlsxFile
 from overnight.models.timetable.rules import NAMEABLE
 
 Style = Literal["title", "step", "section", "entry"]
@@ -36,15 +36,15 @@ _STEPS = (
 )
 
 
-def write_guide(paper: Paper) -> None:
-    sheet = paper.sheet(schema.GUIDE, MUTED)
+def write_guide(book: XlsxFile) -> None:
+    sheet = book.sheet(schema.GUIDE, MUTED)
     sheet.hide_gridlines(2)
     for column, width in enumerate((29, 96, 42)):
         sheet.set_column(column, column, width)
     for row, (style, texts) in enumerate(_lines()):
         for column, text in enumerate(texts):
             bold = {"bold": True} if style == "entry" and column == 0 else {}
-            paper.write(sheet, row, column, text, **_LOOKS[style] | bold)
+            book.write(sheet, row, column, text, **_LOOKS[style] | bold)
 
 
 def rule_names() -> str:

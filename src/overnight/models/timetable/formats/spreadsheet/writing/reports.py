@@ -18,7 +18,7 @@ from overnight.models.timetable.formats.spreadsheet.writing.xlsx import (
     DANGER_SOFT,
     LINE,
     MUTED,
-    Paper,
+    XlsxFile,
 )
 from overnight.models.timetable.school import School
 
@@ -38,13 +38,13 @@ _VIOLATION_WIDTHS, _TEXT_HEIGHT, _LINES_IN_A_ROW = (30, 8, 8, 120), 15, 24
 _Texts = list[list[list[str]]]
 
 
-def write_grids(paper: Paper, layout: Layout, findings: Findings, by: By) -> None:
+def write_grids(book: XlsxFile, layout: Layout, findings: Findings, by: By) -> None:
     """One grid under another, each on a printed page of its own."""
     if not (grids := layout.grids(by)):
         return
     texts = [[[_box_texts(layout, g, box) for box in row] for row in g.boxes] for g in grids]
     width = _day_width(grids, texts, len(layout.days))
-    sheet = paper.sheet(f"By {by}", REPORT_TAB)
+    sheet = book.sheet(f"By {by}", REPORT_TAB)
     sheet.hide_gridlines(2)
     sheet.center_horizontally()
     sheet.set_column(0, 0, _LABEL_WIDTH)
@@ -54,22 +54,22 @@ def write_grids(paper: Paper, layout: Layout, findings: Findings, by: By) -> Non
     edges = {"border": 1, "border_color": LINE, "valign": "top", "text_wrap": True}
     for top, grid, its_texts in zip(tops, grids, texts, strict=True):
         sheet.set_row(top, _TITLE_HEIGHT)
-        paper.write(sheet, top, 0, grid.name, bold=True, font_size=16)
-        paper.header(sheet, top + 1, ["", *layout.days])
+        book.write(sheet, top, 0, grid.name, bold=True, font_size=16)
+        book.header(sheet, top + 1, ["", *layout.days])
         heights = _row_heights(grid, its_texts, width)
         spare = max(0, _grid_room(width, len(layout.days)) - sum(heights)) // max(len(heights), 8)
         for number, row in enumerate(layout.rows):
             at = top + 2 + number
             sheet.set_row(at, min(heights[number] + spare, _HIGHEST_ROW))
             label = f"{row.label}\n{row.hours}"
-            paper.write(sheet, at, 0, label, font_color=MUTED, font_size=10, **edges)
+            book.write(sheet, at, 0, label, font_color=MUTED, font_size=10, **edges)
             for column, box in enumerate(grid.boxes[number], 1):
                 if box.height:
                     look = edges | {"font_size": 10} | _box_colours(layout, findings, box)
                     if box.height > 1:
                         last = at + box.height - 1
-                        sheet.merge_range(at, column, last, column, "", paper.format(**look))
-                    paper.write_with_bold(sheet, at, column, its_texts[number][column - 1], **look)
+                        sheet.merge_range(at, column, last, column, "", book.format(**look))
+                    book.write_with_bold(sheet, at, column, its_texts[number][column - 1], **look)
 
 
 def _day_width(grids: list[Grid], texts: list[_Texts], days: int) -> int:
@@ -129,22 +129,22 @@ def _box_colours(layout: Layout, findings: Findings, box: Box) -> dict[str, Any]
 
 
 def write_violations(
-    paper: Paper, school: School, findings: Findings, score: object, remarks: Sequence[str]
+    book: XlsxFile, school: School, findings: Findings, score: object, remarks: Sequence[str]
 ) -> Any:
-    sheet = paper.sheet(schema.VIOLATIONS, REPORT_TAB if findings.feasible else DANGER)
+    sheet = book.sheet(schema.VIOLATIONS, REPORT_TAB if findings.feasible else DANGER)
     for column, width in enumerate(_VIOLATION_WIDTHS):
         sheet.set_column(column, column, width)
     colour = REPORT_TAB if findings.feasible else DANGER
-    paper.write(sheet, 0, 0, findings.verdict, bold=True, font_size=14, font_color=colour)
-    paper.write(sheet, 1, 0, f"Score {score}", font_color=MUTED)
+    book.write(sheet, 0, 0, findings.verdict, bold=True, font_size=14, font_color=colour)
+    book.write(sheet, 1, 0, f"Score {score}", font_color=MUTED)
     row = 2
     for remark in remarks:
         for piece, height in _text_rows(remark, sum(_VIOLATION_WIDTHS)):
             sheet.merge_range(row, 0, row, 3, "")
             sheet.set_row(row, height)
-            paper.write(sheet, row, 0, piece, text_wrap=True, valign="top")
+            book.write(sheet, row, 0, piece, text_wrap=True, valign="top")
             row += 1
-    paper.header(sheet, row := row + 1, ["Rule", "Kind", "Cost", "What"])
+    book.header(sheet, row := row + 1, ["Rule", "Kind", "Cost", "What"])
     lines: list[list[Cell]] = [
         ["Unplaced lesson", "hard", "", school.describe(lesson)] for lesson in findings.unplaced
     ]
@@ -161,7 +161,7 @@ def write_violations(
         for piece, height in _text_rows(str(text)[:5000], _VIOLATION_WIDTHS[-1]):
             sheet.set_row(row := row + 1, height)
             for column, cell in enumerate([*cells, piece]):
-                paper.write(sheet, row, column, cell, **look)
+                book.write(sheet, row, column, cell, **look)
             cells = [""] * len(cells)
     return sheet
 

@@ -15,12 +15,11 @@ from overnight.models.timetable.formats.html.grids import natural_order
 from overnight.models.timetable.formats.json import dialect_of, unwrap
 from overnight.models.timetable.formats.json.fields import id_of
 from overnight.models.timetable.formats.spreadsheet import schema
-from overnight.models.timetable.formats.spreadsheet.origin import Kept, from_json
+from overnight.models.timetable.formats.spreadsheet.origin import Origin, from_json
 from overnight.models.timetable.formats.spreadsheet.resources.names import joined
-from overnight.models.timetable.formats.spreadsheet.spelling import Spelling
-from overnight.models.timetable.formats.spreadsheet.week.calendar import term_rows
+from overnight.models.timetable.formats.spreadsheet.spelling import Spelling, write_bell_times
+from overnight.models.timetable.formats.spreadsheet.week.calendar import calendar_rows
 from overnight.models.timetable.formats.spreadsheet.week.days import ANY_WEEKDAY
-from overnight.models.timetable.formats.spreadsheet.week.one_cell import write_bell_times
 from overnight.models.timetable.formats.spreadsheet.writing.one_sheet import left_out, need_to_state
 from overnight.models.timetable.formats.spreadsheet.writing.rule_rows import Record, RuleRows
 from overnight.models.timetable.formats.twelve_hour import SMALL_HOURS, unmistakable
@@ -34,7 +33,7 @@ _DEMAND = ("Subject", "Teacher", "Group", "Per week", "Room")
 
 
 @dataclass(frozen=True)
-class Filled:
+class FilledTable:
     form: Form
     headings: list[Cell]
     rows: list[list[Cell]]
@@ -54,15 +53,15 @@ class Rows:
         for lesson in (lesson for lesson in school.lessons if not lesson.groups):
             staff = self._staff_without_groups.setdefault(lesson.subject, set())
             staff.add(frozenset(lesson.teachers))
-        self.kept = Kept.of(school)
-        typed = self.spelling.lessons if self.kept.labelled is None else self.kept.labelled
+        self.origin = Origin.of(school)
+        typed = self.spelling.lessons if self.origin.labelled is None else self.origin.labelled
         self._labelled = {*self._rules.named, *typed}
 
-    def lessons(self) -> Filled:
+    def lessons(self) -> FilledTable:
         """A row for each lesson."""
         return self._fill(schema.LESSONS, self._lessons(), _TIMETABLE)
 
-    def lessons_alone(self) -> Filled:
+    def lessons_alone(self) -> FilledTable:
         """For CSV. The first row also has the week, and names what there is no place for."""
         lines = self._lessons()
         for (record, _), lesson in zip(lines, self._school.lessons, strict=True):
@@ -74,7 +73,7 @@ class Rows:
             record[schema.LEFT_OUT] = left_out(self.spelling, self._rules)
         return self._fill(schema.LESSONS, lines, _TIMETABLE)
 
-    def demands(self) -> Filled:
+    def demands(self) -> FilledTable:
         """As `lessons`, but unplaced lessons that differ only in length share a row."""
         lengths: dict[object, list[str]] = {}
         lines: dict[object, Line] = {}
@@ -94,7 +93,7 @@ class Rows:
         ordered = sorted(lines.values(), key=lambda line: natural_order(str(line[0]["Group"])))
         return self._fill(schema.LESSONS, ordered, _DEMAND)
 
-    def others(self) -> Iterator[Filled]:
+    def others(self) -> Iterator[FilledTable]:
         """Every table but the lessons."""
         school, spelling = self._school, self.spelling
         yield self._fill(schema.TIMESLOTS, self._timeslots(), ("Day", "Start", "End", "Name"))
@@ -110,7 +109,7 @@ class Rows:
         yield self._register(schema.TEACHERS, teachers, "Home room", "Max periods per day")
         groups = [self._group(index) for index in range(len(school.groups))]
         yield self._register(schema.GROUPS, groups, "Students", "Subgroups", "Home room")
-        about, holidays = term_rows(school)
+        about, holidays = calendar_rows(school)
         for form, records in (
             (schema.UNAVAILABLE, self._rules.unavailable),
             (schema.RULES, self._rules.rules),
@@ -187,9 +186,9 @@ class Rows:
             record["Students"] = group.students
         return record
 
-    def _register(self, form: Form, records: list[Record], *always: str) -> Filled:
+    def _register(self, form: Form, records: list[Record], *always: str) -> FilledTable:
         heading = form.columns[0].heading
-        own = self.kept.columns.get(form.title, {})
+        own = self.origin.columns.get(form.title, {})
         lines: list[Line] = []
         for record in sorted(records, key=lambda record: natural_order(str(record[heading]))):
             name = str(record[heading])
@@ -197,9 +196,9 @@ class Rows:
             lines.append((record | beside, own.get(name, ())))
         return self._fill(form, lines, (heading, *always))
 
-    def _fill(self, form: Form, lines: Sequence[Line], always: Sequence[str]) -> Filled:
+    def _fill(self, form: Form, lines: Sequence[Line], always: Sequence[str]) -> FilledTable:
         used = {heading for record, _ in lines for heading, cell in record.items() if cell != ""}
-        own_headings = self.kept.headings.get(form.title, [])
+        own_headings = self.origin.headings.get(form.title, [])
         if not any(own for _, own in lines):
             own_headings = []
         # Without a column 'Per week', the user's own 'Hours' would be read back as that.
@@ -210,7 +209,7 @@ class Rows:
             + [from_json(cell) for cell in own[: len(own_headings)]]
             for record, own in lines
         ]
-        return Filled(form, [*headings, *map(from_json, own_headings)], rows, len(headings))
+        return FilledTable(form, [*headings, *map(from_json, own_headings)], rows, len(headings))
 
 
 def _hours(start: int, end: int) -> Record:

@@ -13,12 +13,11 @@ from overnight.models.timetable.formats.html.findings import Findings
 from overnight.models.timetable.formats.html.grids import BY, Layout
 from overnight.models.timetable.formats.json import read_school, unwrap
 from overnight.models.timetable.formats.spreadsheet import defaults, schema
-from overnight.models.timetable.formats.spreadsheet.fingerprint import fingerprint
-from overnight.models.timetable.formats.spreadsheet.origin import from_json
+from overnight.models.timetable.formats.spreadsheet.origin import fingerprint, from_json
 from overnight.models.timetable.formats.spreadsheet.resources.names import distinct
 from overnight.models.timetable.formats.spreadsheet.writing import guide, reports
-from overnight.models.timetable.formats.spreadsheet.writing.tables import Filled, Rows
-from overnight.models.timetable.formats.spreadsheet.writing.xlsx import ACCENT, Paper
+from overnight.models.timetable.formats.spreadsheet.writing.tables import FilledTable, Rows
+from overnight.models.timetable.formats.spreadsheet.writing.xlsx import ACCENT, XlsxFile
 from overnight.models.timetable.school import School, Timetable
 from overnight.models.timetable.scoring import score
 
@@ -30,42 +29,40 @@ _SPARE_ROWS = 500
 
 
 def workbook(school: School, timetable: Timetable, remarks: Sequence[str] = ()) -> bytes:
-    paper, rows = Paper(), Rows(school, timetable)
+    book, rows = XlsxFile(), Rows(school, timetable)
     layout, findings = Layout(school, timetable), Findings(school, timetable)
     others = list(rows.others())
-    _write_table(paper, _with_fingerprint(rows.lessons(), *others))
+    _write_table(book, _with_fingerprint(rows.lessons(), *others))
     for by in BY:
-        reports.write_grids(paper, layout, findings, by)
-    violations = reports.write_violations(
-        paper, school, findings, score(school, timetable), remarks
-    )
+        reports.write_grids(book, layout, findings, by)
+    violations = reports.write_violations(book, school, findings, score(school, timetable), remarks)
     if not findings.feasible:
         violations.activate()
     for table in others:
-        _write_table(paper, table)
-    guide.write_guide(paper)
-    _write_own_sheets(paper, rows.kept.sheets)
-    return paper.close()
+        _write_table(book, table)
+    guide.write_guide(book)
+    _write_own_sheets(book, rows.origin.sheets)
+    return book.close()
 
 
 def template(school: School) -> bytes:
-    paper, rows = Paper(), _template_rows(school)
-    guide.write_guide(paper)
+    book, rows = XlsxFile(), _template_rows(school)
+    guide.write_guide(book)
     for table in (rows.demands(), *rows.others()):
-        _write_table(paper, table)
-    return paper.close()
+        _write_table(book, table)
+    return book.close()
 
 
 def timetable_csv(school: School, timetable: Timetable) -> str:
     rows = Rows(school, timetable)
-    return _csv(_with_fingerprint(rows.lessons_alone()), rows.kept.separator)
+    return _csv(_with_fingerprint(rows.lessons_alone()), rows.origin.separator)
 
 
 def template_csv(school: School) -> str:
     return _csv(_template_rows(school).demands(), ",")
 
 
-def _with_fingerprint(lessons: Filled, *others: Filled) -> Filled:
+def _with_fingerprint(lessons: FilledTable, *others: FilledTable) -> FilledTable:
     """In a last column, and like every note on the whole file, in the first row."""
     digest = fingerprint(
         (table.form.title, dict(zip(map(shown, table.headings[: table.ours]), row, strict=False)))
@@ -101,15 +98,15 @@ def _template_rows(school: School) -> Rows:
     return Rows(school, school.given)
 
 
-def _csv(table: Filled, separator: str) -> str:
+def _csv(table: FilledTable, separator: str) -> str:
     width = len(table.headings)
     lines = ([*row, *[""] * (width - len(row))] for row in (table.headings, *table.rows))
     return write_rows((map(shown, line) for line in lines), separator)
 
 
-def _write_table(paper: Paper, table: Filled) -> None:
-    sheet = paper.sheet(table.form.title, ACCENT)
-    paper.header(sheet, 0, table.headings)
+def _write_table(book: XlsxFile, table: FilledTable) -> None:
+    sheet = book.sheet(table.form.title, ACCENT)
+    book.header(sheet, 0, table.headings)
     sheet.freeze_panes(1, 0)
     sheet.repeat_rows(0)
     last = len(table.rows)
@@ -122,10 +119,10 @@ def _write_table(paper: Paper, table: Filled) -> None:
         look: dict[str, object] = {"align": "left"}
         look |= {"num_format": "@"} if heading in _TEXT_COLUMNS else {}
         width = min(max(longest + 3, len(heading) + 5, 11), 50)
-        sheet.set_column(column, column, width, paper.format(**look))
+        sheet.set_column(column, column, width, book.format(**look))
         for at, cell in cells:
             if cell != "":
-                paper.write(sheet, at, column, cell, **look)
+                book.write(sheet, at, column, cell, **look)
         if meaning := meanings.get(heading):
             hint = {"validate": "any", "input_title": heading, "input_message": meaning}
             sheet.data_validation(0, column, 0, column, hint)
@@ -134,7 +131,7 @@ def _write_table(paper: Paper, table: Filled) -> None:
             sheet.data_validation(1, column, last + _SPARE_ROWS, column, menu)
 
 
-def _choices(table: Filled, heading: str) -> list[str] | str:
+def _choices(table: FilledTable, heading: str) -> list[str] | str:
     if table.form is schema.RULES and heading == "Rule":
         return guide.rule_names()
     if heading in ("Pinned", "Break after"):
@@ -142,15 +139,15 @@ def _choices(table: Filled, heading: str) -> list[str] | str:
     return ["hard", "off", "1", "5", "20"] if heading == "Weight" else []
 
 
-def _write_own_sheets(paper: Paper, sheets: dict[str, list[list[Any]]]) -> None:
+def _write_own_sheets(book: XlsxFile, sheets: dict[str, list[list[Any]]]) -> None:
     """The values on sheets that mean nothing to us go along, under names that Excel allows."""
     ours = [*(form.title for form in schema.FORMS), *schema.REPORTS, "History"]
     wanted = [re.sub(r"[\[\]:*?/\\']", " ", name)[:25] for name in sheets]
     titles = distinct([*ours, *wanted], str.casefold)[len(ours) :]
     for title, rows in zip(titles, sheets.values(), strict=True):
-        sheet = paper.sheet(title)
+        sheet = book.sheet(title)
         for at, row in enumerate(rows):
             for column, cell in enumerate(row):
                 if cell != "":
-                    paper.write(sheet, at, column, from_json(cell))
+                    book.write(sheet, at, column, from_json(cell))
         sheet.autofit()

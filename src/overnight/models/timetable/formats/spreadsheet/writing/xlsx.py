@@ -24,7 +24,7 @@ _NUMBER_FORMATS = {
 }
 
 
-class Paper:
+class XlsxFile:
     def __init__(self) -> None:
         import xlsxwriter
 
