@@ -26,10 +26,10 @@ def generate(size: int, seed: int) -> Problem:
     """`size` stops. Each is in reach of a depot, and there are vehicles to spare."""
     if not 1 <= size <= MAX_STOPS:
         raise overnight.BadInput(f"the size must be from 1 to {MAX_STOPS:,} stops")
-    chance = random.Random(seed)
+    rng = random.Random(seed)
 
     def around(point: tuple[float, float], most: float) -> tuple[float, float]:
-        angle, reach = chance.uniform(0, math.tau), most * math.sqrt(chance.random())
+        angle, reach = rng.uniform(0, math.tau), most * math.sqrt(rng.random())
         north, east = reach * math.sin(angle), 1.6 * reach * math.cos(angle)
         return round(point[0] + north, 5), round(point[1] + east, 5)
 
@@ -46,11 +46,11 @@ def generate(size: int, seed: int) -> Problem:
     ]
     towns = [around(_CENTRE, 0.15) for _ in range(3 + math.isqrt(size))]
     names = [f"{street} {shop}" for street in _STREETS.split() for shop in _SHOPS.split()]
-    chance.shuffle(names)
+    rng.shuffle(names)
     stops = []
     for number in range(size):
         lap, at = divmod(number, len(names))
-        (y, x), (opens, closes) = around(chance.choice(towns), 0.04), chance.choice(_WINDOWS)
+        (y, x), (opens, closes) = around(rng.choice(towns), 0.04), rng.choice(_WINDOWS)
         stops.append(
             Stop(
                 name=f"{names[at]} {lap + 1}" if lap else names[at],
@@ -58,8 +58,8 @@ def generate(size: int, seed: int) -> Problem:
                 y=y,
                 opens=opens * 60,
                 closes=closes * 60,
-                demand=chance.randint(2, 18),
-                service=chance.choice([5, 10, 15]),
+                demand=rng.randint(2, 18),
+                service=rng.choice([5, 10, 15]),
             )
         )
     count = 1 + math.ceil(1.5 * sum(stop.demand for stop in stops) / _CAPACITY / len(depots))

@@ -130,7 +130,7 @@ class LessonTimes:
         later, ends = today[today.index(first) :], RANGE.split(tidy(row.cell("Start")))
 
         def periods_until(cell: Cell) -> int:
-            end = self._times.bell(first.day, cell, "end") or DAY
+            end = self._times.current_clock(first.day, cell, "end") or DAY
             return next((n for n, slot in enumerate(later, 1) if slot.end == end), 0)
 
         if len(ends) == 2:

@@ -63,7 +63,7 @@ class Times:
         if named := [pause for pause in breaks if folded(pause.name) == folded(cell)]:
             time = named[0].start
         elif re.search(r"\d|noon", folded(cell)):
-            time = self.bell(day, ends[0] if len(ends) == 2 else cell, "start")
+            time = self.current_clock(day, ends[0] if len(ends) == 2 else cell, "start")
         else:
             days = "; ".join(self.week.days[:3:2])
             advice = f"write days as '{days}', and times as 8:30, P3 or morning"
@@ -98,7 +98,7 @@ class Times:
         is_a_bell = any(time + NOON in (period.start, period.end) for period in today)
         return time + NOON if time < 7 * HOUR or (is_a_bell and today[0].start >= NOON) else time
 
-    def bell(self, day: str, cell: Cell, edge: Edge) -> int:
+    def current_clock(self, day: str, cell: Cell, edge: Edge) -> int:
         """As `clock`, but the old time of a period that was moved gives its new time."""
         time = self.clock(day, cell)
         if (edge, time) not in self.moved:
@@ -110,8 +110,8 @@ class Times:
         """The timeslots wholly within two times, or else those that touch the span."""
         if not tidy(last) or tidy(last).isdecimal():
             _refuse_period_number(tidy(first) or tidy(last))
-        start = self.bell(day, first, "start") if tidy(first) else 0
-        end = (self.bell(day, last, "end") if tidy(last) else 0) or DAY
+        start = self.current_clock(day, first, "start") if tidy(first) else 0
+        end = (self.current_clock(day, last, "end") if tidy(last) else 0) or DAY
         if end <= start:
             raise Unreadable(f"{clock_text(end)} is not after {clock_text(start)}")
         if whole:
