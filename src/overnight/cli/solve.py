@@ -54,6 +54,8 @@ def solve(
     unimproved: o.Unimproved = None,
     target: o.Target = None,
     memory: o.Memory = None,
+    cores: o.Cores = None,
+    project: o.Project = None,
     seed: o.Seed = 0,
     priority: o.Priority = 0,
     race: o.Race = 1,

@@ -30,6 +30,8 @@ def submit(
     unimproved: o.Unimproved = None,
     target: o.Target = None,
     memory: o.Memory = None,
+    cores: o.Cores = None,
+    project: o.Project = None,
     seed: o.Seed = 0,
     priority: o.Priority = 0,
     race: o.Race = 1,

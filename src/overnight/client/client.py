@@ -66,7 +66,12 @@ class Client(BaseClient):
                 - `time`: how long to solve each job, as in `"30s"`. Default: the model's own.
                 - `unimproved`: stop a job after this long with no better score.
                 - `target`: stop a job at this score, or once it is `"feasible"`.
-                - `memory`: fail a job that uses more than this, as in `"2G"`.
+                - `memory`: reserve this much for each job, as in `"2G"`, and fail one that uses
+                  more. Default: the model's own.
+                - `cores`: how many of a worker's slots each job takes, or `"any"` for whatever
+                  is free. Default: the model's own, or else 1.
+                - `project`: projects with work waiting share the slots equally. Default:
+                  `OVERNIGHT_PROJECT`.
                 - `seed`: the random seed. Default: 0.
                 - `params`: a mapping of settings for the model.
                 - `priority`: batches with a higher number go first. Default: 0.

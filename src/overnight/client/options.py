@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import os
 import time as clocks
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass
@@ -11,6 +12,7 @@ from typing import Any, TypedDict
 
 from overnight.core.errors import DeadlinePassed, UsageError, printable, suggest
 from overnight.core.limits import Limits
+from overnight.core.sizes import NO_PROJECT, read_cores, read_name
 from overnight.core.units import Duration, seconds_until
 
 MAX_RACE = 1000
@@ -24,6 +26,8 @@ class BatchOptions(TypedDict, total=False):
     unimproved: Duration | None
     target: object
     memory: str | int | None
+    cores: int | str | None
+    project: str | None
     seed: int
     params: Mapping[str, Any] | None
     priority: int
@@ -53,6 +57,8 @@ class BatchSettings:
     # Set if the deadline has passed: an earlier batch can be continued, but no new one made.
     refusal: str | None = None
     any_version: bool = False
+    cores: int | None = None
+    project: str = NO_PROJECT
 
     @classmethod
     def read(cls, options: BatchOptions) -> BatchSettings:
@@ -64,6 +70,7 @@ class BatchSettings:
         if key is not None and not (0 < len(key) <= MAX_KEY_LENGTH and key == printable(key)):
             raise UsageError(f"a key is text of 1 to {MAX_KEY_LENGTH} characters")
         race = _whole("race", get("race", 1), 1, MAX_RACE)
+        project = os.environ.get("OVERNIGHT_PROJECT") if get("project") is None else get("project")
         deadline = refusal = None
         try:
             deadline = None if by is None else clocks.time() + seconds_until(by, datetime.now())
@@ -82,6 +89,8 @@ class BatchSettings:
             deadline,
             refusal,
             bool(get("any_version")),
+            None if get("cores") is None else read_cores(get("cores")),
+            NO_PROJECT if project in (None, "") else read_name(project, "project"),
         )
 
     def fingerprint(self) -> bytes:
@@ -89,6 +98,10 @@ class BatchSettings:
         settings = asdict(self) | dict.fromkeys(["deadline", "refusal", "key"])
         # A repeat may add it, to go on after the model has changed.
         del settings["any_version"]
+        # Left out unless they are given, so that the keys in an older ledger find their batches.
+        for name in ("cores", "project"):
+            if settings[name] in (None, NO_PROJECT):
+                del settings[name]
         return json.dumps(settings, sort_keys=True).encode()
 
 

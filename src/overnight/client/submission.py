@@ -12,6 +12,7 @@ from overnight.client.files.job_buffer import JobBuffer
 from overnight.client.options import BatchSettings
 from overnight.client.warm_start import model_for_reading, with_warm_starts
 from overnight.core.model import AnyModel
+from overnight.core.sizes import Size
 from overnight.ledger.jobs import submitting
 from overnight.ledger.reads import queries
 
@@ -64,6 +65,9 @@ def submit(
             code.versions[name] if code else None,
             settings.any_version,
             client.pool.id if client.pool else None,
+            project=settings.project,
+            cores=settings.cores,
+            declared=known.size if known else Size(),
             refusal=settings.refusal,
             ticketed=client.dispatch is not None,
         )

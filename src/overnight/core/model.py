@@ -8,10 +8,10 @@ import re
 import types
 import typing
 from collections.abc import Callable, Collection, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path, PurePath
-from typing import Any, Generic, TypedDict, TypeVar, Unpack, overload
+from typing import Any, Generic, Literal, TypedDict, TypeVar, Unpack, overload
 
 import pydantic
 
@@ -20,6 +20,7 @@ from overnight.core.documents import Codec, bad_input
 from overnight.core.errors import BadInput, UsageError, suggest
 from overnight.core.limits import DEFAULT_SECONDS, Limits
 from overnight.core.score import Grade, Rule, Score
+from overnight.core.sizes import Size, read_cores, read_memory, read_needs
 from overnight.core.source import Source
 from overnight.core.units import Duration, seconds
 
@@ -39,6 +40,12 @@ class Options(TypedDict, total=False):
     version: str
     # The time limit of a job that is given none.
     time: Duration
+    # How many of one worker's slots a job takes. "any" is whatever is free, and at least one.
+    cores: int | Literal["any"]
+    # Reserved on the worker for each job, which fails if it uses more.
+    memory: str | int
+    # How many of each licence a job holds. `overnight limit` says how many there are.
+    needs: Mapping[str, int]
     # Declares the `--param` values, so that a misspelt or ill-typed one is refused at submission.
     params: type[pydantic.BaseModel]
     # Folds the params into the problem before anything else sees it, the objective included.
@@ -102,6 +109,10 @@ class Model(Generic[P, S]):
             )
         if "minimize" in self.options and "maximize" in self.options:
             raise UsageError(f"model {self.name} has both minimize= and maximize=: choose one")
+        try:
+            self._own_size()
+        except UsageError as error:
+            raise UsageError(f"model {self.name}: {error}") from None
 
     def __call__(self, problem: P, *run: Any) -> S:
         """Call the function itself, as one model does that builds on another."""
@@ -132,6 +143,18 @@ class Model(Generic[P, S]):
         if "time" in self.options:
             return seconds(self.options["time"])
         return DEFAULT_SECONDS if self.objective else math.inf
+
+    @cached_property
+    def size(self) -> Size:
+        return replace(self._own_size(), is_composite=bool(self.parts))
+
+    def _own_size(self) -> Size:
+        options = self.options
+        return Size(
+            read_cores(options.get("cores", 1)),
+            read_memory(options["memory"]) if "memory" in options else 0,
+            read_needs(options.get("needs", {})),
+        )
 
     @cached_property
     def problems(self) -> Codec[P]:

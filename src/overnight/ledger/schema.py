@@ -55,6 +55,8 @@ Key = Annotated[str, {"primary_key": True}]
 Seq = Annotated[int, {"type_": Serial, "primary_key": True}]
 Count = Annotated[int, ZERO]
 Flag = Annotated[bool, {"server_default": false()}]
+# See `core.sizes.Profile`.
+ProfileKey = Annotated[str, {"server_default": ""}]
 
 # As a job's `needs_version`. It is not null, so that PostgreSQL can read that line in order.
 ANY_VERSION = ""
@@ -107,6 +109,8 @@ class BatchRow(NamedTuple):
     version: str | None
     # Whether a retry has let its jobs go to another version.
     was_freed: Flag
+    profile: ProfileKey
+    label: str | None
 
 
 batches = _table(
@@ -130,6 +134,11 @@ class JobRow(NamedTuple):
     # The job whose problem this one shares, as a race's lanes do.
     problem_id: str | None
     needs_version: Annotated[str, {"server_default": ANY_VERSION}]
+    profile: ProfileKey
+    # The least that it takes, as far as the submitter or its latest worker knew.
+    cores: Annotated[int, {"server_default": text("1")}]
+    # What its latest attempt got beyond those, if it takes whatever is free.
+    spare_cores: Count
     # That of the latest attempt. Empty if its worker knew of none.
     version: str | None
     state: str
@@ -224,6 +233,7 @@ Index(
     "jobs_queued",
     jobs.c.model,
     jobs.c.needs_version,
+    jobs.c.profile,
     jobs.c.priority.desc(),
     jobs.c.turn,
     jobs.c.deadline,
@@ -322,11 +332,135 @@ class WorkerRow(NamedTuple):
     trusted_from: float
     # A list for each model, but for one that is being loaded. A trigger refuses null here too.
     versions: dict[str, list[str]] | None
+    # The bytes of memory that its jobs may reserve, and by model and version what they declare.
+    room: Annotated[int | None, {"type_": BigInteger}]
+    sizes: dict[str, dict[str, Any]] | None
+    # The names whose published code it runs, and by model and version why it cannot load some.
+    follows: list[str] | None
+    failures: dict[str, dict[str, str]] | None
 
 
 workers = _table(
     "workers",
     WorkerRow,
+)
+
+licences = Table(
+    "licences",
+    metadata,
+    Column("name", Text, primary_key=True),
+    Column("total", Integer, nullable=False),
+)
+
+# A row counts only while that attempt at its job has a lease.
+holdings = Table(
+    "holdings",
+    metadata,
+    _owner("job_id", "jobs.id", primary_key=True),
+    Column("licence", Text, primary_key=True),
+    Column("attempt", Integer, nullable=False),
+    Column("amount", Integer, nullable=False),
+)
+
+
+class ReservationRow(NamedTuple):
+    """A worker is keeping room, or a place in the queue for a licence, for a queued job."""
+
+    job_id: Key
+    worker_id: str
+    since: float
+    good_until: float
+    # When the worker's other jobs will have made room, if they have time limits.
+    starts_by: float | None
+    needs: dict[str, int] | None
+
+
+reservations = _table(
+    "reservations",
+    ReservationRow,
+    ForeignKeyConstraint(["job_id"], ["jobs.id"], ondelete="CASCADE"),
+)
+
+published_code = Table(
+    "published_code",
+    metadata,
+    Column("digest", Text, primary_key=True),
+    Column("body", LargeBinary, nullable=False),
+)
+
+
+class PublicationRow(NamedTuple):
+    seq: Seq
+    model: str
+    version: str
+    digest: str
+    # Of the model and its parts.
+    versions: dict[str, str]
+    files: list[str]
+    size: int
+    published_at: float
+    published_by: str
+    failure: str | None
+    failed_at: float | None
+
+
+publications = _table(
+    "publications",
+    PublicationRow,
+    ForeignKeyConstraint(["digest"], ["published_code.digest"]),
+    Index("publications_of_model", "model", "seq"),
+    sqlite_autoincrement=True,
+)
+
+
+class SubscriptionRow(NamedTuple):
+    seq: Seq
+    batch_id: str
+    url: str
+    secret: str
+    is_open: bool
+    was_at_risk: Flag
+
+
+subscriptions = _table(
+    "subscriptions",
+    SubscriptionRow,
+    ForeignKeyConstraint(["batch_id"], ["batches.id"], ondelete="CASCADE"),
+    Index("subscriptions_of_batch", "batch_id", "url", unique=True),
+    Index("subscriptions_open", "seq", **_where("is_open")),
+    sqlite_autoincrement=True,
+)
+
+
+class NotificationRow(NamedTuple):
+    seq: Seq
+    subscription: Annotated[int, {"type_": BigInteger}]
+    message_id: str
+    event: str
+    body: str
+    created_at: float
+    # Null once it has been given up.
+    send_at: float | None
+    sender: str | None
+    attempts: Count
+    error: str | None
+
+
+notifications = _table(
+    "notifications",
+    NotificationRow,
+    ForeignKeyConstraint(["subscription"], ["subscriptions.seq"], ondelete="CASCADE"),
+    Index("notifications_of_subscription", "subscription"),
+    Index("notifications_due", "send_at"),
+    sqlite_autoincrement=True,
+)
+
+# What holds for the whole ledger.
+settings = Table(
+    "settings",
+    metadata,
+    Column("name", Text, primary_key=True),
+    Column("value", Json, nullable=False),
 )
 
 # What `scheduling/shared_cache.py` keeps.

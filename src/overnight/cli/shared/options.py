@@ -91,7 +91,27 @@ Target = Annotated[
     ),
 ]
 Memory = Annotated[
-    str | None, _text("--memory", "2G", "Fail a job that uses more memory than this.", _LIMITS)
+    str | None,
+    _text("--memory", "2G", "Reserve this much memory, and fail a job that uses more.", _LIMITS),
+]
+Cores = Annotated[
+    str | None,
+    _text(
+        "--cores",
+        "N",
+        "The slots that each job takes, or 'any' for whatever is free. Default: the model's own.",
+        _LIMITS,
+    ),
+]
+Project = Annotated[
+    str | None,
+    _text(
+        "--project",
+        "NAME",
+        "Projects with work waiting share the slots equally.",
+        _BATCH,
+        envvar="OVERNIGHT_PROJECT",
+    ),
 ]
 Seed = Annotated[int, _text("--seed", "N", "The random seed.", _BATCH)]
 Priority = Annotated[

@@ -76,6 +76,8 @@ def delegate(tx: Transaction, job: JobRow, outcome: Delegated, **values: Unpack[
             name=child.name,
             model=child.model,
             needs_version=outcome.version if job.needs_version else ANY_VERSION,
+            profile=job.profile,
+            cores=1,
             format="json",
             seed=job.seed,
             priority=job.priority,

@@ -13,6 +13,7 @@ from overnight.core.errors import Conflict, DeadlinePassed
 from overnight.core.job import State
 from overnight.core.limits import Limits
 from overnight.core.scheduling import Turn
+from overnight.core.sizes import NO_PROJECT, Profile, Size
 from overnight.ledger.db.prepared import Prepared, insert_if_new
 from overnight.ledger.db.transaction import ROWS_AT_ONCE, Transaction
 from overnight.ledger.jobs import code_versions
@@ -83,10 +84,19 @@ class NewBatch:
     # Whether a broker carries the work; and for an adopted request, where its reply goes.
     ticketed: bool = False
     reply_to: Mapping[str, Any] | None = None
+    project: str = NO_PROJECT
+    cores: int | None = None
+    # What the submitter's model declares. It is only for counting demand: a worker asks its own.
+    declared: Size = field(default_factory=Size)
+    label: str | None = None
     # An error to raise unless a key finds an earlier batch.
     refusal: str | None = None
     # Chosen beforehand, so that a commit whose answer was lost can be repeated safely.
     id: str = field(default_factory=new_id)
+
+    @property
+    def profile(self) -> Profile:
+        return Profile(self.project, self.cores, self.limits.memory)
 
 
 def first_events(which: ColumnElement[bool]) -> Prepared[tuple[()]]:
@@ -149,6 +159,8 @@ def submit(tx: Transaction, batch: NewBatch) -> str:
         limits=asdict(batch.limits),
         params=dict(batch.params),
         deadline=deadline,
+        profile=batch.profile.key,
+        label=batch.label,
     )
     if added and batch.refusal:
         raise DeadlinePassed(batch.refusal)
@@ -221,6 +233,7 @@ def _add_jobs(
     tx: Transaction, batch: NewBatch, deadline: float | None, version: str | None
 ) -> None:
     inserter = Inserter(tx)
+    profile, cores = batch.profile.key, batch.profile.size(batch.declared).least_cores
     for position, job in enumerate(batch.jobs):
         job_id = f"{batch.id}-{position + 1}"
         columns = {
@@ -230,6 +243,8 @@ def _add_jobs(
             "name": job.name,
             "model": batch.model,
             "needs_version": version or ANY_VERSION,
+            "profile": profile,
+            "cores": cores,
             "path": job.path,
             "format": job.format,
             "seed": batch.seed,

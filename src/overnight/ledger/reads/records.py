@@ -11,6 +11,7 @@ from overnight.core.errors import JobError
 from overnight.core.job import State
 from overnight.core.limits import Limits
 from overnight.core.score import Grade
+from overnight.core.sizes import Profile
 from overnight.ledger.schema import BatchRow, JobRow
 from overnight.ledger.schema import EventRecord as EventRecord
 
@@ -108,6 +109,8 @@ class BatchRecord:
     deadline: float | None
     # The version of the model that is to solve it, once that is known and unless any may.
     version: str | None = None
+    profile: Profile = field(default_factory=Profile)
+    label: str | None = None
 
     @classmethod
     def of(cls, row: BatchRow) -> BatchRecord:
@@ -121,6 +124,8 @@ class BatchRecord:
             row.params,
             row.deadline,
             row.version,
+            Profile.of_key(row.profile),
+            row.label,
         )
 
 

@@ -96,6 +96,10 @@ def beat(tx: Transaction, worker: Worker) -> float:
         seen_at=tx.now,
         trusted_from=trusted_from,
         versions={m: list(v) for m, v in worker.versions.items() if m not in worker.unready},
+        room=None,
+        sizes=None,
+        follows=None,
+        failures=None,
     )
     return trusted_from
 
