@@ -9,7 +9,8 @@ from hypothesis import given, settings
 import overnight
 from overnight.models.timetable import configure, timetable
 from overnight.models.timetable.formats.json import read_school
-from overnight.models.timetable.scoring import score, violations
+from overnight.models.timetable.impossible import is_impossible
+from overnight.models.timetable.scoring import count, score
 from overnight.models.timetable.solver.kernel import annealing
 from overnight.models.timetable.solver.kernel.state import HARD, NONE
 from overnight.models.timetable.solver.layout import lay_out
@@ -18,6 +19,7 @@ from overnight.models.timetable.solver.search.ejector import Ejector
 from overnight.models.timetable.solver.search.placing import timetable_from
 from overnight.models.timetable.solver.search.temperatures import Temperatures
 from overnight.models.timetable.solver.search.warm_up import warm_up
+from tests.timetable.planted import MAKERS, Planter, with_terms
 from tests.timetable.schools import NO_HABITS, chances, document, lesson, places, random_document
 
 
@@ -33,8 +35,9 @@ def plain_cost(school, placements):
 
 
 def agrees(cost, school, placements):
-    """Where `Same start` is broken, the kernel need know only that it is infeasible."""
-    parted = any(v.rule == "Same start" and v.score.hard for v in violations(school, placements))
+    """Where lessons that must start together do not, the kernel need know only that much."""
+    leaders = school.start_leaders
+    parted = any(at.start != placements[leaders[i]].start for i, at in enumerate(placements))
     return cost > HARD // 2 if parted else cost == plain_cost(school, placements)
 
 
@@ -48,7 +51,13 @@ def current(state):
 
 
 def random_school(chance, **sizes):
+    """With random rules, and terms of a few shapes that fit some random timetable."""
     school = read_school(random_document(chance, **sizes))
+    anyhow = [chance.choice(places(school, i)) for i in range(len(school.lessons))]
+    planter = Planter(school, anyhow, chance)
+    for shape in planter.some(MAKERS, chance.randint(0, 4)):
+        given = planter.some(MAKERS[shape](planter), 4)
+        school = with_terms(school, given, chance.choice([None, 1, 5]))
     placed = any(placement.start is not None for placement in school.given)
     return configure(school, {"keep": placed and chance.random() < 0.3})
 
@@ -98,31 +107,19 @@ def test_the_lower_bounds_turn_down_only_what_the_full_delta_would(chance):
         assert current(screened.state) == current(unscreened)
 
 
-def has_no_room_that_fits(school, violation):
-    """Whether a rule of rooms allows its lesson only rooms that are too small."""
-    if violation.rule not in ("Allowed rooms", "Home rooms"):
-        return False
-    students = school.lessons[violation.lessons[0]].students
-    return all((school.rooms[room].capacity or students) < students for room in violation.rooms)
-
-
-@settings(max_examples=400)
+@settings(max_examples=500)
 @given(chances)
-def test_what_the_ejection_search_completes_breaks_no_rule_that_it_knows(chance):
-    school = read_school(random_document(chance))
+def test_what_the_ejection_search_completes_breaks_only_what_no_timetable_could_keep(chance):
+    school = random_school(chance)
     ejector = Ejector(school, lay_out(school, 0), as_arrays([(None, None)] * len(school.lessons)))
     for _ in range(10):
         ejector.advance()
-    if ejector.fewest:
+    if ejector.fewest or is_impossible(school):
         return
-    found = violations(school, timetable_from(ejector.best))
-    tied = ejector.state.arrays["bundles"]["next"].max() != NONE
-    left_to_annealing = {"Teacher room stability", "One room per course"}
-    left_to_annealing |= {"Student group subject variety", "Min days per week", "Min days taught"}
-    left_to_annealing |= {"Even days", "Even weeks", "Isolated lessons"}
-    hopeless = {"Unavailable times", "Allowed times", "Allowed starts"}
-    broken = {v.rule for v in found if v.score.hard and not has_no_room_that_fits(school, v)}
-    assert tied or "Unbroken lessons" in broken or broken <= left_to_annealing | hopeless
+    found = timetable_from(ejector.best)
+    hard = [term for term, weight, _ in school.terms if weight is None]
+    # A term about no lesson is never looked at.
+    assert all(term.lessons == () for term in hard if count(school, found, term))
 
 
 @settings(max_examples=100)

@@ -4,6 +4,7 @@ import itertools
 import json
 import math
 from collections import Counter
+from pathlib import Path
 
 import pytest
 
@@ -12,6 +13,7 @@ from overnight.models.timetable import timetable
 from overnight.models.timetable.formats.json import read_school
 from overnight.models.timetable.formats.json.solutions import timetable_of
 from overnight.models.timetable.generate import six_rule_school
+from overnight.models.timetable.rules import KINDS
 from overnight.models.timetable.solver.layout import lay_out
 from overnight.models.timetable.solver.search import temperatures
 from tests.support.basics import ROOT, shared_data
@@ -178,3 +180,13 @@ def test_the_kernels_memory_is_linear_in_the_schools_size():
         return sum(array.nbytes for array in state.arrays.values())
 
     assert size(10_000) < 10.5 * size(1000)
+
+
+def test_nothing_under_the_solver_names_a_rule():
+    folder = Path(overnight.models.timetable.__file__).parent
+    sources = [*folder.glob("solver/**/*.py"), *folder.glob("impossible/*.py")]
+    # Words of plain English, such as "Before", are the names of some rules too.
+    names = [name for name in KINDS if " " in name]
+    names += [f'"{name}"' for name in KINDS] + ["timetable.rules", "school.rules", ".title"]
+    assert len(sources) > 20
+    assert [(x.name, name) for x in sources for name in names if name in x.read_text()] == []

@@ -217,9 +217,9 @@ def test_what_is_not_read_is_said():
 def test_limits_and_home_rooms_beside_a_teacher():
     teachers = "Name|Max per day|Max days per week|Home room\nMs Okafor|4||lab\nMr Müller||3"
     school = school_from(xlsx(Lessons=LESSONS, Staff=teachers, Rooms="Rooms\n\nRoom\nHall\nLab"))
-    found = [(r.name, r.weight, r.teachers, r.limit, r.rooms) for r in school.rules if r.teachers]
-    assert found[:3] == [
-        ("Home rooms", 5, (0,), 0, (1,)),
-        ("Max periods per day", None, (0,), 4, ()),
-        ("Max days per week", None, (1,), 3, ()),
+    home, periods, days, *_ = (r for r in school.rules if r.takes("teachers") and r.teachers)
+    assert (home.name, home.weight, home.teachers, home.rooms) == ("Home rooms", 5, (0,), (1,))
+    assert [(r.name, r.weight, r.teachers, r.limit) for r in (periods, days)] == [
+        ("Max periods per day", None, (0,), 4),
+        ("Max days per week", None, (1,), 3),
     ]

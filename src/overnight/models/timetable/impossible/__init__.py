@@ -1,6 +1,6 @@
 """Counting arguments that prove, before any search, that a school has no timetable.
 
-Each one looks at hard rules alone, and may miss an impossible school but never accuses a
+Each one looks at hard terms alone, and may miss an impossible school but never accuses a
 possible one.
 """
 
@@ -16,16 +16,17 @@ from overnight.models.timetable.impossible.people import overloaded_people
 from overnight.models.timetable.impossible.sets import contradictory_sets
 from overnight.models.timetable.school import Placement, School
 from overnight.models.timetable.scoring import violations
+from overnight.models.timetable.terms import (
+    Across,
+    Changes,
+    Load,
+    Measure,
+    RoomClash,
+    Rooms,
+    Term,
+    Window,
+)
 from overnight.models.timetable.words import counted, listed
-
-# Placing more lessons cannot mend a violation of one of these.
-_BEYOND_MENDING = {
-    *("Room conflict", "Teacher conflict", "Student group conflict", "Not overlapping"),
-    *("Unavailable times", "Allowed times", "Allowed starts", "Unbroken lessons", "Room capacity"),
-    *("Min days between", "Adjacent if same day", "Max lessons per day", "One room per course"),
-    *("Same start", "Same day", "Consecutive", "Adjacent"),
-    *("Max periods per day", "Max periods in a row", "Max days per week", "Min free periods"),
-}
 
 
 def reasons(school: School) -> list[str]:
@@ -40,7 +41,7 @@ def is_impossible(school: School) -> bool:
 def _reasons(school: School) -> Iterator[str]:
     choices = Choices(school)
     return chain(
-        _pins(school),
+        _pins(choices),
         _lessons(choices),
         overloaded_people(choices),
         _rooms(choices),
@@ -48,38 +49,46 @@ def _reasons(school: School) -> Iterator[str]:
     )
 
 
-def _pins(school: School) -> Iterator[str]:
-    if not any(lesson.pinned for lesson in school.lessons):
+def _pins(choices: Choices) -> Iterator[str]:
+    school, pinned = choices.school, choices.pinned
+    if not pinned:
         return
-    alone = replace(
-        school,
-        # A lesson that is pinned in time alone counts, though it has no room yet.
-        lessons=[replace(x, needs_room="no") if x.pinned else x for x in school.lessons],
-        rules=[rule for rule in school.rules if rule.hard and rule.kind in _BEYOND_MENDING],
-    )
-    pins = [
-        at if x.pinned else Placement() for x, at in zip(school.lessons, school.given, strict=True)
+    # A lesson that is pinned in time alone counts, though it has no room yet.
+    lessons = [
+        replace(x, needs_room="no") if i in pinned else x for i, x in enumerate(school.lessons)
     ]
-    for violation in violations(alone, pins):
+    pins = [at if index in pinned else Placement() for index, at in enumerate(school.given)]
+    lasting = [each for each in school.terms if each.weight is None and _only_grows(each.term)]
+    for violation in violations(replace(school, lessons=lessons), pins, lasting):
         yield f"The pins cannot be kept: {violation.text}"
+
+
+def _only_grows(term: Term) -> bool:
+    """Whether neither placing more lessons nor giving them rooms can mend one of its faults."""
+    if isinstance(term, Window) and term.measure not in (Measure.BUSY, Measure.ANY, Measure.RUN):
+        return False
+    if isinstance(term, Window | Load | Across | Changes):
+        return not any(bound.least for bound in term.frame)
+    return not isinstance(term, Rooms)
 
 
 def _lessons(choices: Choices) -> Iterator[str]:
     school = choices.school
     for index, lesson in enumerate(school.lessons):
-        if not choices.fitting(lesson.periods) and not lesson.pinned:
+        is_pinned = index in choices.pinned
+        if not choices.starts[index] and not choices.fitting(lesson.periods) and not is_pinned:
             length = f"is {lesson.periods} periods long"
             yield f"{school.describe(index)} {length}, but no day has that many without a break"
-        elif not choices.starts[index] and not lesson.pinned:
+        elif not choices.starts[index] and not is_pinned:
             yield f"{school.describe(index)} has no time that is allowed and suits all who attend"
         if choices.rooms[index] == 0:
             seats = f" and seats its {lesson.students} students" * choices.seats_matter(index)
-            pinned = "is pinned, but " * (lesson.pinned and school.given[index].room is not None)
+            pinned = "is pinned, but " * (is_pinned and school.given[index].room is not None)
             yield f"{school.describe(index)} {pinned}has no room that is allowed{seats}"
 
 
 def _rooms(choices: Choices) -> Iterator[str]:
-    if "Room conflict" not in choices.in_force:
+    if not choices.hard(RoomClash):
         return
     school = choices.school
     housed = [i for i, rooms in enumerate(choices.rooms) if rooms and choices.starts[i]]

@@ -1,13 +1,25 @@
-"""The times and rooms that the hard rules leave each lesson, as the bits of integers."""
+"""The times and rooms that the hard terms leave each lesson, as the bits of integers."""
 
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 from functools import cache
+from typing import Any, TypeVar
 
-from overnight.models.timetable.rules.availability import Availability
-from overnight.models.timetable.rules.by_name import closed_by, lessons_under, wanted_rooms
 from overnight.models.timetable.school import School
+from overnight.models.timetable.terms import (
+    Clash,
+    Frame,
+    Rooms,
+    RoomTimes,
+    Seats,
+    Starts,
+    Stay,
+    Term,
+    Times,
+)
+
+T = TypeVar("T", bound=Term)
 
 
 def bits(positions: Iterable[int]) -> int:
@@ -23,10 +35,23 @@ def members(mask: int) -> Iterator[int]:
 class Choices:
     def __init__(self, school: School) -> None:
         self.school = school
-        self.hard = [rule for rule in school.rules if rule.hard]
-        self.in_force = {rule.kind for rule in self.hard}
+        self._hard: dict[type[Term], list[Any]] = {}
+        for term, weight, _ in school.terms:
+            if weight is None:
+                self._hard.setdefault(type(term), []).append(term)
+        self.pinned = {lesson for term in self.hard(Stay) for lesson in term.lessons}
+        self._apart = {term.lessons for term in self.hard(Clash)}
         self.days = [bits(slots) for slots in school.day_slots]
-        self.closed_rooms = [bits(slots) for slots in Availability.of(school).rooms]
+        self.closed_rooms = [0] * len(school.rooms)
+        for closure in self.hard(RoomTimes):
+            self.closed_rooms[closure.room] |= bits(
+                closure.closed if closure.lessons is None else ()
+            )
+        self._each_day = [(tuple(day),) for day in school.day_slots if day]
+        self._each_week = [
+            tuple(tuple(school.day_slots[day]) for day in days if school.day_slots[day])
+            for days in school.weeks.values()
+        ]
         self.fitting = cache(self._fitting)
         self._seating = cache(self._rooms_seating)
         # None for a lesson that may go without a room.
@@ -37,6 +62,25 @@ class Choices:
         for index, lesson in enumerate(school.lessons):
             for step in range(lesson.periods):
                 self.reach[index] |= self.starts[index] << step
+
+    def hard(self, kind: type[T]) -> list[T]:
+        return self._hard.get(kind, [])
+
+    def never_overlap(self, lessons: Iterable[int]) -> bool:
+        """Whether a hard term says so of just these lessons."""
+        return tuple(lessons) in self._apart
+
+    def is_daily(self, frame: Frame) -> bool:
+        """Whether it bounds each whole day, and all alike."""
+        return _is_even(frame) and [bound.pieces for bound in frame] == self._each_day
+
+    def is_weekly(self, frame: Frame) -> bool:
+        """Whether it bounds the sum over the whole days of each week, and all alike."""
+        return _is_even(frame) and [bound.pieces for bound in frame] == self._each_week
+
+    def is_overall(self, frame: Frame) -> bool:
+        """Whether it bounds the sum over all whole days."""
+        return [bound.pieces for bound in frame] == [sum(self._each_day, ())]
 
     def periods(self, lessons: Iterable[int]) -> int:
         return sum(self.school.lessons[lesson].periods for lesson in lessons)
@@ -68,20 +112,19 @@ class Choices:
         return bits(s for s in range(len(self.school.timeslots)) if self.school.fits(periods, s))
 
     def _rooms_seating(self, students: int) -> int:
-        least = students if "Room capacity" in self.in_force else 0
+        least = students if self.hard(Seats) else 0
         rooms = enumerate(self.school.rooms)
         return bits(r for r, room in rooms if room.capacity is None or room.capacity >= least)
 
     def _rooms(self) -> list[int | None]:
         school = self.school
         required = {i: -1 for i, lesson in enumerate(school.lessons) if lesson.needs_room == "yes"}
-        masks = cache(bits)
-        for rule in self.hard:
-            if rule.kind in ("Allowed rooms", "Home rooms"):
-                for lesson, rooms in wanted_rooms(school, rule):
-                    required[lesson] = required.get(lesson, -1) & masks(rooms)
+        for term in self.hard(Rooms):
+            allowed = bits(term.allowed)
+            for lesson in term.lessons:
+                required[lesson] = required.get(lesson, -1) & allowed
         for lesson, (_, room) in enumerate(school.given):
-            if room is not None and school.lessons[lesson].pinned:
+            if room is not None and lesson in self.pinned:
                 required[lesson] = required.get(lesson, -1) & 1 << room
         return [
             required[i] & self._seating(lesson.students) if i in required else None
@@ -90,20 +133,20 @@ class Choices:
 
     def _starts(self) -> list[int]:
         school = self.school
-        starts = [self.fitting(lesson.periods) for lesson in school.lessons]
+        starts = [self.fitting(1)] * len(school.lessons)
 
         def close(lesson: int, slots: int) -> None:
             for step in range(school.lessons[lesson].periods):
                 starts[lesson] &= ~(slots >> step)
 
-        for rule in self.hard:
-            if rule.kind == "Allowed starts":
-                allowed = bits(rule.timeslots)
-                for lesson in lessons_under(school, rule):
-                    starts[lesson] &= allowed
-            elif closed := bits(closed_by(school, rule)):
-                for lesson in lessons_under(school, rule):
-                    close(lesson, closed)
+        for term in self.hard(Starts):
+            allowed = bits(term.allowed)
+            for lesson in term.lessons:
+                starts[lesson] &= allowed
+        for times in self.hard(Times):
+            closed = bits(times.closed)
+            for lesson in times.lessons:
+                close(lesson, closed)
 
         @cache
         def all_closed(rooms: int) -> int:
@@ -115,6 +158,10 @@ class Choices:
         for index, (start, _) in enumerate(school.given):
             if rooms := self.rooms[index]:
                 close(index, all_closed(rooms))
-            if start is not None and school.lessons[index].pinned:
+            if start is not None and index in self.pinned:
                 starts[index] &= 1 << start
         return starts
+
+
+def _is_even(frame: Frame) -> bool:
+    return len({(bound.least, bound.most) for bound in frame}) == 1

@@ -1,22 +1,57 @@
-"""Lessons that cannot be spread, or brought together, as a rule demands."""
+"""Lessons that cannot be spread, or brought together, as a term demands."""
 
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from itertools import islice
 
 from overnight.models.timetable.impossible.choices import Choices
 from overnight.models.timetable.impossible.crowding import crowding, some
+from overnight.models.timetable.terms import (
+    Clash,
+    Lessons,
+    Load,
+    Measure,
+    Pair,
+    Relation,
+    Term,
+    Window,
+)
 from overnight.models.timetable.words import counted, listed
+
+_Argument = Callable[[Choices, Sequence[int], int], Iterator[str]]
 
 
 def contradictory_sets(choices: Choices) -> Iterator[str]:
-    for rule in choices.hard:
-        if argument := _ARGUMENTS.get(rule.kind):
-            for lessons in rule.lesson_sets:
-                if all(choices.starts[lesson] for lesson in lessons):
-                    yield from islice(argument(choices, lessons, rule.limit), 1)
+    for argument, lessons, limit in _arguments(choices):
+        if lessons and all(choices.starts[lesson] for lesson in lessons):
+            yield from islice(argument(choices, lessons, limit), 1)
+
+
+def _arguments(choices: Choices) -> Iterator[tuple[_Argument, Lessons, int]]:
+    school = choices.school
+    by_relation = {
+        (Relation.MIN_APART, school.day_numbers): _days_between,
+        (Relation.SAME, school.day_numbers): _same_day,
+        (Relation.SAME, school.slot_numbers): _same_start,
+    }
+    for pair in choices.hard(Pair):
+        if pair.second is None and (argument := by_relation.get((pair.relation, pair.scale))):
+            yield argument, pair.first, pair.limit
+    for load in choices.hard(Load):
+        if choices.is_daily(load.frame):
+            yield _lessons_per_day, load.lessons, load.frame[0].most
+    for window in choices.hard(Window):
+        counts_days = window.measure is Measure.ANY and not window.unless_empty
+        if counts_days and not _is_personal(window) and choices.is_overall(window.frame):
+            yield _days_taught, window.lessons, window.frame[0].least
+    yield from ((_apart, x.lessons, 0) for x in choices.hard(Clash) if not _is_personal(x))
+
+
+def _is_personal(term: Term) -> bool:
+    """People have arguments of their own."""
+    return bool(term.who.teachers or term.who.groups)
 
 
 def _days_between(choices: Choices, lessons: Sequence[int], limit: int) -> Iterator[str]:
@@ -49,17 +84,22 @@ def _apart(choices: Choices, lessons: Sequence[int], limit: int) -> Iterator[str
 def _same_start(choices: Choices, lessons: Sequence[int], limit: int) -> Iterator[str]:
     school, common = choices.school, -1
     found = [school.lessons[lesson] for lesson in lessons]
-    teachers = Counter(school.teachers[t] for lesson in found for t in lesson.teachers)
+    teachers = Counter(
+        school.teachers[teacher]
+        for lesson in found
+        for teacher in lesson.teachers
+        if choices.never_overlap(school.teacher_lessons[teacher])
+    )
     parts = Counter(part for lesson in found for part in lesson.parts)
     most = max(parts.values(), default=0)
-    busiest = school.made_groups.named(part for part, count in parts.items() if count == most)
-    for conflict, counts in (
-        ("Teacher conflict", teachers),
-        ("Student group conflict", Counter(dict.fromkeys(busiest, most))),
-    ):
-        for name, count in counts.most_common(1):
-            if count > 1 and conflict in choices.in_force:
-                yield f"{some(school, lessons)} must start together, but {name} has {count} of them"
+    busiest = school.made_groups.named(
+        part
+        for part, count in parts.items()
+        if count == most > 1 and choices.never_overlap(school.part_lessons[part])
+    )
+    for name, count in (*teachers.most_common(1), *((name, most) for name in busiest)):
+        if count > 1:
+            yield f"{some(school, lessons)} must start together, but {name} has {count} of them"
     for lesson in lessons:
         common &= choices.starts[lesson]
     if not common:
@@ -69,16 +109,6 @@ def _same_start(choices: Choices, lessons: Sequence[int], limit: int) -> Iterato
 def _same_day(choices: Choices, lessons: Sequence[int], limit: int) -> Iterator[str]:
     if not any(all(day & choices.starts[lesson] for lesson in lessons) for day in choices.days):
         yield f"{some(choices.school, lessons)} must share a day, but no day suits them all"
-
-
-_ARGUMENTS = {
-    "Min days between": _days_between,
-    "Max lessons per day": _lessons_per_day,
-    "Min days taught": _days_taught,
-    "Not overlapping": _apart,
-    "Same start": _same_start,
-    "Same day": _same_day,
-}
 
 
 def _course(choices: Choices, lessons: Sequence[int]) -> str:

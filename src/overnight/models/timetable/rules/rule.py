@@ -83,13 +83,5 @@ class Rule:
         """Why it is about nothing, and so must be a mistake."""
         return ""
 
-    def __getattr__(self, name: str) -> Any:
-        """For the solver's layout and the proofs, until they read terms."""
-        absent = dict.fromkeys(("teachers", "groups", "rooms", "lessons", "lesson_sets"), ())
-        found = absent | {"kind": self.name, "limit": 0, "timeslots": frozenset()}
-        if name not in found:
-            raise AttributeError(name)
-        return found[name]
-
     def why_loose(self, school: School) -> Loose | None:
         return None

@@ -81,8 +81,6 @@ class SchoolRule(Protocol):
 
     def priced(self, school: School) -> Iterable[Priced]: ...
 
-    def __getattr__(self, name: str) -> Any: ...
-
 
 @dataclass(frozen=True, eq=False)
 class School:

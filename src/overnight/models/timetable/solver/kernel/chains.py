@@ -4,10 +4,11 @@ With nothing in the way that is a plain change; with one lesson, a swap; with mo
 """
 
 from overnight.models.timetable.solver.kernel.compiler import inlined
-from overnight.models.timetable.solver.kernel.links import SAME_DAY, stop_of
+from overnight.models.timetable.solver.kernel.links import SAME
 from overnight.models.timetable.solver.kernel.moves import add_step
 from overnight.models.timetable.solver.kernel.random_numbers import below
 from overnight.models.timetable.solver.kernel.state import HARD, NONE, State
+from overnight.models.timetable.solver.kernel.tracks import stop_of
 
 # Of a hundred moves, those that change only the room, and all that change the room.
 _ROOM_ONLY = 10
@@ -74,7 +75,8 @@ def extend_move(s: State, longest: int) -> bool:
                     return False
         for row in range(lesson.links_from, lesson.ties_to if shift else 0):
             link = s.links[row]
-            if link.kind == SAME_DAY and s.slots[step.start].day == s.slots[step.old_start].day:
+            was = s.numbers[link.scale + step.old_start]
+            if link.kind == SAME and s.numbers[link.scale + step.start] == was:
                 continue
             if not _pull(s, link.other, shift, NONE, longest):
                 return False

@@ -12,6 +12,7 @@ same code runs as Python.
 
 from __future__ import annotations
 
+import copy
 import hashlib
 import operator
 from collections.abc import Callable, Mapping
@@ -20,9 +21,10 @@ from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
+from llvmlite import binding as llvm
 from llvmlite import ir
 from numba import extending, types
-from numba.core import imputils
+from numba.core import codegen, compiler, imputils
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -34,15 +36,59 @@ _VERSION = hashlib.sha256(_SOURCES + bytes(_CHECKED)).hexdigest()[:12]
 _OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
 
 
+class _InnerCode(codegen.JITCodeLibrary):
+    """A function that is only ever linked into its callers.
+
+    Numba would optimize it, with all that it calls, and make machine code that nothing runs.
+    """
+
+    def _optimize_final_module(self) -> None:
+        pass
+
+    def _finalize_final_module(self) -> None:
+        self._finalized = True
+
+    def get_pointer_to_function(self, name: str) -> int:
+        return 0
+
+
+class _EntryCode(codegen.JITCodeLibrary):
+    """Optimized once, not twice, and for loops that are too short to unroll or vectorize."""
+
+    def _optimize_final_module(self) -> None:
+        tuning = llvm.create_pipeline_tuning_options(speed_level=3)
+        tuning.loop_unrolling = tuning.loop_vectorization = tuning.loop_interleaving = False
+        builder = llvm.create_pass_builder(self._codegen._tm, tuning)
+        builder.getModulePassManager().run(self._final_module, builder)
+
+
+class _InnerCompiler(compiler.Compiler):
+    def __init__(self, typing: Any, target: Any, _: Any, *rest: Any) -> None:
+        generator = copy.copy(target.codegen())
+        # There is no machine code to hand an environment to, and the kernel needs none.
+        generator.set_env = lambda *_: None
+        super().__init__(typing, target, _InnerCode(generator, "inner"), *rest)
+
+
+class _EntryCompiler(compiler.Compiler):
+    def __init__(self, typing: Any, target: Any, _: Any, *rest: Any) -> None:
+        code = _EntryCode(target.codegen(), "entry")
+        code.enable_object_caching()
+        super().__init__(typing, target, code, *rest)
+
+
+_INNER = {"no_cpython_wrapper": True, "pipeline_class": _InnerCompiler, **_OPTIONS}
+_ENTRY = {"nogil": True, "pipeline_class": _EntryCompiler, **_OPTIONS}
+
+
 def compiled(function: F) -> F:
     """A function for other compiled functions to call."""
-    return cast(F, _once(numba.njit(function, no_cpython_wrapper=True, **_OPTIONS)))
+    return cast(F, _once(numba.njit(function, **_INNER)))
 
 
 def inlined(function: F) -> F:
     """The same, for a small one in the innermost loops."""
-    options = {"no_cpython_wrapper": True, "forceinline": True, **_OPTIONS}
-    return cast(F, _once(numba.njit(function, **options)))
+    return cast(F, _once(numba.njit(function, forceinline=True, **_INNER)))
 
 
 def _once(dispatcher: Any) -> Any:
@@ -59,9 +105,9 @@ def _once(dispatcher: Any) -> Any:
 def entry(function: F) -> F:
     """A function for Python to call, kept on disk once it is compiled."""
     try:
-        return cast(F, numba.njit(function, cache=True, nogil=True, **_OPTIONS))
+        return cast(F, numba.njit(function, cache=True, **_ENTRY))
     except RuntimeError:  # Neither the package's folder nor the user's cache can be written.
-        return cast(F, numba.njit(function, nogil=True, **_OPTIONS))
+        return cast(F, numba.njit(function, **_ENTRY))
 
 
 class _TableType(types.Type):

@@ -5,16 +5,13 @@ they wait in their turn. A lesson gains weight whenever it finds no free start, 
 to stay put while easy ones move around them, as in guided ejection search for vehicle routing.
 """
 
-from overnight.models.timetable.solver.kernel.compiler import compiled, entry, inlined
-from overnight.models.timetable.solver.kernel.conflicts import (
-    BLOCKED,
-    PLANNED_ROOM_WEIGHT,
-    find_clashes,
-    find_excesses,
-)
-from overnight.models.timetable.solver.kernel.moves import enter, own_cost
+from overnight.models.timetable.solver.kernel.compiler import entry, inlined
+from overnight.models.timetable.solver.kernel.conflicts import BLOCKED, find_clashes, undo_trial
+from overnight.models.timetable.solver.kernel.moves import own_cost
 from overnight.models.timetable.solver.kernel.random_numbers import below
-from overnight.models.timetable.solver.kernel.state import HARD, NONE, State
+from overnight.models.timetable.solver.kernel.repairs import place_on_trial
+from overnight.models.timetable.solver.kernel.room_choice import PLANNED_ROOM_WEIGHT, pick_room
+from overnight.models.timetable.solver.kernel.state import HARD, NONE, Option, State
 
 # A bundle's first weight, and what each failure adds.
 UNIT = 256
@@ -36,8 +33,7 @@ def eject(s: State, turns: int, fewest: int, candidates: int, noise: float) -> N
         now.turns += 1
         at = _next_in_line(s, candidates)
         leader = s.waiting[at].value
-        start = _cheapest_start(s, leader, noise if below(s, _LOUD_ONE_IN) else _LOUD_NOISE)
-        if start == NONE:
+        if not _place_cheapest(s, leader, noise if below(s, _LOUD_ONE_IN) else _LOUD_NOISE):
             # Enough to let it leave its planned room, and too little to take every turn.
             s.bundles[leader].weight = PLANNED_ROOM_WEIGHT
             continue
@@ -46,12 +42,8 @@ def eject(s: State, turns: int, fewest: int, candidates: int, noise: float) -> N
         if now.conflicts:
             s.bundles[leader].weight += UNIT
         for row in range(now.conflicts):
-            ejected = s.conflicts[row].value
-            s.bundles[ejected].left = s.lessons[ejected].start
-            _set_bundle(s, ejected, NONE)
-            s.waiting[now.waiting].value = ejected
+            s.waiting[now.waiting].value = s.conflicts[row].value
             now.waiting += 1
-        _set_bundle(s, leader, start)
 
 
 @inlined
@@ -75,73 +67,60 @@ def place_waiting(s: State) -> None:
         leader = s.waiting[at].value
         bundle = s.bundles[leader]
         if bundle.left != NONE:
-            find_clashes(s, leader, bundle.left, 0)
-            find_excesses(s, leader, bundle.left, 0)
+            place_on_trial(s, leader, bundle.left, 0)
             if s.now.price == 0:
-                _set_bundle(s, leader, bundle.left)
                 continue
+            undo_trial(s)
         s.waiting[s.now.waiting].value = leader
         s.now.waiting += 1
 
 
 @inlined
-def _cheapest_start(s: State, leader: int, noise: float) -> int:
-    """Leaves that start's conflicts in `conflicts`, and its rooms in each member's `picked`."""
-    bundle = s.bundles[leader]
+def _place_cheapest(s: State, leader: int, noise: float) -> bool:
+    """Place a bundle, and leave what it ejected in `conflicts`. False if every start is blocked."""
+    now, bundle = s.now, s.bundles[leader]
     count = bundle.starts_to - bundle.starts_from
+    now.placing, now.lifted = leader, 0
     for at in range(count):
-        start = s.numbers[bundle.starts_from + at]
-        find_clashes(s, leader, start, BLOCKED - 1)
-        s.prices[at].value = s.now.price
-        if s.now.price < BLOCKED:
-            s.prices[at].value += _tie_break(s, leader, start, noise)
-    best, lowest, seed = NONE, BLOCKED, s.now.random
-    # Limits are dear to check, so starts are tried in the order of their price without them.
-    while True:
+        _estimate(s, leader, s.numbers[bundle.starts_from + at], s.options[at], noise)
+    best, lowest, seed, standing = NONE, BLOCKED, now.random, False
+    # A trial is dear, so starts get one in the order of their estimates, which are seldom too high.
+    while count:
         least = 0
         for at in range(1, count):
-            if s.prices[at].value < s.prices[least].value:
+            if s.options[at].rank < s.options[least].rank:
                 least = at
-        if count == 0 or s.prices[least].value >= lowest:
+        option = s.options[least]
+        if option.rank >= lowest:
             break
-        start, price = s.numbers[bundle.starts_from + least], s.prices[least].value
-        s.prices[least].value = BLOCKED
-        before = s.now.random
-        find_clashes(s, leader, start, BLOCKED - 1)
-        price -= s.now.price
-        find_excesses(s, leader, start, lowest - price)
-        if price + s.now.price < lowest:
-            best, lowest, seed = start, price + s.now.price, before
-    if best != NONE:
-        # The same random numbers find the same conflicts again.
-        after, s.now.random = s.now.random, seed
-        find_clashes(s, leader, best, BLOCKED - 1)
-        find_excesses(s, leader, best, BLOCKED - 1)
-        s.now.random = after
-    return best if s.now.price < BLOCKED else NONE
+        undo_trial(s)
+        start, before = s.numbers[bundle.starts_from + least], now.random
+        option.rank = BLOCKED
+        place_on_trial(s, leader, start, (lowest - option.extra) * 1024 // option.factor - 1)
+        standing = now.price < (lowest - option.extra) * 1024 // option.factor
+        if standing:
+            best, lowest, seed = start, now.price * option.factor // 1024 + option.extra, before
+    if not standing:
+        undo_trial(s)
+        if best != NONE:
+            # The same random numbers find the same conflicts again.
+            after, now.random = now.random, seed
+            place_on_trial(s, leader, best, BLOCKED - 1)
+            now.random = after
+    return best != NONE
 
 
 @inlined
-def _tie_break(s: State, leader: int, start: int, noise: float) -> int:
-    """Tells apart starts of equal price: by chance, by soft costs, and against going back."""
-    bundle = s.bundles[leader]
-    price = below(s, UNIT // 2)
-    if s.now.price:
-        price += int(s.now.price * noise) * below(s, 1024) // 1024
-        if start == bundle.left:
-            price += s.now.price
-    elif own_cost(s, leader, start, bundle.picked) % HARD:
-        price += UNIT // 2
-    return price
-
-
-@compiled
-def _set_bundle(s: State, leader: int, first: int) -> None:
+def _estimate(s: State, leader: int, first: int, option: Option, noise: float) -> None:
+    """Price a start by its clashes and rooms. Chance, soft costs and not going back break ties."""
+    find_clashes(s, leader, first)
     index = leader
-    while index != NONE:
-        lesson, bundle = s.lessons[index], s.bundles[index]
-        enter(s, index, lesson.start, lesson.room, -1, False)
-        lesson.start = NONE if first == NONE else first + bundle.offset
-        lesson.room = NONE if first == NONE else bundle.picked
-        enter(s, index, lesson.start, lesson.room, 1, False)
-        index = bundle.next
+    while index != NONE and s.now.price < BLOCKED:
+        pick_room(s, index, first + s.bundles[index].offset)
+        index = s.bundles[index].next
+    bundle, price = s.bundles[leader], s.now.price
+    option.factor = 1024 + int(noise * below(s, 1024)) + (1024 if first == bundle.left else 0)
+    option.extra = below(s, UNIT // 2)
+    if price == 0 and own_cost(s, leader, first, bundle.picked) % HARD:
+        option.extra += UNIT // 2
+    option.rank = price * option.factor // 1024 + option.extra if price < BLOCKED else BLOCKED

@@ -1,96 +1,108 @@
-"""Whether a half-made week can still be finished within a person's hard limits.
+"""Whether a half-made week can still be finished within a track's hard limits.
 
-A gap in a partial timetable is no fault while there are lessons left to fill it. So this counts the
-periods that the week would need, and compares them with the periods that the person has.
+A gap or a short day is no fault while there are lessons left to fill it. So this counts the periods
+that the week still needs, and compares them with the periods that wait. It never counts too many,
+and it counts some whenever a limit is broken, so it is exact once the last lesson is placed.
+
+Limits on whole days are counted jointly, the narrowest first, since one period can meet several:
+it may fill a gap and lengthen a short day. Any other limit is counted by itself.
 """
 
-from overnight.models.timetable.solver.kernel.compiler import compiled, count_bits
+from overnight.models.timetable.solver.kernel.compiler import compiled, count_bits, inlined
 from overnight.models.timetable.solver.kernel.limits import (
-    BUSY_PERIODS,
-    MAX_DAYS_PER_WEEK,
-    MAX_GAPS_PER_WEEK,
-    MIN_DAYS_PER_WEEK,
+    ANY,
+    BUSY,
+    GAPS,
+    faults,
     gaps,
-    isolated,
-    overrun,
+    lead,
+    measure,
     positive,
-    wait,
 )
-from overnight.models.timetable.solver.kernel.state import HARD, NONE, State
+from overnight.models.timetable.solver.kernel.state import Need, State
 
 
 @compiled
-def excess_periods(s: State, track: int, kept_day: int) -> int:
-    """How many periods too many `trial_week` needs. For a whole week, 0 means all is well.
-
-    `kept_day` is not one of the days that might be emptied.
-    """
-    bounds = s.bounds[track]
-    placed = needed = open_gaps = late_days = days = excess = lone = 0
-    lightest = 64
+def missing_periods(s: State, track: int) -> int:
+    """How many periods the track lacks to finish its week, or has too many on some days."""
+    outlook = s.outlooks[track]
+    needed = excess = 0
     for day in range(s.now.days):
-        busy = s.trial_week[day].value
+        rule, plan = s.day_rules[outlook.day_rules + day], s.plans[day]
+        busy = s.days[track * s.now.days + day].busy
+        plan.loose = plan.gaps = plan.lead = 0
         if not busy:
+            plan.periods = rule.if_empty
+            needed += rule.if_empty
             continue
-        closed = s.days[track * s.now.days + day].closed
-        periods, day_gaps = count_bits(busy), gaps(busy, closed)
-        late = 0 if bounds.late_days == NONE else wait(busy, closed)
-        to_fill = positive(day_gaps - bounds.day_gaps)
-        least = periods + late + to_fill
-        extra = positive(bounds.min_periods - least)
-        left = positive(day_gaps - to_fill - extra)
-        late_days += late > 0 and (least > bounds.min_periods or left > 0)
-        placed += periods
-        needed += least + extra
-        open_gaps += left
-        days += 1
-        if bounds.week_gaps < day_gaps - to_fill:
-            least += day_gaps - to_fill - bounds.week_gaps
-        excess += positive(least - (late > 0 and bounds.late_days > 0) - bounds.max_periods)
-        if periods > bounds.in_a_row:
-            excess += overrun(busy, s.joins[day], bounds.in_a_row)
-        lone += isolated(busy) if bounds.no_isolated else 0
-        if day != kept_day and periods < lightest:
-            lightest = periods
-    needed += positive(open_gaps - bounds.week_gaps)
-    needed -= late_days if late_days < bounds.late_days else positive(bounds.late_days)
-    needed += positive(bounds.min_days - days) * (bounds.min_periods if bounds.min_periods else 1)
-    needed += positive(placed + (lone + 1) // 2 - needed)
-    if days > bounds.max_days:
-        excess += lightest + 64 * (days - bounds.max_days - 1)
-    if bounds.windows:
-        excess += _window_excess(s, track, kept_day, bounds.periods - placed)
-    return excess + positive(needed - bounds.periods)
+        free = ~busy & ~s.days[track * s.now.days + day].closed
+        late = lead(busy, free)
+        # One early period ends a late start, and turns the rest of the wait into gaps.
+        too_late = late > rule.max_lead
+        day_gaps = gaps(busy, free) + positive(late - rule.max_lead - 1)
+        filled = positive(day_gaps - rule.max_gaps)
+        least = count_bits(busy) + too_late + filled
+        spare = positive(rule.min_periods - least)
+        plan.periods = least + spare
+        plan.gaps = positive(day_gaps - filled - spare)
+        if not spare and not (too_late and rule.max_gaps):
+            plan.lead = rule.max_lead if too_late else late
+        needed += too_late + filled + spare
+        excess += positive(least + spare - rule.max_periods)
+    for row in range(outlook.needs_from, outlook.joint_to):
+        more, too_many = _plan(s, track, s.needs[row])
+        needed += more
+        excess += too_many
+    alone = most_alone = 0
+    for row in range(outlook.joint_to, outlook.needs_to):
+        need = s.needs[row]
+        more = (faults(s, track, s.limits[need.limit], True) + need.mended - 1) // need.mended
+        alone = alone + more if need.adds else more
+        most_alone = alone if alone > most_alone else most_alone
+    return excess + positive(needed - outlook.unplaced) + positive(most_alone - outlook.unplaced)
 
 
-@compiled
-def _window_excess(s: State, track: int, kept_day: int, unplaced: int) -> int:
-    """The same for the limits on one day or one week. Those that do not overlap add up."""
-    excess = needed = most_needed = reached = 0
-    for row in range(s.tracks[track].limits_from, s.tracks[track].limits_to):
-        window = s.limits[row]
-        whole = window.day_to - window.day_from == s.now.days and window.kind != BUSY_PERIODS
-        if window.weight < HARD or whole:
-            continue
-        periods = days = open_gaps = 0
-        lightest = 64
-        for day in range(window.day_from, window.day_to):
-            busy = s.trial_week[day].value
-            periods += count_bits(busy & window.mask)
-            open_gaps += gaps(busy, s.days[track * s.now.days + day].closed)
-            days += busy != 0
-            if busy and day != kept_day and count_bits(busy) < lightest:
-                lightest = count_bits(busy)
-        needed = needed if window.day_from >= reached else 0
-        reached = window.day_to
-        if window.kind == BUSY_PERIODS:
-            excess += positive(periods - window.limit)
-            needed += positive(window.least - periods)
-        elif window.kind == MAX_GAPS_PER_WEEK:
-            needed += positive(open_gaps - window.limit)
-        elif window.kind == MIN_DAYS_PER_WEEK:
-            needed += positive(window.limit - days)
-        elif window.kind == MAX_DAYS_PER_WEEK and days > window.limit:
-            excess += lightest + 64 * (days - window.limit - 1)
-        most_needed = needed if needed > most_needed else most_needed
-    return excess + positive(most_needed - unplaced)
+@inlined
+def _plan(s: State, track: int, need: Need) -> tuple[int, int]:
+    """Add what a limit on several days needs to their plans. Returns that, and any excess.
+
+    It goes to the first of the days: every later limit covers all of them or none.
+    """
+    limit = s.limits[need.limit]
+    # What a `SPARED` limit allows on each day.
+    most_lead = s.limits[limit.parts_from].most if limit.measure > GAPS else 0
+    periods = placed = loose = open_gaps = late_days = pieces = used = 0
+    joined = False
+    for row in range(need.parts_from, need.parts_to):
+        part = s.parts[row]
+        plan = s.plans[part.day]
+        used = 0 if part.first else used
+        pieces += (plan.periods > 0) & (used == 0)
+        used += plan.periods
+        joined |= part.first == 0
+        periods += plan.periods + plan.loose
+        placed += count_bits(s.days[track * s.now.days + part.day].busy)
+        loose += plan.loose
+        open_gaps += plan.gaps
+        late_days += plan.lead > most_lead
+    first = s.plans[s.parts[need.parts_from].day]
+    if limit.measure == ANY:
+        more = positive((limit.least - pieces) * need.day_periods - loose)
+        first.loose += more
+        return more, 0
+    if limit.measure > GAPS:
+        more = positive(late_days - limit.size - loose)
+        first.periods += more
+        return more, 0
+    if limit.measure == BUSY:
+        more = positive(limit.least - periods) if periods else limit.if_empty
+    elif joined:
+        more = positive(measure(s, track, limit) - limit.most - (periods - placed))
+    else:
+        more = positive(open_gaps - limit.most)
+    if limit.measure == GAPS and not joined:
+        first.periods += more
+    else:
+        first.loose += more
+    first.gaps -= more if more < open_gaps else open_gaps
+    return more, positive(periods - limit.most) if limit.measure == BUSY else 0

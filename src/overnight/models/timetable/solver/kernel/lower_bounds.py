@@ -4,7 +4,7 @@ Each gives a number that the tracks' true delta cannot be below, so neither chan
 """
 
 from overnight.models.timetable.solver.kernel.compiler import count_bits, inlined
-from overnight.models.timetable.solver.kernel.limits import limits_cost
+from overnight.models.timetable.solver.kernel.limits import limits_delta
 from overnight.models.timetable.solver.kernel.state import HARD, State
 
 
@@ -15,7 +15,7 @@ def rough_bound(s: State) -> int:
     for at in range(s.now.steps):
         lesson = s.lessons[s.steps[at].lesson]
         saved += lesson.most_saved
-        if s.steps[at].start != s.steps[at].old_start:
+        if s.steps[at].start != s.steps[at].old_start or lesson.zoned:
             for row in range(lesson.tracks_from, lesson.tracks_to):
                 saved += s.tracks[s.numbers[row]].cost
     return -saved
@@ -29,6 +29,8 @@ def close_bound(s: State) -> int:
     """
     one, other = s.steps[0].old_start, s.steps[0].start
     delta = 0
+    s.now.visit += 1
+    s.now.touched = 0
     for at in range(s.now.steps):
         step = s.steps[at]
         lesson = s.lessons[step.lesson]
@@ -49,11 +51,11 @@ def close_bound(s: State) -> int:
             left.busy ^= old.bit
             pairs = count_bits(entered.busy & new.near) - count_bits(left.busy & old.near)
             delta += track.follow * pairs
-            if track.limits_from != track.limits_to:
+            if track.limited:
                 entered.busy ^= new.bit
                 left.lessons -= 1
                 entered.lessons += 1
-                delta += limits_cost(s, number) - track.cost
+                delta += limits_delta(s, number, step.old_start, step.start)
                 entered.busy ^= new.bit
                 left.lessons += 1
                 entered.lessons -= 1

@@ -1,12 +1,12 @@
 """Tries a move, which is a few lessons' new places in `steps`, and keeps it or takes it back."""
 
 from overnight.models.timetable.solver.kernel.compiler import compiled, inlined
-from overnight.models.timetable.solver.kernel.limits import limits_cost
-from overnight.models.timetable.solver.kernel.links import links_cost, stop_of
+from overnight.models.timetable.solver.kernel.limits import limits_delta
+from overnight.models.timetable.solver.kernel.links import links_cost
 from overnight.models.timetable.solver.kernel.lower_bounds import close_bound, rough_bound
 from overnight.models.timetable.solver.kernel.rooms import change_room, room_cost
 from overnight.models.timetable.solver.kernel.state import HARD, HARD_BITS, NONE, State
-from overnight.models.timetable.solver.kernel.tracks import follow, occupy
+from overnight.models.timetable.solver.kernel.tracks import follow, occupy, stop_of
 
 
 @inlined
@@ -23,7 +23,7 @@ def add_step(s: State, index: int, start: int, room: int) -> None:
 
 @inlined
 def own_cost(s: State, index: int, start: int, room: int) -> int:
-    """What a place costs a lesson through its times, its room, its links and `Moved lessons`."""
+    """What a place costs a lesson through its times, its room, its links and having moved."""
     if start == NONE:
         return 0
     lesson = s.lessons[index]
@@ -107,17 +107,14 @@ def _shift_tracks(s: State) -> int:
         room_only = step.start == step.old_start
         delta += enter(s, step.lesson, step.old_start, step.old_room, -1, room_only)
         delta += enter(s, step.lesson, step.start, step.room, 1, room_only)
-        if not room_only:
-            for row in range(s.lessons[step.lesson].tracks_from, s.lessons[step.lesson].tracks_to):
-                track = s.tracks[s.numbers[row]]
-                if track.limits_from != track.limits_to and track.mark != now.stamp:
-                    track.mark = now.stamp
-                    s.touched[now.touched].value = s.numbers[row]
-                    now.touched += 1
-    for at in range(now.touched):
-        track = s.tracks[s.touched[at].value]
-        track.trial = limits_cost(s, s.touched[at].value)
-        delta += track.trial - track.cost
+    now.visit += 1
+    for at in range(now.steps):
+        step = s.steps[at]
+        lesson = s.lessons[step.lesson]
+        if step.start != step.old_start or lesson.zoned:
+            for row in range(lesson.tracks_from, lesson.tracks_to):
+                if s.tracks[s.numbers[row]].limited:
+                    delta += limits_delta(s, s.numbers[row], step.old_start, step.start)
     return delta
 
 
@@ -125,8 +122,10 @@ def _shift_tracks(s: State) -> int:
 def _keep(s: State) -> None:
     now = s.now
     for at in range(now.touched):
-        track = s.tracks[s.touched[at].value]
-        track.cost = track.trial
+        track = s.tracks[s.touched[at].track]
+        limit = s.limit_costs[track.limit_costs + s.touched[at].limit]
+        track.cost += limit.trial - limit.cost
+        limit.cost = limit.trial
     for at in range(now.steps):
         if not s.lessons[s.steps[at].lesson].unsaved:
             s.lessons[s.steps[at].lesson].unsaved = 1

@@ -1,30 +1,39 @@
-"""The cost of a lesson's room, and the delta of the rules that keep lessons in one room."""
+"""The cost of a lesson's room, and of the sets of lessons that should share few rooms."""
 
 from overnight.models.timetable.solver.kernel.compiler import compiled, inlined
-from overnight.models.timetable.solver.kernel.state import NONE, State
+from overnight.models.timetable.solver.kernel.state import NONE, RoomSet, State
 
 
 @inlined
 def room_cost(s: State, index: int, start: int, stop: int, room: int) -> int:
-    """`Allowed rooms`, `Home rooms`, `Room capacity` and the room's own times."""
     lesson = s.lessons[index]
     cost = lesson.elsewhere
     for row in range(lesson.room_costs_from, lesson.room_costs_to):
         if s.room_costs[row].room == room:
-            cost = s.room_costs[row].cost
+            cost = s.room_costs[row].cost + _by_slot(s, s.room_costs[row].slot_costs, start, stop)
             break
     if room != NONE:
         unseated = lesson.students - s.rooms[room].capacity
         cost += unseated * s.now.seat_weight if unseated > 0 else 0
-        if s.rooms[room].slot_costs:
-            for slot in range(start, stop):
-                cost += s.costs[s.rooms[room].slot_costs + slot]
+        cost += _by_slot(s, s.rooms[room].slot_costs, start, stop)
     return cost
+
+
+@inlined
+def _by_slot(s: State, costs: int, start: int, stop: int) -> int:
+    """The rows of `costs` from there on are running totals."""
+    return s.costs[costs + stop] - s.costs[costs + start] if costs else 0
+
+
+@inlined
+def is_full(shared: RoomSet) -> bool:
+    """Whether one more room would be one too many."""
+    return shared.tallies_to - shared.tallies_from >= shared.most
 
 
 @compiled
 def change_room(s: State, lesson: int, old: int, new: int) -> int:
-    """The delta of `Teacher room stability` and `One room per course`, as a lesson changes room."""
+    """The delta of a lesson's room sets, as it changes room."""
     delta = 0
     for row in range(s.lessons[lesson].sets_from, s.lessons[lesson].sets_to):
         shared = s.room_sets[s.numbers[row]]
@@ -37,8 +46,8 @@ def change_room(s: State, lesson: int, old: int, new: int) -> int:
             shared.housed -= 1
             tally.count -= 1
             if tally.count == 0:
-                delta -= shared.room_weight if shared.housed else 0
                 shared.tallies_to -= 1
+                delta -= shared.room_weight if is_full(shared) else 0
                 tally.room = s.tallies[shared.tallies_to].room
                 tally.count = s.tallies[shared.tallies_to].count
         if new != NONE:
@@ -47,7 +56,7 @@ def change_room(s: State, lesson: int, old: int, new: int) -> int:
                 at += 1
             tally = s.tallies[at]
             if at == shared.tallies_to:
-                delta += shared.room_weight if shared.housed else 0
+                delta += shared.room_weight if is_full(shared) else 0
                 shared.tallies_to += 1
                 tally.room = new
                 tally.count = 0

@@ -48,6 +48,8 @@ class Lesson:
     length: Int
     # Whether masks tell all about its tracks, so that `close_bound` can judge its moves.
     simple: Int
+    # Whether some limit on its tracks depends on its room.
+    zoned: Int
     # Equal to `now.stamp` while the lesson is part of the move being built.
     mark: Long
     # Rows of `numbers`. The tracks that allow no clash come first, up to `exclusive_to`.
@@ -94,12 +96,10 @@ class Track:
 
     clash: Long
     follow: Long
-    limits_from: Int
-    limits_to: Int
-    # What its limits cost, now and after the move on trial.
+    # What all its limits cost. Limit n's own cost is row `limit_costs + n` of that table.
     cost: Long
-    trial: Long
-    mark: Long
+    limit_costs: Int
+    limited: Int
     # Rows of `numbers`.
     members_from: Int
     members_to: Int
@@ -119,25 +119,69 @@ class Day:
     """One track on one day, with a bit for each period."""
 
     busy: Long
+    # The periods that are no gaps.
     closed: Long
-    lessons: Long
+    lessons: Int
+    # Rows of `numbers`: the limits that this day bears on. Those up to `upper_to` are hard, and
+    # have an upper bound that placing more lessons cannot bring back within reach.
+    limits_from: Int
+    upper_to: Int
+    limits_to: Int
 
 
 class Limit:
-    kind: Int
-    limit: Int
-    # The days that it is about. `BUSY_PERIODS` counts those in `mask`, and wants `least` or more.
-    day_from: Int
-    day_to: Int
+    """Bounds on a measure of a track, summed over some pieces of the week. Tracks share limits."""
+
+    measure: Int
+    # Rows of `parts`. For `SPARED`, rows of `limits`.
+    parts_from: Int
+    parts_to: Int
     least: Int
-    mask: Long
+    most: Int
+    # Its faults while its pieces hold no lesson.
+    if_empty: Int
+    # The longest `RUN`, the shortest gap for `TRAVEL`, or how many faults are `SPARED`.
+    size: Int
+    # Where each room's zone and each timeslot's place on a scale begin in `numbers`.
+    zones: Int
+    scale: Int
     weight: Long
+
+
+class Part:
+    """The periods of a piece that lie in one day."""
+
+    # How many tracks after the limit's own it is read from, and rows of `days` after that one's.
+    track: Int
+    day: Int
+    # The day's first timeslot.
+    slot: Int
+    # Whether it begins a piece.
+    first: Int
+    mask: Long
+
+
+class LimitCost:
+    """What a limit costs one track, now and after the move on trial."""
+
+    cost: Long
+    trial: Long
+    mark: Long
+
+
+class Touched:
+    track: Int
+    limit: Int
 
 
 class Link:
     other: Int
     kind: Int
+    # Whether the relation runs from the other lesson to this one.
+    reversed: Int
     limit: Int
+    # Where each timeslot's place on its scale begins in `numbers`.
+    scale: Int
     weight: Long
 
 
@@ -148,18 +192,26 @@ class Room:
 
 
 class RoomCost:
+    """What one room costs one lesson. `slot_costs` is as a room's, but for this lesson alone."""
+
     room: Int
+    slot_costs: Int
     cost: Long
 
 
 class RoomSet:
-    """Lessons that should share a room. Its `tallies` count them in each room that they use."""
+    """Lessons that should share few rooms. Its `tallies` count them in each room that they use."""
 
+    # The cost of two lessons in different rooms, and of each room beyond `most`.
     pair_weight: Long
     room_weight: Long
+    most: Int
     tallies_from: Int
     tallies_to: Int
     housed: Int
+    # Rows of `numbers`.
+    members_from: Int
+    members_to: Int
 
 
 class Tally:
@@ -201,23 +253,62 @@ class Bundle:
     mark: Long
 
 
-class Bounds:
-    """For the ejection search, a track's hard limits. `periods` is 0 where it has none."""
+class Option:
+    """A start on offer to a bundle. It ranks by `price * factor // 1024 + extra`."""
+
+    rank: Long
+    factor: Long
+    extra: Long
+
+
+class Outlook:
+    """What the look-ahead knows of one track."""
+
+    # Where its days begin in `day_rules`, or NONE if it needs no look-ahead.
+    day_rules: Int
+    # Rows of `needs`. Those up to `joint_to` are counted together with the days' own.
+    needs_from: Int
+    joint_to: Int
+    needs_to: Int
+    # The periods of its lessons that wait.
+    unplaced: Int
+    mark: Long
+
+
+class DayRule:
+    """What a track's hard limits come to on one day."""
+
+    # The fewest periods of a day that has any, and of one that has none yet.
+    min_periods: Int
+    if_empty: Int
+    max_periods: Int
+    max_gaps: Int
+    max_lead: Int
+
+
+class Need:
+    """A hard limit that only more lessons may be able to meet."""
+
+    limit: Int
+    # Joint: the rows of `parts` that are its days, and the fewest periods of a day that is used.
+    parts_from: Int
+    parts_to: Int
+    day_periods: Int
+    # Otherwise: the most faults that one period can mend, and whether the periods that it needs
+    # come on top of those of the need before it.
+    mended: Int
+    adds: Int
+
+
+class DayPlan:
+    """The least that one day of the track in hand will come to."""
 
     periods: Int
-    day_gaps: Int
-    week_gaps: Int
-    min_periods: Int
-    max_periods: Int
-    in_a_row: Int
-    min_days: Int
-    max_days: Int
-    late_days: Int
-    no_isolated: Int
-    max_lessons: Int
-    # Whether it also has hard limits on parts of the cycle, which are read from `limits`.
-    windows: Int
-    mark: Long
+    # More periods, which are needed on this day or on another of the same limit.
+    loose: Int
+    # The gaps and the late start that those periods leave.
+    gaps: Int
+    lead: Int
 
 
 class Now:
@@ -234,13 +325,21 @@ class Now:
     touched: Int
     unsaved: Int
     stamp: Long
+    # A second stamp, for the limits that one sum has counted.
+    visit: Long
     random: Annotated[np.uint64, np.uint64]
     # Moves decided, and those of them that no cheap test could turn down.
     moves: Long
     full_moves: Long
     waiting: Int
+    # The bundle on trial, its conflicts, how many of those are off their tracks, and their weight.
+    placing: Int
     conflicts: Int
+    lifted: Int
     price: Long
+    # How many lessons a repair has `chosen` to eject so far, and their price for each unit mended.
+    chosen: Int
+    rate: Annotated[float, np.float64]
     turns: Long
     # The ejection search treats a cost of this or more as forbidden.
     forbidden: Long
@@ -253,6 +352,8 @@ class State:
     cells: Table[Cell]
     days: Table[Day]
     limits: Table[Limit]
+    parts: Table[Part]
+    limit_costs: Table[LimitCost]
     links: Table[Link]
     rooms: Table[Room]
     room_costs: Table[RoomCost]
@@ -264,14 +365,19 @@ class State:
     # For each day, the periods that run on into the next without a break.
     joins: Table[Long]
     steps: Table[Step]
-    touched: Table[Number]
+    touched: Table[Touched]
     unsaved: Table[Number]
     bundles: Table[Bundle]
-    bounds: Table[Bounds]
+    outlooks: Table[Outlook]
+    day_rules: Table[DayRule]
+    needs: Table[Need]
+    plans: Table[DayPlan]
     waiting: Table[Number]
     conflicts: Table[Number]
-    prices: Table[Number]
-    trial_week: Table[Number]
+    options: Table[Option]
+    # Two scratch lists of lessons. The second begins at `now.lessons`.
+    found: Table[Number]
+    chosen: Table[Number]
     now: Now
 
     def __init__(self, arrays: Mapping[str, NDArray[Any]]) -> None:

@@ -1,7 +1,18 @@
-"""Enters a lesson in a track, and counts the pairs that clash there or follow each other."""
+"""Enters lessons in tracks, counts the pairs that clash or follow there, and finds them again."""
 
-from overnight.models.timetable.solver.kernel.compiler import inlined
-from overnight.models.timetable.solver.kernel.state import State
+from overnight.models.timetable.solver.kernel.compiler import compiled, count_bits, inlined
+from overnight.models.timetable.solver.kernel.state import NONE, State
+
+
+@inlined
+def stop_of(s: State, lesson: int, start: int) -> int:
+    stop, day_to = start + s.lessons[lesson].length, s.slots[start].day_to
+    return stop if stop < day_to else day_to
+
+
+@inlined
+def bits_of(s: State, lesson: int, start: int) -> int:
+    return ((1 << (stop_of(s, lesson, start) - start)) - 1) << s.slots[start].period
 
 
 @inlined
@@ -36,3 +47,30 @@ def follow(s: State, track: int, start: int, stop: int, sign: int) -> int:
     for slot in range(stop, s.slots[stop - 1].after_to):
         pairs += s.cells[row + slot].starts
     return sign * pairs
+
+
+@compiled
+def find_lessons(s: State, track: int, slot: int, bits: int, at: int) -> int:
+    """List a track's lessons in some periods of the day that begins with `slot`.
+
+    They go into `found` from `at` on. Returns where they end.
+    """
+    day, first = s.slots[slot].day, at
+    rest = s.days[track * s.now.days + day].busy & bits
+    while rest:
+        cell = s.cells[track * s.now.slots + slot + count_bits((rest & -rest) - 1)]
+        if cell.count > 1:
+            break
+        if at == first or s.found[at - 1].value != cell.who:
+            s.found[at].value = cell.who
+            at += 1
+        rest &= rest - 1
+    if rest:  # A cell cannot name lessons that overlap.
+        at = first
+        for row in range(s.tracks[track].members_from, s.tracks[track].members_to):
+            member = s.numbers[row]
+            start = s.lessons[member].start
+            if start != NONE and s.slots[start].day == day and bits_of(s, member, start) & bits:
+                s.found[at].value = member
+                at += 1
+    return at

@@ -2,33 +2,40 @@
 
 from __future__ import annotations
 
-from overnight.models.timetable.rules import whole_school
 from overnight.models.timetable.school import School
-from overnight.models.timetable.solver.kernel.state import LONGEST_MOVE, NONE, State
+from overnight.models.timetable.solver.kernel.state import HARD, LONGEST_MOVE, NONE, State
 from overnight.models.timetable.solver.layout.links import lay_out_links
-from overnight.models.timetable.solver.layout.places import lay_out_rooms, lay_out_starts
-from overnight.models.timetable.solver.layout.tables import Tables, cost_of
-from overnight.models.timetable.solver.layout.tracks import lay_out_room_sets, lay_out_tracks
+from overnight.models.timetable.solver.layout.places import (
+    lay_out_room_sets,
+    lay_out_rooms,
+    lay_out_starts,
+)
+from overnight.models.timetable.solver.layout.tables import Tables
+from overnight.models.timetable.solver.layout.tracks import lay_out_tracks
+from overnight.models.timetable.terms import Follow, Stay
 
 
 def lay_out(school: School, seed: int) -> State:
-    tables = Tables()
+    tables = Tables(school.terms)
     _lay_out_week(school, tables)
     _lay_out_lessons(school, tables)
     lay_out_starts(school, tables)
     lay_out_rooms(school, tables)
-    lay_out_tracks(school, tables)
     lay_out_room_sets(school, tables)
-    lay_out_links(school, tables)
+    # Tracks count the lessons that follow each other fastest, but only links can repair them.
+    follows = tables.take(Follow)
+    lay_out_tracks(school, tables, [(term, cost) for term, cost in follows if cost < HARD])
+    lay_out_links(school, tables, [term for term, cost in follows if cost >= HARD])
     count, lessons = len(school.lessons), tables.arrays["lessons"]
     seeks_room = (lessons["any_room_to"] > 0) & (lessons["given_room"] == NONE)
     choice = (lessons["pinned"] == 0) | seeks_room
     tables.fill("movable", choice.nonzero()[0].tolist())
     tables.blank("steps", max(count, LONGEST_MOVE))
-    for name in ("unsaved", "waiting", "conflicts"):
+    for name in ("unsaved", "waiting", "conflicts", "chosen"):
         tables.blank(name, count)
-    tables.blank("prices", len(school.timeslots))
-    tables.blank("trial_week", len(school.days))
+    tables.blank("found", 2 * count)
+    tables.blank("options", len(school.timeslots))
+    tables.blank("plans", len(school.days))
     sizes = (count, len(school.timeslots), len(school.days), choice.sum())
     random = (seed + 1) * 0x9E3779B97F4A7C15 % 2**64
     tables.columns("now", "lessons slots days movable random", [(*sizes, random)])
@@ -56,22 +63,24 @@ def _lay_out_week(school: School, tables: Tables) -> None:
 
 
 def _lay_out_lessons(school: School, tables: Tables) -> None:
-    pin, move = (
-        sum(cost_of(rule) for rule in school.rules if rule.kind == kind.name)
-        for kind in (whole_school.PinnedLessons, whole_school.MovedLessons)
-    )
+    move_costs = [0] * len(school.lessons)
+    for term, cost in tables.take(Stay):
+        for index in term.lessons:
+            move_costs[index] += cost
     rows = [
         (
             lesson.periods,
             lesson.students,
-            lesson.pinned,
+            move_cost >= HARD,
             NONE if start is None else start,
             NONE if room is None else room,
-            move + pin * lesson.pinned,
+            move_cost,
             0 if lesson.needs_room == "yes" else NONE,
             0 if lesson.needs_room == "no" else len(school.rooms),
         )
-        for lesson, (start, room) in zip(school.lessons, school.given, strict=True)
+        for lesson, (start, room), move_cost in zip(
+            school.lessons, school.given, move_costs, strict=True
+        )
     ]
     lessons = tables.blank("lessons", len(rows))
     fields = "length students pinned given_start given_room move_cost any_room_from any_room_to"

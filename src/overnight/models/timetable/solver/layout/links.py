@@ -1,37 +1,38 @@
-"""Turns the rules between lessons into the kernel's links, and the rigid ones into bundles."""
+"""Turns the relations between lessons into the kernel's links, and the rigid ones into bundles."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from itertools import combinations, pairwise
+from collections.abc import Iterable, Iterator
+from itertools import combinations, pairwise, product
 
-from overnight.models.timetable.rules import sets
 from overnight.models.timetable.school import School
 from overnight.models.timetable.solver.kernel import links as kinds
 from overnight.models.timetable.solver.kernel.state import HARD, NONE
-from overnight.models.timetable.solver.layout.tables import Tables, cost_of
+from overnight.models.timetable.solver.layout.tables import Tables
+from overnight.models.timetable.terms import Follow, Pair, Relation
 
-_EVERY_PAIR = {
-    sets.MinDaysBetween.name: kinds.MIN_DAYS_BETWEEN,
-    sets.AdjacentIfSameDay.name: kinds.ADJACENT_IF_SAME_DAY,
-    sets.SameStart.name: kinds.SAME_START,
-    sets.SameDay.name: kinds.SAME_DAY,
-}
-_NEIGHBOURS = {
-    sets.Consecutive.name: (kinds.BEFORE, kinds.AFTER),
-    sets.Adjacent.name: (kinds.ADJACENT, kinds.ADJACENT),
-}
-_TIES = {kinds.SAME_START, kinds.SAME_DAY, kinds.BEFORE, kinds.AFTER, kinds.ADJACENT}
+_KINDS = {relation: getattr(kinds, relation.name) for relation in Relation}
+# Where one of these is hard, annealing moves the two lessons together.
+_TIES = {kinds.SAME, kinds.CONSECUTIVE, kinds.ADJACENT}
 
-# The other lesson, the kind, the limit and the weight.
-_Link = tuple[int, int, int, int]
+# A row of the kernel's `links`: the other lesson, kind, reversed, limit, scale and weight.
+_Link = tuple[int, int, int, int, int, int]
 
 
-def lay_out_links(school: School, tables: Tables) -> None:
+def lay_out_links(school: School, tables: Tables, hard_follows: Iterable[Follow]) -> None:
+    # Subgroups that share two lessons each bring the same link.
+    weights: dict[tuple[int, ...], int] = {}
+    for pairs, kind, limit, scale, cost in _relations(school, tables, hard_follows):
+        for a, b in pairs:
+            key = (a, b, kind, limit, scale)
+            weights[key] = weights.get(key, 0) + cost
     ties: list[list[_Link]] = [[] for _ in school.lessons]
     others: list[list[_Link]] = [[] for _ in school.lessons]
-    for lesson, link in _links(school):
-        (ties if link[3] >= HARD and link[1] in _TIES else others)[lesson].append(link)
+    for (a, b, kind, limit, scale), weight in weights.items():
+        if a != b:
+            links = ties if weight >= HARD and kind in _TIES else others
+            links[a].append((b, kind, False, limit, scale, weight))
+            links[b].append((a, kind, True, limit, scale, weight))
     rows: list[_Link] = []
     ranges = []
     for tied, rest in zip(ties, others, strict=True):
@@ -42,23 +43,23 @@ def lay_out_links(school: School, tables: Tables) -> None:
     _lay_out_bundles(school, tables, ties)
 
 
-def _links(school: School) -> Iterator[tuple[int, _Link]]:
-    for rule in school.rules:
-        terms = (rule.limit, cost_of(rule))
-        for lessons in rule.lesson_sets:
-            if (kind := _EVERY_PAIR.get(rule.kind)) is not None:
-                for a, b in combinations(lessons, 2):
-                    yield a, (b, kind, *terms)
-                    yield b, (a, kind, *terms)
-            elif both := _NEIGHBOURS.get(rule.kind):
-                for a, b in pairwise(lessons):
-                    yield a, (b, both[0], *terms)
-                    yield b, (a, both[1], *terms)
+def _relations(
+    school: School, tables: Tables, hard_follows: Iterable[Follow]
+) -> Iterator[tuple[Iterable[tuple[int, int]], int, int, int, int]]:
+    for term, cost in tables.take(Pair):
+        first, second = term.first, term.second
+        pairs = combinations(first, 2) if second is None else product(first, second)
+        scale, _ = tables.numbers(term.scale or school.slot_numbers)
+        yield pairs, _KINDS[term.relation], term.limit, scale, cost
+    scale, _ = tables.numbers(school.slot_numbers)
+    for follow in hard_follows:
+        yield combinations(follow.lessons, 2), kinds.FOLLOWS, 0, scale, HARD
 
 
 def _lay_out_bundles(school: School, tables: Tables, ties: list[list[_Link]]) -> None:
     lessons = tables.arrays["lessons"]
     own_starts = lessons[["starts_from", "starts_to"]].tolist()
+    by_slot, _ = tables.numbers(school.slot_numbers)
     rows: dict[int, tuple[int, ...]] = {}
     for leader in range(len(school.lessons)):
         if leader in rows:
@@ -66,7 +67,7 @@ def _lay_out_bundles(school: School, tables: Tables, ties: list[list[_Link]]) ->
         if not ties[leader]:
             rows[leader] = (leader, NONE, 0, *own_starts[leader])
             continue
-        offsets = _offsets(school, ties, leader)
+        offsets = _offsets(school, ties, leader, by_slot)
         starts = set(tables.listed(*own_starts[leader]))
         for member, offset in offsets.items():
             starts &= {
@@ -83,17 +84,21 @@ def _lay_out_bundles(school: School, tables: Tables, ties: list[list[_Link]]) ->
     tables.columns("bundles", "leader next offset starts_from starts_to", in_order)
 
 
-def _offsets(school: School, ties: list[list[_Link]], leader: int) -> dict[int, int]:
+def _offsets(school: School, ties: list[list[_Link]], leader: int, by_slot: int) -> dict[int, int]:
     """How far after the leader's start each lesson that is rigidly tied to it starts."""
     offsets, queue = {leader: 0}, [leader]
     for lesson in queue:
-        for other, kind, _, _ in ties[lesson]:
-            steps = {
-                kinds.SAME_START: 0,
-                kinds.BEFORE: school.lessons[lesson].periods,
-                kinds.AFTER: -school.lessons[other].periods,
-            }
-            if kind in steps and other not in offsets:
-                offsets[other] = offsets[lesson] + steps[kind]
-                queue.append(other)
+        for other, kind, is_second, _, scale, _ in ties[lesson]:
+            if other in offsets:
+                continue
+            if kind == kinds.CONSECUTIVE:
+                step = (
+                    -school.lessons[other].periods if is_second else school.lessons[lesson].periods
+                )
+            elif kind == kinds.SAME and scale == by_slot:
+                step = 0
+            else:
+                continue
+            offsets[other] = offsets[lesson] + step
+            queue.append(other)
     return offsets

@@ -1,86 +1,104 @@
-"""Turns the rules of times and rooms into costs to look up, and lists of places worth trying."""
+"""Turns the terms of times and rooms into costs to look up, and lists of places worth trying."""
 
 from __future__ import annotations
 
 from bisect import bisect_left
+from collections import Counter
+from collections.abc import Iterable
 from functools import cache
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from overnight.models.timetable.rules import by_name, rooms, times, whole_school
 from overnight.models.timetable.school import School
 from overnight.models.timetable.solver.kernel.state import HARD, NONE
-from overnight.models.timetable.solver.layout.tables import Tables, cost_of
+from overnight.models.timetable.solver.layout.tables import Tables
+from overnight.models.timetable.terms import (
+    Distinct,
+    Lessons,
+    Rooms,
+    RoomTimes,
+    Scatter,
+    Seats,
+    Starts,
+    Times,
+)
 
-_TIME_RULES = {kind.name for kind in (times.UnavailableTimes, times.AllowedTimes)}
-_ROOM_RULES = {kind.name for kind in (rooms.AllowedRooms, rooms.HomeRooms)}
 _UNLIMITED = 2**30
 
 # The cost of being in none of some rooms, and those rooms.
-_Wishes = tuple[tuple[int, frozenset[int]], ...]
+_Wanted = tuple[tuple[int, frozenset[int]], ...]
+# A room, the cost of each period in some of its timeslots, and those timeslots.
+_Closures = tuple[tuple[int, int, frozenset[int]], ...]
 
 
 def lay_out_starts(school: School, tables: Tables) -> None:
     slots = np.arange(len(school.timeslots))
     day_to = tables.arrays["slots"]["day_to"]
+    terms: list[tuple[Times | Starts, int]] = [*tables.take(Times), *tables.take(Starts)]
     under: list[list[int]] = [[] for _ in school.lessons]
-    for number, rule in enumerate(school.rules):
-        if rule.kind in _TIME_RULES or rule.kind == times.AllowedStarts.name:
-            for index in by_name.lessons_under(school, rule):
-                under[index].append(number)
+    for number, (term, _) in enumerate(terms):
+        for index in term.lessons:
+            under[index].append(number)
 
     @cache
     def by_start(number: int, length: int) -> Any:
-        rule = school.rules[number]
-        if rule.kind == times.AllowedStarts.name:
-            return (1 - _marked(len(slots), rule.timeslots)) * cost_of(rule)
-        closed = np.cumsum([0, *_marked(len(slots), by_name.closed_by(school, rule)).tolist()])
-        return (closed[np.minimum(slots + length, day_to)] - closed[:-1]) * cost_of(rule)
-
-    @cache
-    def unfit(length: int) -> Any:
-        return np.array([not school.fits(length, slot) for slot in range(len(slots))]) * HARD
+        term, cost = terms[number]
+        if isinstance(term, Starts):
+            return (1 - _marked(school, term.allowed)) * cost
+        closed = _running_total(_marked(school, term.closed))
+        return (closed[np.minimum(slots + length, day_to)] - closed[:-1]) * cost
 
     @cache
     def row(length: int, numbers: tuple[int, ...]) -> tuple[int, int, int]:
-        costs = sum((by_start(number, length) for number in numbers), unfit(length))
+        costs = sum((by_start(number, length) for number in numbers), np.zeros_like(slots))
         hard = costs // HARD
-        return tables.costs(costs), *tables.numbers(np.flatnonzero(hard == hard.min()).tolist())
+        return tables.costs(costs), *tables.numbers((hard == hard.min()).nonzero()[0].tolist())
 
     rows = []
-    for lesson, numbers, given in zip(school.lessons, under, school.given, strict=True):
+    pins = tables.arrays["lessons"]["pinned"].tolist()
+    for lesson, numbers, given, pinned in zip(
+        school.lessons, under, school.given, pins, strict=True
+    ):
         found = row(lesson.periods, tuple(numbers))
-        if lesson.pinned and given.start is not None:
+        if pinned and given.start is not None:
             found = (found[0], *tables.numbers([given.start]))
         rows.append(found)
     tables.columns("lessons", "start_costs starts_from starts_to", rows)
 
 
 def lay_out_rooms(school: School, tables: Tables) -> None:
-    _lay_out_room_times(school, tables)
-    seat_cost = sum(cost_of(r) for r in school.rules if r.kind == whole_school.RoomCapacity.name)
+    seat_cost = sum(cost for _, cost in tables.take(Seats))
     tables.arrays["now"]["seat_weight"] = seat_cost
-    seats = tables.arrays["rooms"]["capacity"].tolist()
+    seats = [_UNLIMITED if room.capacity is None else room.capacity for room in school.rooms]
     sizes = [*sorted(set(seats)), _UNLIMITED]
-    room_costs: list[list[tuple[int, frozenset[int]]]] = [[] for _ in school.lessons]
-    for rule in school.rules:
-        if rule.kind in _ROOM_RULES:
-            for index, wanted in by_name.wanted_rooms(school, rule):
-                room_costs[index].append((cost_of(rule), wanted))
-    wish_rows: list[tuple[int, int]] = []
+    wanted: list[_Wanted] = [()] * len(school.lessons)
+    for term, cost in tables.take(Rooms):
+        for index in term.lessons:
+            wanted[index] += ((cost, term.allowed),)
+    closures: list[_Closures] = [()] * len(school.lessons)
+    for_all: list[tuple[int, int, frozenset[int]]] = []
+    for closure, cost in tables.take(RoomTimes):
+        for index in closure.lessons or ():
+            closures[index] += ((closure.room, cost, closure.closed),)
+        if closure.lessons is None:
+            for_all.append((closure.room, cost, closure.closed))
+    by_slot = _slot_costs(school, tables, for_all)
+    tables.fill("rooms", [(size, by_slot.get(room, 0)) for room, size in enumerate(seats)])
+    cost_rows: list[tuple[int, int, int]] = []
 
     @cache
-    def priced(own: _Wishes) -> tuple[int, int, int]:
-        first = len(wish_rows)
-        for room in _named(own):
-            wish_rows.append((room, sum(cost for cost, wanted in own if room not in wanted)))
-        return sum(cost for cost, _ in own), first, len(wish_rows)
+    def priced(own: _Wanted, closed: _Closures) -> tuple[int, int, int]:
+        first, own_slots = len(cost_rows), _slot_costs(school, tables, closed)
+        for room in sorted({*_named(own), *own_slots}):
+            cost = sum(cost for cost, allowed in own if room not in allowed)
+            cost_rows.append((room, own_slots.get(room, 0), cost))
+        return sum(cost for cost, _ in own), first, len(cost_rows)
 
     @cache
-    def choices(own: _Wishes, least_seats: int, optional: bool) -> tuple[int, int]:
-        hard = [wanted for cost, wanted in own if cost >= HARD]
+    def choices(own: _Wanted, least_seats: int, optional: bool) -> tuple[int, int]:
+        hard = [allowed for cost, allowed in own if cost >= HARD]
         if hard:
             allowed = sorted(frozenset.intersection(*hard)) or _named(own)
         else:
@@ -90,45 +108,65 @@ def lay_out_rooms(school: School, tables: Tables) -> None:
         return tables.numbers([*roomy, NONE] if roomless else roomy or allowed or range(len(seats)))
 
     rows = []
-    for lesson, own, given in zip(
-        school.lessons, map(tuple, room_costs), school.given, strict=True
-    ):
+    pins = tables.arrays["lessons"]["pinned"].tolist()
+    for index, (lesson, own) in enumerate(zip(school.lessons, wanted, strict=True)):
         if lesson.needs_room == "no":
             options = tables.numbers([NONE])
-        elif lesson.pinned and given.room is not None:
-            options = tables.numbers([given.room])
+        elif pins[index] and (room := school.given[index].room) is not None:
+            options = tables.numbers([room])
         else:
             least = sizes[bisect_left(sizes, lesson.students)] if seat_cost >= HARD else 0
-            hard_only = tuple(wish for wish in own if wish[0] >= HARD)
+            hard_only = tuple(each for each in own if each[0] >= HARD)
             optional = lesson.needs_room == "optional"
             options = choices(own if optional else hard_only, least, optional)
-        rows.append((*priced(own), *options))
+        rows.append((*priced(own, closures[index]), *options))
     tables.columns("lessons", "elsewhere room_costs_from room_costs_to rooms_from rooms_to", rows)
-    tables.fill("room_costs", wish_rows)
+    tables.fill("room_costs", cost_rows)
 
 
-def _lay_out_room_times(school: School, tables: Tables) -> None:
+def lay_out_room_sets(school: School, tables: Tables) -> None:
+    # By the lessons, and the rooms that they may use for nothing.
+    pairs, extras = Counter[tuple[Lessons, int]](), Counter[tuple[Lessons, int]]()
+    for scatter, cost in tables.take(Scatter):
+        pairs[tuple(sorted(scatter.lessons)), 1] += cost
+    for distinct, cost in tables.take(Distinct):
+        extras[tuple(sorted(distinct.lessons)), distinct.most] += cost
+    rows: list[tuple[int, ...]] = []
+    tallies = 0
+    own: list[list[int]] = [[] for _ in school.lessons]
+    for members, most in pairs | extras:
+        if min(len(members), len(school.rooms)) > most:
+            for lesson in members:
+                own[lesson].append(len(rows))
+            weights = pairs[members, most], extras[members, most]
+            rows.append((*weights, most, tallies, tallies, 0, *tables.numbers(members)))
+            tallies += len(members)
+    tables.fill("room_sets", rows)
+    tables.blank("tallies", tallies)
+    tables.columns("lessons", "sets_from sets_to", [tables.numbers(sets) for sets in own])
+
+
+def _slot_costs(
+    school: School, tables: Tables, closures: Iterable[tuple[int, int, frozenset[int]]]
+) -> dict[int, int]:
+    """For each room that has any, where the running total of its costs begins in `costs`."""
     costs: dict[int, NDArray[np.int64]] = {}
-    for rule in school.rules:
-        if rule.kind in _TIME_RULES and rule.rooms:
-            closed = _marked(len(school.timeslots), by_name.closed_by(school, rule)) * cost_of(rule)
-            for room in rule.rooms:
-                costs[room] = costs.get(room, 0) + closed
-    rows = [
-        (
-            _UNLIMITED if room.capacity is None else room.capacity,
-            tables.costs(costs[index]) if index in costs else 0,
-        )
-        for index, room in enumerate(school.rooms)
-    ]
-    tables.fill("rooms", rows)
+    for room, cost, closed in closures:
+        costs[room] = costs.get(room, 0) + _marked(school, closed) * cost
+    return {room: tables.costs(_running_total(by_slot)) for room, by_slot in costs.items()}
 
 
-def _named(room_costs: _Wishes) -> list[int]:
-    return sorted({room for _, wanted in room_costs for room in wanted})
+def _named(wanted: _Wanted) -> list[int]:
+    return sorted({room for _, allowed in wanted for room in allowed})
 
 
-def _marked(size: int, slots: frozenset[int]) -> NDArray[np.int64]:
-    marks = np.zeros(size, np.int64)
+def _marked(school: School, slots: frozenset[int]) -> NDArray[np.int64]:
+    marks = np.zeros(len(school.timeslots), np.int64)
     marks[list(slots)] = 1
     return marks
+
+
+def _running_total(values: NDArray[np.int64]) -> NDArray[np.int64]:
+    totals = np.zeros(len(values) + 1, np.int64)
+    values.cumsum(out=totals[1:])
+    return totals

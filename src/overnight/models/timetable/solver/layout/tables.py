@@ -3,27 +3,37 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
-from overnight.models.timetable.school import SchoolRule
 from overnight.models.timetable.solver.kernel.state import DTYPES, HARD, Now, State, dtype_of
+from overnight.models.timetable.terms import Follow, Priced, Term
 
-
-def cost_of(rule: SchoolRule) -> int:
-    return HARD if rule.weight is None else rule.weight
+T = TypeVar("T", bound=Term)
 
 
 class Tables:
-    def __init__(self) -> None:
+    def __init__(self, terms: Iterable[Priced]) -> None:
+        self._terms: dict[type[Term], list[tuple[Any, int]]] = {}
+        for term, weight, _ in terms:
+            self._terms.setdefault(type(term), []).append(
+                (term, HARD if weight is None else weight)
+            )
         self.arrays: dict[str, NDArray[Any]] = {"now": np.zeros(1, dtype_of(Now))}
         self._numbers: list[int] = []
         self._ranges: dict[tuple[int, ...], tuple[int, int]] = {}
         # Row 0 is never handed out, so that 0 can stand for no costs.
         self._costs = [np.zeros(1, np.int64)]
         self._cost_rows = 1
+
+    def take(self, kind: type[T]) -> list[tuple[T, int]]:
+        """The terms of one kind, each with its cost. Whoever takes them must lay them out."""
+        terms = self._terms.pop(kind, [])
+        if kind is not Follow and any(cost < 0 for _, cost in terms):
+            raise NotImplementedError(f"the solver cannot reward a {kind.__name__} term")
+        return terms
 
     def blank(self, name: str, rows: int) -> NDArray[Any]:
         self.arrays[name] = np.zeros(rows, DTYPES[name])
@@ -54,6 +64,11 @@ class Tables:
         return self._cost_rows - len(values)
 
     def state(self) -> State:
+        # To go on would give timetables that are scored by a term, and never sought by it.
+        if left := [kind.__name__ for kind in self._terms]:
+            raise NotImplementedError(
+                f"the solver has no delta and no repair for {', '.join(left)}"
+            )
         self.fill("numbers", self._numbers)
         self.arrays["costs"] = np.concatenate(self._costs)
         return State(self.arrays)

@@ -14,7 +14,7 @@ Places = tuple[NDArray[Any], NDArray[Any]]
 
 
 def places_from(school: School, timetable: Timetable) -> Places:
-    """Pinned lessons go to their pins. A lesson that lacks its room gets no start either."""
+    """A pinned lesson goes to its pin. A lesson that lacks its room gets no start either."""
     starts, rooms = np.full((2, len(timetable)), NONE, np.int32)
     for index, (start, room) in enumerate(timetable):
         if school.lessons[index].pinned:

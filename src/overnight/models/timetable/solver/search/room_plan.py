@@ -1,7 +1,7 @@
-"""Plans a room for each teacher before any lesson is placed.
+"""Plans a room for each set of lessons that should not scatter, such as a teacher's.
 
-`Teacher room stability` counts pairs, so one lesson that leaves a teacher's room costs as much as
-the teacher has lessons, and annealing can hardly move a whole teacher. So it is planned here.
+Scattering counts pairs, so one lesson that leaves a teacher's room costs as much as the teacher has
+lessons, and annealing can hardly move a whole teacher. So it is planned before any is placed.
 """
 
 from __future__ import annotations
@@ -10,25 +10,31 @@ import random
 from bisect import bisect_left, insort
 from heapq import heapify, heappop, heappush
 
-from overnight.models.timetable.rules import whole_school
-from overnight.models.timetable.rules.availability import Availability
 from overnight.models.timetable.school import School
+from overnight.models.timetable.terms import RoomTimes, Scatter
 
-_EXCHANGES_PER_TEACHER = 60
+_EXCHANGES_PER_SET = 60
 
 
 def plan_rooms(school: School, lessons: list[int], taken: dict[int, int]) -> dict[int, int]:
     """A room for each of `lessons`, which any room suits. `taken` has other lessons' rooms."""
-    if not lessons or all(r.kind != whole_school.TeacherRoomStability.name for r in school.rules):
+    sets = [term.lessons for term, _, _ in school.terms if isinstance(term, Scatter)]
+    if not lessons or not sets:
         return {}
-    free = [len(school.timeslots) - len(closed) for closed in Availability.of(school).rooms]
-    settled: dict[tuple[int, ...], int] = {}
+    # A lesson goes with the first set that it is in, or else alone.
+    set_of = {lesson: number for number in reversed(range(len(sets))) for lesson in sets[number]}
+    closed = [set[int]() for _ in school.rooms]
+    for term, weight, _ in school.terms:
+        if isinstance(term, RoomTimes) and weight is None and term.lessons is None:
+            closed[term.room] |= term.closed
+    free = [len(school.timeslots) - len(slots) for slots in closed]
+    settled: dict[int, int] = {}
     for lesson, room in taken.items():
         free[room] -= school.lessons[lesson].periods
-        settled[school.lessons[lesson].teachers[:1]] = room
-    own: dict[tuple[int, ...], list[int]] = {}
+        settled[set_of.get(lesson, ~lesson)] = room
+    own: dict[int, list[int]] = {}
     for lesson in lessons:
-        own.setdefault(school.lessons[lesson].teachers[:1] or (-1, lesson), []).append(lesson)
+        own.setdefault(set_of.get(lesson, ~lesson), []).append(lesson)
     loads = {key: sum(school.lessons[i].periods for i in found) for key, found in own.items()}
     planned: dict[int, int] = {}
     for key, room in settled.items():
@@ -63,7 +69,7 @@ def _pack(loads: list[int], space: list[int]) -> list[list[int]]:
     excess = [sum(loads[i] for i in room) - size for room, size in zip(rooms, space, strict=True)]
     crowded = [room for room, over in enumerate(excess) if over > 0]
     rng = random.Random(0)
-    for _ in range(_EXCHANGES_PER_TEACHER * len(loads) + 2000):
+    for _ in range(_EXCHANGES_PER_SET * len(loads) + 2000):
         while crowded and excess[crowded[-1]] <= 0:
             crowded.pop()
         if not crowded:

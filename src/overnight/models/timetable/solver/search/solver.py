@@ -7,7 +7,6 @@ import math
 import overnight
 from overnight.models.timetable.formats.json.solutions import solution_of, timetable_of
 from overnight.models.timetable.impossible import is_impossible
-from overnight.models.timetable.rules.whole_school import MovedLessons
 from overnight.models.timetable.school import Document, Placement, School
 from overnight.models.timetable.solver.layout import lay_out
 from overnight.models.timetable.solver.search import temperatures
@@ -21,6 +20,7 @@ from overnight.models.timetable.solver.search.placing import (
 )
 from overnight.models.timetable.solver.search.replanner import Replanner
 from overnight.models.timetable.solver.search.temperatures import Temperatures
+from overnight.models.timetable.terms import Stay
 
 # A school that counting shows to be impossible still gets a best effort, of this many seconds.
 HOPELESS_SECONDS = 0.4
@@ -45,7 +45,7 @@ class Solver:
         self._began = run.time_spent
         self._hopeless = not run.params.get("persist") and is_impossible(school)
         self._tiny = len(school.lessons) <= TINY
-        keeps = any(rule.kind == MovedLessons.name for rule in school.rules)
+        keeps = any(isinstance(term, Stay) and weight for term, weight, _ in school.terms)
         self._replanning = keeps and not (self._hopeless or self._tiny)
         # A job that crashed for its choices' sake should not make the same ones again.
         self._blank = lay_out(school, run.seed + _SEEDS_APART * (run.attempt - 1))

@@ -10,10 +10,11 @@ to a job that is stopped early or has no time limit.
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import cache
+from operator import mul
 
 import numpy as np
 
-from overnight.models.timetable.rules import KINDS
 from overnight.models.timetable.school import School
 from overnight.models.timetable.solver.kernel.state import HARD, State
 
@@ -39,13 +40,14 @@ class Temperatures:
 
     @classmethod
     def of(cls, school: School, state: State) -> Temperatures:
-        weights = [rule.weight for rule in school.rules if rule.weight] or [1]
+        weights = {abs(weight) for _, weight, _ in school.terms if weight} or {1}
         arrays = state.arrays
-        hot = max(_HOT * _mean_weight(school, state), _LEAST_HOT * min(weights))
+        hot = max(_HOT * _mean_weight(school, state, max(weights)), _LEAST_HOT * min(weights))
         if any((arrays[table]["weight"] >= HARD).any() for table in ("limits", "links")):
             hot *= _CONSTRAINED_FACTOR
         hot = max(hot, _HOT * int((arrays["lessons"]["move_cost"] % HARD).max()))
-        return cls(hot, _COLD * min(weights), _HARD_FACTOR * max(weights), -_most_reward(school))
+        floor = -_most_reward(school, state)
+        return cls(hot, _COLD * min(weights), _HARD_FACTOR * max(weights), floor)
 
 
 def progress(spent: float, left: float) -> float:
@@ -63,8 +65,8 @@ def temperature(hot: float, cold: float, fraction: float) -> float:
     return float(hot * (cold / hot) ** fraction)
 
 
-def _mean_weight(school: School, state: State) -> float:
-    """The soft weights that bear on a lesson, on average, but for teachers' planned rooms."""
+def _mean_weight(school: School, state: State, heaviest: int) -> float:
+    """The soft weights that bear on a lesson, on average, but for planned rooms."""
     arrays = state.arrays
     lessons, tracks, sets = arrays["lessons"], arrays["tracks"], arrays["room_sets"]
 
@@ -75,16 +77,13 @@ def _mean_weight(school: School, state: State) -> float:
         sums = np.concatenate(([0], np.cumsum(values)))
         return np.asarray(sums[stop] - sums[first])
 
-    def through_numbers(values: np.ndarray, name: str) -> np.ndarray:
+    def through_numbers(values: np.ndarray, name: str, rows: np.ndarray = lessons) -> np.ndarray:
         padded = np.append(values, 0)[np.clip(arrays["numbers"], 0, len(values))]
-        return totals(padded, lessons[f"{name}_from"], lessons[f"{name}_to"])
+        return totals(padded, rows[f"{name}_from"], rows[f"{name}_to"])
 
-    # A rule may have a row for each day or week, and a lesson lies in one of them.
-    reach = (arrays["limits"]["day_to"] - arrays["limits"]["day_from"]) / state.now.days
     # Subgroups that share a track add up their weights, and would make the whole school too hot.
-    heaviest = max((rule.weight or 0 for rule in school.rules), default=0)
-    weights = np.minimum(soft(arrays["limits"]["weight"]), heaviest) * reach
-    limits = totals(weights, tracks["limits_from"], tracks["limits_to"])
+    weights = np.minimum(soft(arrays["limits"]["weight"]), heaviest)
+    limits = through_numbers(weights, "limits", arrays["days"]).reshape(-1, state.now.days).mean(1)
     follows = soft(tracks["follow"]) * max(map(len, school.followers))
     weight = through_numbers(limits + soft(tracks["clash"]) + follows, "tracks")
     weight += through_numbers(soft(sets["room_weight"]), "sets")
@@ -96,12 +95,11 @@ def _mean_weight(school: School, state: State) -> float:
     return float(weight[weight > 0].mean()) if weight.any() else 0.0
 
 
-def _most_reward(school: School) -> int:
-    """At best each teacher fills the longest runs of timeslots that follow each other."""
-    weight = sum(rule.weight or 0 for rule in school.rules if KINDS[rule.kind].reward)
-    if not weight:
-        return 0
-    if not any(rule.kind == "Teacher conflict" and rule.hard for rule in school.rules):
+def _most_reward(school: School, state: State) -> int:
+    """At best each rewarded track fills the longest runs of timeslots that follow each other."""
+    tracks = state.arrays["tracks"]
+    rewarded = tracks[tracks["follow"] < 0]
+    if (rewarded["clash"] < HARD).any():
         return HARD
     fan = max(map(len, school.followers))
     runs = [0]
@@ -109,12 +107,14 @@ def _most_reward(school: School) -> int:
         runs[-1] += 1
         runs += [] if later else [0]
     runs.sort(reverse=True)
-    pairs = 0
-    for lessons in school.teacher_lessons:
-        left = len(lessons)
+
+    @cache
+    def pairs(left: int) -> int:
+        found = 0
         for run in runs:
-            if left <= 0:
-                break
-            pairs += sum(max(0, min(left, run) - step) for step in range(1, fan + 1))
+            found += sum(max(0, min(left, run) - step) for step in range(1, fan + 1))
             left -= run
-    return weight * pairs
+        return found
+
+    sizes = (rewarded["members_to"] - rewarded["members_from"]).tolist()
+    return -sum(map(mul, rewarded["follow"].tolist(), map(pairs, sizes)))
