@@ -7,7 +7,7 @@ import pytest
 
 import overnight
 from overnight.client.files.formats import Formats, output_format
-from overnight.client.files.inputs import new_jobs
+from overnight.client.files.inputs import new_jobs, refuse_bad
 from overnight.client.files.model_choice import choose_while_reading
 from overnight.core.errors import UsageError
 
@@ -27,7 +27,7 @@ def jobs_for(folder, *texts):
     for file, text in zip(files, texts, strict=True):
         file.write_text(text)
     model, read = choose_while_reading(files, MODELS)
-    return model.name, list(new_jobs(model, read, {}))
+    return model.name, list(refuse_bad(new_jobs(model, read, {})))
 
 
 def test_choosing_a_model_reads_no_file_twice(tmp_path, monkeypatch):

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from overnight.cli.shared import options as o
-from overnight.cli.shared.lookup import find, open_existing
+from overnight.cli.shared.lookup import find, jobs_of, open_existing
 from overnight.cli.shared.terminal import say
 from overnight.core.units import plural
 
@@ -20,6 +20,8 @@ def retry(id: o.Id, db: o.Db = None, broker: o.UnusedBroker = None) -> None:
         found = find(client, id)
         if not (count := found.retry()):
             say(f"Nothing in {id} can be retried: only jobs that failed or died can.")
+            if any(job.is_skipped for job in jobs_of(client, id)):
+                say("A skipped file must be mended, and submitted again.")
             return
         say(f"Queued {plural(count, 'job')} again.")
         batch_id = found.id if isinstance(found, Batch) else found.record.batch_id

@@ -20,6 +20,7 @@ from overnight.core.units import plural
 if TYPE_CHECKING:
     from overnight.client.batch import Batch
     from overnight.client.dispatch import Dispatch
+    from overnight.core.model import AnyModel
 
 
 PROGRESS_SAVED = "Progress is saved: run the same command to continue."
@@ -63,6 +64,7 @@ def solve(
     start_from: o.StartFrom = None,
     key: o.Key = None,
     any_version: o.AnyVersion = False,
+    skip_bad: o.SkipBad = False,
 ) -> None:
     """Solve files and write the results. If it is interrupted, the same command continues.
 
@@ -74,7 +76,6 @@ def solve(
     from overnight.client import submission
     from overnight.client.client import open_for_submitting
     from overnight.client.files.export import Export
-    from overnight.client.files.formats import output_format
     from overnight.client.files.outputs import OutputFolder
     from overnight.client.records import JobRecord
     from overnight.core.job import State
@@ -82,7 +83,7 @@ def solve(
 
     reference, loaded, problems = model_for(files, model, settings.params)
     folder = OutputFolder(out, files)
-    folder.plan((f, output_format(loaded, f.suffix.lower()[1:], format)) for f in files)
+    folder.plan((file, _result_format(loaded, file, format, skip_bad)) for file in files)
     folder.check_writable()
     slots = workers if workers is not None else 0 if broker else core_count()
     stateless = bool(broker and not db)
@@ -125,6 +126,18 @@ def solve(
         say_on_stderr(f"Interrupted. {outlook}" if batch is not None else "Interrupted.")
         raise typer.Exit(exits.INTERRUPTED) from None
     raise typer.Exit(status)
+
+
+def _result_format(model: AnyModel | None, file: Path, wanted: str | None, skip_bad: bool) -> str:
+    from overnight.client.files.formats import output_format
+
+    kind = file.suffix.lower()[1:]
+    # A stray file is about to be skipped, and must not have --format refused for the others.
+    is_stray = model and kind not in ("json", "", *model.options.get("readers", {}))
+    if skip_bad and is_stray:
+        output_format(model, None, wanted)
+        return output_format(model, kind, None)
+    return output_format(model, kind, wanted)
 
 
 def _first_line(batch: Batch, slots: int, dispatch: Dispatch | None) -> str:

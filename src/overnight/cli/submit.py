@@ -5,18 +5,14 @@ from __future__ import annotations
 import logging
 import sys
 from contextlib import redirect_stdout
-from typing import TYPE_CHECKING
 
 import typer
 
 from overnight import catalog
 from overnight.cli.shared import options as o
-from overnight.cli.shared.new_batch import model_for, read_settings
+from overnight.cli.shared.new_batch import model_for, read_settings, report_skipped
 from overnight.cli.shared.terminal import say_on_stderr, show_log
 from overnight.core.errors import UsageError, suggest
-
-if TYPE_CHECKING:
-    pass
 
 
 def submit(
@@ -39,10 +35,11 @@ def submit(
     start_from: o.StartFrom = None,
     key: o.Key = None,
     any_version: o.AnyVersion = False,
+    skip_bad: o.SkipBad = False,
 ) -> None:
     """Queue files for workers to solve, and print the batch's id.
 
-    Every file is checked first. If one is wrong, nothing is queued.
+    Every file is checked first. If one is wrong, nothing is queued, unless --skip-bad.
     """
     settings = read_settings(context.params)
     from overnight.client import submission
@@ -60,6 +57,8 @@ def submit(
         reference, loaded, problems = model_for(files, model, settings.params)
         with connect(db, broker=broker) as client:
             batch = submission.submit(client, reference, problems, settings)
+            if skip_bad:
+                report_skipped(batch)
             if notice := other_version(client, batch.id):
                 say_on_stderr(notice)
     print(batch.id)

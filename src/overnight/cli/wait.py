@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
@@ -10,9 +10,6 @@ from overnight.cli.shared import exits
 from overnight.cli.shared import options as o
 from overnight.cli.shared.lookup import find, jobs_of, open_existing
 from overnight.cli.shared.terminal import say_on_stderr
-
-if TYPE_CHECKING:
-    pass
 
 
 def wait(

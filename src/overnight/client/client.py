@@ -54,7 +54,7 @@ class Client(BaseClient):
     ) -> Batch:
         """Queue a job for each problem, and return once the batch is safely stored.
 
-        Every problem is checked first. If one is wrong, nothing is queued.
+        Every problem is checked first. If one is wrong, nothing is queued, unless `skip_bad`.
 
         Args:
             model: A model, its name, or `"file.py:function"`. A model that is given by name
@@ -82,6 +82,7 @@ class Client(BaseClient):
                   solution of the job there that has the same file or name.
                 - `key`: submitting again with the same key gives the same batch, not a new one.
                 - `any_version`: let different versions of the model's code share the batch.
+                - `skip_bad`: make a failed job of each wrong problem, and solve the others.
 
         Raises:
             BadInput: A problem is wrong. The error lists every fault with its place.

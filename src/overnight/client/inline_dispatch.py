@@ -60,7 +60,7 @@ class InlineDispatch(Dispatch):
         if advice := why_too_long(settings.limits, self.broker.max_hold):
             raise UsageError(advice)
         queue = self.broker.url.queues_of(model).requests
-        most, faults = min(self.broker.max_body(queue), MAX_DOCUMENT_BYTES), []
+        most = min(self.broker.max_body(queue), MAX_DOCUMENT_BYTES)
         for job in super().check_jobs(model, settings, jobs):
             bare = Request(
                 b"", model, job.name, settings.limits, settings.seed, settings.params
@@ -70,10 +70,8 @@ class InlineDispatch(Dispatch):
                     f"it has {len(job.problem):,} bytes, and the queue '{queue}' takes {most:,}. "
                     "Use a shared ledger (--db), which keeps problems out of messages"
                 )
-                faults.append(Fault(cause, file=job.path or job.name))
+                job = job.with_faults([Fault(cause, file=job.path or job.name)])
             yield job
-        if faults:
-            raise BadInput(faults=faults)
         self._declare(self._replies)
 
     def send(self, batch_id: str) -> None:

@@ -38,6 +38,8 @@ class BatchOptions(TypedDict, total=False):
     key: str | None
     # Lets workers of different versions of the model share the batch.
     any_version: bool
+    # Makes a failed job of each bad problem, and queues the others.
+    skip_bad: bool
 
 
 @dataclass(frozen=True)
@@ -59,6 +61,7 @@ class BatchSettings:
     any_version: bool = False
     cores: int | None = None
     project: str = NO_PROJECT
+    skip_bad: bool = False
 
     @classmethod
     def read(cls, options: BatchOptions) -> BatchSettings:
@@ -91,6 +94,7 @@ class BatchSettings:
             bool(get("any_version")),
             None if get("cores") is None else read_cores(get("cores")),
             NO_PROJECT if project in (None, "") else read_name(project, "project"),
+            skip_bad=bool(get("skip_bad")),
         )
 
     def fingerprint(self) -> bytes:
@@ -102,6 +106,8 @@ class BatchSettings:
         for name in ("cores", "project"):
             if settings[name] in (None, NO_PROJECT):
                 del settings[name]
+        # It changes no job.
+        del settings["skip_bad"]
         return json.dumps(settings, sort_keys=True).encode()
 
 

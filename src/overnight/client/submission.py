@@ -7,7 +7,7 @@ from collections.abc import Iterable, Mapping
 
 from overnight.client.base import BaseClient
 from overnight.client.batch import Batch
-from overnight.client.files.inputs import new_jobs, writable_as
+from overnight.client.files.inputs import new_jobs, refuse_bad, writable_as
 from overnight.client.files.job_buffer import JobBuffer
 from overnight.client.options import BatchSettings
 from overnight.client.warm_start import model_for_reading, with_warm_starts
@@ -36,7 +36,8 @@ def submit(
     code = client.code_of(name)
     with JobBuffer() as buffer:
         reader = model_for_reading(known) if settings.start_from else known
-        jobs = new_jobs(reader, problems, settings.params)
+        screened = iter if settings.skip_bad else refuse_bad
+        jobs = screened(new_jobs(reader, problems, settings.params))
         if client.dispatch:
             jobs = client.dispatch.check_jobs(name, settings, jobs)
         if settings.start_from:
@@ -45,7 +46,7 @@ def submit(
             )
         if known and format:
             jobs = writable_as(format, jobs, known, settings.params)
-        for job in jobs:
+        for job in screened(jobs):
             buffer.add(job)
         buffer.digest.update(name.encode() + settings.fingerprint())
         digest = buffer.digest.hexdigest()

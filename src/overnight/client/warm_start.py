@@ -46,8 +46,11 @@ def with_warm_starts(
         counterparts = Counterparts(all_jobs(ledger, queries.jobs_page, earlier))
     else:
         counterparts = Counterparts([ledger.read(queries.job, earlier)])
-    matched, unmatched, faults = 0, [], []
+    matched, unmatched, from_nothing = 0, [], []
     for job in jobs:
+        if job.faults:
+            yield job
+            continue
         id = counterparts.id_of(job.name, job.path)
         if (best := ledger.read(queries.solution, id) if id else None) is None:
             unmatched.append(job.name)
@@ -57,26 +60,27 @@ def with_warm_starts(
                         model.load_problem(job.problem, params)
             except BadInput as error:
                 cause = f"{earlier} has no solution for a job of this name, and without one"
-                faults += [replace(f, cause=f"{cause}: {f.cause}") for f in error.faults]
+                job = job.with_faults(replace(f, cause=f"{cause}: {f.cause}") for f in error.faults)
             else:
-                yield job
+                from_nothing.append(job.name)
+            yield job
             continue
         matched += 1
         try:
-            yield _started_from(job, best.body, model, params)
+            job = _started_from(job, best.body, model, params)
         except BadInput as error:
-            faults.append(Fault(f"its solution in {earlier} does not fit: {error}", "", job.name))
-    names = some_names(unmatched, NAMES_SHOWN)
-    if not matched:
+            cause = f"its solution in {earlier} does not fit: {error}"
+            job = job.with_faults([Fault(cause, file=job.name)])
+        yield job
+    if unmatched and not matched:
+        names = some_names(unmatched, NAMES_SHOWN)
         raise UsageError(
             f"no job of {earlier} that has a solution shares a name with these ({names}), "
             "or came from the same file. A name that it has twice matches nothing. "
             "If you renamed a file, give it its earlier name"
         )
-    if faults:
-        raise BadInput(faults=faults)
-    if unmatched:
-        count = plural(len(unmatched), "job")
+    if from_nothing:
+        count, names = plural(len(from_nothing), "job"), some_names(from_nothing, NAMES_SHOWN)
         log.warning(
             "%s has no solution for %s, to be solved from nothing: %s", earlier, count, names
         )

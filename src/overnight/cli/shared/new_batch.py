@@ -8,8 +8,10 @@ from typing import TYPE_CHECKING, Any
 
 from overnight import catalog
 from overnight.cli.shared import options as o
+from overnight.cli.shared.terminal import grouped, say_on_stderr
 
 if TYPE_CHECKING:
+    from overnight.client.batch import Batch
     from overnight.client.files.model_choice import File
     from overnight.client.options import BatchSettings
     from overnight.core.model import AnyModel
@@ -20,6 +22,12 @@ def read_settings(given: dict[str, Any]) -> BatchSettings:
 
     options: Any = {name: given[name] for name in BatchOptions.__annotations__ if name in given}
     return BatchSettings.read(options | {"params": o.read_params(given["param"])})
+
+
+def report_skipped(batch: Batch) -> None:
+    skipped = (job.record for job in batch if job.record.is_skipped)
+    for names, cause in grouped((job.name, job.error.message) for job in skipped if job.error):
+        say_on_stderr(f"Skipped {names}: {cause}")
 
 
 def model_for(

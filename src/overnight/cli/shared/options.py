@@ -138,6 +138,14 @@ Key = Annotated[
         _BATCH,
     ),
 ]
+SkipBad = Annotated[
+    bool,
+    Option(
+        "--skip-bad",
+        help="Make a failed job of each file that is wrong, and solve the others.",
+        rich_help_panel=_BATCH,
+    ),
+]
 AnyVersion = Annotated[
     bool,
     Option(

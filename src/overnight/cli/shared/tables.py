@@ -72,8 +72,8 @@ def print_ended(jobs: Sequence[JobRecord], *, in_ledger: bool = True) -> None:
 
 def print_totals(jobs: Sequence[JobRecord], *, in_ledger: bool = True) -> None:
     """What went wrong, if anything did. Other commands can help only with jobs `in_ledger`."""
-    retryable = [job for job in jobs if job.state in (State.FAILED, State.DEAD)]
-    for names, failure in grouped((job.name, _failure(job)) for job in retryable if job.error):
+    lost = [job for job in jobs if job.state in (State.FAILED, State.DEAD)]
+    for names, failure in grouped((job.name, _failure(job)) for job in lost if job.error):
         say(f"{names} {failure}", "red")
     total = f"{plural(len(jobs), 'job')}: {counts(Counter(job.state for job in jobs))}."
     if broken := [job.name for job in jobs if job.feasible is False and job.state is State.DONE]:
@@ -91,7 +91,7 @@ def print_totals(jobs: Sequence[JobRecord], *, in_ledger: bool = True) -> None:
         verb = "was" if len(late) == 1 else "were"
         missed = f"The deadline was missed. {plural(len(late), 'job')} {verb} late"
         say(f"{missed}: {some_names(late)}", "bold red")
-    if retryable and in_ledger:
+    if in_ledger and (retryable := [job for job in lost if not job.is_skipped]):
         job = retryable[0]
         say(
             f"See why with `overnight logs {job.id}`; "

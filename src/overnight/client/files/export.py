@@ -92,7 +92,7 @@ class Export:
         return self.folder.path_for(job, self.format_of(job))
 
     def format_of(self, job: JobRecord) -> str:
-        return self._formats_of(job).choose(job.format, self._format)
+        return self._formats_of(job).choose(job.format, None if job.is_skipped else self._format)
 
     def write(self, job: JobRecord) -> None:
         self.add(job, render(self._client, job, self.format_of(job)))

@@ -101,23 +101,18 @@ def new_jobs(
     problems: Iterable[object] | Mapping[str, object],
     params: Mapping[str, Any],
 ) -> Iterator[NewJob]:
-    """A job for each value, path or Source. The faults of all are raised together, at the end."""
+    """A job for each value, path or Source. A bad one's job has its faults."""
     if isinstance(problems, str | bytes | os.PathLike | pydantic.BaseModel) or not isinstance(
         problems, Iterable
     ):
         raise UsageError("submit takes a list of problems: put a single one in a list")
     named: Iterable[tuple[object, object]]
     named = problems.items() if isinstance(problems, Mapping) else ((None, p) for p in problems)
-    faults: list[Fault] = []
     labels: list[Label] = []
     numbered = 0
     with JobBuffer() as waiting:
         for number, (name, problem) in enumerate(named, 1):
-            try:
-                job, label = _new_job(model, name, number, problem, params)
-            except BadInput as error:
-                faults += error.faults
-                continue
+            job, label = _new_job(model, name, number, problem, params)
             # A number is final. Any other name depends on those that are still to come.
             if label is None and not labels:
                 numbered = number
@@ -125,8 +120,6 @@ def new_jobs(
             else:
                 waiting.add(job)
                 labels.append(label or Label.of_contents(job.name, job.problem))
-        if faults:
-            raise BadInput(faults=faults)
         names = distinct_names(labels, map(str, range(1, numbered + 1))) if labels else []
         for job, name in zip(waiting, names, strict=True):
             yield replace(job, name=name)
@@ -136,15 +129,23 @@ def writable_as(
     format: str, jobs: Iterable[NewJob], model: AnyModel, params: Mapping[str, Any]
 ) -> Iterator[NewJob]:
     check = model.options.get("check_writable", {}).get(format.lower().removeprefix("."))
-    faults: list[Fault] = []
     for job in jobs:
         try:
             with faults_of(job.name):
-                if check:
+                if check and not job.faults:
                     check(model.load_problem(job.problem, params))
         except BadInput as error:
-            faults += error.faults
+            job = job.with_faults(error.faults)
         yield job
+
+
+def refuse_bad(jobs: Iterable[NewJob]) -> Iterator[NewJob]:
+    """Pass on the good ones, and then raise the faults of all the others together."""
+    faults: list[Fault] = []
+    for job in jobs:
+        faults += job.faults
+        if not job.faults:
+            yield job
     if faults:
         raise BadInput(faults=faults)
 
@@ -154,20 +155,36 @@ def _new_job(
 ) -> tuple[NewJob, Label | None]:
     """A job that has a label is still to be named."""
     name = "" if key is None else str(key)
+    job = NewJob(name or str(number), b"")
+    try:
+        job = replace(job, problem=_problem_of(model, job.name, problem, params))
+    except BadInput as error:
+        job = job.with_faults(error.faults)
     if isinstance(problem, os.PathLike):
-        problem = open_source(problem, params)
+        problem = LocalSource(os.fspath(problem), b"", params)
     if not isinstance(problem, Source):
-        with faults_of(f"problem {name or number}"):
-            body = _checked(model, (model.problems if model else _ANY_JSON).dump(problem), params)
-        return NewJob(name or str(number), body), Label.of_contents(name, body) if name else None
-    body = read_problem(model, replace(problem, params=params))
+        return job, Label.of_contents(name, job.problem) if name else None
     is_local = isinstance(problem, LocalSource)
     path = printable(str(Path(problem.name).absolute())) if is_local else None
     if name:
-        label = Label.of_contents(name, body)
+        label = Label.of_contents(name, job.problem)
+    elif is_local:
+        label = Label.of_path(problem.name)
     else:
-        label = Label.of_path(problem.name) if is_local else Label.of_upload(problem.name, body)
-    return NewJob(label.name, body, printable(problem.format)[:MAX_JOB_NAME_LENGTH], path), label
+        label = Label.of_upload(problem.name, job.problem)
+    format = printable(problem.format)[:MAX_JOB_NAME_LENGTH]
+    return replace(job, name=label.name, format=format, path=path), label
+
+
+def _problem_of(
+    model: AnyModel | None, name: str, given: object, params: Mapping[str, Any]
+) -> bytes:
+    if isinstance(given, os.PathLike):
+        return read_problem(model, open_source(given, params))
+    if isinstance(given, Source):
+        return read_problem(model, replace(given, params=params))
+    with faults_of(f"problem {name}"):
+        return _checked(model, (model.problems if model else _ANY_JSON).dump(given), params)
 
 
 def check_param_keys(model: AnyModel, given: Mapping[str, Any], stored: Mapping[str, Any]) -> None:

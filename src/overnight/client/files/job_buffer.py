@@ -37,6 +37,8 @@ class JobBuffer:
             raise UsageError(f"a batch holds at most {MAX_JOBS:,} jobs")
         self.size += 1
         self.digest.update(repr((job.name, job.format, len(job.problem))).encode() + job.problem)
+        if job.faults:
+            self.digest.update(repr(job.faults).encode())
         try:
             pickle.dump(job, self._file)
             self._file.flush()

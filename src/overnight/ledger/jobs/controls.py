@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from sqlalchemy import ColumnElement, false, or_, select
 
+from overnight.core.errors import JobError
 from overnight.core.job import UNFINISHED, State
 from overnight.core.scheduling import Turn
 from overnight.ledger.db.transaction import Transaction
@@ -67,6 +68,8 @@ def _lost_jobs(tx: Transaction, batch_id: str, states: tuple[State, ...]) -> lis
 
 def _retry(tx: Transaction, job_id: str, states: tuple[State, ...], *, is_named: bool) -> int:
     job = lock_existing(tx, job_id)
+    if job.error and JobError(**job.error).is_skipped:
+        return 0
     if job.state in states and _is_wanted(tx, job):
         count = _requeue(tx, job)
         _reopen_ancestors(tx, job)

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import secrets
 from collections.abc import Iterable, Mapping
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
 from sqlalchemy import ColumnElement, Double, bindparam, case, literal, or_, select, update
 
-from overnight.core.errors import Conflict, DeadlinePassed
+from overnight.core.errors import Conflict, DeadlinePassed, Fault, JobError
 from overnight.core.job import State
 from overnight.core.limits import Limits
 from overnight.core.scheduling import Turn
@@ -24,6 +24,7 @@ from overnight.ledger.schema import (
     BatchRow,
     batches,
     events,
+    in_state,
     jobs,
     pool_batches,
     problems,
@@ -59,6 +60,11 @@ class NewJob:
     format: str = "json"
     path: str | None = None
     warm_start: bytes | None = None
+    # What is wrong with its input. With any, it is stored as failed and never runs.
+    faults: tuple[Fault, ...] = ()
+
+    def with_faults(self, faults: Iterable[Fault]) -> NewJob:
+        return replace(self, problem=b"null", warm_start=None, faults=tuple(faults))
 
 
 @dataclass(frozen=True)
@@ -101,7 +107,11 @@ class NewBatch:
 
 def first_events(which: ColumnElement[bool]) -> Prepared[tuple[()]]:
     """New jobs' first events. It runs at the commit, when one may already have been claimed."""
-    state = case((jobs.c.is_race, State.WAITING.value), else_=State.QUEUED.value)
+    state = case(
+        (jobs.c.is_race, State.WAITING.value),
+        (in_state(State.FAILED) & (jobs.c.attempts == 0), State.FAILED.value),
+        else_=State.QUEUED.value,
+    )
     facts = bindparam("now", type_=Double), jobs.c.batch_id, jobs.c.id, state
     rows = select(*facts, literal(Reason.SUBMITTED.value), literal(0)).where(which)
     names = ["at", "batch_id", "job_id", "state", "reason", "attempt"]
@@ -254,6 +264,11 @@ def _add_jobs(
             "due": deadline,
             "ticketed": batch.ticketed,
         }
+        if job.faults:
+            error = asdict(JobError.of_skipped(job.faults))
+            failed = {"state": State.FAILED.value, "ended_at": tx.now, "error": error}
+            inserter.add(job.problem, None, **columns, **failed)
+            continue
         if batch.race == 1:
             inserter.add(job.problem, job.warm_start, **columns, reply_to=batch.reply_to)
             continue

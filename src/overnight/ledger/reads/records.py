@@ -91,6 +91,11 @@ class JobRecord:
         return self.grade.text if self.grade else None
 
     @property
+    def is_skipped(self) -> bool:
+        """Its input was bad, and `--skip-bad` let the rest of the batch go on."""
+        return bool(self.error and self.error.is_skipped)
+
+    @property
     def feasible(self) -> bool | None:
         """None until there is a solution. One from a model with no objective breaks no rule."""
         if self.grade:
