@@ -76,5 +76,5 @@ class LocalWorker:
     def _send(self, message: object) -> None:
         assert self.process.stdin
         with suppress(OSError, ValueError):
-            self.process.stdin.write(protocol.encode(message))
+            self.process.stdin.write(protocol.encode_order(message))
             self.process.stdin.flush()

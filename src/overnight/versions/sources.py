@@ -20,12 +20,14 @@ from types import CodeType, ModuleType
 from overnight.versions.libraries import is_own
 
 ANY_MODULE = "*.py"
+# A file's identity and times, a folder's module names, or None for a missing file.
+Stamp = Sequence[int | str] | None
 
 
 @dataclass
 class Sources:
     texts: dict[str, bytes] = field(default_factory=dict, repr=False)
-    stamps: dict[str, object] = field(default_factory=dict, repr=False)
+    stamps: dict[str, Stamp] = field(default_factory=dict, repr=False)
     # By a model's file. A process that is given these sources must not look at the disk again.
     digests: dict[str, str] = field(default_factory=dict)
     # Once the model is loaded, any further file is only watched: a job may write it more than once.
@@ -61,14 +63,14 @@ class Sources:
         return Sources, (self.texts.copy(), self.stamps.copy(), self.digests.copy())
 
 
-def _stamp(path: str) -> object:
+def _stamp(path: str) -> Stamp:
     if path.endswith(ANY_MODULE):
         return sorted(file.name for file in Path(path).parent.glob(ANY_MODULE))
     try:
         status = os.stat(path)  # noqa: PTH116  Every claim comes by here, and `Path` is slower.
     except OSError:
         return None
-    return status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
+    return [status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns]
 
 
 class Loader(SourceFileLoader):

@@ -28,7 +28,7 @@ from overnight.web.http.bodies import (
 from overnight.web.http.errors import HttpError
 from overnight.web.processes.child import TaskContext
 from overnight.web.processes.pool import Pool, TaskOptions
-from overnight.web.processes.protocol import Call, Result
+from overnight.web.processes.protocol import Call, Refused
 from overnight.web.processes.served_models import ServedModels
 
 if TYPE_CHECKING:
@@ -107,13 +107,13 @@ class Service:
                 self._other_formats[model] = await self.run(options, tasks.formats_of, model)
         return self._other_formats.get(model, Formats())
 
-    def _declare(self, model: str) -> Result:
+    def _declare(self, model: str) -> Refused | None:
         try:
             assert self.client.dispatch
             self.client.dispatch.declare_for(model)
         except OvernightError as error:
-            return Result(error=HttpError.of(error))
-        return Result()
+            return Refused.of(HttpError.of(error))
+        return None
 
 
 async def _service(request: Request) -> Service:

@@ -49,7 +49,7 @@ class _BusyReport:
 
 def main() -> None:
     logging.basicConfig(level=logging.WARNING, format="%(message)s")
-    parent = protocol.messages(sys.stdin.fileno())
+    parent = protocol.orders(sys.stdin.fileno())
 
     def attach(supervisor: Supervisor) -> None:
         supervisor.observers.append(_BusyReport())

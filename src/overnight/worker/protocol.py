@@ -1,7 +1,7 @@
 """What a supervisor and its slots say to each other.
 
-The pickles travel only on private pipes between a process and its own children, and hold only
-Overnight's own types: documents stay JSON bytes, so the supervisor never imports a model.
+Orders go down to a child as pickles. Reports come up packed, so nothing that a model sends can
+make the supervisor run code. Documents stay JSON bytes, and the supervisor never imports a model.
 """
 
 from __future__ import annotations
@@ -9,15 +9,17 @@ from __future__ import annotations
 import os
 import pickle
 import tempfile
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, BinaryIO
 
 from overnight.catalog import Location, with_parts
 from overnight.core.job import Child
 from overnight.core.outcomes import Children, Outcome
-from overnight.core.run import StoppedBy
+from overnight.core.packing import Packer
+from overnight.core.run import Best, StoppedBy
 from overnight.versions import Sources, version_of
 
 if TYPE_CHECKING:
@@ -103,60 +105,94 @@ class Ended:
     restart_reason: str = ""
 
 
+@dataclass
 class PartsFile:
     """A large split's parts. A file takes them to the ledger without blocking the supervisor."""
 
-    def __init__(self, parts: Children) -> None:
-        descriptor, self._path = tempfile.mkstemp(dir=os.environ["OVERNIGHT_SLOT"])
-        with os.fdopen(descriptor, "wb") as file:
-            for part in parts:
-                pickle.dump(part, file, pickle.HIGHEST_PROTOCOL)
-        self._count = len(parts)
+    # In the slot's folder.
+    name: str
+    count: int
+
+    def __post_init__(self) -> None:
         self._file: BinaryIO | None = None
 
-    def take_over(self) -> None:
+    @classmethod
+    def of(cls, parts: Children) -> PartsFile:
+        descriptor, path = tempfile.mkstemp(dir=os.environ["OVERNIGHT_SLOT"])
+        with os.fdopen(descriptor, "wb") as file:
+            file.writelines(_framed(_packer(Child).pack(part)) for part in parts)
+        return cls(Path(path).name, len(parts))
+
+    def take_over(self, folder: str) -> None:
         """In the supervisor. From now on, the parts outlast the slot and its folder."""
-        self._file = Path(self._path).open("rb")  # noqa: SIM115
-        Path(self._path).unlink()
+        path = Path(folder, Path(self.name).name)
+        self._file = path.open("rb")
+        path.unlink()
 
     def close(self) -> None:
         if self._file:
             self._file.close()
 
     def __len__(self) -> int:
-        return self._count
+        return self.count
 
     def __iter__(self) -> Iterator[Child]:
         assert self._file
         self._file.seek(0)
-        return (pickle.load(self._file) for _ in range(self._count))
+        for _ in range(self.count):
+            size = int.from_bytes(self._file.read(_LENGTH_BYTES))
+            yield _packer(Child).unpack(self._file.read(size))
+
+
+Report = Started | Best | Ended | Stop | Code | NotLoaded
 
 
 def for_sending(parts: Children) -> Children:
     is_large = len(parts) > MOST_PARTS_IN_A_MESSAGE
     is_large = is_large or sum(len(part.problem) for part in parts) > MOST_BYTES_IN_A_MESSAGE
-    return PartsFile(parts) if is_large else parts
+    return PartsFile.of(parts) if is_large else parts
 
 
-def encode(message: object) -> bytes:
-    body = pickle.dumps(message, pickle.HIGHEST_PROTOCOL)
-    return len(body).to_bytes(_LENGTH_BYTES) + body
+def encode_order(order: object) -> bytes:
+    return _framed(pickle.dumps(order, pickle.HIGHEST_PROTOCOL))
 
 
-def take(unread: bytearray) -> Any:
-    """Remove the first message, if all of it has come. Otherwise None."""
-    end = _LENGTH_BYTES + int.from_bytes(unread[:_LENGTH_BYTES])
-    if len(unread) < end:
-        return None
-    message = pickle.loads(memoryview(unread)[_LENGTH_BYTES:end])
-    del unread[:end]
-    return message
+def encode_report(report: object) -> bytes:
+    return _framed(_packer(Report).pack(report))
 
 
-def messages(descriptor: int) -> Iterator[Any]:
+def take_order(unread: bytearray) -> Any:
+    """Remove the first order, if all of it has come. Otherwise None."""
+    return _take(unread, pickle.loads)
+
+
+def take_report(unread: bytearray) -> Any:
+    """As `take_order`. Raises `Malformed` for anything that is no report."""
+    return _take(unread, _packer(Report).unpack)
+
+
+def orders(descriptor: int) -> Iterator[Any]:
     """Until the other end closes."""
     unread = bytearray()
     while chunk := os.read(descriptor, CHUNK_BYTES):
         unread += chunk
-        while (message := take(unread)) is not None:
-            yield message
+        while (order := take_order(unread)) is not None:
+            yield order
+
+
+@cache
+def _packer(hint: object) -> Packer[Any]:
+    return Packer(hint, {Children: list[Child] | PartsFile})
+
+
+def _framed(body: bytes) -> bytes:
+    return len(body).to_bytes(_LENGTH_BYTES) + body
+
+
+def _take(unread: bytearray, decode: Callable[[memoryview], Any]) -> Any:
+    end = _LENGTH_BYTES + int.from_bytes(unread[:_LENGTH_BYTES])
+    if len(unread) < end:
+        return None
+    message = decode(memoryview(unread)[_LENGTH_BYTES:end])
+    del unread[:end]
+    return message

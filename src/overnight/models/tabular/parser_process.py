@@ -2,11 +2,15 @@
 
 Calamine allocates each sheet's whole rectangle, and copies a shared text into every cell that uses
 it, so a file of a few kilobytes can ask for gigabytes. When an allocation fails, Rust aborts.
+
+The child answers with a line of JSON, so a file that takes it over can run no code in its parent.
 """
 
 from __future__ import annotations
 
 import atexit
+import datetime as dt
+import json
 import os
 import pickle
 import resource
@@ -16,14 +20,16 @@ import sys
 from collections import defaultdict
 from collections.abc import Collection
 from contextlib import suppress
+from typing import Any
 
 import overnight
-from overnight.models.tabular.workbooks import TOO_MANY_CELLS, Parsed, parse
+from overnight.models.tabular.workbooks import TOO_MANY_CELLS, Parsed, fill_down, parse
 
 MAX_MEMORY_BYTES = 768 * 2**20
 MAX_CPU_SECONDS = 30
 # A process that has sent more than this is not kept, since Python seldom gives memory back.
 _SMALL_REPLY_BYTES = 2**20
+_TIMES = {kind.__name__: kind.fromisoformat for kind in (dt.date, dt.time, dt.datetime)}
 
 # Starting a process takes longer than parsing a small workbook, so one serves many. They are kept
 # by their parent's id, because a fork of the parent must not share their pipes.
@@ -37,19 +43,31 @@ def parse_in_child(data: bytes, skip: Collection[str]) -> list[Parsed]:
     try:
         pickle.dump((data, skip, MAX_CPU_SECONDS), process.stdin)
         process.stdin.flush()
-        reply: bytes = pickle.load(process.stdout)
+        if not (reply := process.stdout.readline()).endswith(b"\n"):
+            raise EOFError
         keep = len(reply) < _SMALL_REPLY_BYTES
-    except (BrokenPipeError, EOFError, pickle.UnpicklingError):
+    except (BrokenPipeError, EOFError):
         raise _cause_of_death(process.wait()) from None
     finally:
         if keep:
             _idle[os.getpid()].append(process)
         else:
             _stop(process)
-    found: list[Parsed] | str = pickle.loads(reply)
+    found = json.loads(reply, object_hook=_read_time)
     if isinstance(found, str):
         raise overnight.BadInput(found)
-    return found
+    return [(name, rows, hidden, fill_down(rows, merges)) for name, rows, hidden, merges in found]
+
+
+def _write_time(cell: dt.date | dt.time | dt.timedelta) -> dict[str, object]:
+    if isinstance(cell, dt.timedelta):
+        return {"timedelta": [cell.days, cell.seconds, cell.microseconds]}
+    return {type(cell).__name__: cell.isoformat()}
+
+
+def _read_time(written: dict[str, Any]) -> object:
+    [(kind, value)] = written.items()
+    return dt.timedelta(*value) if kind == "timedelta" else _TIMES[kind](value)
 
 
 def _take() -> subprocess.Popen[bytes]:
@@ -100,10 +118,10 @@ def _serve() -> None:
             # This signal ends the process even while native code runs.
             signal.setitimer(signal.ITIMER_PROF, seconds)
             try:
-                reply = pickle.dumps(parse(data, skip))
+                reply = json.dumps(parse(data, skip), default=_write_time, ensure_ascii=False)
             except overnight.BadInput as error:
-                reply = pickle.dumps(str(error))
-            pickle.dump(reply, sys.stdout.buffer)
+                reply = json.dumps(str(error))
+            sys.stdout.buffer.writelines([reply.encode(), b"\n"])
             sys.stdout.buffer.flush()
     except MemoryError:
         os.abort()

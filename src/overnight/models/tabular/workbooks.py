@@ -23,9 +23,11 @@ ZIP, XLS = b"PK\3\4", b"\xd0\xcf\x11\xe0"
 Parsed = tuple[str, list[list[Cell]], bool, dict[tuple[int, int], int]]
 # A cell that is merged downwards: its row, its column and the number of rows that it covers.
 Merge = tuple[int, int, int]
+# A sheet whose merged cells are not yet filled, so that a text is sent once however many it covers.
+Unfilled = tuple[str, list[list[Cell]], bool, list[Merge]]
 
 
-def parse(data: bytes, skip: Container[str]) -> list[Parsed]:
+def parse(data: bytes, skip: Container[str]) -> list[Unfilled]:
     try:
         return list(_sheets(data, skip))
     except (overnight.BadInput, MemoryError):
@@ -53,7 +55,7 @@ def _check_bytes(size: int) -> None:
         raise overnight.BadInput(f"unpacks to more than the limit of {MAX_UNPACKED_BYTES >> 20} MB")
 
 
-def _sheets(data: bytes, skip: Container[str]) -> Iterator[Parsed]:
+def _sheets(data: bytes, skip: Container[str]) -> Iterator[Unfilled]:
     import python_calamine as calamine
 
     ods = None if data.startswith(XLS) else _xml_parts(data).get("content.xml")
@@ -61,7 +63,7 @@ def _sheets(data: bytes, skip: Container[str]) -> Iterator[Parsed]:
     ods_merges, cells, letters = _ods_merges(ods) if ods else {}, 0, 0
     for about in book.sheets_metadata:
         if about.typ != calamine.SheetTypeEnum.WorkSheet or about.name in skip:
-            yield about.name, [], False, {}
+            yield about.name, [], False, []
             continue
         sheet = book.get_sheet_by_name(about.name, load_merged_cells=not ods)
         check_cells(cells := cells + (sheet.total_height + 1) * (sheet.total_width + 1))
@@ -72,8 +74,8 @@ def _sheets(data: bytes, skip: Container[str]) -> Iterator[Parsed]:
         _check_bytes(letters := letters + sum(len(c) for r in rows for c in r if type(c) is str))
         ranges = [] if ods else sheet.merged_cell_ranges
         merges = [(top, left, bottom - top + 1) for (top, left), (bottom, _) in ranges]
-        merged = _fill_down(rows, merges or ods_merges.get(about.name, []))
-        yield about.name, rows, about.visible != calamine.SheetVisibleEnum.Visible, merged
+        hidden = about.visible != calamine.SheetVisibleEnum.Visible
+        yield about.name, rows, hidden, merges or ods_merges.get(about.name, [])
 
 
 def _xml_parts(data: bytes) -> dict[str, bytes]:
@@ -110,7 +112,7 @@ def _ods_merges(content: bytes) -> dict[str, list[Merge]]:
     return found
 
 
-def _fill_down(rows: Sequence[list[Cell]], merges: Iterable[Merge]) -> dict[tuple[int, int], int]:
+def fill_down(rows: Sequence[list[Cell]], merges: Iterable[Merge]) -> dict[tuple[int, int], int]:
     """A name that is merged over five rows belongs to all five."""
     filled, merged = 0, {}
     for top, column, height in merges:

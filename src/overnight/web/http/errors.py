@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from typing import Any
 
 import pydantic
 from starlette.exceptions import HTTPException
@@ -79,9 +78,6 @@ class HttpError(OvernightError):
         if self.unlisted:
             lines.append(f"and {self.unlisted:,} more")
         super().__init__("\n".join(filter(None, lines)))
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return type(self), (self.status, str(self)), vars(self)
 
     @classmethod
     def of_field(cls, field: str, cause: str, status: int = 422) -> HttpError:

@@ -13,7 +13,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import chdir, suppress
 from functools import cached_property
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from overnight import catalog
 from overnight.client.client import Client, open_client
@@ -25,7 +25,15 @@ from overnight.core.units import show_size
 from overnight.versions import Sources, pinned, version_of
 from overnight.web.http.errors import INTERNAL_ERROR, HttpError
 from overnight.web.processes import protocol
-from overnight.web.processes.protocol import Call, Declare, Logged, Progress, Result, Stale
+from overnight.web.processes.protocol import (
+    Call,
+    Declare,
+    Logged,
+    Progress,
+    Refused,
+    Returned,
+    Stale,
+)
 from overnight.web.processes.served_models import ModelInfo, ServedModels
 
 T = TypeVar("T")
@@ -108,14 +116,15 @@ class TaskContext:
         self.tell(Progress(None, count * SECONDS_TO_STORE_A_JOB))
 
     def tell(self, message: object) -> None:
-        self._send(protocol.encode(message))
+        self._send(protocol.encode_report(message))
 
     def ask(self, question: Declare) -> None:
         self.tell(question)
-        protocol.receive(self._connection).get()
+        if refused := _next_order(self._connection):
+            raise refused.as_error()
 
     def serve_one(self) -> None:
-        call: Call = protocol.receive(self._connection)
+        call: Call = _next_order(self._connection)
         if call.check_code and not self.served.is_current():
             return self.tell(Stale())
         if "client" in vars(self) and (call.address.url, call.ticketed) != self._route:
@@ -125,19 +134,20 @@ class TaskContext:
         try:
             # A reader that changes folder must not change it for the next.
             with chdir(os.curdir):
-                data = protocol.encode(Result(call.task(self, *call.arguments, **call.keywords)))
-            if len(data) > MAX_RESULT_BYTES:
+                result = call.task(self, *call.arguments, **call.keywords)
+            if len(data := protocol.results_of(call.task).pack(result)) > MAX_RESULT_BYTES:
                 raise HttpError(
                     413, f"the answer is over the limit of {show_size(MAX_RESULT_BYTES)}"
                 )
+            report = protocol.encode_report(Returned(data))
         except OvernightError as error:
-            data = protocol.encode(Result(error=HttpError.of(error)))
+            return self.tell(Refused.of(HttpError.of(error)))
         except MemoryError:
-            data = protocol.encode(Result(error=HttpError(413, "it needs too much memory")))
+            return self.tell(Refused.of(HttpError(413, "it needs too much memory")))
         except Exception:
             log.exception("%s failed", call.task.__name__)
-            data = protocol.encode(Result(error=HttpError(500, INTERNAL_ERROR)))
-        return self._send(data)
+            return self.tell(Refused.of(HttpError(500, INTERNAL_ERROR)))
+        return self._send(report)
 
     def _send(self, data: bytes) -> None:
         # Any thread may log.
@@ -179,6 +189,10 @@ class _LogForwarder(logging.Handler):
         self._context.tell(Logged(record.name, record.levelno, self.format(record)))
 
 
+def _next_order(connection: socket.socket) -> Any:
+    return protocol.decode_order(protocol.receive(connection))
+
+
 def main() -> None:
     connection = socket.socket(fileno=int(sys.argv.pop()))
     connection.set_inheritable(False)
@@ -187,7 +201,7 @@ def main() -> None:
     with suppress(OSError):
         Path("/proc/self/oom_score_adj").write_text("1000")
     with suppress(EOFError, ConnectionError), pinned() as sources:
-        load: protocol.Load = protocol.receive(connection)
+        load: protocol.Load = _next_order(connection)
         sys.path[:] = dict.fromkeys([*load.import_path, *sys.path])
         context = TaskContext(connection, load.references, sources)
         context.tell(context.served)

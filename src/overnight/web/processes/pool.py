@@ -5,7 +5,7 @@ from __future__ import annotations
 import asyncio
 import logging
 import threading
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from typing import Any, Literal, Self
@@ -13,8 +13,8 @@ from typing import Any, Literal, Self
 from overnight import catalog
 from overnight.core.errors import UsageError
 from overnight.web.http.errors import HttpError
-from overnight.web.processes.process import Killed, Process
-from overnight.web.processes.protocol import Call, Result
+from overnight.web.processes.process import Declarer, Killed, Process
+from overnight.web.processes.protocol import Call, Refused, Returned, results_of
 from overnight.web.processes.served_models import ServedModels
 
 log = logging.getLogger("overnight.web")
@@ -83,7 +83,7 @@ class Pool:
         while self._idle:
             self._idle.pop().close()
 
-    async def run(self, call: Call, options: TaskOptions, declare: Callable[[str], Result]) -> Any:
+    async def run(self, call: Call, options: TaskOptions, declare: Declarer) -> Any:
         """A request that waits for its turn holds none of the threads that other requests need."""
         seconds = min(self.max_seconds, options.seconds or self.max_seconds)
         future = self._queues[options.queue].submit(self._run, call, seconds, declare)
@@ -109,7 +109,7 @@ class Pool:
             log.warning("model %s is left out: %s", reference, cause)
         return served
 
-    def _run(self, call: Call, seconds: float, declare: Callable[[str], Result]) -> Any:
+    def _run(self, call: Call, seconds: float, declare: Declarer) -> Any:
         while True:
             process, is_new = self._take()
             answer = None
@@ -122,10 +122,14 @@ class Pool:
                 log.warning("a model process was replaced: %s", error)
                 raise
             finally:
-                self._give_back(process, isinstance(answer, Result) and process.is_reusable)
-            if isinstance(answer, Result):
+                has_run = isinstance(answer, Returned | Refused)
+                self._give_back(process, has_run and process.is_reusable)
+            if has_run:
                 self.served = served
-                return answer.get()
+            if isinstance(answer, Refused):
+                raise answer.as_error()
+            if isinstance(answer, Returned):
+                return results_of(call.task).unpack(answer.value)
 
     def _take(self) -> tuple[Process, bool]:
         with self._lock:

@@ -14,11 +14,20 @@ from typing import Any
 
 import psutil
 
+from overnight.core.packing import Malformed
 from overnight.core.units import show_duration, show_size
 from overnight.processes import kill_group
 from overnight.web.http.errors import FaultDocument, HttpError
 from overnight.web.processes import protocol
-from overnight.web.processes.protocol import Call, Declare, Logged, Progress, Result, Stale
+from overnight.web.processes.protocol import (
+    Call,
+    Declare,
+    Logged,
+    Progress,
+    Refused,
+    Returned,
+    Stale,
+)
 from overnight.web.processes.served_models import ServedModels
 
 WATCH_SECONDS = 0.05
@@ -26,6 +35,8 @@ LOAD_SECONDS = 300.0
 # It kills its process group when its input closes, as that does however the server ends. A thread
 # of the process itself could not, while native code holds the GIL.
 _WATCHDOG = ["/bin/sh", "-c", "read -r _; kill -s KILL 0"]
+# Declares a model's queue to the broker, or says why it cannot.
+Declarer = Callable[[str], Refused | None]
 
 
 class Killed(HttpError):
@@ -76,7 +87,7 @@ class Process:
             self._baseline = self._memory()
         return self._served
 
-    def run(self, call: Call, seconds: float, declare: Callable[[str], Result]) -> Result | Stale:
+    def run(self, call: Call, seconds: float, declare: Declarer) -> Returned | Refused | Stale:
         self._file = None
         self._allow(seconds)
         self._send(call, seconds)
@@ -91,7 +102,7 @@ class Process:
                 case Declare():
                     self._send(declare(message.model), seconds)
                     self._allow(seconds)
-                case Result() | Stale():
+                case Returned() | Refused() | Stale():
                     return message
 
     def kill(self) -> None:
@@ -110,7 +121,7 @@ class Process:
         self._seconds, self._give_up = seconds, time.monotonic() + seconds
 
     def _send(self, message: object, seconds: float) -> None:
-        data = protocol.encode(message)
+        data = protocol.encode_order(message)
         self._connection.settimeout(seconds)
         # Waiting for the answer will tell what became of the process.
         with suppress(OSError):
@@ -119,7 +130,9 @@ class Process:
     def _receive(self) -> Any:
         self._connection.settimeout(WATCH_SECONDS)
         try:
-            return protocol.receive(self._connection, self._check)
+            return protocol.decode_report(protocol.receive(self._connection, self._check))
+        except (Malformed, MemoryError, OverflowError):
+            raise self._error(Killed, 422, "the model's process sent what cannot be read") from None
         except (EOFError, OSError):
             with suppress(subprocess.TimeoutExpired):
                 self._process.wait(1)

@@ -1,15 +1,23 @@
-"""What the server and a model process say to each other."""
+"""What the server and a model process say to each other.
+
+Orders go to the process as pickles. Reports come back packed, so nothing that it sends can make the
+server run code.
+"""
 
 from __future__ import annotations
 
 import pickle
 import socket
+import typing
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cache
 from typing import Any
 
 from overnight.client.base import LedgerAddress
-from overnight.web.http.errors import HttpError
+from overnight.core.packing import Packer
+from overnight.web.http.errors import FaultDocument, HttpError
+from overnight.web.processes.served_models import ServedModels
 
 _LENGTH_BYTES = 8
 
@@ -44,7 +52,7 @@ class Progress:
 
 @dataclass(frozen=True)
 class Declare:
-    """The broker must have this model's queue. It is answered with a `Result`."""
+    """The broker must have this model's queue. It is answered with None, or with `Refused`."""
 
     model: str
 
@@ -62,18 +70,47 @@ class Stale:
 
 
 @dataclass(frozen=True)
-class Result:
-    value: Any = None
-    error: HttpError | None = None
+class Refused:
+    """An `HttpError`, on its way."""
 
-    def get(self) -> Any:
-        if self.error:
-            raise self.error
-        return self.value
+    status: int
+    text: str
+    faults: Sequence[Mapping[str, str | None]]
+    unlisted: int
+    headers: Mapping[str, str] | None
+
+    @classmethod
+    def of(cls, error: HttpError) -> Refused:
+        faults = [dict(fault) for fault in error.faults]
+        return cls(error.status, str(error), faults, error.unlisted, error.headers)
+
+    def as_error(self) -> HttpError:
+        error = HttpError(self.status, self.text, headers=self.headers)
+        error.faults = [FaultDocument.model_validate(fault) for fault in self.faults]
+        error.unlisted = self.unlisted
+        return error
 
 
-def encode(message: object) -> bytes:
-    return pickle.dumps(message, pickle.HIGHEST_PROTOCOL)
+@dataclass(frozen=True)
+class Returned:
+    # Packed as the type that the task declares.
+    value: bytes
+
+
+_REPORTS: Packer[Any] = Packer(
+    Returned | Refused | Progress | Logged | Declare | Stale | ServedModels
+)
+encode_report, decode_report = _REPORTS.pack, _REPORTS.unpack
+decode_order = pickle.loads
+
+
+def encode_order(order: object) -> bytes:
+    return pickle.dumps(order, pickle.HIGHEST_PROTOCOL)
+
+
+@cache
+def results_of(task: Callable[..., Any]) -> Packer[Any]:
+    return Packer(typing.get_type_hints(task)["return"])
 
 
 def send(connection: socket.socket, data: bytes) -> None:
@@ -81,7 +118,7 @@ def send(connection: socket.socket, data: bytes) -> None:
     connection.sendall(data)
 
 
-def receive(connection: socket.socket, on_timeout: Callable[[], object] = object) -> Any:
+def receive(connection: socket.socket, on_timeout: Callable[[], object] = object) -> bytearray:
     """Raises EOFError if the other end has gone."""
 
     def read(size: int) -> bytearray:
@@ -97,4 +134,4 @@ def receive(connection: socket.socket, on_timeout: Callable[[], object] = object
             rest = rest[count:]
         return data
 
-    return pickle.loads(read(int.from_bytes(read(_LENGTH_BYTES))))
+    return read(int.from_bytes(read(_LENGTH_BYTES)))

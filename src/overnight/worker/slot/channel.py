@@ -28,13 +28,13 @@ class Channel:
         self._sending = threading.Lock()
 
     def send(self, *messages: object) -> None:
-        data = b"".join(map(protocol.encode, messages))
+        data = b"".join(map(protocol.encode_report, messages))
         with self._sending:
             self._socket.sendall(data)
 
     def receive(self, timeout: float | None = None) -> Any:
         """The next message, or None after the timeout. Without a supervisor, the slot exits."""
-        while (message := protocol.take(self._unread)) is None:
+        while (message := protocol.take_order(self._unread)) is None:
             # Asked even with no timeout, as a blocked `recv` wakes whenever the supervisor reads.
             if not self._readable.poll(timeout and 1000 * timeout):
                 return None

@@ -212,7 +212,7 @@ class Attempt:
             case protocol.Ended(outcome, restart_reason):
                 if isinstance(outcome, Delegated) and isinstance(outcome.children, PartsFile):
                     try:
-                        outcome.children.take_over()
+                        outcome.children.take_over(self.slot.folder)
                     except OSError as error:
                         outcome = Crashed(JobError("SlotCrashed", f"its parts were lost: {error}"))
                 self.restart_reason = restart_reason

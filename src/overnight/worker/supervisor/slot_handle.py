@@ -17,7 +17,8 @@ from dataclasses import dataclass
 
 import psutil
 
-from overnight.core.errors import OvernightError, UsageError
+from overnight.core.errors import OvernightError, UsageError, printable
+from overnight.core.packing import Malformed
 from overnight.processes import clear_slot, kill_group
 from overnight.worker import protocol
 from overnight.worker.clock import AwakeClock
@@ -33,8 +34,12 @@ class Exited:
     """A slot's last message. A negative code is a signal's number."""
 
     code: int
+    # What it sent that was no report, if it was killed for that.
+    malformed: str = ""
 
     def __str__(self) -> str:
+        if self.malformed:
+            return f"the slot was killed for a message that cannot be read ({self.malformed})"
         if self.code >= 0:
             return f"the slot exited with status {self.code}"
         name = next((s.name for s in signal.Signals if s == -self.code), f"signal {-self.code}")
@@ -58,18 +63,25 @@ def _write_all(documents: Iterator[object], to: socket.socket) -> None:
 
 
 class _Listener(asyncio.BufferedProtocol):
-    def __init__(self, on_message: Callable[[object], None]) -> None:
+    def __init__(self, on_message: Callable[[object], None], kill: Callable[[], None]) -> None:
         self.closed: asyncio.Future[None] = asyncio.Future()
-        self._on_message = on_message
+        self.malformed = ""
+        self._on_message, self._kill = on_message, kill
         self._buffer, self._unread = memoryview(bytearray(protocol.CHUNK_BYTES)), bytearray()
 
     def get_buffer(self, sizehint: int) -> memoryview:
         return self._buffer
 
     def buffer_updated(self, nbytes: int) -> None:
+        if self.malformed:
+            return
         self._unread += self._buffer[:nbytes]
-        while self._unread and (message := protocol.take(self._unread)):
-            self._on_message(message)
+        try:
+            while self._unread and (message := protocol.take_report(self._unread)):
+                self._on_message(message)
+        except Malformed as error:
+            self.malformed = printable(str(error))
+            self._kill()
 
     def connection_lost(self, exc: Exception | None) -> None:
         self.closed.set_result(None)
@@ -84,7 +96,7 @@ class SlotHandle:
         self.code: protocol.Code | None = None
         self.on_message: Callable[[object], None] = _ignore
         self.on_output: Callable[[bytes], None] = _ignore
-        self._scratch = tempfile.mkdtemp(prefix="overnight-slot-")
+        self.folder = tempfile.mkdtemp(prefix="overnight-slot-")
         self._reaper, their_reaper = socket.socketpair()
         channel, their_channel = socket.socketpair()
         self._documents, their_documents = socket.socketpair()
@@ -110,7 +122,7 @@ class SlotHandle:
                 stdout=output,
                 stderr=output,
                 pass_fds=descriptors,
-                env=environment | {"TMPDIR": self._scratch, "OVERNIGHT_SLOT": self._scratch},
+                env=environment | {"TMPDIR": self.folder, "OVERNIGHT_SLOT": self.folder},
                 # Ctrl-C at the terminal is for the supervisor, and is no crash.
                 start_new_session=True,
             )
@@ -118,7 +130,7 @@ class SlotHandle:
         self._reaper.setblocking(False)
         os.set_blocking(self._output, False)
         self._loop.add_reader(self._output, self._read_output)
-        self._unsent = [protocol.encode(load)]
+        self._unsent = [protocol.encode_order(load)]
         self._writer: asyncio.Transport | None = None
         self._kill_timer: asyncio.TimerHandle | None = None
         self.usable = True
@@ -129,9 +141,9 @@ class SlotHandle:
 
     def send(self, message: object) -> None:
         if self._writer is None:
-            self._unsent.append(protocol.encode(message))
+            self._unsent.append(protocol.encode_order(message))
         elif not self._writer.is_closing():
-            self._writer.write(protocol.encode(message))
+            self._writer.write(protocol.encode_order(message))
 
     def send_documents(self, documents: Iterator[object]) -> None:
         """From a thread of their own, and only as fast as the slot takes them."""
@@ -162,7 +174,7 @@ class SlotHandle:
 
     async def _run_until_exit(self, channel: socket.socket) -> None:
         self._writer, listener = await self._loop.create_unix_connection(
-            lambda: _Listener(self._forward), sock=channel
+            lambda: _Listener(self._forward, self.kill), sock=channel
         )
         self._writer.writelines(self._unsent)
         self._unsent = []
@@ -174,7 +186,7 @@ class SlotHandle:
             self._kill_timer.cancel()
         kill_group(self._process.pid)
         if not report:
-            clear_slot(self._scratch)
+            clear_slot(self.folder)
         # What the slot said before it died still counts.
         await asyncio.wait([listener.closed], timeout=REAPER_SECONDS)
         self._drain_output()
@@ -184,7 +196,7 @@ class SlotHandle:
         self._reaper.close()
         self._documents.close()
         status = self._process.wait()
-        self.on_message(Exited(int(report) if report else status))
+        self.on_message(Exited(int(report) if report else status, listener.malformed))
 
     def _forward(self, message: object) -> None:
         if isinstance(message, protocol.Ended):
