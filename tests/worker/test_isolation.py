@@ -147,3 +147,29 @@ def test_a_nights_job_gives_way_to_an_urgent_one_and_then_goes_on(any_site, urge
         assert attempts(any_site.folder, "night")[1]["resume_from"] == 3
         reasons = [event.reason for event in client.ledger.read(queries.history, night.id)]
         assert reasons == ["submitted", "claimed", "parked", "claimed"]
+
+
+def test_a_slot_that_sends_a_pickle_is_killed_and_the_worker_goes_on(site, client):
+    code = """\
+import gc, pickle, time, overnight
+from overnight.worker.slot.channel import Channel
+
+class Writes:
+    def __reduce__(self):
+        return open, ("ran", "w")
+
+@overnight.model
+def job(garble: bool) -> int:
+    if garble:
+        [channel] = [each for each in gc.get_objects() if type(each) is Channel]
+        data = pickle.dumps(Writes())
+        channel._socket.sendall(len(data).to_bytes(8) + data)
+        time.sleep(60)
+    return 1
+"""
+    bad, good = client.submit("plan.job", [True, False])
+    work(site, code, "job")
+    assert good.result() == 1
+    with pytest.raises(overnight.JobFailed, match="a message that cannot be read"):
+        bad.result()
+    assert not (site.folder / "ran").exists()

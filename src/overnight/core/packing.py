@@ -76,6 +76,7 @@ class _Form(NamedTuple):
     classes: tuple[type, ...]
     dump: Callable[[Any, list[bytes]], Any]
     load: Callable[[Any, _Blobs], Any]
+    is_scalar: bool = False
 
 
 def _form_of(hint: Any, concrete: Mapping[Any, Any]) -> _Form:
@@ -85,7 +86,7 @@ def _form_of(hint: Any, concrete: Mapping[Any, Any]) -> _Form:
     hint = NoneType if hint is None else concrete.get(hint, hint)
     kind, members = typing.get_origin(hint) or hint, typing.get_args(hint)
     if classes := _SCALARS.get(hint):
-        return _Form(classes, _unchanged, lambda plain, _: _checked(plain, classes))
+        return _Form(classes, _unchanged, lambda plain, _: _checked(plain, classes), True)
     if hint is bytes:
         return _Form((bytes, bytearray), _add_blob, lambda size, blobs: blobs.take(size))
     if kind in (UnionType, typing.Union):
@@ -95,18 +96,14 @@ def _form_of(hint: Any, concrete: Mapping[Any, Any]) -> _Form:
     if kind in (list, Sequence) or (kind is tuple and members[-1] is ...):
         return _sequence(inner(members[0]), tuple if kind is tuple else list)
     if kind is tuple:
-        return _record(tuple, [*map(inner, members)], iter, lambda *values: values)
+        return _record(tuple, [*map(inner, members)], list, lambda *values: values)
     if issubclass(kind, Enum | str):
         return _Form((kind,), _unchanged, lambda plain, _: kind(_checked(plain, str)))
     if dataclasses.is_dataclass(kind) or hasattr(kind, "_fields"):
         names = getattr(kind, "_fields", None) or [each.name for each in dataclasses.fields(kind)]
         hints = typing.get_type_hints(kind)
-        return _record(
-            kind,
-            [inner(hints[name]) for name in names],
-            lambda value: [getattr(value, name) for name in names],
-            lambda *values: kind(**dict(zip(names, values, strict=False))),
-        )
+        fields = [inner(hints[name]) for name in names]
+        return _record(kind, fields, lambda value: [getattr(value, name) for name in names], kind)
     raise TypeError(f"{hint} cannot be packed")
 
 
@@ -157,13 +154,29 @@ def _sequence(item: _Form, build: type) -> _Form:
 
 
 def _record(
-    kind: type, fields: Sequence[_Form], split: Callable[[Any], Any], build: Callable[..., Any]
+    kind: type,
+    fields: Sequence[_Form],
+    split: Callable[[Any], list[Any]],
+    build: Callable[..., Any],
 ) -> _Form:
-    def dump(value: Any, blobs: list[bytes]) -> Any:
-        return [field.dump(each, blobs) for field, each in zip(fields, split(value), strict=True)]
+    # Every job sends several records, so a field that JSON holds as it is costs no call.
+    scalars = [(at, field.classes) for at, field in enumerate(fields) if field.is_scalar]
+    others = [(at, field) for at, field in enumerate(fields) if not field.is_scalar]
 
-    def load(plain: Any, blobs: _Blobs) -> Any:
-        pairs = zip(fields, _checked(plain, list), strict=True)
-        return build(*[field.load(each, blobs) for field, each in pairs])
+    def dump(value: Any, blobs: list[bytes]) -> Any:
+        values = split(value)
+        for at, field in others:
+            values[at] = field.dump(values[at], blobs)
+        return values
+
+    def load(values: Any, blobs: _Blobs) -> Any:
+        if type(values) is not list or len(values) != len(fields):
+            raise TypeError(f"this is no {kind.__name__}")
+        for at, classes in scalars:
+            if not isinstance(values[at], classes):
+                raise TypeError(f"this is no {kind.__name__}")
+        for at, field in others:
+            values[at] = field.load(values[at], blobs)
+        return build(*values)
 
     return _Form((kind,), dump, load)

@@ -158,7 +158,7 @@ def encode_order(order: object) -> bytes:
 
 
 def encode_report(report: object) -> bytes:
-    return _framed(_packer(Report).pack(report))
+    return _framed(_packer().pack(report))
 
 
 def take_order(unread: bytearray) -> Any:
@@ -168,7 +168,7 @@ def take_order(unread: bytearray) -> Any:
 
 def take_report(unread: bytearray) -> Any:
     """As `take_order`. Raises `Malformed` for anything that is no report."""
-    return _take(unread, _packer(Report).unpack)
+    return _take(unread, _packer().unpack)
 
 
 def orders(descriptor: int) -> Iterator[Any]:
@@ -181,7 +181,7 @@ def orders(descriptor: int) -> Iterator[Any]:
 
 
 @cache
-def _packer(hint: object) -> Packer[Any]:
+def _packer(hint: object = Report) -> Packer[Any]:
     return Packer(hint, {Children: list[Child] | PartsFile})
 
 
