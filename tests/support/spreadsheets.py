@@ -134,7 +134,11 @@ def schools(draw, names=None, most_lessons=6, weights=("hard", "hard", 2, 3, 5, 
         "times": people + sets,
     }
     rules = []
-    for name in draw(st.lists(st.sampled_from(list(NAMEABLE)), max_size=5)):
+    special = ("Custom limit", "Ends the day", "Starts the day", "Min gap after")
+    names = [
+        n for n, k in NAMEABLE.items() if n not in (*special, "Unavailable rooms") and not k.orders
+    ]
+    for name in draw(st.lists(st.sampled_from(names), max_size=5)):
         kind = NAMEABLE[name]
         if kind.about == "school" and any(rule["rule"] == name for rule in rules):
             continue
@@ -145,7 +149,8 @@ def schools(draw, names=None, most_lessons=6, weights=("hard", "hard", 2, 3, 5, 
         for key in keys:
             listed = ids.get(key) and draw(st.integers(0, 4))
             rule[key] = some(ids[key], most=3) if listed else "all"
-        rules.append(rule | ({} if not kind.takes("limit") else {"limit": draw(st.integers(0, 3))}))
+        limit = st.integers(int(name in ("Max span per day", "Max rooms")), 3)
+        rules.append(rule | ({"limit": draw(limit)} if kind.takes("limit") else {}))
     return {
         "days": days,
         "timeslots": slots,

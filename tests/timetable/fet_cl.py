@@ -11,6 +11,7 @@ from pathlib import Path
 import psutil
 
 EXAMPLES = Path("/usr/share/doc/fet-data/examples")
+_TRIES_REPORTED = 100_000
 _PAGES = """conflicts sstatistics sxml sdayshorizontal sdaysvertical stimehorizontal stimevertical
     ssubgroups sgroups syears steachers steachersfreeperiods srooms ssubjects sactivitytags
     sactivities"""
@@ -47,3 +48,21 @@ def run_fet(data, cpu_seconds):
         found = Path(folder, "out/timetables/school/school_data_and_timetable.fet")
         solved = "Simulation successful" in said or "Generation successful" in said
         return FetResult(found.read_bytes() if solved else None, used, said)
+
+
+def verdict(data):
+    """On a small file with every activity locked: "allowed", "impossible", or why FET refuses it.
+
+    FET tries impossible locks without end, and reports each try. Possible ones need only a few.
+    """
+    with tempfile.TemporaryDirectory() as folder:
+        (Path(folder) / "school.fet").write_bytes(data)
+        command = ["timeout", "-s", "KILL", "60", "fet-cl", "--inputfile=school.fet"]
+        command += ["--verbose=true", *(f"--writetimetable{p}=false" for p in _PAGES.split())]
+        pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
+        # Closing the pipe ends it.
+        with subprocess.Popen(command, cwd=folder, **pipes) as child:
+            said = child.stdout.read(_TRIES_REPORTED).decode(errors="replace")
+    if "Simulation successful" in said:
+        return "allowed"
+    return "impossible" if "Starting timetable generation" in said else said.split("Message:")[-1]

@@ -1,5 +1,6 @@
 """Small FET files of our own."""
 
+import re
 from xml.sax.saxutils import escape
 
 
@@ -38,7 +39,15 @@ def together(kind, numbers, weight=100, **fields):
     )
 
 
-def fet_file(activities, constraints=(), days=2, hours=5, version="6.8.5", mode="Official"):
+def fet_file(
+    activities,
+    constraints=(),
+    days=2,
+    hours=5,
+    version="6.8.5",
+    mode="Official",
+    habits=("Unrestricted",) * 3,
+):
     def named(*names, **more):
         return [{"Name": name, **more} for name in names]
 
@@ -46,18 +55,25 @@ def fet_file(activities, constraints=(), days=2, hours=5, version="6.8.5", mode=
     groups = named("7A", Number_of_Students=20, Subgroup=halves) + named(
         "7B", Number_of_Students=25
     )
-    space = [c for c in constraints if "Room" in c.split(">")[0]]
+    space = [c for c in constraints if re.search("Room|Building", c.split(">")[0])]
+    rooms = named("R1", "R2", Building="North", Capacity=50)
+    rooms += named("Small & cold", Capacity=20) + named("R3", Building="South", Capacity=50)
+    terms = {"Number_of_Terms": days // 2, "Number_of_Days_Per_Term": 2} if mode == "Terms" else {}
+    habits = [{"Mornings_Afternoons_Behavior": h} if "Morn" in mode else {} for h in habits]
+    teachers = [t | h for t, h in zip(named("Ada", "Bo", "Cy"), habits, strict=True)]
     head = tags(
         Mode=mode,
+        **terms,
         Institution_Name="Hillside",
         Days_List={"Number_of_Days": days, "Day": named(*(f"d{n}" for n in range(days)))},
         Hours_List={"Number_of_Hours": hours, "Hour": named(*(f"h{n}" for n in range(hours)))},
         Subjects_List={"Subject": named("Maths", "Art")},
-        Activity_Tags_List={"Activity_Tag": named("lab")},
-        Teachers_List={"Teacher": named("Ada", "Bo", "Cy")},
+        Activity_Tags_List={"Activity_Tag": named("lab", "N1", "N2", "N3")},
+        Teachers_List={"Teacher": teachers},
         Students_List={"Year": named("7", Number_of_Students=45, Group=groups)},
         Activities_List={"Activity": list(activities)},
-        Rooms_List={"Room": named("R1", "R2", Capacity=50) + named("Small & cold", Capacity=20)},
+        Buildings_List={"Building": named("North", "South")},
+        Rooms_List={"Room": rooms},
     )
     return f"""<?xml version="1.0" encoding="UTF-8"?>
 <fet version="{version}">

@@ -123,6 +123,14 @@ def for_pairs(name, count, pairs=lambda lessons: combinations(lessons, 2)):
                 yield count(week, rule, a, b)
 
 
+def day_of(week, rule, lesson):
+    return week.day(lesson) // getattr(rule, "days_as_one", 1)
+
+
+def days_apart(week, rule, a, b):
+    return abs(day_of(week, rule, a) - day_of(week, rule, b))
+
+
 def leads_into(week, a, b):
     return week.day(a) == week.day(b) and week.spans[a].stop == week.spans[b][0]
 
@@ -131,28 +139,61 @@ def joins(week, a, b):
     return leads_into(week, a, b) and not week.school.timeslots[week.spans[a][-1]].break_after
 
 
-for_pairs("Min days between", lambda w, r, a, b: over(r.limit, abs(w.day(a) - w.day(b))))
+def precedes(week, a, b):
+    return week.spans[a].stop <= week.spans[b][0]
+
+
+def wait(week, a, b):
+    """The periods and breaks from the end of a to the start of b, if b is later that day."""
+    if week.day(a) != week.day(b) or not precedes(week, a, b):
+        return None
+    slots = week.school.timeslots[week.spans[a][-1] : week.spans[b][0]]
+    return len(slots) - 1 + sum(slot.break_after for slot in slots)
+
+
+def gap(week, a, b):
+    """Between two lessons of a day, in either order. If they overlap, it is below 0."""
+    return next((n for n in (wait(week, a, b), wait(week, b, a)) if n is not None), -1)
+
+
+def period(week, lesson):
+    return week.school.timeslots[week.spans[lesson][0]].period
+
+
+for_pairs("Min days between", lambda w, r, a, b: over(r.limit, days_apart(w, r, a, b)))
+for_pairs("Max days between", lambda w, r, a, b: over(days_apart(w, r, a, b), r.limit))
 for_pairs("Same start", lambda w, r, a, b: w.spans[a][0] != w.spans[b][0])
-for_pairs("Same day", lambda w, r, a, b: w.day(a) != w.day(b))
+for_pairs("Same day", lambda w, r, a, b: days_apart(w, r, a, b) > 0)
+for_pairs("Same period of the day", lambda w, r, a, b: period(w, a) != period(w, b))
 for_pairs("Consecutive", lambda w, r, a, b: not leads_into(w, a, b), pairwise)
 for_pairs("Adjacent", lambda w, r, a, b: not (leads_into(w, a, b) or leads_into(w, b, a)), pairwise)
+for_pairs("Before", lambda w, r, a, b: not precedes(w, a, b), pairwise)
+for_pairs(
+    "Before if same day", lambda w, r, a, b: not (days_apart(w, r, a, b) or precedes(w, a, b))
+)
 for_pairs(
     "Adjacent if same day",
-    lambda w, r, a, b: w.day(a) == w.day(b) and not (joins(w, a, b) or joins(w, b, a)),
+    lambda w, r, a, b: not (days_apart(w, r, a, b) or joins(w, a, b) or joins(w, b, a)),
+)
+for_pairs(
+    "Min gap between lessons", lambda w, r, a, b: w.day(a) == w.day(b) and gap(w, a, b) < r.limit
+)
+for_pairs(
+    "Max gap between lessons", lambda w, r, a, b: w.day(a) == w.day(b) and gap(w, a, b) > r.limit
+)
+for_pairs(
+    "Same room if adjacent",
+    lambda w, r, a, b: joins(w, a, b) and len(w.by_room((a, b))) > 1,
+    lambda lessons: permutations(lessons, 2),
 )
 
 
-@oracle("Min days taught")
-def _(week, school, rule):
-    return (over(rule.limit, len({*map(week.day, week.placed(x))})) for x in rule.lesson_sets)
+def for_sets(name, counts):
+    oracle(name)(lambda w, s, r: (n for x in r.lesson_sets for n in counts(w, r, w.placed(x))))
 
 
-@oracle("Max lessons per day")
-def _(week, school, rule):
-    for lessons in rule.lesson_sets:
-        yield from (
-            over(n, rule.limit) for n in Counter(map(week.day, week.placed(lessons))).values()
-        )
+def per_day(week, rule, lessons):
+    return Counter(day_of(week, rule, lesson) for lesson in lessons)
 
 
 def off_shares(bounds, slots):
@@ -161,52 +202,118 @@ def off_shares(bounds, slots):
         yield over(periods, bound.most) + over(bound.least, periods)
 
 
+def scattered(week, rule, lessons):
+    days = [[s for s in day if s in busy(week, lessons)] for day in week.school.day_slots]
+    yield over(sum(map(bool, days)), 1)
+    yield from (day[-1] - day[0] + 1 - len(day) for day in days if day)
+    yield from clashes(week, [lessons])
+
+
+def is_within(rule, slot):
+    return getattr(rule, "timeslots", None) is None or slot in rule.timeslots
+
+
+for_sets("Min days taught", lambda w, r, x: [over(r.limit, len(per_day(w, r, x)))])
+for_sets(
+    "Max lessons per day", lambda w, r, x: (over(n, r.limit) for n in per_day(w, r, x).values())
+)
+for_sets("Max rooms", lambda w, r, x: [over(len(w.by_room(x)), r.limit)])
+for_sets("In one block", scattered)
+for_sets(
+    "Max at once",
+    lambda w, r, x: (over(n, r.limit) for slot, n in busy(w, x).items() if is_within(r, slot)),
+)
+
+
 @oracle("Even weeks")
 def _(week, school, rule):
     for lessons in rule.lesson_sets:
         yield from off_shares(shares.even_weeks(school, lessons), busy(week, lessons))
 
 
+@oracle("Unavailable rooms")
+def _(week, school, rule):
+    there = (x for x in set(rule.lessons) if week.rooms.get(x) in rule.rooms)
+    return (slot in rule.timeslots for lesson in there for slot in week.spans[lesson])
+
+
 class Person:
-    def __init__(self, week, lessons, away):
-        self.school, self.lessons, self.away = week.school, lessons, away
+    """What a rule sees of a teacher's or a group's timetable."""
+
+    def __init__(self, week, rule, lessons, away):
+        self.week, self.school, self.lessons, self.away = week, week.school, lessons, away
         self.busy = sorted(busy(week, lessons))
-        slots = self.school.timeslots
-        self.by_day = {day: list(its) for day, its in groupby(self.busy, lambda s: slots[s].day)}
-        self.days = list(self.by_day.values())
-        self.weeks = [
-            [self.by_day[day] for day in days if day in self.by_day]
-            for days in self.school.weeks.values()
-        ]
+        # Each week's days, and the timeslots that count in each of them.
+        self.open = []
+        for numbers in self.school.weeks.values():
+            days = {}
+            for number in numbers:
+                slots = [s for s in self.school.day_slots[number] if is_within(rule, s)]
+                days.setdefault(number // getattr(rule, "days_as_one", 1), []).extend(slots)
+            self.open.append(list(days.values()))
+        self.every_day = [day for days in self.open for day in days]
+        self.weeks = [list(filter(None, map(self.taught, days))) for days in self.open]
+        self.days = [day for days in self.weeks for day in days]
+
+    def taught(self, slots):
+        return [slot for slot in slots if slot in self.busy]
 
     def free(self, first, stop):
-        return sum(s not in self.busy and s not in self.away for s in range(first, stop))
+        counted = {slot for day in self.every_day for slot in day} - self.away
+        return sum(s not in self.busy and s in counted for s in range(first, stop))
 
     def gaps(self, day):
         return self.free(day[0], day[-1])
 
+    def span(self, day):
+        first, last = (self.school.timeslots[day[end]] for end in (0, -1))
+        return (last.day - first.day) * self.school.day_length + last.period - first.period + 1
+
     def runs(self):
         run = 0
-        for slot in self.busy:
-            run += 1
-            if self.school.timeslots[slot].break_after or slot + 1 not in self.busy:
-                yield run
-                run = 0
+        for day in self.days:
+            for slot in day:
+                run += 1
+                if self.school.timeslots[slot].break_after or slot + 1 not in day:
+                    yield run
+                    run = 0
+
+    def place(self, rule, lesson):
+        room = self.week.rooms.get(lesson)
+        if room is None or "room" in rule.name:
+            return room
+        return self.school.rooms[room].building or None
+
+    def changes(self, rule, day):
+        housed = (x for x in self.lessons if self.place(rule, x) is not None)
+        visits = sorted((self.week.spans[x][0], self.place(rule, x)) for x in housed)
+        return sum(a != b for a, b in pairwise(place for slot, place in visits if slot in day))
+
+
+def people(week, school, rule):
+    away = Availability.of(school)
+    found = [(school.teacher_lessons[t], away.teachers[t]) for t in rule.teachers]
+    found += [(school.part_lessons[g], away.parts[g]) for g in school.parts_of(rule.groups)]
+    if not rule.teachers and not rule.groups:
+        found = [(lessons, frozenset()) for lessons in rule.only.sets]
+    for lessons, closed in found:
+        theirs = [x for x in lessons if not rule.only or x in rule.only.lessons]
+        if theirs or not rule.only:
+            yield Person(week, rule, theirs, closed)
 
 
 def for_people(name, counts):
-    @oracle(name)
-    def _(week, school, rule):
-        away = Availability.of(school)
-        people = [(school.teacher_lessons[t], away.teachers[t]) for t in rule.teachers]
-        people += [(school.part_lessons[g], away.parts[g]) for g in school.parts_of(rule.groups)]
-        return (n for person in people for n in counts(Person(week, *person), rule))
+    oracle(name)(lambda w, s, r: (n for person in people(w, s, r) for n in counts(person, r)))
+
+
+def beyond(values, limit, exceptions):
+    excess = [over(value, limit) for value in values]
+    return [sum(excess) - min(exceptions, sum(map(bool, excess)))]
 
 
 def late(person, rule):
-    slots = person.school.timeslots
-    waits = [person.free(day[0] - slots[day[0]].period, day[0]) for day in person.days]
-    yield sum(waits) - min(rule.limit, sum(map(bool, waits)))
+    days = (day for day in person.every_day if person.taught(day))
+    return beyond((person.free(day[0], person.taught(day)[0]) for day in days), 0, rule.limit)
 
 
 def unfed(person, rule):
@@ -216,13 +323,73 @@ def unfed(person, rule):
         yield over(min(rule.limit, len(slots)), len(slots.difference(person.busy)))
 
 
-for_people("Max gaps per day", lambda p, r: (over(p.gaps(day), r.limit) for day in p.days))
+def unrested(person, rule):
+    school = person.school
+    nights = [day for days in school.weeks.values() for day in days[:-1]]
+    if rule.timeslots is not None:
+        nights = {school.timeslots[slot].day for slot in rule.timeslots}
+    for night in nights if len(school.days) > 1 else ():
+        today, tomorrow = (school.day_slots[day % len(school.days)] for day in (night, night + 1))
+        if person.taught(today) and person.taught(tomorrow):
+            rest = today[-1] - person.taught(today)[-1] + person.taught(tomorrow)[0] - tomorrow[0]
+            yield over(rule.limit, rest)
+
+
+def days_in_a_row(person, rule):
+    for days in person.open:
+        for works, run in groupby(days, lambda day: bool(person.taught(day))):
+            yield over(len(list(run)), rule.limit) * works
+
+
+def hurried(person, rule):
+    for a, b in permutations(person.week.placed(person.lessons), 2):
+        places = {person.place(rule, a), person.place(rule, b)} - {None}
+        yield len(places) == 2 and wait(person.week, a, b) in range(rule.limit)
+
+
+def custom(person, rule):
+    school, days = person.school, [day for day in person.every_day if day]
+    size = rule.per if isinstance(rule.per, int) else 1
+    parts = {
+        "period": [[[slot]] for day in days for slot in day],
+        "week": person.open,
+        "cycle": [days],
+    }.get(rule.per)
+    if parts is None:
+        every = person.every_day
+        parts = [part for at in range(0, len(every), size) if any(part := every[at : at + size])]
+    values = []
+    for part in parts:
+        taught = list(filter(None, map(person.taught, part)))
+        lessons = [
+            school.lessons[x]
+            for x in person.week.placed(person.lessons)
+            if any(slot in day for day in part for slot in person.week.spans[x])
+        ]
+        tags = {tag for lesson in lessons for tag in lesson.tags}
+        counts = {
+            "periods": sum(map(len, taught)),
+            "days": len(taught),
+            "gaps": sum(map(person.gaps, taught)),
+            "lessons": len(lessons),
+            "subjects": len({lesson.subject for lesson in lessons}),
+            "tags": len(tags.intersection((rule.only and rule.only.tags) or tags)),
+        }
+        values += [counts[rule.count]] * (bool(taught) or not rule.unless_empty)
+    yield from (over(rule.least, value) for value in values)
+    yield from beyond(values, rule.limit, rule.exceptions) if rule.limit is not None else ()
+
+
+for_people("Max gaps per day", lambda p, r: beyond(map(p.gaps, p.days), r.limit, r.exceptions))
 for_people("Max gaps per week", lambda p, r: (over(sum(map(p.gaps, w)), r.limit) for w in p.weeks))
 for_people("Min periods per day", lambda p, r: (over(r.limit, len(day)) for day in p.days))
-for_people("Max periods per day", lambda p, r: (over(len(day), r.limit) for day in p.days))
+for_people("Max periods per day", lambda p, r: beyond(map(len, p.days), r.limit, r.exceptions))
+for_people("Max span per day", lambda p, r: beyond(map(p.span, p.days), r.limit, r.exceptions))
 for_people("Max periods in a row", lambda p, r: (over(run, r.limit) for run in p.runs()))
 for_people("Max days per week", lambda p, r: (over(len(week), r.limit) for week in p.weeks))
 for_people("Min days per week", lambda p, r: (over(r.limit, len(week)) for week in p.weeks))
+for_people("Max days in a row", days_in_a_row)
+for_people("Min rest between days", unrested)
 for_people(
     "Even days", lambda p, r: off_shares(shares.even_days(p.school, p.lessons, p.away), p.busy)
 )
@@ -232,3 +399,41 @@ for_people(
     "Isolated lessons",
     lambda p, r: (s - 1 not in day and s + 1 not in day for day in p.days for s in day),
 )
+for_people("Custom limit", custom)
+for place in ("building", "room"):
+    for_people(f"Min gap between {place}s", hurried)
+    for_people(
+        f"Max {place} changes per day",
+        lambda p, r: (over(p.changes(r, day), r.limit) for day in p.every_day),
+    )
+    for_people(
+        f"Max {place} changes per week",
+        lambda p, r: (over(sum(p.changes(r, day) for day in days), r.limit) for days in p.open),
+    )
+
+
+@oracle("Min gap after")
+def _(week, school, rule):
+    def is_a(lesson, at):
+        found = school.lessons[lesson]
+        return (rule.only.subjects or rule.only.tags)[at] in (found.subject, *found.tags)
+
+    # People with the same such lessons count as one.
+    for lessons in {tuple(person.lessons) for person in people(week, school, rule)}:
+        for a, b in permutations(week.placed(lessons), 2):
+            yield is_a(a, 0) and is_a(b, -1) and wait(week, a, b) in range(rule.limit)
+
+
+def beside(week, school, rule):
+    """Each of the rule's lessons, with each other of that day for its teachers or groups."""
+    parts = set(school.parts_of(rule.groups))
+    for a, b in permutations(week.spans, 2):
+        one, other = school.lessons[a], school.lessons[b]
+        shared = {*one.parts} & {*other.parts} & parts
+        shared |= {*one.teachers} & {*other.teachers} & {*rule.teachers}
+        if shared and a in rule.only.lessons and week.day(a) == week.day(b):
+            yield a, b
+
+
+ORACLES["Ends the day"] = lambda w, s, r: (not precedes(w, b, a) for a, b in beside(w, s, r))
+ORACLES["Starts the day"] = lambda w, s, r: (not precedes(w, a, b) for a, b in beside(w, s, r))

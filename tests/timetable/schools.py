@@ -59,7 +59,10 @@ def random_document(chance, most_lessons=8, most_slots=18, most_rules=7, cycles=
     periods = chance.randint(2, min(6, most_slots // days))
     pauses = chance.choices([0, 0, 5, 20, 45], k=periods)
     slots = week(days, periods, chance.choice([15, 25, 50]), pauses)
-    rooms = [{"id": f"r{n}", "capacity": chance.choice([None, 12, 30])} for n in (1, 2, 3)]
+    rooms = [
+        {"id": f"r{n}", "capacity": chance.choice([None, 12, 30]), "building": building}
+        for n, building in enumerate(["North", "South", chance.choice([None, "North"])], 1)
+    ]
     rooms = rooms[: chance.randint(1, 3 if most_lessons > 4 else 2)]
     names = {
         "timeslots": [slot["id"] for slot in slots],
@@ -75,6 +78,7 @@ def random_document(chance, most_lessons=8, most_slots=18, most_rules=7, cycles=
             "studentGroups": some(names["groups"], chance.random() < 0.9, chance.choice([1, 1, 2])),
             "periods": chance.choice([1, 1, 1, 1, 2, 3]),
             "needsRoom": chance.choice([True, True, False, "optional"]),
+            "tags": some(["hard", "lab"]),
         }
         if chance.random() < 0.25:
             row["timeslot"] = chance.choice(names["timeslots"])
@@ -82,6 +86,8 @@ def random_document(chance, most_lessons=8, most_slots=18, most_rules=7, cycles=
             row["pinned"] = chance.random() < 0.4
         lessons.append(row)
     names["lessons"] = [str(number + 1) for number in range(len(lessons))]
+    names["subjects"] = sorted({row["subject"] for row in lessons})
+    names["tags"] = sorted({tag for row in lessons for tag in row["tags"]})
     kinds = list(NAMEABLE.values())
     chosen = chance.choices(kinds, k=chance.randint(0, most_rules))
     rules = {}
@@ -90,18 +96,32 @@ def random_document(chance, most_lessons=8, most_slots=18, most_rules=7, cycles=
         if kind.reward:
             rule["weight"] = chance.choice(["off", 3])
         if kind.takes("limit"):
-            rule["limit"] = chance.randint(0, 3)
+            rule["limit"] = chance.randint(kind.name in ("Max span per day", "Max rooms"), 3)
         whom = {
             "people": ["teachers", "groups"],
             "homes": ["teachers", "groups"],
             "times": ["teachers", "groups", "lessons", *["rooms"] * ("times" in kind.name)],
             "rooms": ["lessons"],
+            "anything": ["teachers", "groups", "lessons"],
         }
         for key in some(whom.get(kind.about, []), 1, 2):
             rule[key] = some(names[key], 1)
         if kind.about == "sets":
             rule |= chance.choice([{"courses": "all"}, {"lessons": some(names["lessons"], 2, 4)}])
-        if kind.takes("timeslots"):
+        if kind.orders:
+            rule["between"] = False
+        if kind.takes("only") and (kind.needs_lessons or chance.random() < 0.3):
+            key = chance.choice(["subjects", "tags" if names["tags"] else "subjects"])
+            rule[key] = some(names[key], 1, 2)
+        elif kind.name == "Min gap after":
+            rule["subjects"] = some(names["subjects"], 1, 2)
+        if kind.takes("days_as_one") and chance.random() < 0.2:
+            rule["daysAsOne"] = 2
+        if kind.takes("exceptions") and chance.random() < 0.3:
+            rule["exceptions"] = chance.randint(1, 1 if "span" in kind.name else 2)
+        if kind.takes("count"):
+            rule |= _custom_limit(chance, rule["limit"])
+        if "timeslots" in kind.required or (kind.takes("timeslots") and chance.random() < 0.3):
             rule["timeslots"] = some(names["timeslots"], 1, len(slots) - 1)
         if kind.about in ("rooms", "homes"):
             rule["rooms"] = some(names["rooms"], 1, 2)
@@ -116,6 +136,17 @@ def random_document(chance, most_lessons=8, most_slots=18, most_rules=7, cycles=
         named = [{"name": day.title(), "weekday": day} for day in DAYS[:days]]
         more["cycle"] = {"weeks": [{"days": named[:-1]}, {"days": named[-1:]}]} if cycles else None
     return document(lessons, rules.values(), slots, rooms, **more)
+
+
+def _custom_limit(chance, limit):
+    count = chance.choice(["periods", "days", "gaps", "lessons", "subjects", "tags"])
+    pers = ["day", "week", "cycle", "2 days", *["period"] * (count not in ("days", "gaps"))]
+    fields = {"count": count, "per": chance.choice(pers)}
+    if count in ("periods", "days", "lessons") and chance.random() < 0.5:
+        least = chance.randint(1, 2)
+        fields |= {"least": least, "limit": chance.choice([None, least + limit])}
+        fields["unlessEmpty"] = chance.random() < 0.5
+    return fields | ({} if count in ("periods", "days", "gaps") else {"exceptions": None})
 
 
 def places(school, index):

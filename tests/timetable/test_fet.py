@@ -15,7 +15,7 @@ from overnight.models.timetable.school import Placement
 from tests.timetable.fet_files import activity, constraint, fet_file, lock, times, together
 
 LAB = constraint("SubjectPreferredRoom", Subject="Maths", Room="Small & cold")
-ORDERED = constraint("TwoActivitiesOrdered", First_Activity_Id=1, Second_Activity_Id=2)
+UNKNOWN = constraint("ActivitiesUnderAFullMoon")
 TWO = [activity(1), activity(2)]
 
 
@@ -117,21 +117,22 @@ def test_keep_moves_the_locks_of_a_timetable_but_no_permanent_one_and_no_needed_
 
 def test_what_is_not_supported_is_refused_with_each_kind_and_its_count():
     virtual = b"<Name>R1</Name>\n<Virtual>true</Virtual>"
-    data = fet_file(TWO, [ORDERED] * 2, mode="Terms").replace(b"<Name>R1</Name>", virtual)
+    data = fet_file(TWO, [UNKNOWN] * 2, mode="Moon").replace(b"<Name>R1</Name>", virtual)
     with pytest.raises(overnight.BadInput) as caught:
         read(data)
     assert str(caught.value) == (
-        "not supported: the mode Terms, 1 of VirtualRooms, 2 of ConstraintTwoActivitiesOrdered. "
-        "To go on without them, set ignore=Terms,VirtualRooms,TwoActivitiesOrdered with --param"
+        "not supported: the mode Moon, 1 of VirtualRooms, "
+        "2 of ConstraintActivitiesUnderAFullMoon. "
+        "To go on without them, set ignore=Moon,VirtualRooms,ActivitiesUnderAFullMoon with --param"
     )
 
 
 def test_an_ignored_kind_is_named_in_the_result():
-    school = read(fet_file(TWO, [ORDERED]), ignore="Other, constrainttwoactivitiesordered")
+    school = read(fet_file(TWO, [UNKNOWN]), ignore="Other, constraintactivitiesunderafullmoon")
     [_, remark] = timetable.options["remarks"](
         school, solution_of(school, [Placement(0), Placement(1)])
     )
-    assert remark.startswith("Ignored, as asked: 1 of ConstraintTwoActivitiesOrdered.")
+    assert remark.startswith("Ignored, as asked: 1 of ConstraintActivitiesUnderAFullMoon.")
 
 
 @pytest.mark.parametrize(
@@ -142,7 +143,6 @@ def test_an_ignored_kind_is_named_in_the_result():
         (b"<html/>", "not a FET file"),
         (b'<!DOCTYPE fet [<!ENTITY a "b">]><fet>&a;</fet>', "XML entities"),
         (fet_file(TWO, version="4.2"), "only 5 to 7"),
-        (fet_file(TWO, version="5.27.3-morocco8", mode=""), "the mode Mornings_Afternoons"),
         (fet_file(TWO, hours=0), "Hours_List: has 0 entries"),
         (fet_file([activity(1), activity(1)]), "entry 2 .*: another activity has the id 1"),
         (fet_file([activity(1, teacher="Zed")]), "there is no teacher 'Zed'"),

@@ -113,7 +113,8 @@ def test_every_fault_is_named_at_once_with_its_place():
         "lessons[0].room: there is no room with the id 'r11': did you mean 'r1'?",
         "rules[0].rule: there is no rule 'Max gap per day': did you mean 'Max gaps per day'?",
         "rules[1].limt: 'Max gaps per day' has no such field: "
-        "it takes teachers, groups, limit, weight, note",
+        "it takes teachers, groups, lessons, courses, subjects, tags, timeslots, limit, "
+        "exceptions, daysAsOne, weight, note",
         "rules[1].teachers: there is no teacher 'Adda': did you mean 'Ada'?",
         "rules[2].weight: 'Teacher time efficiency' is a reward, so it cannot be hard",
         "rules[3].limit: this field is missing",

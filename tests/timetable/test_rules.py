@@ -27,6 +27,13 @@ def at(*timeslots, **fields):
     return [lesson(timeslot, **fields) for timeslot in timeslots]
 
 
+def art(*timeslots):
+    return at(*timeslots, subject="Art")
+
+
+ART, R1_AT_8 = {"subjects": ["Art"]}, {"rooms": ["r1"], "timeslots": ["mon1"]}
+TO_AND_FRO = at("mon1", "mon4", "tue1") + at("mon2", "tue6", room="r2")
+
 # The rule, its fields, the lessons, how many times it counts, and part of what it says.
 # The week has two days of six hours from 08:00, with a break of 20 minutes after the fourth.
 CASES = [
@@ -71,6 +78,50 @@ CASES = [
     ("Min free periods", ADA, at("mon4", "mon5", "mon6"), 1, "on Monday from 11:00 to 14:20"),
     ("Min free periods", {**ADA, "timeslots": ["tue1"]}, at("tue1"), 1, "0 free periods on Tue"),
     ("Even weeks", THREE, at("mon1", "mon2", "mon3"), 2, "3 periods in week A"),
+    ("Max span per day", {**ADA, "limit": 3}, at("mon1", "mon5", "tue1"), 2, "over more than 3"),
+    ("Min rest between days", {**ADA, "limit": 3}, at("mon5", "tue1"), 2, "less than 3 periods"),
+    ("Max days in a row", {**ADA, "limit": 1}, at("mon1", "tue1"), 1, "on Monday and Tuesday"),
+    ("Max days between", {**THREE, "limit": 0}, at("mon1", "mon2", "tue1"), 2, "at most 0 days"),
+    ("Min gap between lessons", BOTH, at("mon1", "mon2"), 1, "at least 1 period between"),
+    ("Max gap between lessons", {**BOTH, "limit": 0}, at("mon4", "mon5"), 1, "at most 0 periods"),
+    ("Same period of the day", THREE, at("mon1", "tue1", "tue2"), 2, "same period of the day"),
+    ("Before", {"subjects": ["Art", "Maths"]}, [*at("mon6"), *art("tue1")], 1, "in that order"),
+    ("Before if same day", THREE, at("tue1", "mon3", "mon2"), 1, "share a day"),
+    ("In one block", THREE, at("mon3", "mon1", "tue1"), 2, "on 2 days"),
+    ("Max at once", {"subjects": ["Maths"], "limit": 1}, at("mon1", "mon1"), 1, "2 lessons on Mon"),
+    ("Max rooms", {**BOTH, "limit": 1}, at("mon1") + at("tue1", room="r2"), 1, "in 2 rooms"),
+    ("Same room if adjacent", THREE, at("mon1", "mon4") + at("mon2", room="r2"), 1, "Room 2"),
+    ("Unavailable rooms", {**BOTH, **R1_AT_8}, at("mon1", "mon2"), 1, "Room 1 is not available"),
+    ("Ends the day", ART, [*at("mon1", "mon5", "tue6"), *art("mon3")], 1, "should end the day"),
+    ("Starts the day", ART, [*at("mon1", "mon2"), *art("mon3")], 2, "should start the day"),
+    ("Min gap after", {**ADA, **ART}, art("mon1", "mon2", "mon4", "mon5"), 1, "within 1 period"),
+    ("Min gap between buildings", ADA, TO_AND_FRO, 1, "Ada has no time to get from"),
+    ("Min gap between rooms", {**ADA, "limit": 2}, TO_AND_FRO, 2, "from Room 1 to Room 2"),
+    ("Max building changes per day", {**ADA, "limit": 1}, TO_AND_FRO, 1, "2 building changes"),
+    ("Max building changes per week", {**ADA, "limit": 1}, TO_AND_FRO, 2, "3 building changes"),
+    ("Max room changes per day", {**ADA, "limit": 0}, TO_AND_FRO, 3, "room changes on Monday"),
+    ("Max room changes per week", {**ADA, "limit": 2}, TO_AND_FRO, 1, "3 room changes in the"),
+    (
+        "Max periods in a row",
+        {"groups": ["7A"], "tags": ["hard"], "limit": 1},
+        at("mon1", "mon2", tags=["hard"]) + at("mon3"),
+        1,
+        "7A (hard) has 2 periods in a row",
+    ),
+    (
+        "Max days per week",
+        {**ADA, "timeslots": ["mon5", "mon6", "tue5", "tue6"], "limit": 1},
+        at("mon1", "mon5", "tue6"),
+        1,
+        "from 12:20 to 14:20",
+    ),
+    (
+        "Custom limit",
+        {"groups": "all", "count": "subjects", "per": "day", "limit": 1},
+        at("mon1", "mon2", "tue1") + art("mon3"),
+        1,
+        "7A has 2 subjects on Monday, and should have at most 1",
+    ),
 ]
 TWO_WEEKS = {
     "weeks": [
@@ -81,7 +132,10 @@ TWO_WEEKS = {
 
 
 def school_of(lessons, *rules, **more):
-    rooms = [{"id": f"r{n}", "name": f"Room {n}", "capacity": 30} for n in (1, 2)]
+    rooms = [
+        {"id": f"r{n}", "name": f"Room {n}", "capacity": 30, "building": building}
+        for n, building in enumerate(("North", "South"), 1)
+    ]
     return document(lessons, rules, week(2, 6, pauses=(0, 0, 0, 20)), rooms, **more)
 
 
@@ -186,7 +240,7 @@ def test_a_special_room_overrides_the_home_room():
 
 def test_each_rules_terms_count_what_its_definition_does():
     broken = set()
-    for chance in map(random.Random, range(600)):
+    for chance in map(random.Random, range(900)):
         school = read_school(random_document(chance, most_rules=12))
         timetable = [
             chance.choice([*places(school, lesson), Placement()])
@@ -203,8 +257,8 @@ def test_each_rules_terms_count_what_its_definition_does():
 @given(chances)
 def test_neither_row_order_nor_ids_change_a_score(chance):
     problem = random_document(chance)
-    # These two take a course's lessons in the order of their rows.
-    in_order = [r for r in problem["rules"] if r["rule"] in ("Consecutive", "Adjacent")]
+    # These take a course's lessons in the order of their rows.
+    in_order = [r for r in problem["rules"] if r["rule"].startswith(("Consec", "Adjacent", "Bef"))]
     problem["rules"] = [r for r in problem["rules"] if not (r in in_order and "courses" in r)]
     for row in problem["lessons"]:
         row["timeslot"] = chance.choice(problem["timeslots"])["id"]

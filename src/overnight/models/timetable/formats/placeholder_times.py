@@ -30,13 +30,16 @@ def invented_week(
             "startTime": clock(start),
             "endTime": clock(end),
             "breakAfter": (day, period + 1) in breaks,
+            **({"periodNumber": period + 1} if (day, period - 1) in breaks else {}),
             **({"name": periods[period]} if periods[period] else {}),
         }
         for day, name in enumerate(names)
         for period, (start, end) in enumerate(bells)
         if (day, period) not in breaks
     ]
-    return {"days": names, "timeslots": timeslots}
+    is_cut_short = all((day, len(periods) - 1) in breaks for day in range(len(days)))
+    length = {"periodsPerDay": len(periods)} if is_cut_short else {}
+    return {"days": names, **length, "timeslots": timeslots}
 
 
 def _bells_in(periods: Sequence[str]) -> list[tuple[int, int]] | None:

@@ -1,7 +1,15 @@
 """Every kind of rule. Each is a record that yields terms, and only terms are scored and solved."""
 
 # The order here is that of the lists that users see.
-from overnight.models.timetable.rules import whole_school, times, rooms, sets, people  # noqa: I001
+from overnight.models.timetable.rules import (
+    custom,
+    people,
+    rooms,
+    sequences,
+    sets,
+    times,
+    whole_school,
+)
 from overnight.models.timetable.rules.rule import KINDS, Rule
 from overnight.models.timetable.rules.whole_school import THE_SIX
 
@@ -10,8 +18,10 @@ __all__ = [
     "NAMEABLE",
     "THE_SIX",
     "Rule",
+    "custom",
     "people",
     "rooms",
+    "sequences",
     "sets",
     "times",
     "whole_school",

@@ -3,10 +3,9 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from functools import lru_cache
 
 from overnight.models.timetable.rules.times import Closing
-from overnight.models.timetable.school import School
+from overnight.models.timetable.school import School, per_school
 from overnight.models.timetable.terms import Who
 
 
@@ -19,10 +18,12 @@ class Availability:
     rooms: list[frozenset[int]]
 
     def of_person(self, who: Who) -> frozenset[int]:
-        return self.teachers[who.teachers[0]] if who.teachers else self.parts[who.groups[0]]
+        if who.teachers:
+            return self.teachers[who.teachers[0]]
+        return self.parts[who.groups[0]] if who.groups else frozenset()
 
     @staticmethod
-    @lru_cache(maxsize=2)  # Every rule about people asks, and a job has two copies of its school.
+    @per_school
     def of(school: School) -> Availability:
         never: frozenset[int] = frozenset()
         found = Availability(

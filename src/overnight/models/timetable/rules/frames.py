@@ -1,8 +1,11 @@
-"""Cuts the week into the parts that limits hold in: periods, days and weeks."""
+"""Cuts the week into the parts that limits hold in, and numbers its timeslots for distances."""
 
 from __future__ import annotations
 
-from overnight.models.timetable.school import School
+from collections.abc import Iterable
+from itertools import groupby
+
+from overnight.models.timetable.school import School, per_school
 from overnight.models.timetable.terms import UNLIMITED, Bound, Frame, Scale, Slots
 from overnight.models.timetable.words import clock, listed, week_name
 
@@ -10,19 +13,36 @@ from overnight.models.timetable.words import clock, listed, week_name
 class Days:
     """A school's days, or their parts in some timeslots. So many `as_one` count as one day."""
 
-    def __init__(
-        self, school: School, times: frozenset[int] | None = None, as_one: int = 1
-    ) -> None:
+    def __init__(self, school: School, times: frozenset[int] | None, as_one: int) -> None:
         self._school, self._times = school, times
-        self.weeks: dict[str, list[Slots]] = {}
-        for name, days in school.weeks.items():
-            blocks = (days[first : first + as_one] for first in range(0, len(days), as_one))
-            pieces = (self._slots(block) for block in blocks)
-            self.weeks[name] = list(filter(None, pieces))
+        # A day with none of the timeslots is an empty piece here, so that it keeps its place.
+        self._weeks = {
+            name: [self._slots(block) for _, block in groupby(days, lambda day: day // as_one)]
+            for name, days in school.weeks.items()
+        }
+        self.weeks = {name: list(filter(None, pieces)) for name, pieces in self._weeks.items()}
         self.pieces = [piece for pieces in self.weeks.values() for piece in pieces]
+        self._names = list(map(self.name, self.pieces))
+
+    def each_period(self, least: int = 0, most: int = UNLIMITED) -> Frame:
+        slots = (slot for piece in self.pieces for slot in piece)
+        return tuple(Bound(f"on {self._school.when(s)}", ((s,),), least, most) for s in slots)
 
     def each_day(self, least: int = 0, most: int = UNLIMITED) -> Frame:
-        return tuple(Bound(self.name(piece), (piece,), least, most) for piece in self.pieces)
+        days = zip(self._names, self.pieces, strict=True)
+        return tuple(Bound(name, (piece,), least, most) for name, piece in days)
+
+    def each_block(self, days: int, least: int = 0, most: int = UNLIMITED) -> Frame:
+        """The first so many days, then the next so many, and so on."""
+        every = [piece for pieces in self._weeks.values() for piece in pieces]
+        blocks = (tuple(filter(None, every[at : at + days])) for at in range(0, len(every), days))
+        return tuple(Bound(self.name(sum(b, ())), b, least, most) for b in blocks if b)
+
+    def each_run(self, days: int, most: int) -> Frame:
+        """Any so many days in a row, within a week."""
+        weeks = self._weeks.values()
+        runs = (tuple(w[at : at + days]) for w in weeks for at in range(len(w) - days + 1))
+        return tuple(Bound(self.name(sum(run, ())), run, 0, most) for run in runs if all(run))
 
     def each_week(self, least: int = 0, most: int = UNLIMITED) -> Frame:
         bounds = []
@@ -40,7 +60,7 @@ class Days:
         days = f"on {listed(names)}" if len(names) < 3 else f"from {names[0]} to {names[-1]}"
         return days + self._hours([slots])
 
-    def _slots(self, days: list[int]) -> Slots:
+    def _slots(self, days: Iterable[int]) -> Slots:
         slots = (slot for day in days for slot in self._school.day_slots[day])
         return tuple(slots if self._times is None else filter(self._times.__contains__, slots))
 
@@ -63,5 +83,27 @@ class Days:
         return self._hours(pieces) or f" among {listed(days, most=7)}"
 
 
+@per_school
+def days_of(school: School, times: frozenset[int] | None = None, as_one: int = 1) -> Days:
+    return Days(school, times, as_one)
+
+
+@per_school
 def day_numbers(school: School, as_one: int = 1) -> Scale:
-    return school.day_numbers if as_one == 1 else tuple(day // as_one for day in school.day_numbers)
+    return tuple(day // as_one for day in school.day_numbers)
+
+
+@per_school
+def period_numbers(school: School) -> Scale:
+    return tuple(slot.number for slot in school.timeslots)
+
+
+@per_school
+def ticks(school: School) -> Scale:
+    """The scale of gaps within a day, on which a break is at least one period long."""
+    found: list[int] = []
+    for index, slot in enumerate(school.timeslots):
+        last = school.timeslots[index - 1]
+        step = max(slot.number - last.number, 1 + last.break_after)
+        found.append(found[-1] + step if slot.period else 0)
+    return tuple(found)

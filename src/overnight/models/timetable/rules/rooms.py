@@ -3,11 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from functools import lru_cache
 
 from overnight.models.timetable.rules.selection import ForLessons, ForPeople
-from overnight.models.timetable.school import School
-from overnight.models.timetable.terms import Rooms, Term
+from overnight.models.timetable.school import School, per_school
+from overnight.models.timetable.terms import Rooms, RoomTimes, Term
 
 _NO_NEED = "its lessons need no room, or have rooms of their own"
 
@@ -51,7 +50,19 @@ class HomeRooms(ForPeople, name="Home rooms"):
         return super().why_idle(school) or ("" if any(self.terms(school)) else _NO_NEED)
 
 
-@lru_cache(maxsize=2)  # Every home room asks, and a job has two copies of its school.
+class UnavailableRooms(ForLessons, name="Unavailable rooms"):
+    """Each period of the lessons in one of the rooms, in one of the timeslots."""
+
+    about = "rooms"
+    rooms: tuple[int, ...]
+    timeslots: frozenset[int]
+
+    def terms(self, school: School) -> Iterator[Term]:
+        lessons, says = tuple(self.lessons), "not available to it"
+        return (RoomTimes(room, self.timeslots, lessons, says=says) for room in self.rooms)
+
+
+@per_school
 def _special(school: School) -> dict[int, list[AllowedRooms]]:
     found: dict[int, list[AllowedRooms]] = {}
     for rule in school.rules:

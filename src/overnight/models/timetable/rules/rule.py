@@ -11,7 +11,9 @@ from overnight.models.timetable.school import School
 from overnight.models.timetable.terms import Priced, Term
 
 # Whom a rule is for. A school cannot name one that is built in.
-About = Literal["school", "people", "sets", "times", "rooms", "homes", "built in"]
+About = Literal["school", "people", "sets", "times", "rooms", "homes", "anything", "built in"]
+
+Between = Literal["apart", "together", "alike", "in order", "each"]
 
 # Every kind of rule, by its name.
 KINDS: dict[str, type[Rule]] = {}
@@ -43,8 +45,15 @@ class Rule:
     # Whether its terms are pairs, whose number a school's limits bound.
     pairwise: ClassVar[bool] = False
     # How it holds between courses, if it can: it keeps them apart; or it takes first lesson with
-    # first, to start together, to be alike, or to come in the order in which they are named.
-    between: ClassVar[Literal["apart", "together", "alike", "in order"] | None] = None
+    # first, to start together, to be alike, or to come in the order in which they are named; or
+    # it takes each lesson of one with each of the next.
+    between: ClassVar[Between | None] = None
+    # Whether it puts lessons in order, and so holds between courses unless it is told not to.
+    orders: ClassVar[bool] = False
+    # Whether the courses of a subject, or with a tag, make one set, and not one each.
+    pooled: ClassVar[bool] = False
+    # Whether a rule for people must name lessons, and need not name people.
+    needs_lessons: ClassVar[bool] = False
     # Further fields of its JSON, which only readers and writers use.
     extras: ClassVar[tuple[str, ...]] = ()
 
@@ -78,6 +87,10 @@ class Rule:
     def priced(self, school: School) -> Iterable[Priced]:
         weight = self.weight and (-self.weight if self.reward else self.weight)
         return (Priced(term, weight, self.title) for term in self.terms(school))
+
+    def faults(self) -> Iterable[tuple[str, str]]:
+        """Each field that does not go with the others, and why."""
+        return ()
 
     def why_idle(self, school: School) -> str:
         """Why it is about nothing, and so must be a mistake."""

@@ -7,8 +7,9 @@ from itertools import pairwise
 from typing import ClassVar
 
 from overnight.models.timetable.rules import shares
-from overnight.models.timetable.rules.frames import Days, day_numbers
-from overnight.models.timetable.rules.selection import ForLessons
+from overnight.models.timetable.rules.frames import day_numbers, days_of, period_numbers, ticks
+from overnight.models.timetable.rules.selection import ForLessons, name_of
+from overnight.models.timetable.rules.sequences import rooms
 from overnight.models.timetable.school import School
 from overnight.models.timetable.terms import (
     Clash,
@@ -20,16 +21,18 @@ from overnight.models.timetable.terms import (
     Relation,
     Scale,
     Term,
+    Travel,
     Who,
     Window,
 )
+from overnight.models.timetable.words import counted
 
 
 class SetRule(ForLessons):
     about = "sets"
 
     def sets(self, school: School) -> Iterator[tuple[Who, Lessons]]:
-        return ((Who(school.describe(lessons[0])), lessons) for lessons in self.lesson_sets)
+        return ((Who(name_of(school, lessons)), lessons) for lessons in self.lesson_sets)
 
 
 class Relating(SetRule):
@@ -58,19 +61,56 @@ class MinDaysBetween(PairRule, name="Min days between"):
     """For each pair of the lessons, each day that they are too close. 1 means different days."""
 
     limit: int = 1
+    days_as_one: int = 1
 
     def terms(self, school: School) -> Iterator[Term]:
         advice = f"{self.limit} days apart" if self.limit > 1 else "on different days"
-        days = day_numbers(school)
+        days = day_numbers(school, self.days_as_one)
         return self.pairs(Relation.MIN_APART, f"should be {advice}", days, self.limit)
+
+
+class MaxDaysBetween(PairRule, name="Max days between"):
+    """For each pair of the lessons, each day that they are too far apart."""
+
+    limit: int
+    days_as_one: int = 1
+
+    def terms(self, school: School) -> Iterator[Term]:
+        advice = f"should be at most {counted(self.limit, 'day')} apart"
+        days = day_numbers(school, self.days_as_one)
+        return self.pairs(Relation.MAX_APART, advice, days, self.limit)
+
+
+class MinGapBetweenLessons(PairRule, name="Min gap between lessons"):
+    """Each pair of the lessons on one day with too few periods between. A break is one."""
+
+    between = "each"
+    limit: int = 1
+
+    def terms(self, school: School) -> Iterator[Term]:
+        advice = f"should have at least {counted(self.limit, 'period')} between them"
+        return self.pairs(Relation.MIN_GAP, advice, ticks(school), self.limit)
+
+
+class MaxGapBetweenLessons(PairRule, name="Max gap between lessons"):
+    """Each pair of the lessons on one day with too many periods between. A break is one."""
+
+    between = "each"
+    limit: int
+
+    def terms(self, school: School) -> Iterator[Term]:
+        advice = f"should have at most {counted(self.limit, 'period')} between them"
+        return self.pairs(Relation.MAX_GAP, advice, ticks(school), self.limit)
 
 
 class AdjacentIfSameDay(PairRule, name="Adjacent if same day"):
     """Each pair of the lessons that shares a day, with a period or a break between them."""
 
+    days_as_one: int = 1
+
     def terms(self, school: School) -> Iterator[Term]:
         advice = "share a day, so they should be back to back"
-        return self.pairs(Relation.ADJACENT_IF_SAME, advice, day_numbers(school))
+        return self.pairs(Relation.ADJACENT_IF_SAME, advice, day_numbers(school, self.days_as_one))
 
 
 class SameStart(PairRule, name="Same start"):
@@ -87,9 +127,46 @@ class SameDay(PairRule, name="Same day"):
     """Each pair of the lessons on different days."""
 
     between = "alike"
+    days_as_one: int = 1
 
     def terms(self, school: School) -> Iterator[Term]:
-        return self.pairs(Relation.SAME, "should be on the same day", day_numbers(school))
+        return self.pairs(
+            Relation.SAME, "should be on the same day", day_numbers(school, self.days_as_one)
+        )
+
+
+class SamePeriod(PairRule, name="Same period of the day"):
+    """Each pair of the lessons that starts in different periods, whatever their days."""
+
+    between = "alike"
+
+    def terms(self, school: School) -> Iterator[Term]:
+        advice = "should be in the same period of the day"
+        return self.pairs(Relation.SAME, advice, period_numbers(school))
+
+
+class Before(PairRule, name="Before"):
+    """Each lesson that does not end before the one listed after it starts."""
+
+    between = "in order"
+    orders = True
+    chained = True
+
+    def terms(self, school: School) -> Iterator[Term]:
+        always = day_numbers(school, len(school.days))
+        return self.pairs(Relation.BEFORE_IF_SAME, "should come in that order", always)
+
+
+class BeforeIfSameDay(PairRule, name="Before if same day"):
+    """Each pair of the lessons on one day that is not in the order in which they are listed."""
+
+    between = "each"
+    orders = True
+    days_as_one: int = 1
+
+    def terms(self, school: School) -> Iterator[Term]:
+        advice = "share a day, so they should come in that order"
+        return self.pairs(Relation.BEFORE_IF_SAME, advice, day_numbers(school, self.days_as_one))
 
 
 class Consecutive(PairRule, name="Consecutive"):
@@ -112,6 +189,17 @@ class Adjacent(PairRule, name="Adjacent"):
         return self.pairs(Relation.ADJACENT, "should be next to each other")
 
 
+class InOneBlock(Relating, name="In one block"):
+    """Each day beyond the first, each gap and each overlap among the lessons, in any order."""
+
+    def terms(self, school: School) -> Iterator[Term]:
+        days = days_of(school)
+        for who, lessons in self.sets(school):
+            yield Clash(lessons)
+            yield Window(lessons, Measure.ANY, days.in_all(most=1), who=who)
+            yield Window(lessons, Measure.GAPS, days.in_all(most=0), who=who)
+
+
 class NotOverlapping(Relating, name="Not overlapping"):
     """Each pair of the lessons in one period."""
 
@@ -121,13 +209,26 @@ class NotOverlapping(Relating, name="Not overlapping"):
         return map(Clash, self.lesson_sets)
 
 
+class MaxAtOnce(SetRule, name="Max at once"):
+    """Each of the lessons beyond that many in one period. A subject's courses count together."""
+
+    pooled = True
+    limit: int
+    timeslots: frozenset[int] | None = None
+
+    def terms(self, school: School) -> Iterator[Term]:
+        frame = days_of(school, self.timeslots).each_period(most=self.limit)
+        return (Load(lessons, frame, who=who) for who, lessons in self.sets(school))
+
+
 class MinDaysTaught(SetRule, name="Min days taught"):
     """Each day by which the lessons fall short of being on that many days."""
 
     limit: int
+    days_as_one: int = 1
 
     def terms(self, school: School) -> Iterator[Term]:
-        frame = Days(school).in_all(least=self.limit)
+        frame = days_of(school, None, self.days_as_one).in_all(least=self.limit)
         says = f"{{who}} is taught on {{count}}, and should be on {self.limit}"
         for who, lessons in self.sets(school):
             yield Window(lessons, Measure.ANY, frame, who=who, says=says)
@@ -137,9 +238,10 @@ class MaxLessonsPerDay(SetRule, name="Max lessons per day"):
     """Each of the lessons beyond that many on one day."""
 
     limit: int
+    days_as_one: int = 1
 
     def terms(self, school: School) -> Iterator[Term]:
-        frame = Days(school).each_day(most=self.limit)
+        frame = days_of(school, None, self.days_as_one).each_day(most=self.limit)
         return (Load(lessons, frame, who=who) for who, lessons in self.sets(school))
 
 
@@ -157,3 +259,24 @@ class OneRoomPerCourse(Relating, name="One room per course"):
 
     def terms(self, school: School) -> Iterator[Term]:
         return map(Distinct, self.lesson_sets)
+
+
+class MaxRooms(Relating, name="Max rooms"):
+    """Each room beyond that many that the lessons use."""
+
+    limit: int
+
+    def terms(self, school: School) -> Iterator[Term]:
+        return (Distinct(lessons, self.limit) for lessons in self.lesson_sets)
+
+    def faults(self) -> Iterator[tuple[str, str]]:
+        if not self.limit:
+            yield "limit", "lessons use at least 1 room"
+
+
+class SameRoomIfAdjacent(Relating, name="Same room if adjacent"):
+    """Each two of the lessons that are back to back in different rooms."""
+
+    def terms(self, school: School) -> Iterator[Term]:
+        for who, lessons in self.sets(school):
+            yield Travel(lessons, rooms(school), ticks(school), 1, who=who)

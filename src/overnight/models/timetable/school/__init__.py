@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, Literal, NamedTuple, Protocol
+from typing import Any, Concatenate, Literal, NamedTuple, ParamSpec, Protocol, TypeVar
 
 from overnight.models.timetable.school.cycle import Cycle
 from overnight.models.timetable.school.groups import Group, MadeGroups
@@ -14,6 +14,8 @@ from overnight.models.timetable.terms import Pair, Priced, Relation, Scale
 # A problem or a solution as JSON holds it.
 Document = dict[str, Any]
 Id = int | str
+P = ParamSpec("P")
+R = TypeVar("R")
 
 # One lesson follows another when it starts at most this long after the other's end.
 FOLLOW_SECONDS = 30 * 60
@@ -32,6 +34,8 @@ class Timeslot:
     label: str
     # True of a day's last timeslot too. No lesson runs on from such a timeslot.
     break_after: bool
+    # From 1. It is `period` + 1, unless the document's numbers skip some that are not taught.
+    number: int
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,6 +43,7 @@ class Room:
     id: Id
     name: str
     capacity: int | None
+    building: str = ""
 
 
 @dataclass(frozen=True, slots=True)
@@ -54,6 +59,7 @@ class Lesson:
     course: str
     needs_room: Literal["yes", "no", "optional"]
     pinned: bool
+    tags: tuple[str, ...] = ()
 
 
 class Placement(NamedTuple):
@@ -101,6 +107,8 @@ class School:
     cycle: Cycle | None = None
     # The term's dates as the document and the params give them. `calendar.Term` checks them.
     calendar: Mapping[str, Any] = field(default_factory=dict)
+    # The periods of a day, if that is more than the highest number of any timeslot.
+    periods_per_day: int = 0
 
     @property
     def origin(self) -> dict[str, Any]:
@@ -153,6 +161,15 @@ class School:
     def terms(self) -> list[Priced]:
         """All that the rules say."""
         return [priced for rule in self.rules for priced in rule.priced(self)]
+
+    @cached_property
+    def derived(self) -> dict[object, Any]:
+        """What `per_school` functions have worked out."""
+        return {}
+
+    @cached_property
+    def day_length(self) -> int:
+        return max([self.periods_per_day, *(slot.number for slot in self.timeslots)])
 
     @cached_property
     def slot_numbers(self) -> Scale:
@@ -219,6 +236,20 @@ class School:
         people = [self.groups[group].name for group in self.made_groups.as_typed(found.groups)]
         people += [self.teachers[teacher] for teacher in found.teachers]
         return f"{found.subject} ({', '.join(people)})" if people else found.subject
+
+
+def per_school(
+    function: Callable[Concatenate[School, P], R],
+) -> Callable[Concatenate[School, P], R]:
+    """Keeps each result for as long as its school, since many rules ask for the same."""
+
+    def kept(school: School, /, *args: P.args, **kwargs: P.kwargs) -> R:
+        if (key := (function, args, *kwargs.items())) not in school.derived:
+            school.derived[key] = function(school, *args, **kwargs)
+        result: R = school.derived[key]
+        return result
+
+    return kept
 
 
 def course_name(subject: str, groups: Iterable[str]) -> str:

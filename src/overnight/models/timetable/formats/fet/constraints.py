@@ -1,120 +1,108 @@
-"""Turns each supported kind of FET constraint into the timetable model's own rules."""
+"""Each supported kind of FET constraint, and the timetable model's own rules that it becomes."""
 
 from __future__ import annotations
 
-import math
-from collections.abc import Callable, Iterator
-from functools import partial
-from typing import Any
+from collections.abc import Iterator
+from itertools import product
 
+from overnight.models.timetable.formats.fet import people, rows
 from overnight.models.timetable.formats.fet.file import Node
+from overnight.models.timetable.formats.fet.people import real_days
 from overnight.models.timetable.formats.fet.references import References
-from overnight.models.timetable.rules import Rule, people, rooms, sets, times
+from overnight.models.timetable.formats.fet.rows import (
+    Entry,
+    Part,
+    Reader,
+    activities,
+    number,
+    rule,
+    students,
+    teacher,
+    together,
+    weight_of,
+    when,
+)
+from overnight.models.timetable.rules import Rule, rooms, sequences, sets, times
+from overnight.models.timetable.rules.custom import CustomLimit
 
-Entry = dict[str, Any]
-Reader = Callable[[Node, References], Iterator[Entry]]
-
-
-def weight_of(node: Node) -> int | str:
-    """FET's percentage: 100 is hard, and anything less is a soft weight of that size."""
-    text = node.text("Weight_Percentage").strip() or "100"
-    try:
-        percentage = float(text)
-    except ValueError:
-        percentage = math.nan
-    if not 0 <= percentage <= 100:
-        node.fault(f"<Weight_Percentage> should be from 0 to 100, not '{text:.40}'")
-        return 0
-    return "hard" if percentage == 100 else max(round(percentage), int(percentage > 0))
-
-
-def _entry(kind: type[Rule], node: Node, **fields: Any) -> Entry:
-    return {"rule": kind.name, **fields, "weight": weight_of(node)}
+_HARD = {"weight": "hard"}
 
 
-def _nothing(node: Node, find: References) -> Iterator[Entry]:
-    return iter(())
+def _between(kind: type[Rule], *parts: Part, needs: int = 2) -> Reader:
+    """Inactive activities may leave it with nothing to relate."""
+    read = rule(kind, activities, *parts)
+    return lambda node, find: [e for e in read(node, find) if len(e["lessons"]) >= needs]
 
 
-def _unavailable(who: str, node: Node, find: References) -> Iterator[Entry]:
-    whose = {who: getattr(find, who)(node)}
-    yield _entry(times.UnavailableTimes, node, **whose, timeslots=find.timeslots(node))
+def _min_days(days: Part) -> Reader:
+    def is_soft(node: Node, find: References) -> bool:
+        return weight_of(node) != "hard"
 
+    def is_glued(node: Node, find: References) -> bool:
+        return node.flag("Consecutive_If_Same_Day", False)
 
-def _preferred_times(kind: type[Rule], node: Node, find: References) -> Iterator[Entry]:
-    yield _entry(kind, node, lessons=find.activities(node), timeslots=find.timeslots(node))
-
-
-def _preferred_rooms(node: Node, find: References) -> Iterator[Entry]:
-    entry = _entry(rooms.AllowedRooms, node, lessons=find.activities(node), rooms=find.rooms(node))
-    # Even at 0% FET may use such a room, in place of a home room.
-    yield entry | {"weight": entry["weight"] or 1}
-
-
-def _home_rooms(who: str, node: Node, find: References) -> Iterator[Entry]:
-    yield _entry(rooms.HomeRooms, node, **{who: getattr(find, who)(node)}, rooms=find.rooms(node))
-
-
-def _between(kind: type[Rule], node: Node, find: References) -> Iterator[Entry]:
-    if len(lessons := find.activities(node)) > 1:
-        yield _entry(kind, node, lessons=lessons)
-
-
-def _min_days(node: Node, find: References) -> Iterator[Entry]:
-    lessons, days = find.activities(node), node.number("MinDays", most=1000)
-    if len(lessons) < 2:
-        return
-    yield (entry := _entry(sets.MinDaysBetween, node, lessons=lessons, limit=days))
     # FET holds these two even where the constraint's weight is 0.
-    if entry["weight"] != "hard" and node.flag("Consecutive_If_Same_Day", False):
-        yield {"rule": sets.AdjacentIfSameDay.name, "lessons": lessons}
-    if entry["weight"] != "hard" and len(lessons) > 2:
-        yield {"rule": sets.MaxLessonsPerDay.name, "lessons": lessons, "limit": 2}
+    always = together(
+        when(is_glued, _between(sets.AdjacentIfSameDay, days, _HARD)),
+        _between(sets.MaxLessonsPerDay, days, {"limit": 2}, _HARD, needs=3),
+    )
+    return together(_between(sets.MinDaysBetween, number("MinDays"), days), when(is_soft, always))
 
 
-def _limit(
-    kind: type[Rule], tag: str, who: str, everyone: bool, node: Node, find: References
-) -> Iterator[Entry]:
-    whose = {who: "all" if everyone else getattr(find, who)(node)}
-    yield _entry(kind, node, **whose, limit=node.number(tag, most=2000))
-    if kind is people.MinPeriodsPerDay and not node.flag("Allow_Empty_Days", who == "teachers"):
-        yield _entry(people.MinDaysPerWeek, node, **whose, limit=len(find.file.days))
+def _at_least_a_wish(node: Node, find: References) -> Entry:
+    """Even at 0% FET may use a preferred room, in place of a home room."""
+    return {"weight": weight_of(node) or 1}
 
 
-_LIMITS = {
-    "MaxGapsPerWeek": (people.MaxGapsPerWeek, "Max_Gaps"),
-    "MaxGapsPerDay": (people.MaxGapsPerDay, "Max_Gaps"),
-    "MinHoursDaily": (people.MinPeriodsPerDay, "Minimum_Hours_Daily"),
-    "MaxHoursDaily": (people.MaxPeriodsPerDay, "Maximum_Hours_Daily"),
-    "MaxHoursContinuously": (people.MaxPeriodsInARow, "Maximum_Hours_Continuously"),
-    "MinDaysPerWeek": (people.MinDaysPerWeek, "Minimum_Days_Per_Week"),
-    "MaxDaysPerWeek": (people.MaxDaysPerWeek, "Max_Days_Per_Week"),
-    "EarlyMaxBeginningsAtSecondHour": (people.StartEarly, "Max_Beginnings_At_Second_Hour"),
-}
-_WHOSE = {
-    "Teacher": ("teachers", False),
-    "Teachers": ("teachers", True),
-    "StudentsSet": ("groups", False),
-    "Students": ("groups", True),
-}
+def _whole_day(node: Node, find: References) -> Entry:
+    return {"timeslots": find.part_of_week(find.day(node))}
+
+
+def _teachers_lessons(node: Node, find: References) -> Entry:
+    names = set(find.teachers(node))
+    return {"lessons": [x.id for x in find.file.activities.values() if names & set(x.teachers)]}
+
+
+def _two_sets(node: Node, find: References) -> Iterator[Entry]:
+    first, second = (
+        [x for child in node.children(f"{which}_Activities_Ids_Set") for x in find.listed(child)]
+        for which in ("First", "Second")
+    )
+    for two in product(first, second):
+        yield from rule(sets.Before, {"lessons": list(two)})(node, find)
+
+
+def _terms_as_days(node: Node, find: References) -> Entry:
+    return {"daysAsOne": find.file.days_per_term}
+
+
+def _own(name: str, count: str, per: str, *parts: Part) -> Reader:
+    return rule(CustomLimit, {"name": name, "count": count, "per": per}, *parts)
+
+
+def _least(tag: str, flag: str = "") -> Part:
+    def read(node: Node, find: References) -> Entry:
+        return {"least": node.number(tag, most=2000), "unlessEmpty": node.flag(flag, False)}
+
+    return read
+
 
 READERS: dict[str, Reader] = {
     # The conflict rules and room capacity always hold, and breaks are left out of the week.
-    "BasicCompulsoryTime": _nothing,
-    "BasicCompulsorySpace": _nothing,
-    "BreakTimes": _nothing,
-    "TeacherNotAvailableTimes": partial(_unavailable, "teachers"),
-    "StudentsSetNotAvailableTimes": partial(_unavailable, "groups"),
-    "RoomNotAvailableTimes": partial(_unavailable, "rooms"),
-    "ActivityPreferredStartingTime": partial(_preferred_times, times.AllowedStarts),
-    "MinDaysBetweenActivities": _min_days,
-    "ActivitiesSameStartingTime": partial(_between, sets.SameStart),
-    "ActivitiesSameStartingDay": partial(_between, sets.SameDay),
-    "ActivitiesNotOverlapping": partial(_between, sets.NotOverlapping),
-    "TwoActivitiesConsecutive": partial(_between, sets.Consecutive),
-    "TwoActivitiesGrouped": partial(_between, sets.Adjacent),
+    "BasicCompulsoryTime": together(),
+    "BasicCompulsorySpace": together(),
+    "BreakTimes": together(),
+    **people.READERS,
+    "TeacherNotAvailableTimes": rule(times.UnavailableTimes, teacher, rows.times),
+    "StudentsSetNotAvailableTimes": rule(times.UnavailableTimes, students, rows.times),
+    "RoomNotAvailableTimes": rule(times.UnavailableTimes, rows.rooms, rows.times),
+    "TeacherRoomNotAvailableTimes": rule(
+        rooms.UnavailableRooms, _teachers_lessons, rows.rooms, rows.times
+    ),
+    "ActivityPreferredStartingTime": rule(times.AllowedStarts, activities, rows.times),
+    "ActivityPreferredDay": rule(times.AllowedStarts, activities, _whole_day),
     **{
-        f"{which}Preferred{what}": partial(_preferred_times, kind)
+        f"{which}Preferred{what}": rule(kind, activities, rows.times)
         for which in ("Activity", "Activities", "Subactivities")
         for what, kind in (
             ("StartingTimes", times.AllowedStarts),
@@ -122,18 +110,108 @@ READERS: dict[str, Reader] = {
         )
     },
     **{
-        f"{which}Preferred{what}": _preferred_rooms
+        f"{which}Preferred{what}": rule(
+            rooms.AllowedRooms, activities, rows.rooms, _at_least_a_wish
+        )
         for which in ("Activity", "Subject", "ActivityTag", "SubjectActivityTag")
         for what in ("Room", "Rooms")
     },
     **{
-        f"{prefix}Home{what}": partial(_home_rooms, _WHOSE[prefix][0])
-        for prefix in ("Teacher", "StudentsSet")
+        f"{who}Home{what}": rule(rooms.HomeRooms, whom, rows.rooms)
+        for who, whom in (("Teacher", teacher), ("StudentsSet", students))
         for what in ("Room", "Rooms")
     },
     **{
-        prefix + suffix: partial(_limit, *limit, *whose)
-        for prefix, whose in _WHOSE.items()
-        for suffix, limit in _LIMITS.items()
+        f"{which}{who}Day": rule(kind, activities, whom)
+        for which, kind in (
+            ("ActivityBegins", sequences.StartsTheDay),
+            ("ActivitiesBegin", sequences.StartsTheDay),
+            ("ActivityEnds", sequences.EndsTheDay),
+            ("ActivitiesEnd", sequences.EndsTheDay),
+        )
+        for who, whom in (("Students", Entry()), ("Teachers", {"teachers": "all"}))
     },
+    "MinDaysBetweenActivities": _min_days(real_days),
+    "MinHalfDaysBetweenActivities": _min_days({}),
+    "MaxDaysBetweenActivities": _between(sets.MaxDaysBetween, number("MaxDays"), real_days),
+    "MaxHalfDaysBetweenActivities": _between(sets.MaxDaysBetween, number("MaxDays")),
+    "MaxTermsBetweenActivities": _between(sets.MaxDaysBetween, number("MaxTerms"), _terms_as_days),
+    "MinGapsBetweenActivities": _between(sets.MinGapBetweenLessons, number("MinGaps")),
+    "MaxGapsBetweenActivities": _between(sets.MaxGapBetweenLessons, number("MaxGaps")),
+    "ActivitiesSameStartingTime": _between(sets.SameStart),
+    "ActivitiesSameStartingDay": _between(sets.SameDay),
+    "ActivitiesSameStartingHour": _between(sets.SamePeriod),
+    "ActivitiesNotOverlapping": _between(sets.NotOverlapping),
+    "TwoActivitiesConsecutive": _between(sets.Consecutive),
+    "TwoActivitiesGrouped": _between(sets.Adjacent),
+    "ThreeActivitiesGrouped": _between(sets.InOneBlock, needs=3),
+    "TwoActivitiesOrdered": _between(sets.Before),
+    "TwoActivitiesOrderedIfSameDay": _between(sets.BeforeIfSameDay, real_days),
+    "TwoSetsOfActivitiesOrdered": _two_sets,
+    "ActivitiesSameRoomIfConsecutive": _between(sets.SameRoomIfAdjacent),
+    "ActivitiesOccupyMaxDifferentRooms": _between(
+        sets.MaxRooms, number("Max_Number_of_Different_Rooms")
+    ),
+    "ActivityTagsNotOverlapping": _own(
+        "Tags not overlapping", "tags", "period", rows.tag, {"limit": 1}
+    ),
+    "ActivitiesMaxSimultaneousInSelectedTimeSlots": rule(
+        sets.MaxAtOnce, activities, rows.times, number("Max_Number_of_Simultaneous_Activities")
+    ),
+    "ActivitiesMinSimultaneousInSelectedTimeSlots": _own(
+        "Min at once",
+        "lessons",
+        "period",
+        activities,
+        rows.times,
+        _least("Min_Number_of_Simultaneous_Activities", "Allow_Empty_Slots"),
+    ),
+    "ActivitiesOccupyMaxTimeSlotsFromSelection": _own(
+        "Max periods used",
+        "periods",
+        "cycle",
+        activities,
+        rows.times,
+        number("Max_Number_of_Occupied_Time_Slots"),
+    ),
+    "ActivitiesOccupyMinTimeSlotsFromSelection": _own(
+        "Min periods used",
+        "periods",
+        "cycle",
+        activities,
+        rows.times,
+        _least("Min_Number_of_Occupied_Time_Slots"),
+    ),
+    "MaxTotalActivitiesFromSetInSelectedTimeSlots": _own(
+        "Max lessons in times",
+        "lessons",
+        "cycle",
+        activities,
+        rows.times,
+        number("Max_Total_Number_of_Activities"),
+    ),
+    "ActivitiesMaxInATerm": _own(
+        "Max lessons per term",
+        "lessons",
+        "day",
+        activities,
+        _terms_as_days,
+        number("Max_Number_of_Activities_in_A_Term"),
+    ),
+    "ActivitiesMinInATerm": _own(
+        "Min lessons per term",
+        "lessons",
+        "day",
+        activities,
+        _terms_as_days,
+        _least("Min_Number_of_Activities_in_A_Term", "Allow_Empty_Terms"),
+    ),
+    "ActivitiesOccupyMaxTerms": _own(
+        "Max terms",
+        "days",
+        "cycle",
+        activities,
+        _terms_as_days,
+        number("Max_Number_of_Occupied_Terms"),
+    ),
 }

@@ -8,6 +8,7 @@ from xml.etree.ElementTree import Element, ParseError, fromstring
 
 import overnight
 from overnight.models.faults import Faults
+from overnight.models.timetable.formats.fet import modes
 from overnight.models.timetable.school import limits
 
 MAX_BYTES = 48 * 2**20
@@ -72,10 +73,15 @@ class FetFile:
         self.faults = Faults()
         self.root = root = Node(_parse(text), "", self.faults)
         self.version = root.element.get("version", "")
+        self.program = modes.program_of(self.version)
+        self.mode = root.text("Mode").strip() or modes.mode_of(self.program)
         self.days = self._names("Days_List", limits.DAYS)
         self.hours = self._names("Hours_List", limits.PERIODS_PER_DAY)
+        # The program that had terms before FET 6 knew only terms of five days.
+        self.days_per_term = root.number("Number_of_Days_Per_Term", 5, limits.DAYS) or 1
         self.teachers = [node.text("Name") for node in root.section("Teachers_List")]
         self._teachers = set(self.teachers)
+        self.tags = [node.text("Name") for node in root.section("Activity_Tags_List")]
         self.rooms = {node.text("Name"): node for node in root.section("Rooms_List")}
         self.seats = {
             name: min(node.number("Capacity", limits.STUDENTS), limits.STUDENTS)
@@ -95,6 +101,12 @@ class FetFile:
             yield from (
                 node for node in self.root.section(tag) if node.flag("Active", True) == active
             )
+
+    def kind_of(self, constraint: Node) -> str:
+        """Its name in today's FET."""
+        name = constraint.element.tag.removeprefix("Constraint")
+        is_old = modes.mode_of(self.program) == modes.HALF_DAYS
+        return modes.OLD_NAMES.get(name, name) if is_old else name
 
     def _names(self, tag: str, most: int) -> list[str]:
         names = [name.text or "" for name in self.root.element.iterfind(f"{tag}//Name")]

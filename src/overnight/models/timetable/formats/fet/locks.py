@@ -8,10 +8,10 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable
 
-from overnight.models.timetable.formats.fet.constraints import Entry, weight_of
 from overnight.models.timetable.formats.fet.file import FetFile, Node
 from overnight.models.timetable.formats.fet.references import References
 from overnight.models.timetable.formats.fet.rooms import Lessons, room_wishes
+from overnight.models.timetable.formats.fet.rows import Entry, weight_of
 from overnight.models.timetable.rules import rooms
 
 _TIME, _ROOM = "ConstraintActivityPreferredStartingTime", "ConstraintActivityPreferredRoom"

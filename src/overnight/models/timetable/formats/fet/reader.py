@@ -6,12 +6,14 @@ from collections.abc import Iterable
 from typing import Any
 
 import overnight
-from overnight.models.timetable.formats.fet.constraints import READERS, Entry
+from overnight.models.timetable.formats.fet.constraints import READERS
 from overnight.models.timetable.formats.fet.file import Activity, FetFile, Node, refuse_too_large
 from overnight.models.timetable.formats.fet.locks import is_loose, text_without, unlock
+from overnight.models.timetable.formats.fet.people import one_half_a_day
 from overnight.models.timetable.formats.fet.references import References
 from overnight.models.timetable.formats.fet.rooms import Lessons, settle_rooms
-from overnight.models.timetable.formats.fet.support import kind_of, screen
+from overnight.models.timetable.formats.fet.rows import Entry
+from overnight.models.timetable.formats.fet.support import screen
 from overnight.models.timetable.formats.placeholder_times import invented_week
 from overnight.models.timetable.params import Params
 from overnight.models.timetable.rules import THE_SIX, times
@@ -31,18 +33,21 @@ def read_fet(source: overnight.Source) -> Document:
     find = References(file, constraints)
     lessons = {number: _lesson(activity) for number, activity in file.activities.items()}
     rules: list[Entry] = [{"rule": kind.name, "weight": "off"} for kind in THE_SIX if kind.weight]
+    rules += one_half_a_day(file)
     room_locks: dict[str, str] = {}
     idle: list[str] = []
 
     def read(nodes: Iterable[Node]) -> None:
         for node in nodes:
-            entries = list(READERS[kind_of(node)](node, find))
-            if all(map(_is_idle, entries)) and not kind_of(node).startswith(("Basic", "Break")):
+            entries = list(READERS[file.kind_of(node)](node, find))
+            if all(map(_is_idle, entries)) and not file.kind_of(node).startswith(
+                ("Basic", "Break")
+            ):
                 idle.append(node.place)
             for entry in entries:
                 if not _is_idle(entry) and not _pin(entry, lessons):
                     rules.append(entry)
-                if kind_of(node) == "ActivityPreferredRoom" and entry["weight"] == "hard":
+                if file.kind_of(node) == "ActivityPreferredRoom" and entry["weight"] == "hard":
                     room_locks.update(zip(map(str, entry["lessons"]), entry["rooms"], strict=False))
 
     loose = [node for node in constraints if is_loose(node)]
@@ -71,7 +76,7 @@ def read_fet(source: overnight.Source) -> Document:
     return {
         "name": file.root.text("Institution_Name").strip() or source.stem,
         **invented_week(file.days, file.hours, find.breaks),
-        "rooms": [{"id": name, "name": name, "capacity": n} for name, n in file.seats.items()],
+        "rooms": [_room(name, file) for name in file.rooms],
         "teachers": file.teachers,
         "groups": [
             {"name": name, "students": file.head_counts[name], "subgroups": subsets}
@@ -92,7 +97,15 @@ def read_fet(source: overnight.Source) -> Document:
 
 
 def _is_idle(entry: Entry) -> bool:
-    return entry.get("weight") == 0 or entry.get("lessons") == []
+    is_empty = [] in (entry.get("lessons"), entry.get("tags"))
+    return is_empty or entry["weight"] == 0 or (entry.get("least") == 0 and "limit" not in entry)
+
+
+def _room(name: str, file: FetFile) -> dict[str, Any]:
+    room = {"id": name, "name": name, "capacity": file.seats[name]}
+    return (
+        room | {"building": building} if (building := file.rooms[name].text("Building")) else room
+    )
 
 
 def _lesson(activity: Activity) -> dict[str, Any]:
@@ -103,6 +116,7 @@ def _lesson(activity: Activity) -> dict[str, Any]:
         "studentGroups": activity.students,
         "periods": activity.duration,
         "needsRoom": False,
+        **({"tags": activity.tags} if activity.tags else {}),
     }
     return lesson if activity.head_count is None else lesson | {"students": activity.head_count}
 

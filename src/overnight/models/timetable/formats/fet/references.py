@@ -2,16 +2,23 @@
 
 from __future__ import annotations
 
-from collections.abc import Container
+from collections.abc import Container, Iterable
+from itertools import product
 
 from overnight.models.timetable.formats.fet.file import Activity, FetFile, Node
 
 _TEACHER = ("Teacher", "Teacher_Name")
 _STUDENTS = ("Students", "Students_Name")
-_ACTIVITY_IDS = ("Activity_Id", "First_Activity_Id", "Second_Activity_Id")
-_DAY = ("Day", "Preferred_Day", "Preferred_Starting_Day")
-_HOUR = ("Hour", "Preferred_Hour", "Preferred_Starting_Hour")
-_TIMES = ("Break_Time", "Not_Available_Time", "Preferred_Starting_Time", "Preferred_Time_Slot")
+_ACTIVITY_IDS = ("Activity_Id", "First_Activity_Id", "Second_Activity_Id", "Third_Activity_Id")
+_DAY = ("Day", "Preferred_Day", "Preferred_Starting_Day", "Selected_Day")
+_HOUR = ("Hour", "Preferred_Hour", "Preferred_Starting_Hour", "Selected_Hour")
+_TIMES = (
+    "Break_Time",
+    "Not_Available_Time",
+    "Preferred_Starting_Time",
+    "Preferred_Time_Slot",
+    "Selected_Time_Slot",
+)
 
 
 class References:
@@ -20,6 +27,7 @@ class References:
         self._days = {name: number for number, name in enumerate(file.days)}
         self._hours = {name: number for number, name in enumerate(file.hours)}
         self._teachers = set(file.teachers)
+        self.used_tags = {tag for activity in file.activities.values() for tag in activity.tags}
         breaks = (node for node in constraints if node.element.tag == "ConstraintBreakTimes")
         self.breaks = {time for node in breaks for time in self._times(node)}
         self._pupils = {
@@ -38,15 +46,34 @@ class References:
     def rooms(self, node: Node) -> list[str]:
         return _known(node, node.texts("Room", "Preferred_Room"), self.file.rooms, "room")
 
+    def tags(self, node: Node, *fields: str) -> list[str]:
+        return _known(node, node.texts(*fields), self.file.tags, "activity tag")
+
     def timeslots(self, node: Node) -> list[str]:
-        return [
-            f"{day}.{hour}" for day, hour in self._times(node) if (day, hour) not in self.breaks
-        ]
+        return self._ids(self._times(node))
+
+    def part_of_week(self, days: Iterable[int], hours: Iterable[int] | None = None) -> list[str]:
+        return self._ids(product(days, range(len(self._hours)) if hours is None else hours))
+
+    def day(self, node: Node) -> list[int]:
+        return [self._days[day] for day in _known(node, [node.text(*_DAY)], self._days, "day")]
+
+    def interval(self, node: Node) -> range:
+        """With no end, it runs to the end of the day."""
+        start, end = node.text("Interval_Start_Hour"), node.text("Interval_End_Hour")
+        _known(node, [start, end] if end else [start], self._hours, "hour")
+        return range(self._hours.get(start, 0), self._hours.get(end, len(self._hours)))
+
+    def _ids(self, times: Iterable[tuple[int, int]]) -> list[str]:
+        return [f"{day}.{hour}" for day, hour in times if (day, hour) not in self.breaks]
 
     def activities(self, node: Node) -> list[int]:
         """The active ones among those that a constraint lists, or that pass its filter."""
         if not node.texts(*_ACTIVITY_IDS, "Number_of_Activities"):
             return self._filtered(node)
+        return self.listed(node)
+
+    def listed(self, node: Node) -> list[int]:
         found = []
         for text in node.texts(*_ACTIVITY_IDS):
             number = int(text) if text.strip().isdecimal() and len(text) < 12 else None

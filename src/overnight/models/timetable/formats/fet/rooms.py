@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import Any
 
-from overnight.models.timetable.formats.fet.constraints import Entry
 from overnight.models.timetable.formats.fet.file import FetFile
+from overnight.models.timetable.formats.fet.rows import Entry
 from overnight.models.timetable.rules import rooms
 from overnight.models.timetable.words import listed
 

@@ -10,7 +10,7 @@ from pydantic import GetPydanticSchema
 from pydantic_core import core_schema
 
 from overnight.models.faults import Faults
-from overnight.models.timetable.formats.json.fields import Fields
+from overnight.models.timetable.formats.json.fields import Fields, id_of, is_id
 from overnight.models.timetable.formats.json.lessons import Roster, read_lesson
 from overnight.models.timetable.formats.json.rules import read_rules
 from overnight.models.timetable.formats.json.week import read_cycle, read_week
@@ -55,7 +55,8 @@ def read_school(document: Document) -> School:
     school = School(
         name, days, timeslots, rooms, teachers, roster.groups, lessons, (), (), document, cycle
     )
-    school = replace(school, given=read_placements(school, rows))
+    length = top.number("periodsPerDay", 0, 1, limits.PERIODS_PER_DAY)
+    school = replace(school, periods_per_day=length, given=read_placements(school, rows))
     school = replace(school, rules=read_rules(top, school))
     school = replace(school, calendar=_calendar(top, school))
     _check_whole(top, dialect, school)
@@ -98,7 +99,10 @@ def _calendar(top: Fields, school: School) -> dict[str, Any]:
 def _room(fields: Fields, ids: dict[str, str]) -> Room:
     own_id = fields.own_id(ids)
     capacity = fields.number("capacity", -1, 0, limits.STUDENTS)
-    return Room(own_id, fields.text("name", str(own_id)), None if capacity < 0 else capacity)
+    name, building = fields.text("name", str(own_id)), fields.values.get("building")
+    # As another program has it, a building may be an object with an id or a name.
+    building = id_of(building) if isinstance(building, dict) else building
+    return Room(own_id, name, None if capacity < 0 else capacity, str(building) * is_id(building))
 
 
 def _check_whole(top: Fields, dialect: Dialect, school: School) -> None:

@@ -10,9 +10,9 @@ from math import inf
 
 from overnight.models.timetable.formats.json.fields import Fields
 from overnight.models.timetable.rules import Rule
+from overnight.models.timetable.rules.selection import Choice
 from overnight.models.timetable.school import School, limits
-
-Lessons = tuple[int, ...]
+from overnight.models.timetable.terms import Lessons
 
 
 class LessonSets:
@@ -24,29 +24,58 @@ class LessonSets:
             subjects.setdefault(lesson.subject, {}).setdefault(lesson.course, []).append(index)
         self.subjects = list(subjects)
         self._subjects = [list(map(tuple, courses.values())) for courses in subjects.values()]
+        tagged: dict[str, set[int]] = {}
+        for index, lesson in enumerate(school.lessons):
+            for tag in lesson.tags:
+                tagged.setdefault(tag, set()).add(index)
+        self.tags, self._tagged = list(tagged), list(tagged.values())
         self._pairs = 0
+
+    def choice(self, fields: Fields, chosen: Mapping[str, Lessons]) -> Choice:
+        return Choice(
+            self._pooled(fields, chosen),
+            tuple(self.subjects[subject] for subject in chosen["subjects"]),
+            tuple(self.tags[tag] for tag in chosen["tags"]),
+        )
 
     def of(
         self, fields: Fields, kind: type[Rule], chosen: Mapping[str, Lessons]
     ) -> tuple[Lessons, ...]:
         """`chosen` has the positions of what each of the entry's lists names."""
-        named = [[self._courses[course]] for course in chosen["courses"]]
-        named += [self._subjects[subject] for subject in chosen["subjects"]]
-        sets = [chosen["lessons"]]
-        if fields.has("ofTeachers") or fields.has("ofGroups"):
-            theirs = self._theirs(fields, chosen)
-            sets, *named = (
-                [tuple(filter(theirs.__contains__, lessons)) for lessons in courses]
-                for courses in (sets, *named)
-            )
-        named = [list(filter(None, courses)) for courses in named]
+        if kind.pooled:
+            return self._pooled(fields, chosen)
+        own, named = self._named(fields, chosen)
+        sets = [own]
         if fields.has("block"):
             sets = self._together(self._teaching_groups(sets[0]))
-        if kind.between and fields.flag("between", False):
+        # To put a course's own lessons in order says nothing, since they are alike.
+        is_order = kind.orders and len(named) > 1
+        if kind.between and fields.flag("between", is_order):
             sets += self._between(fields, kind, named) if named and all(named) else []
         else:
             sets += [lessons for courses in named for lessons in courses]
         return tuple(dict.fromkeys(filter(None, sets)))
+
+    def _pooled(self, fields: Fields, chosen: Mapping[str, Lessons]) -> tuple[Lessons, ...]:
+        own, named = self._named(fields, chosen)
+        apart = [lessons for courses in named[: len(chosen["courses"])] for lessons in courses]
+        rest = {x for courses in named[len(chosen["courses"]) :] for its in courses for x in its}
+        return tuple(filter(None, (tuple(sorted(rest.union(own))), *apart)))
+
+    def _named(
+        self, fields: Fields, chosen: Mapping[str, Lessons]
+    ) -> tuple[Lessons, list[list[Lessons]]]:
+        """The list of lessons; and the courses of each course, subject or tag that is named."""
+        own = chosen["lessons"]
+        named = [[self._courses[course]] for course in chosen["courses"]]
+        named += [self._subjects[subject] for subject in chosen["subjects"]]
+        if not any(map(fields.has, ("lessons", "courses", "subjects"))):
+            named = [_among(self._courses, self._tagged[tag]) for tag in chosen["tags"]]
+        if any(map(fields.has, ("ofTeachers", "ofGroups", "tags"))):
+            theirs = self._theirs(fields, chosen)
+            own = tuple(filter(theirs.__contains__, own))
+            named = [_among(courses, theirs) for courses in named]
+        return own, named
 
     def _theirs(self, fields: Fields, chosen: Mapping[str, Lessons]) -> set[int]:
         school, found = self._school, set(range(len(self._school.lessons)))
@@ -55,6 +84,8 @@ class LessonSets:
         if fields.has("ofGroups"):
             parts = school.parts_of(chosen["ofGroups"])
             found &= {x for part in parts for x in school.part_lessons[part]}
+        if fields.has("tags"):
+            found &= {x for tag in chosen["tags"] for x in self._tagged[tag]}
         return found
 
     def _between(
@@ -64,6 +95,8 @@ class LessonSets:
         if len(named) == 1:
             if kind.between == "apart":
                 return [tuple(x for course in named[0] for x in course)] * (len(named[0]) > 1)
+            if kind.between == "each":
+                return [two for a, b in combinations(named[0], 2) for two in product(a, b)]
             return self._paired(fields, kind, named[0])
         ordered = kind.between == "in order"
         found: list[Lessons] = []
@@ -76,7 +109,8 @@ class LessonSets:
                 found += [tuple(dict.fromkeys(a + b)) for a, b in product(first, second)]
             else:
                 for pair in self._partners(fields, kind, first, second):
-                    found += self._paired(fields, kind, pair)
+                    each = kind.between == "each"
+                    found += product(*pair) if each else self._paired(fields, kind, pair)
         return found
 
     def _partners(
@@ -154,3 +188,7 @@ class LessonSets:
             for subgroup in group.subgroups:
                 found.setdefault(subgroup, []).append(parent)
         return found
+
+
+def _among(courses: Sequence[Lessons], chosen: set[int]) -> list[Lessons]:
+    return [its for course in courses if (its := tuple(filter(chosen.__contains__, course)))]

@@ -81,6 +81,7 @@ def read_lesson(fields: Fields, ids: dict[str, str], roster: Roster) -> Lesson:
         course=course,
         needs_room=_needs_room(fields),
         pinned=pinned,
+        tags=_tags(fields),
     )
 
 
@@ -98,6 +99,13 @@ def _one_or_many(fields: Fields, key: str) -> list[str]:
         return [fields.text(key)]
     names = fields.names(f"{key}s")
     return list(dict.fromkeys([fields.text(key), *names])) if fields.has(key) else names
+
+
+def _tags(fields: Fields) -> tuple[str, ...]:
+    """Another program's own field of this name, in another shape, is just an unknown field."""
+    if isinstance(tag := fields.values.get("tags"), str):
+        return (tag,)
+    return tuple(fields.names("tags")) if fields.lists("tags", str) else ()
 
 
 def _students(fields: Fields, default: int) -> int:

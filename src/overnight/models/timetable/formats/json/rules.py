@@ -5,18 +5,20 @@ A kind of rule has no reader of its own: each field of its record is read by its
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
-from typing import Any, NamedTuple
+import re
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, NamedTuple, get_args
 
 from overnight.models.timetable.formats.json.fields import REQUIRED, Fields
 from overnight.models.timetable.formats.json.lesson_sets import LessonSets
 from overnight.models.timetable.rules import NAMEABLE, Rule, whole_school
+from overnight.models.timetable.rules.custom import Count
 from overnight.models.timetable.school import School, limits
 from overnight.models.timetable.terms import Pair
-from overnight.models.words import closest
+from overnight.models.words import closest, listed
 
 _PEOPLE = ("teachers", "groups")
-_LESSONS = ("lessons", "courses", "subjects")
+_LESSONS = ("lessons", "courses", "subjects", "tags")
 _BY_LOWER_NAME = {name.lower(): kind for name, kind in NAMEABLE.items()}
 
 
@@ -41,6 +43,20 @@ def _number(key: str, least: int, most: int) -> _Field:
     return _Field((key,), lambda entry: entry.fields.number(key, REQUIRED, least, most))
 
 
+def _word(fields: Fields, key: str, words: Sequence[str], *others: str) -> str:
+    value = fields.values.get(key)
+    if (word := str(value).strip().lower()) in words:
+        return word
+    fields.wrong(key, listed([*(f'"{word}"' for word in words), *others], most=9, last="or"))
+    return words[0]
+
+
+def _per(entry: _Entry) -> str | int:
+    if days := re.fullmatch(r"\s*([1-9]\d?) days\s*", str(entry.fields.values.get("per")).lower()):
+        return int(days[1])
+    return _word(entry.fields, "per", ("day", "period", "week", "cycle"), 'such as "2 days"')
+
+
 def _weight(entry: _Entry) -> int | None:
     """None for hard, and 0 for off."""
     fields, value = entry.fields, entry.fields.values["weight"]
@@ -61,8 +77,16 @@ _FIELDS = {
     "lesson_sets": _Field(
         (*_LESSONS, "ofTeachers", "ofGroups"), lambda e: e.sets.of(e.fields, e.kind, e.chosen)
     ),
+    "only": _Field(_LESSONS, lambda entry: entry.sets.choice(entry.fields, entry.chosen)),
     "timeslots": _Field(("timeslots",), lambda entry: frozenset(entry.chosen["timeslots"])),
+    "label": _Field(("name",), lambda entry: entry.fields.text("name").strip()),
+    "count": _Field(("count",), lambda entry: _word(entry.fields, "count", get_args(Count))),
+    "per": _Field(("per",), _per),
+    "least": _number("least", 0, limits.TIMESLOTS),
     "limit": _number("limit", 0, limits.TIMESLOTS),
+    "unless_empty": _Field(("unlessEmpty",), lambda entry: entry.fields.flag("unlessEmpty", False)),
+    "exceptions": _number("exceptions", 0, limits.TIMESLOTS),
+    "days_as_one": _number("daysAsOne", 1, limits.DAYS),
     "weight": _Field(("weight",), _weight),
 }
 
@@ -76,11 +100,18 @@ def _keys(kind: type[Rule]) -> list[str]:
 def _selectors(kind: type[Rule]) -> list[str]:
     """The keys that say whom it is for, of which an entry needs one."""
     rooms = ["rooms"] * ("rooms" in kind.optional)
-    return [key for key in (*_PEOPLE, *rooms, *_LESSONS) if key in _keys(kind)]
+    keys = (*_PEOPLE, *rooms, *_LESSONS)
+    if kind.about == "people":
+        keys = _LESSONS if kind.needs_lessons else _PEOPLE
+    return [key for key in keys if key in _keys(kind)]
 
 
 KEYS = {name: _keys(kind) for name, kind in NAMEABLE.items()}
 SELECTORS = {name: _selectors(kind) for name, kind in NAMEABLE.items()}
+
+
+def kind_named(name: str) -> type[Rule]:
+    return _BY_LOWER_NAME[" ".join(name.lower().split())]
 
 
 def read_rules(document: Fields, school: School) -> list[Rule]:
@@ -107,6 +138,7 @@ class RuleReader:
             "lessons": [str(lesson.id) for lesson in school.lessons],
             "courses": list(school.courses),
             "subjects": self._sets.subjects,
+            "tags": self._sets.tags,
         }
         names |= {"ofTeachers": names["teachers"], "ofGroups": names["groups"]}
         self._positions = {key: {n: i for i, n in enumerate(ns)} for key, ns in names.items()}
@@ -114,7 +146,9 @@ class RuleReader:
     def read(self, fields: Fields) -> Rule | None:
         """None if it is off, or of no known kind."""
         name = fields.text("rule")
-        if (kind := _BY_LOWER_NAME.get(" ".join(name.lower().split()))) is None:
+        try:
+            kind = kind_named(name)
+        except KeyError:
             if fields.has("rule"):
                 fields.unknown("rule", "rule", name, NAMEABLE)
             return None
@@ -129,7 +163,12 @@ class RuleReader:
             for name, field in _FIELDS.items()
             if name in kind.required or (name in kind.optional and any(map(fields.has, field.keys)))
         }
-        return None if values.get("weight") == 0 else kind(**values)
+        if values.get("weight") == 0:
+            return None
+        rule = kind(**values)
+        for key, cause in rule.faults():
+            fields.fault(key, cause)
+        return rule
 
     def _choose(self, fields: Fields, key: str, known: Mapping[str, int]) -> tuple[int, ...]:
         if not fields.has(key):
@@ -148,14 +187,11 @@ def _check_keys(fields: Fields, kind: type[Rule]) -> None:
     takes, one_of = KEYS[kind.name], SELECTORS[kind.name]
     for key in fields.values:
         if key not in takes and key != "rule" and fields.has(key):
-            others = [other for other, selectors in SELECTORS.items() if key in selectors]
-            near = closest(kind.name, others, 0.77)
-            advice = f". For {key}, did you mean '{near}'?" if near else ""
-            fields.fault(
-                key, f"'{kind.name}' has no such field: it takes {', '.join(takes)}{advice}"
-            )
+            cause = f"'{kind.name}' has no such field: it takes {', '.join(takes)}"
+            fields.fault(key, cause + _other_kind(kind, key))
     if one_of and not any(map(fields.has, one_of)):
-        fields.fault("", f"'{kind.name}' needs one of {', '.join(one_of)}")
+        advice = _other_kind(kind, next(filter(fields.has, _LESSONS), ""))
+        fields.fault("", f"'{kind.name}' needs one of {', '.join(one_of)}{advice}")
     if fields.has("ofTeachers") or fields.has("ofGroups"):
         for key in (key for key in one_of if key not in _LESSONS and fields.has(key)):
             fields.fault(
@@ -164,3 +200,8 @@ def _check_keys(fields: Fields, kind: type[Rule]) -> None:
     for key in ("timeslots", "rooms"):
         if key in kind.required and not fields.has(key):
             fields.wrong(key, "a list")
+
+
+def _other_kind(kind: type[Rule], key: str) -> str:
+    near = closest(kind.name, [name for name, keys in SELECTORS.items() if key in keys], 0.77)
+    return f". For {key}, did you mean '{near}'?" if near else ""

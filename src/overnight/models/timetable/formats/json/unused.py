@@ -8,20 +8,21 @@ from overnight.models.faults import Faults
 from overnight.models.tabular.cells import quoted
 from overnight.models.timetable.formats.json import dialect_of, unwrap
 from overnight.models.timetable.formats.json.fields import Fields
-from overnight.models.timetable.formats.json.rules import RuleReader
+from overnight.models.timetable.formats.json.rules import KEYS, RuleReader, kind_named
 from overnight.models.timetable.rules import Rule
 from overnight.models.timetable.rules.selection import ForLessons
 from overnight.models.timetable.school import School
 from overnight.models.words import listed
 
-_SELECTORS = ("teachers", "groups", "lessons", "courses", "subjects")
+_SELECTORS = ("teachers", "groups", "lessons", "courses", "subjects", "tags")
 _READ = {
-    "school": "name days cycle calendar teachers groups rules origin score solverStatus",
-    "timeslots": "id dayOfWeek startTime endTime name breakAfter origin",
-    "rooms": "id name capacity type origin",
+    "school": "name days periodsPerDay cycle calendar teachers groups rules origin "
+    "score solverStatus",
+    "timeslots": "id dayOfWeek startTime endTime name breakAfter periodNumber origin",
+    "rooms": "id name capacity building type origin",
     "groups": "name students subgroups",
     "lessons": "id subject teacher teachers studentGroup studentGroups periods students course "
-    "needsRoom pinned timeslot room origin",
+    "tags needsRoom pinned timeslot room origin",
 }
 
 
@@ -93,4 +94,5 @@ def unused_fields(school: School) -> list[str]:
         "names. To choose among those, write ofTeachers or ofGroups."
         for index, rule in enumerate(document.get("rules") or ())
         if any(map(rule.get, _SELECTORS[:2])) and any(map(rule.get, _SELECTORS[2:]))
+        if "ofTeachers" in KEYS[kind_named(rule["rule"]).name]
     ]

@@ -85,12 +85,16 @@ def read_week(document: Fields, key: str, cycle: Cycle | None) -> tuple[list[str
         if len(today) > limits.PERIODS_PER_DAY:
             cause = f"has {len(today)} timeslots, and the limit is {limits.PERIODS_PER_DAY} a day"
             document.fault(key, f"{days[day]} {cause}")
+        number = 0
         for period, (row, later) in enumerate(zip(today, [*today[1:], None], strict=True)):
             pause = later is None or later.start - row.end >= BREAK_SECONDS
             break_after = row.fields.flag("breakAfter", pause) or later is None
             label = row.fields.text("name", "") or clock(row.start)
+            number = row.fields.number("periodNumber", number + 1, number + 1, limits.TIMESLOTS)
             timeslots.append(
-                Timeslot(row.id, day - first, period, row.start, row.end, label, break_after)
+                Timeslot(
+                    row.id, day - first, period, row.start, row.end, label, break_after, number
+                )
             )
     return own_days or days[first : rows[-1].day + 1 if rows else 0], timeslots
 

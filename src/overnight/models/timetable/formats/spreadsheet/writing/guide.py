@@ -25,6 +25,7 @@ _TAKES = {
     "times": "Times, and whom it is for",
     "rooms": "Rooms; Subjects, Courses or Lessons",
     "homes": "Rooms; Teachers or Groups",
+    "anything": "Whom it is for",
 }
 _STEPS = (
     "Fill in the Lessons sheet. Every other sheet may be emptied or deleted.",

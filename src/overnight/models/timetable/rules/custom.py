@@ -1,0 +1,97 @@
+"""The rule from which a school makes its own: what to count, for whom, per what, and how many."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import Literal
+
+from overnight.models.timetable.rules.availability import Availability
+from overnight.models.timetable.rules.people import DayRule
+from overnight.models.timetable.rules.selection import NO_LESSON, name_of
+from overnight.models.timetable.school import School
+from overnight.models.timetable.terms import (
+    UNLIMITED,
+    Across,
+    Frame,
+    Lessons,
+    Load,
+    Measure,
+    Term,
+    Who,
+    Window,
+)
+
+Count = Literal["periods", "days", "gaps", "lessons", "subjects", "tags"]
+# A number is so many days at a time.
+Per = Literal["period", "day", "week", "cycle"] | int
+
+_MEASURES = {"periods": Measure.BUSY, "days": Measure.ANY, "gaps": Measure.GAPS}
+
+
+class CustomLimit(DayRule, name="Custom limit"):
+    """Each one by which its count is below its least, or beyond its limit, per day or the like."""
+
+    about = "anything"
+    label: str = ""
+    count: Count
+    per: Per
+    least: int = 0
+    limit: int | None = None
+    unless_empty: bool = False
+    exceptions: int = 0
+
+    @property
+    def title(self) -> str:
+        return self.label or self.name
+
+    def terms(self, school: School) -> Iterator[Term]:
+        frame = self._frame(school)
+        whole = tuple(bound._replace(pieces=(sum(bound.pieces, ()),)) for bound in frame)
+        for who, lessons in self.people(school):
+            if measure := _MEASURES.get(self.count):
+                closed = Availability.of(school).of_person(who)
+                empty, spare = self.unless_empty, self.exceptions
+                yield Window(lessons, measure, frame, closed, empty, spare, who=who)
+            elif self.count == "lessons":
+                yield Load(lessons, whole, self.unless_empty, who=who)
+            else:
+                yield Across(self._kinds(school, lessons), whole, self.count[:-1], who=who)
+
+    def people(self, school: School) -> list[tuple[Who, Lessons]]:
+        """With no teacher or group, each set of lessons stands by itself."""
+        if self.teachers or self.groups or self.only is None:
+            return super().people(school)
+        return [(Who(name_of(school, lessons)), lessons) for lessons in self.only.sets]
+
+    def faults(self) -> Iterator[tuple[str, str]]:
+        if self.limit is None and not self.least:
+            yield "limit", f"'{self.name}' needs a limit, a least, or both"
+        elif self.limit is not None and self.limit < self.least:
+            yield "least", f"{self.least} is more than the limit, {self.limit}"
+        if self.least and self.count in ("gaps", "subjects", "tags"):
+            yield "least", f"a count of {self.count} takes only a limit"
+        if self.exceptions and self.count not in _MEASURES:
+            yield "exceptions", f"a count of {self.count} takes none"
+        if self.unless_empty and not self.least:
+            yield "unlessEmpty", "this means something only beside a least"
+        if self.per == "period" and self.count in ("days", "gaps"):
+            yield "per", f"{self.count} cannot be counted per period"
+
+    def why_idle(self, school: School) -> str:
+        return super().why_idle(school) and NO_LESSON
+
+    def _frame(self, school: School) -> Frame:
+        days, most = self.days(school), UNLIMITED if self.limit is None else self.limit
+        if isinstance(self.per, int):
+            return days.each_block(self.per, self.least, most)
+        frames = {"period": days.each_period, "day": days.each_day, "week": days.each_week}
+        return frames.get(self.per, days.in_all)(self.least, most)
+
+    def _kinds(self, school: School, lessons: Lessons) -> tuple[Lessons, ...]:
+        named, found = self.only and self.only.tags, dict[str, list[int]]()
+        for index in lessons:
+            lesson = school.lessons[index]
+            tags = [tag for tag in lesson.tags if not named or tag in named]
+            for kind in tags if self.count == "tags" else [lesson.subject]:
+                found.setdefault(kind, []).append(index)
+        return tuple(map(tuple, found.values()))
