@@ -36,6 +36,8 @@ spec:
               x-kubernetes-validations:
                 - rule: has(self.ledger) || has(self.amqBroker) || has(self.sqs)
                   message: give a ledger, an amqBroker or sqs
+                - rule: has(self.ledger) || !self.models.exists(model, model.follow)
+                  message: following a published model needs a ledger
                 - rule: "!(has(self.amqBroker) && has(self.sqs))"
                   message: give an amqBroker or sqs, not both
                 - rule: >-
@@ -54,6 +56,9 @@ spec:
                   items:
                     type: object
                     required: [name]
+                    x-kubernetes-validations:
+                      - rule: "!(has(self.source) && self.follow)"
+                        message: give a source or follow, not both
                     properties:
                       name:
                         description: The model's name, as jobs carry it.
@@ -66,6 +71,12 @@ spec:
                           An installed model needs none.
                         type: string
                         minLength: 1
+                      follow:
+                        description: >-
+                          Run whatever is published under this name, trusting all who can write
+                          the ledger.
+                        type: boolean
+                        default: false
                       requests:
                         description: Its request queue. By default NAME_request.
                         type: string
@@ -79,6 +90,10 @@ spec:
                   type: integer
                   minimum: 1
                   default: 1
+                freshSlots:
+                  description: Give every job a new process, for solvers that leak.
+                  type: boolean
+                  default: false
                 ledger:
                   description: A shared PostgreSQL ledger. Without one the workers are stateless.
                   type: object

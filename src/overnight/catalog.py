@@ -1,6 +1,7 @@
 """Finding models: installed by entry point, in a module, or in a script.
 
-A `Location` comes from this machine's command line or program, never from a ledger or a message.
+A `Location` comes from this machine's command line or program, never from a message. Only a
+process that was told to follow a name loads code from the ledger, with `load_published`.
 """
 
 from __future__ import annotations
@@ -23,6 +24,7 @@ from overnight.core.errors import OvernightError, UsageError, suggest
 if TYPE_CHECKING:
     from overnight.core.model import AnyModel
     from overnight.versions import Sources
+    from overnight.versions.bundles import Bundle
 
 ENTRY_POINTS = "overnight.models"
 
@@ -128,6 +130,25 @@ def load(location: Location) -> AnyModel:
     if found is not None:
         raise UsageError(f"{location} is not a model: add @overnight.model above it")
     raise UsageError(f"{location} names no model: {suggest(location.attribute, models)}")
+
+
+def load_published(bundle: Bundle, folder: Path, sources: Sources) -> tuple[AnyModel, Location]:
+    """Unpack it into a new folder, and import it. A process can hold only one."""
+    from overnight.versions.libraries import is_standard
+
+    manifest, files = bundle.unpack(folder)
+    for file in files:
+        if file.suffix == ".py":
+            sources.read(str(file))
+    sources.digests |= {str(folder / name): digest for name, digest in manifest.digests.items()}
+    # Its modules hide any older copy that is installed here.
+    roots = (str(folder / root) for root in manifest.roots)
+    sys.path[:] = dict.fromkeys([*filter(is_standard, sys.path), *roots, *sys.path])
+    location = Location(manifest.module, manifest.attribute, str(folder / manifest.file))
+    try:
+        return load(location), location
+    except OvernightError as error:
+        raise UsageError(str(error).replace(f"{folder}/", "")) from None
 
 
 def with_parts(model: AnyModel, known: Mapping[str, AnyModel | None] = {}) -> dict[str, AnyModel]:

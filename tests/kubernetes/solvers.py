@@ -56,6 +56,11 @@ MISTAKES = [
     (solver(models=[]), "spec.models"),
     (solver(models=[{"name": "tour.py:tour"}]), "name"),
     (solver(models=[{"name": "a"}, {"name": "a"}]), "spec"),
+    (
+        solver(models=[{"name": "a", "source": "a.py", "follow": True}]),
+        "source or follow, not both",
+    ),
+    (solver(models=[{"name": "a", "follow": True}], ledger=None, sqs=SQS), "needs a ledger"),
     (solver(slots=0), "spec.slots"),
     (solver(template={"spec": {"containers": []}}), "spec.template.spec.containers"),
     (solver(name="x" * 55), "at most 54 characters"),

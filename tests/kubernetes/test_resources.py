@@ -125,6 +125,13 @@ def test_sqs_without_keys_uses_kedas_role():
     assert logins == [{"podIdentity": {"provider": "aws"}}]
 
 
+def test_workers_follow_published_models_in_fresh_slots():
+    models = [{"name": "tour.tour", "follow": True}, {"name": "routing"}]
+    [deployment] = build(Solver.read(solver(models=models, freshSlots=True)))
+    arguments = deployment["spec"]["template"]["spec"]["containers"][0]["args"]
+    assert {"--follow=tour.tour", "--model=routing", "--fresh-slots"} <= {*arguments}
+
+
 def test_secrets_reach_the_worker_by_reference():
     found = variables(amqBroker=ARTEMIS | {"tls": True}, models=[{"name": "m", "requests": "a&b"}])
     assert found["OVERNIGHT_DB"] == {"secretKeyRef": {"name": "overnight", "key": "db"}}

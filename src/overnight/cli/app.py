@@ -16,6 +16,7 @@ from overnight.cli import (
     logs,
     operator,
     prune,
+    publish,
     results,
     retry,
     scale,
@@ -47,7 +48,9 @@ def _add(panel: str, *commands: Callable[..., None]) -> None:
 _add("Solve", solve.solve, submit.submit, worker.worker)
 _add("Look", status.status, wait.wait, logs.logs, results.results, compare.compare)
 _add("Steer", stop.stop, cancel.cancel, retry.retry, prune.prune)
-_add("Models", score.score, generate.generate)
+_add(
+    "Models", score.score, generate.generate, publish.publish, publish.published, publish.unpublish
+)
 _add("Serve", serve.serve, scale.scale)
 app.add_typer(operator.app, name="operator", rich_help_panel="Serve")
 app.add_typer(dead.app, name="dead", rich_help_panel="Steer")

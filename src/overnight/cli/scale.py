@@ -21,9 +21,11 @@ def scale(
         str, typer.Option(metavar="30s", help="How long an idle worker is kept.")
     ] = "30s",
     model: o.ModelNames = None,
+    follow: o.Follow = None,
     slots: Annotated[
         int, typer.Option(metavar="N", min=1, help="Jobs that each worker runs at once.")
     ] = 1,
+    fresh_slots: o.FreshSlots = False,
     db: o.Db = None,
     broker: o.BrokerUrl = None,
     time: o.Time = None,
@@ -44,10 +46,18 @@ def scale(
     from overnight.worker.settings import Settings
 
     cooldown_seconds = seconds(cooldown)
-    locations = services.locations(model)
+    follow = services.followed(follow, has_ledger=bool(db or not broker))
+    locations = services.locations(model, follow)
     limits = services.default_limits(Limits.read(time, unimproved, target, memory), broker)
     broker = hosting.with_login(broker)
-    template = Settings(models=locations, slots=slots, broker=broker, default_limits=limits)
+    template = Settings(
+        models=locations,
+        slots=slots,
+        broker=broker,
+        default_limits=limits,
+        follow=follow,
+        fresh_slots=fresh_slots,
+    )
     services.start_log()
     stateless = broker and not db
     with nullcontext() if stateless else open_client(db, create=True, connections=1) as client:

@@ -37,6 +37,8 @@ def serve(
         str, typer.Option(metavar="5m", help="How long an idle local worker is kept.")
     ] = "5m",
     model: o.ModelNames = None,
+    follow: o.Follow = None,
+    fresh_slots: o.FreshSlots = False,
     db: o.Db = None,
     broker: o.BrokerUrl = None,
     host: Annotated[
@@ -108,8 +110,9 @@ def serve(
     from overnight.worker.settings import Settings, core_count
 
     slots = core_count() if workers is None else workers
+    follow = services.followed(follow)
     # Without local workers, a name may be of a model that only other machines have.
-    locations = services.locations(model) if slots else None
+    locations = services.locations(model, follow) if slots else None
     services.start_log("uvicorn")
     with services.until_stopped(), ExitStack() as stack:
         listener = stack.enter_context(listen(host, port))
@@ -122,14 +125,19 @@ def serve(
             broker=broker or None,
         )
         stack.enter_context(client)
-        processes = stack.enter_context(Pool(model, time_limit, memory_limit))
+        processes = stack.enter_context(Pool(model, time_limit, memory_limit, follow))
         service = Service(client, processes, access, body_limit, slots)
+        stack.callback(service.followed.close)
         if slots:
-            template = Settings(models=locations, slots=1, broker=broker)
+            template = Settings(
+                models=locations, slots=1, broker=broker, follow=follow, fresh_slots=fresh_slots
+            )
             scaler = autoscaler(client, template, slots, cooldown_seconds)
             service.autoscaler = stack.enter_context(scaler)
         models = service.served.models
-        names = (name if models[name] else f"{name} (not installed here)" for name in models)
+        notes = {name: " (not installed here)" for name in models if not models[name]}
+        notes |= dict.fromkeys(follow, " (as published)")
+        names = (name + notes.get(name, "") for name in models)
         greeting = (
             f"Overnight is at {address_of(listener)}{' (it asks for the token)' if token else ''}\n"
             f"Ledger: {client.address.name}. Models: {', '.join(names)}. "

@@ -77,7 +77,14 @@ def _overview(db: str | None, as_json: bool) -> None:
     if as_json:
         listed = [{"id": b.id, "model": b.model, "states": c.states} for b, c in recent]
         present = [
-            {"id": w.id, "slots": w.slots, "models": w.models, "versions": w.versions} for w in live
+            {
+                "id": w.id,
+                "slots": w.slots,
+                "models": w.models,
+                "versions": w.versions,
+                "follows": w.follows,
+            }
+            for w in live
         ]
         print_json({"batches": listed, "workers": present})
         return
@@ -96,6 +103,8 @@ def _overview(db: str | None, as_json: bool) -> None:
 
 def _models_of(worker: WorkerRecord) -> str:
     versions = {name: " and ".join(worker.versions.get(name, ())) for name in worker.models}
+    for name in worker.follows:
+        versions[name] = f"follows: {versions.get(name) or 'none loaded'}"
     return ", ".join(f"{name} ({each or 'loading'})" for name, each in versions.items())
 
 

@@ -61,8 +61,12 @@ def submit(
                 report_skipped(batch)
             if notice := other_version(client, batch.id):
                 say_on_stderr(notice)
+            is_published = loaded is None and client.published(batch.model)
     print(batch.id)
-    if loaded is None:
+    if is_published:
+        version = f"version {batch.record.version}" if batch.record.version else "any version"
+        say_on_stderr(f"It is for {version} of the published model {batch.model}.")
+    elif loaded is None:
         say_on_stderr(f"The model {batch.model} is not installed here, so a worker must bring it.")
         hint = suggest(batch.model, catalog.installed())
         say_on_stderr(

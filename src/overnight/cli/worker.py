@@ -15,6 +15,7 @@ from overnight.core.units import seconds
 
 def worker(
     model: o.ModelNames = None,
+    follow: o.Follow = None,
     slots: Annotated[
         int | None,
         typer.Option(metavar="N", min=1, help="Jobs to run at once. Default: one for each core."),
@@ -32,6 +33,7 @@ def worker(
             metavar="5s", help="How long a model may overrun its time before it is killed."
         ),
     ] = f"{GRACE_SECONDS:g}s",
+    fresh_slots: o.FreshSlots = False,
     db: o.Db = None,
     broker: o.BrokerUrl = None,
     time: o.Time = None,
@@ -52,15 +54,18 @@ def worker(
     if seconds(lease) < LEAST_LEASE_SECONDS:
         raise UsageError(f"--lease must be at least {LEAST_LEASE_SECONDS:g}s")
     limits = services.default_limits(Limits.read(time, unimproved, target, memory), broker)
+    follow = services.followed(follow, has_ledger=bool(db or not broker))
     settings = Settings(
         db,
-        services.locations(model),
+        services.locations(model, follow),
         slots or core_count(),
         lease=seconds(lease),
         grace=seconds(grace),
         exit_when_idle=None if exit_when_idle is None else seconds(exit_when_idle),
         broker=hosting.with_login(broker),
         default_limits=limits,
+        follow=follow,
+        fresh_slots=fresh_slots,
     )
     services.start_log()
     run_worker(settings, hosting.attach)

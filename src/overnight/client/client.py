@@ -11,10 +11,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Self, Unpack
 
 from overnight import catalog
+from overnight.client import publishing
 from overnight.client.base import BaseClient
 from overnight.client.batch import Batch
 from overnight.client.job import Job
 from overnight.client.options import BatchOptions, BatchSettings
+from overnight.client.publishing import Publication
 from overnight.core.errors import UsageError
 from overnight.ledger import open_ledger
 from overnight.ledger.jobs import submitting
@@ -124,6 +126,45 @@ class Client(BaseClient):
         """Find the batch or the job that has this id."""
         record = self.ledger.read(queries.find_batch, target)
         return Batch(self, record) if record else self.job(target)
+
+    def publish(
+        self,
+        model: AnyModel | str,
+        *,
+        include: Iterable[str | os.PathLike[str]] = (),
+        version: str | None = None,
+    ) -> Publication:
+        """Store a model's own code in the ledger, for workers that `--follow` its name.
+
+        Args:
+            model: A model or `"file.py:function"`. Its files are read as they are on disk now.
+            include: Data files and folders to publish with the code.
+            version: Publish nothing new, but go back to this version of the model so named.
+
+        Raises:
+            OvernightError: The code is too large, or cannot be loaded from those files alone.
+        """
+        if version is None:
+            return publishing.publish(self, model, include)
+        if include or (isinstance(model, str) and not catalog.is_name(model)):
+            raise UsageError("to go back to an earlier version, give only the model's name with it")
+        return publishing.restore(self, model if isinstance(model, str) else model.name, version)
+
+    def published(self, name: str | None = None) -> list[Publication]:
+        """The published versions of one model or of all, the newest first.
+
+        Each has `model`, `version`, `is_current`, `files`, `published_at`, `published_by` and
+        `failure`, which says why a worker could not load it.
+        """
+        return publishing.listed(self, None if name is None else [name])
+
+    def unpublish(self, name: str, version: str | None) -> int:
+        """Delete a published version, or with `None` all of the model's. Gives how many went.
+
+        Raises:
+            OvernightError: It is not published, or an unfinished batch needs it.
+        """
+        return publishing.remove(self, name, version)
 
     def close(self) -> None:
         """Close the connections, and stop this client's own workers.

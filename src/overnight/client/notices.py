@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import logging
 import math
+import shlex
 import time
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -13,6 +14,7 @@ from overnight import catalog
 from overnight.client.base import BaseClient
 from overnight.core.errors import LedgerAway
 from overnight.core.units import plural, show_duration
+from overnight.ledger import publications
 from overnight.ledger.jobs import code_versions
 from overnight.ledger.reads import listings, queries
 from overnight.ledger.reads.records import BatchRecord
@@ -34,10 +36,16 @@ def missing_workers(client: BaseClient, batch_id: str) -> str | None:
     """That no live worker has the model, or none its version."""
     if not (models := client.ledger.read(queries.unserved_models, batch_id)):
         return other_version(client, batch_id)
-    # A worker that is given no model has only the installed ones.
-    is_installed = client.ledger.read(queries.batch, batch_id).model in catalog.installed()
-    command = "overnight worker" if is_installed else "overnight worker --model FILE.py:FUNCTION"
-    return f"No live worker has the model {' or '.join(models)}. Start one with `{command}`."
+    batch = client.ledger.read(queries.batch, batch_id)
+    command, failed = "overnight worker --model FILE.py:FUNCTION", None
+    if client.ledger.read(publications.current_version, batch.model):
+        command = f"overnight worker --follow {shlex.quote(batch.model)}"
+        failed = client.ledger.read(publications.failed, batch.model, batch.model, batch.version)
+    elif batch.model in catalog.installed():
+        # A worker that is given no model has only the installed ones.
+        command = "overnight worker"
+    notice = f"No live worker has the model {' or '.join(models)}. Start one with `{command}`."
+    return f"{notice} Version {failed[0]} was tried, but {failed[1]}" if failed else notice
 
 
 def other_version(client: BaseClient, batch_id: str) -> str | None:

@@ -55,6 +55,8 @@ class Options(TypedDict, total=False):
     start_from: Callable[[Any, Any, Mapping[str, Any]], tuple[Any, Any]]
     # Runs in the slot before the job's clock starts: the place to import and to compile.
     prepare: Callable[[Any], object]
+    # Gives every job a new process, for a solver that leaks memory or keeps state.
+    fresh_slot: bool
     # By format, that is by file extension. JSON needs neither a reader nor a writer.
     readers: Mapping[str, Callable[[Source], Any]]
     writers: Mapping[str, Callable[[Any, Any], Written]]

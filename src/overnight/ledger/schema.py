@@ -337,7 +337,6 @@ class WorkerRow(NamedTuple):
     sizes: dict[str, dict[str, Any]] | None
     # The names whose published code it runs, and by model and version why it cannot load some.
     follows: list[str] | None
-    failures: dict[str, dict[str, str]] | None
 
 
 workers = _table(
@@ -401,7 +400,6 @@ class PublicationRow(NamedTuple):
     published_at: float
     published_by: str
     failure: str | None
-    failed_at: float | None
 
 
 publications = _table(

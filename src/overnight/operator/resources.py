@@ -88,15 +88,19 @@ def _worker(spec: Spec, given: Resource) -> Resource:
         "livenessProbe": probe | {"periodSeconds": 20, "failureThreshold": 3},
         "terminationMessagePolicy": "FallbackToLogsOnError",
     }
-    # Kubernetes would take $(NAME) for a variable.
-    models = [f"--model={model.source or model.name}".replace("$", "$$") for model in spec.models]
+    models = [
+        # Kubernetes would take $(NAME) for a variable.
+        f"--{'follow' if model.follow else 'model'}={model.source or model.name}".replace("$", "$$")
+        for model in spec.models
+    ]
+    fresh = ["--fresh-slots"] if spec.fresh_slots else []
     # The template's keep their order, since $(NAME) stands only for a variable that came earlier.
     theirs = given.get("env", [])
     ours = [v for v in _environment(spec) if all(v["name"] != t["name"] for t in theirs)]
     return {
         **given,
         **{key: value for key, value in defaults.items() if key not in given},
-        "args": ["worker", *models, f"--slots={spec.slots}", *given.get("args", [])],
+        "args": ["worker", *models, f"--slots={spec.slots}", *fresh, *given.get("args", [])],
         "env": ours + theirs,
     }
 

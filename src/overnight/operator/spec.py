@@ -37,8 +37,14 @@ class SecretRef(Section):
 class ServedModel(Section):
     name: Annotated[str, AfterValidator(check_model_name)]
     source: Text | None = None
+    follow: bool = False
     requests: Text | None = None
     replies: Text | None = None
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        _require(not (self.source and self.follow), "give a source or follow, not both")
+        return self
 
 
 class Server(Section):
@@ -146,6 +152,7 @@ class Template(_Open):
 class Spec(Section):
     models: Annotated[list[ServedModel], Field(min_length=1, max_length=50)]
     slots: Annotated[int, Field(ge=1)] = 1
+    fresh_slots: bool = False
     ledger: Ledger | None = None
     amq_broker: AmqBroker | None = None
     sqs: Sqs | None = None
@@ -166,6 +173,10 @@ class Spec(Section):
     def _check(self) -> Self:
         _require(len(set(self.names)) == len(self.names), "a model is listed twice")
         _require(self.ledger or self.amq_broker or self.sqs, "give a ledger, an amqBroker or sqs")
+        _require(
+            self.ledger or not any(model.follow for model in self.models),
+            "following a published model needs a ledger",
+        )
         _require(not (self.amq_broker and self.sqs), "give an amqBroker or sqs, not both")
         _require(
             not self.scaling.dynamic or self.ledger or self.has_depth,

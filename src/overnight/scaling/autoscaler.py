@@ -95,6 +95,7 @@ class Autoscaler:
             broker = stack.enter_context(open_broker(url)) if url else None
             code = discover(self._locations, self._template.import_path)
             models = dict.fromkeys(name for each in code for name in each.versions)
+            models |= dict.fromkeys(self._template.follow)
             reader = DemandReader(self._ledger, broker, tuple(models))
             size = f"{plural(self._most, 'worker')} of {plural(self._template.slots, 'slot')}"
             log.info("scale.started", f"keeping up to {size} for {', '.join(models)}")

@@ -10,7 +10,7 @@ import ast
 import importlib.util
 import os
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import lru_cache
 from importlib.machinery import EXTENSION_SUFFIXES
 from pathlib import Path
@@ -59,6 +59,19 @@ def files_behind(file: str, sources: Sources) -> dict[str, bytes]:
         for each in imports:
             pending += _files_of(each, path, later, sources)
     return found
+
+
+def import_roots(files: Mapping[str, bytes]) -> list[Path]:
+    """The folders in which these files' imports of the user's own modules are found, in order."""
+    imports = (
+        each for file, text in files.items() if file.endswith(".py") for each in _read(text)[1]
+    )
+    roots: set[Path] = set()
+    for name in {each.steps[0] for each in imports if not each.level}:
+        file, folders = _top_level(name, Sources()) or (None, [])
+        roots.update(path.parent for path in folders or filter(None, [file]))
+    order = [Path(folder).absolute() for folder in sys.path] + sorted(roots)
+    return sorted(roots, key=order.index)
 
 
 @lru_cache(maxsize=1024)

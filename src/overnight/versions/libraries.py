@@ -20,6 +20,12 @@ def is_own(file: str) -> bool:
     return not any(file in _installed_in(folder) for folder in _roots(file))
 
 
+def is_standard(folder: str) -> bool:
+    """Whether this entry of the import path is Python's own."""
+    folder += os.sep
+    return folder.startswith(_PYTHON) and not any(name in folder for name in _LIBRARY_FOLDERS)
+
+
 def record_of(file: str) -> Path | None:
     """The list of files of the distribution that installed this one."""
     return next(filter(None, (_installed_in(folder).get(file) for folder in _roots(file))), None)

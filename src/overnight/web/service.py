@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import AsyncIterator, Callable
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Annotated, Concatenate, ParamSpec, TypeVar
 
@@ -27,8 +27,9 @@ from overnight.web.http.bodies import (
 )
 from overnight.web.http.errors import HttpError
 from overnight.web.processes.child import TaskContext
+from overnight.web.processes.followed import Followed
 from overnight.web.processes.pool import Pool, TaskOptions
-from overnight.web.processes.protocol import Call, Refused
+from overnight.web.processes.protocol import Call, Elsewhere, Refused
 from overnight.web.processes.served_models import ServedModels
 
 if TYPE_CHECKING:
@@ -41,6 +42,8 @@ T = TypeVar("T")
 FILES = TaskOptions("files")
 # For what a page would like to have, and can do without.
 SHORT_WAIT = TaskOptions("views", wait=0.25, seconds=5)
+# How long a list of models waits for a version that was just published.
+LOAD_WAIT_SECONDS = 3.0
 
 
 @dataclass(eq=False)
@@ -54,6 +57,7 @@ class Service:
     autoscaler: Autoscaler | None = None
 
     def __post_init__(self) -> None:
+        self.followed = Followed(self.client, self.processes.follow, self.processes.for_bundle)
         # The local workers have these for as long as the server runs.
         self._first_names = {*self.served.models, *self.served.known}
         self._other_formats: dict[str, Formats] = {}
@@ -69,15 +73,16 @@ class Service:
     @property
     def served(self) -> ServedModels:
         """As last loaded."""
-        return self.processes.served
+        return self.followed.added_to(self.processes.served)
 
     @property
     def names_with_parts(self) -> set[str]:
-        return {*self._first_names, *self.served.models, *self.served.known}
+        return {*self._first_names, *self.served.models, *self.served.known, *self.followed.models}
 
     def starts_workers_for(self, model: str) -> bool:
         working = self.autoscaler is not None and not self.autoscaler.failure
-        return working and model in self._first_names and model not in self.served.broken
+        has_it = model in self._first_names or model in self.followed.models
+        return working and has_it and model not in self.served.broken
 
     async def run(
         self,
@@ -88,11 +93,18 @@ class Service:
     ) -> T:
         """The only way to a model's code. Whatever goes wrong there is an `HttpError`."""
         call = Call(task, arguments, keywords, self.client.address, self.broker is not None)
-        result: T = await self.processes.run(call, options, self._declare)
+        result: T
+        try:
+            first = replace(call, elsewhere=self.followed.models)
+            result = await self.processes.run(first, options, self._declare)
+        except Elsewhere as needed:
+            async with self.followed.pool_for(needed.model, needed.version, options.wait) as pool:
+                result = await (pool or self.processes).run(call, options, self._declare)
         return result
 
     async def current_models(self, options: TaskOptions = SHORT_WAIT) -> ServedModels:
         """Of the code that is on disk now, unless no process is free to load it."""
+        await self.followed.refresh(LOAD_WAIT_SECONDS)
         if not self.served.is_current():
             with suppress(HttpError):
                 await self.run(options, tasks.nothing)

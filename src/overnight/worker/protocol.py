@@ -21,6 +21,7 @@ from overnight.core.outcomes import Children, Outcome
 from overnight.core.packing import Packer
 from overnight.core.run import Best, StoppedBy
 from overnight.versions import Sources, version_of
+from overnight.versions.bundles import Bundle
 
 if TYPE_CHECKING:
     from overnight.core.model import AnyModel
@@ -29,14 +30,18 @@ CHUNK_BYTES = 2**16
 MOST_BYTES_IN_A_MESSAGE = 2**20
 MOST_PARTS_IN_A_MESSAGE = 1000
 _LENGTH_BYTES = 8
+# The reason for a restart that was asked for.
+FRESH = "every job gets a fresh slot"
 
 
 @dataclass(frozen=True)
 class Load:
-    location: Location
+    what: Location | Bundle
     import_path: Sequence[str]
     # What to import in place of the files on disk. None takes them as they are now.
     sources: Sources | None
+    # Whether it serves only one job, whatever the model asks.
+    is_fresh: bool = False
 
 
 @dataclass(eq=False)
@@ -49,7 +54,10 @@ class Code:
     # Where each is defined.
     origins: Mapping[str, str]
     is_declared: bool
+    # Of published code, only the names of any files that it imports from elsewhere.
     sources: Sources
+    # Kept by the supervisor, for further slots.
+    bundle: Bundle | None = None
 
     @classmethod
     def of(cls, model: AnyModel, location: Location, sources: Sources) -> Code:

@@ -48,3 +48,6 @@ class Settings:
     broker: str | None = field(default=None, repr=False)
     # For inline requests that carry none of their own.
     default_limits: Limits = field(default_factory=Limits)
+    # The names whose published versions it runs, besides `models`.
+    follow: Sequence[str] = ()
+    fresh_slots: bool = False

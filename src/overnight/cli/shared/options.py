@@ -57,8 +57,20 @@ ModelNames = Annotated[
         "--model",
         "MODEL",
         "A model to run: a name, module:function or file.py:function. Repeatable. "
-        "Default: all installed.",
+        "Default: all installed, unless you --follow one.",
     ),
+]
+Follow = Annotated[
+    list[str] | None,
+    _text(
+        "--follow",
+        "NAME",
+        "Run whatever is published under this name, trusting all who can write the ledger. "
+        "Repeatable.",
+    ),
+]
+FreshSlots = Annotated[
+    bool, Option("--fresh-slots", help="Give every job a new process, for solvers that leak.")
 ]
 Out = Annotated[Path, _text("--out", "DIR", "The folder for the results.")]
 Format = Annotated[

@@ -16,11 +16,30 @@ if TYPE_CHECKING:
     from overnight.catalog import Location
 
 
-def locations(references: Sequence[str] | None) -> list[Location] | None:
+def locations(
+    references: Sequence[str] | None, follow: Sequence[str] = ()
+) -> list[Location] | None:
     """None stands for every installed model."""
     from overnight import catalog
 
-    return [catalog.locate(reference) for reference in references] if references else None
+    if not (references or follow):
+        return None
+    return [catalog.locate(reference) for reference in references or ()]
+
+
+def followed(names: Sequence[str] | None, *, has_ledger: bool = True) -> list[str]:
+    from overnight import catalog
+    from overnight.core.checks import check_model_name
+
+    if names and not has_ledger:
+        raise UsageError("--follow needs --db: a broker never carries code")
+    for name in names or ():
+        if not catalog.is_name(name):
+            raise UsageError(
+                f"--follow takes a model's name, not {name}: `overnight published` lists them"
+            )
+        check_model_name(name)
+    return [*dict.fromkeys(names or ())]
 
 
 def default_limits(limits: Limits, broker: str | None) -> Limits:

@@ -16,6 +16,7 @@ from overnight.core.job import State
 from overnight.core.limits import Limits
 from overnight.core.outcomes import Task
 from overnight.core.run import Best
+from overnight.ledger import publications
 from overnight.ledger.db.transaction import Transaction
 from overnight.ledger.jobs import code_versions, documents, families
 from overnight.ledger.jobs.leases import Lease
@@ -45,7 +46,11 @@ def claim(
         deadlines.finish_parked(tx)
         heads = [head for head in tx.rows(query) if not deadlines.is_parked_too_long(tx, head.job)]
     # Asked after the read, so that whoever edits and then submits or retries gets the new code.
-    edited = set(filter(worker.is_edited, {head.job.model for head in heads}))
+    models = {head.job.model for head in heads}
+    edited = {
+        *filter(worker.is_edited, models),
+        *publications.outdated(tx, worker.following, models),
+    }
     by_id = {head.job.id: head for head in heads if head.job.model not in edited}
     choice = scheduling.choose([queue.candidate(tx, h.job) for h in by_id.values()], (), count)
     return [found for id in choice.start if (found := _take(tx, worker, by_id[id]))]

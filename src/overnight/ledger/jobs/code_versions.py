@@ -16,6 +16,7 @@ from sqlalchemy import ColumnElement, Select, and_, bindparam, false, func, or_,
 
 from overnight.core.job import UNFINISHED, State
 from overnight.core.units import plural
+from overnight.ledger import publications
 from overnight.ledger.db.prepared import Prepared
 from overnight.ledger.db.transaction import Transaction
 from overnight.ledger.jobs.transitions import Changes
@@ -50,9 +51,13 @@ class Stranded:
 
     batch_id: str
     model: str
+    # Empty if any would do, and nothing is published.
     version: str
     jobs: int
     live_versions: Sequence[str]
+    is_followed: bool = False
+    # Why a worker could not load the published version.
+    failure: str | None = None
 
     def __str__(self) -> str:
         return f"{self.cause} {self.remedy}"
@@ -60,15 +65,30 @@ class Stranded:
     @property
     def cause(self) -> str:
         jobs = f"{plural(self.jobs, 'job')} of batch {self.batch_id} need{'s' * (self.jobs == 1)}"
-        others = " or ".join(self.live_versions)
-        return f"{jobs} version {self.version} of {self.model}, but live workers have {others}."
+        needs = f"{jobs} version {self.version} of {self.model}"
+        if self.failure:
+            return f"{needs}, but {self.failure.rstrip('.')}."
+        if not self.version:
+            return f"{jobs} {self.model}, but nothing is published under that name."
+        if self.is_followed:
+            return f"{needs}, which is not published."
+        return f"{needs}, but live workers have {' or '.join(self.live_versions)}."
+
+    @property
+    def advice(self) -> str:
+        """How the jobs can get what they need."""
+        if self.failure:
+            return "Give the workers what it lacks"
+        return "Publish that code" if self.is_followed else "Start a worker with the same code"
 
     @property
     def remedy(self) -> str:
-        return (
-            f"Start a worker with the same code, or run `overnight retry {self.batch_id}` "
-            "to use the workers' version."
-        )
+        if not self.version:
+            return "Publish it with `overnight publish FILE.py:FUNCTION`."
+        retry = f"run `overnight retry {self.batch_id}`"
+        if self.failure:
+            return f"{self.advice}, or publish a fix and {retry}."
+        return f"{self.advice}, or {retry} to use the workers' version."
 
 
 def settle(tx: Transaction, worker: Worker, head: Head) -> Changes | None:
@@ -132,23 +152,32 @@ def allow_any(tx: Transaction, batch_id: str) -> None:
 
 def stranded(tx: Transaction, batch_id: str) -> list[Stranded]:
     batch = tx.row(_BATCH, BatchRow, batch=batch_id)
-    if not (batch and batch.one_version and (live := workers.serving(tx, batch_id))):
+    if not (batch and (live := workers.serving(tx, batch_id))):
         return []
-    is_served = not batch.version or any(w.may_have(batch.model, batch.version) for w in live)
-    if is_served and not batch.was_freed and not tx.finds(_HAS_PARTS, batch=batch_id):
-        # All its jobs need the same, so a huge batch need not be read.
+
+    def is_served(model: str, version: str | None) -> bool:
+        if version:
+            return any(worker.may_have(model, version) for worker in live)
+        return any(model in w.models and w.versions.get(model) != [] for w in live)
+
+    # If all its jobs need the same, a huge batch need not be read.
+    if is_served(batch.model, batch.version) and not (
+        batch.one_version and (batch.was_freed or tx.finds(_HAS_PARTS, batch=batch_id))
+    ):
         return []
     queued = select(func.count()).where(jobs.c.batch_id == batch_id, in_state(State.QUEUED))
-    waiting: Counter[tuple[str, str | None]] = Counter()
+    waiting: Counter[tuple[str, str]] = Counter()
     for count, model, version in _by_version(tx, queued):
-        waiting[model, version or (batch.version if model == batch.model else None)] += count
-    return [
-        Stranded(batch_id, model, version, count, others)
-        for (model, version), count in waiting.items()
-        if version
-        and not any(worker.may_have(model, version) for worker in live)
-        and (others := sorted({v for worker in live for v in worker.versions.get(model, ())}))
-    ]
+        waiting[model, version or (model == batch.model and batch.version) or ANY_VERSION] += count
+    is_followed = any(batch.model in worker.follows for worker in live)
+    found = []
+    for (model, version), count in waiting.items():
+        others = sorted({each for worker in live for each in worker.versions.get(model, ())})
+        if (others or is_followed) and not is_served(model, version):
+            failed = is_followed and publications.failed(tx, batch.model, model, version)
+            version, failure = failed or (version, None)
+            found.append(Stranded(batch_id, model, version, count, others, is_followed, failure))
+    return found
 
 
 def stranded_beside(tx: Transaction, worker: Worker) -> list[Stranded]:

@@ -9,6 +9,7 @@ from typing import TypeVar
 from sqlalchemy import ColumnElement, and_, delete, exists, func, or_, select, update
 
 from overnight.core.errors import LedgerFull
+from overnight.ledger import publications
 from overnight.ledger.db.transaction import ROWS_AT_ONCE, Transaction
 from overnight.ledger.jobs.families import with_descendants
 from overnight.ledger.ledger import Ledger
@@ -28,6 +29,7 @@ def prune(ledger: Ledger, age: float) -> tuple[int, int]:
         batch_count, job_count = batch_count + is_gone, job_count + count
     with suppress(LedgerFull):
         ledger.write(_forget_workers)
+        ledger.write(publications.prune, age)
     while steps.take(ledger.reclaim_space):
         pass
     return batch_count, job_count

@@ -14,6 +14,7 @@ from overnight.core.job import State
 from overnight.core.limits import Limits
 from overnight.core.scheduling import Turn
 from overnight.core.sizes import NO_PROJECT, Profile, Size
+from overnight.ledger import publications
 from overnight.ledger.db.prepared import Prepared, insert_if_new
 from overnight.ledger.db.transaction import ROWS_AT_ONCE, Transaction
 from overnight.ledger.jobs import code_versions
@@ -83,7 +84,7 @@ class NewBatch:
     digest: str = ""
     key: str | None = None
     resume_key: str | None = None
-    # The submitter's version of the model. Without one, the first attempt's holds for all.
+    # The submitter's version of the model. Else the published one, or the first attempt's.
     version: str | None = None
     any_version: bool = False
     pool: str | None = None
@@ -153,7 +154,9 @@ _FIRST_EVENTS = first_events(jobs.c.batch_id == bindparam("batch"))
 def submit(tx: Transaction, batch: NewBatch) -> str:
     """The new batch's id, or that of the batch which already has its key."""
     deadline = None if batch.seconds_to_deadline is None else tx.now + batch.seconds_to_deadline
-    version = None if batch.any_version else batch.version
+    version = None
+    if not batch.any_version:
+        version = batch.version or publications.current_version(tx, batch.model)
     resume_key = batch.resume_key and _resume_key(tx, batch)
     added = tx.finds(
         _ADD_BATCH,

@@ -144,6 +144,8 @@ class WorkerRecord:
     seen_at: float
     # By model. One that is being loaded has no entry.
     versions: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    # The names whose published versions it runs.
+    follows: Sequence[str] = ()
 
     def may_have(self, model: str, version: str) -> bool:
         return model in self.models and version in self.versions.get(model, [version])

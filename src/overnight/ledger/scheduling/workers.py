@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Collection, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from sqlalchemy import ColumnElement, and_, bindparam, column, delete, select, table, true
@@ -11,9 +11,11 @@ from sqlalchemy import ColumnElement, and_, bindparam, column, delete, select, t
 from overnight.core.errors import LedgerError
 from overnight.core.job import State
 from overnight.core.limits import LEASE_SECONDS
+from overnight.ledger import publications
 from overnight.ledger.db.prepared import Prepared, upsert
 from overnight.ledger.db.transaction import Transaction
 from overnight.ledger.migrations.upgrading import REVISIONS
+from overnight.ledger.publications import Following, Publication
 from overnight.ledger.reads.records import WorkerRecord
 from overnight.ledger.schema import ANY_VERSION, WorkerRow, in_state, jobs, pool_batches, workers
 
@@ -54,6 +56,7 @@ class Worker:
     unready: Collection[str] = ()
     # Whether a model's files have changed since they were loaded.
     is_edited: Callable[[str], bool] = lambda model: False
+    following: Following = field(default_factory=Following)
 
     @cached_property
     def lines(self) -> tuple[Line, ...]:
@@ -95,11 +98,14 @@ def beat(tx: Transaction, worker: Worker) -> float:
         started_at=last.started_at if last else tx.now,
         seen_at=tx.now,
         trusted_from=trusted_from,
-        versions={m: list(v) for m, v in worker.versions.items() if m not in worker.unready},
+        versions={
+            model: list(versions)
+            for model, versions in worker.versions.items()
+            if model not in worker.unready or model in worker.following.models
+        },
         room=None,
         sizes=None,
-        follows=None,
-        failures=None,
+        follows=list(worker.following.names),
     )
     return trusted_from
 
@@ -111,7 +117,14 @@ def remove(tx: Transaction, worker_id: str) -> None:
 def live(tx: Transaction) -> list[WorkerRecord]:
     return [
         WorkerRecord(
-            row.id, row.slots, row.models, row.pool, row.started_at, row.seen_at, row.versions or {}
+            row.id,
+            row.slots,
+            row.models,
+            row.pool,
+            row.started_at,
+            row.seen_at,
+            row.versions or {},
+            follows=row.follows or (),
         )
         for row in tx.rows(_LIVE, WorkerRow, now=tx.now)
     ]
@@ -120,7 +133,20 @@ def live(tx: Transaction) -> list[WorkerRecord]:
 def serving(tx: Transaction, batch_id: str) -> list[WorkerRecord]:
     """The live workers that may take this batch's jobs, if they have the model."""
     allowed = {None, *pools_of(tx, batch_id)}
-    return [worker for worker in live(tx) if worker.pool in allowed]
+    found = [worker for worker in live(tx) if worker.pool in allowed]
+    if not (followed := {name for worker in found for name in worker.follows}):
+        return found
+    loadable = [each for each in publications.runnable(tx, followed) if not each.failure]
+    return [_with_published(worker, loadable) for worker in found]
+
+
+def _with_published(worker: WorkerRecord, loadable: Sequence[Publication]) -> WorkerRecord:
+    """A worker has what it follows, since it loads a version once a job needs that."""
+    versions = {model: [*loaded] for model, loaded in worker.versions.items()}
+    for each in loadable:
+        for model, version in each.versions.items() if each.model in worker.follows else ():
+            versions.setdefault(model, []).append(version)
+    return replace(worker, models=[*dict.fromkeys([*worker.models, *versions])], versions=versions)
 
 
 def pools_of(tx: Transaction, batch_id: str) -> list[str]:

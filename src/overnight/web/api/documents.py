@@ -114,11 +114,30 @@ class ModelList(BaseModel):
     models: list[ModelSummary]
 
 
+class PublishedVersion(BaseModel):
+    model: str
+    version: str
+    digest: str = Field(description="The SHA-256 of the stored files")
+    versions: dict[str, str] = Field(description="Of the model and its parts")
+    files: list[str]
+    size: int = Field(description="In bytes")
+    published_at: float
+    published_by: str
+    failure: str | None = Field(description="Why a worker could not load it")
+    is_current: bool
+    is_replaced: bool = Field(description="By other files of the same version")
+
+
+class PublishedList(BaseModel):
+    published: list[PublishedVersion]
+
+
 class WorkerSummary(BaseModel):
     id: str
     slots: int
     models: list[str]
     versions: dict[str, list[str]] = Field(description="By model")
+    follows: list[str] = Field(description="The names whose published versions it runs")
     started_at: float
     seen_at: float
     jobs: list[str] = Field(description="The ids of the jobs that it runs")

@@ -1,5 +1,6 @@
 """What models can do without a job: describe themselves, make demo data, and score."""
 
+from dataclasses import asdict
 from typing import Annotated
 
 from fastapi import Query
@@ -8,7 +9,13 @@ from starlette.responses import Response
 
 from overnight.client.options import MAX_SEED
 from overnight.web.api import downloads
-from overnight.web.api.documents import ModelList, ModelSummary, ScoreExplanation
+from overnight.web.api.documents import (
+    ModelList,
+    ModelSummary,
+    PublishedList,
+    PublishedVersion,
+    ScoreExplanation,
+)
 from overnight.web.api.openapi import FILE, router_for, takes
 from overnight.web.http.requests import MAX_DEMO_SIZE, Scoring
 from overnight.web.processes.served_models import ModelInfo
@@ -23,6 +30,16 @@ async def list_models(service: CurrentService) -> ModelList:
     """The models that this server was started with. A request can name no other."""
     models = (await service.current_models()).models
     return ModelList(models=[_summary(name, model) for name, model in models.items()])
+
+
+@router.get("/api/published")
+def list_published(
+    service: CurrentService,
+    model: Annotated[str | None, Query(description="Default: all")] = None,
+) -> PublishedList:
+    """The published versions, the newest first. No request can publish code, or read it."""
+    found = (each for each in service.client.published() if model in (None, each.model))
+    return PublishedList(published=[PublishedVersion(**asdict(each)) for each in found])
 
 
 @router.get("/api/models/{model}/demo", response_class=Response, responses=FILE)

@@ -1,15 +1,20 @@
 """Workers and dead letters."""
 
+from collections import Counter
+from itertools import groupby, islice
+
 from fastapi import APIRouter
 from starlette.responses import Response
 
 from overnight.client import maintenance
+from overnight.client.notices import some_names
 from overnight.client.reports import cluster
 from overnight.web.http.paging import After
 from overnight.web.pages.rendering import page
 from overnight.web.service import CurrentService
 
 DEAD_SHOWN = 50
+VERSIONS_SHOWN = 5
 
 router = APIRouter()
 
@@ -18,7 +23,17 @@ router = APIRouter()
 def live_workers(service: CurrentService) -> Response:
     found, demand = cluster.assignments_and_demand(service.client)
     in_use = sum(map(len, found.held.values()))
-    return page(service, "workers.html", in_use=in_use, demand=demand, **vars(found))
+    models = groupby(service.client.published(), lambda each: each.model)
+    return page(
+        service,
+        "workers.html",
+        in_use=in_use,
+        demand=demand,
+        published=[each for _, versions in models for each in islice(versions, VERSIONS_SHOWN)],
+        followers=Counter(name for worker in found.workers for name in worker.follows),
+        some_names=some_names,
+        **vars(found),
+    )
 
 
 @router.get("/dead")

@@ -41,9 +41,9 @@ async def start(service: CurrentService, demo: str | None = None) -> Response:
 async def demos_of(service: Service, options: TaskOptions) -> dict[str, Demo]:
     """Those with something to look at come first. They are made again after an edit."""
     made_for, earlier = _demos.get(service, (None, {}))
-    if made_for and made_for.is_current():
-        return earlier
     served = await service.current_models(options)
+    if made_for and made_for.is_current() and made_for.digests == served.digests:
+        return earlier
     able = {model.name: model for model in served.loaded if model.has_demo}
     demos = {}
     for model in sorted(able.values(), key=lambda model: not model.has_view):

@@ -9,7 +9,7 @@ import socket
 import sys
 import threading
 import time
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import chdir, suppress
 from functools import cached_property
 from pathlib import Path
@@ -18,6 +18,7 @@ from typing import Any, TypeVar
 from overnight import catalog
 from overnight.client.client import Client, open_client
 from overnight.client.dispatch import Dispatch
+from overnight.client.records import JobRecord
 from overnight.core.checks import check_model_name
 from overnight.core.errors import OvernightError, UsageError
 from overnight.core.model import AnyModel
@@ -28,6 +29,7 @@ from overnight.web.processes import protocol
 from overnight.web.processes.protocol import (
     Call,
     Declare,
+    Elsewhere,
     Logged,
     Progress,
     Refused,
@@ -48,9 +50,7 @@ SECONDS_TO_STORE_A_JOB = 0.002
 class TaskContext:
     """What a task has to work with."""
 
-    def __init__(
-        self, connection: socket.socket, references: Mapping[str, str | None], sources: Sources
-    ) -> None:
+    def __init__(self, connection: socket.socket, load: protocol.Load, sources: Sources) -> None:
         self._connection, self._sending = connection, threading.Lock()
         self._loaded: dict[str, AnyModel] = {}
         # What this task has logged for whoever asked for it.
@@ -59,7 +59,7 @@ class TaskContext:
         self._route: tuple[str, bool] | None = None
         models: dict[str, ModelInfo | None] = {}
         names, failures = {}, {}
-        for reference, earlier_name in references.items():
+        for reference, earlier_name in load.references.items():
             if file := catalog.file_in(reference):
                 # It may be missing for a moment, as while a branch is checked out.
                 sources.watch(str(Path(file).absolute()))
@@ -70,6 +70,15 @@ class TaskContext:
                 failures[earlier_name or reference] = str(error)
                 if earlier_name:
                     models[earlier_name] = None
+        for name in load.followed:
+            if models.setdefault(name, None):
+                failures[name] = f"model {name} is given to both --model and --follow: choose one"
+        if load.bundle:
+            try:
+                model, _ = catalog.load_published(load.bundle, Path(load.folder), sources)
+                models[model.name] = self._add(model)
+            except UsageError as error:
+                failures[load.bundle.digest] = str(error)
         # This has `sources` watch the files that a model imports only later, too.
         for model in self._loaded.values():
             version_of(model, sources)
@@ -95,7 +104,14 @@ class TaskContext:
 
     def served_model(self, name: str, status: int = 422) -> AnyModel | None:
         """Look up a request's model only here: `Client.learn` would import any path given."""
-        return self._loaded[name] if self.served.get(name, status) else None
+        info = self.served.get(name, status)
+        self._leave_to_others(name, None)
+        return self._loaded[name] if info else None
+
+    def model_of(self, job: JobRecord) -> AnyModel | None:
+        """A task that is about a job must call this first."""
+        self._leave_to_others(job.model, job.version)
+        return self.client.known_model(job.model)
 
     def runnable(self, name: str, status: int = 422) -> AnyModel:
         if (model := self.served_model(name, status)) is None:
@@ -140,6 +156,8 @@ class TaskContext:
                     413, f"the answer is over the limit of {show_size(MAX_RESULT_BYTES)}"
                 )
             report = protocol.encode_report(Returned(data))
+        except Elsewhere as elsewhere:
+            return self.tell(elsewhere)
         except OvernightError as error:
             return self.tell(Refused.of(HttpError.of(error)))
         except MemoryError:
@@ -158,8 +176,15 @@ class TaskContext:
         if catalog.is_name(reference) and reference not in catalog.installed():
             return check_model_name(reference), None
         model = catalog.load(catalog.locate(reference))
+        return model.name, self._add(model)
+
+    def _add(self, model: AnyModel) -> ModelInfo:
         self._loaded |= catalog.with_parts(model, self._loaded)
-        return model.name, ModelInfo.of(model)
+        return ModelInfo.of(model)
+
+    def _leave_to_others(self, model: str, version: str | None) -> None:
+        if model in self._call.elsewhere and model not in self._loaded:
+            raise Elsewhere(model, version)
 
 
 class _TicketsViaServer(Dispatch):
@@ -203,7 +228,7 @@ def main() -> None:
     with suppress(EOFError, ConnectionError), pinned() as sources:
         load: protocol.Load = _next_order(connection)
         sys.path[:] = dict.fromkeys([*load.import_path, *sys.path])
-        context = TaskContext(connection, load.references, sources)
+        context = TaskContext(connection, load, sources)
         context.tell(context.served)
         logging.getLogger("overnight").addHandler(_LogForwarder(context))
         logging.getLogger("overnight").propagate = False

@@ -4,17 +4,19 @@ from __future__ import annotations
 
 import asyncio
 import logging
+import sys
 import threading
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from typing import Any, Literal, Self
 
 from overnight import catalog
 from overnight.core.errors import UsageError
+from overnight.versions.bundles import Bundle
 from overnight.web.http.errors import HttpError
 from overnight.web.processes.process import Declarer, Killed, Process
-from overnight.web.processes.protocol import Call, Refused, Returned, results_of
+from overnight.web.processes.protocol import Call, Elsewhere, Load, Refused, Returned, results_of
 from overnight.web.processes.served_models import ServedModels
 
 log = logging.getLogger("overnight.web")
@@ -40,6 +42,10 @@ class Busy(HttpError):
     pass
 
 
+def busy(cause: str) -> Busy:
+    return Busy(503, f"{cause}: try again", headers={"retry-after": "5"})
+
+
 class Pool:
     """It loads the models at once, and raises UsageError if one that was named cannot be loaded."""
 
@@ -48,24 +54,32 @@ class Pool:
         references: Sequence[str] | None,
         max_seconds: float = MAX_SECONDS,
         max_memory: int = MAX_MEMORY,
+        follow: Sequence[str] = (),
+        bundle: Bundle | None = None,
     ) -> None:
-        self.max_seconds = max_seconds
+        self.max_seconds, self.follow = max_seconds, follow
         self._max_memory = max_memory
         installed = sorted(catalog.installed(), key=lambda name: (name != FIRST_DEMO, name))
-        self._references: Mapping[str, str | None] = dict.fromkeys(references or installed)
+        is_named = bool(references or follow or bundle)
+        named = dict.fromkeys(references or () if is_named else installed)
+        self._load = Load(named, sys.path, follow, bundle)
         self._queues = {
             name: ThreadPoolExecutor(PROCESSES_PER_QUEUE, name) for name in ("views", "files")
         }
         self._lock, self._closed = threading.Lock(), False
         self._busy: set[Process] = set()
-        self._idle = [Process(self._references, max_memory)]
+        self._idle = [Process(self._load, max_memory)]
         try:
             # From the process that last ran a task, and so of the code as it was on disk then.
-            self.served = self._first_models(required=bool(references))
+            self.served = self._first_models(required=is_named)
         except BaseException:
             self.close()
             raise
-        self._references = self.served.names
+        self._load = replace(self._load, references=self.served.names)
+
+    def for_bundle(self, bundle: Bundle) -> Pool:
+        """Another pool, with the same limits."""
+        return Pool(None, self.max_seconds, self._max_memory, bundle=bundle)
 
     def __enter__(self) -> Self:
         return self
@@ -91,8 +105,7 @@ class Pool:
         try:
             await asyncio.wait([waited], timeout=options.wait)
             if future.cancel():
-                cause = "the server is busy with other files: try again"
-                raise Busy(503, cause, headers={"retry-after": "5"})
+                raise busy("the server is busy with other files")
             return await waited
         finally:
             waited.cancel()
@@ -122,10 +135,12 @@ class Pool:
                 log.warning("a model process was replaced: %s", error)
                 raise
             finally:
-                has_run = isinstance(answer, Returned | Refused)
+                has_run = isinstance(answer, Returned | Refused | Elsewhere)
                 self._give_back(process, has_run and process.is_reusable)
             if has_run:
                 self.served = served
+            if isinstance(answer, Elsewhere):
+                raise answer
             if isinstance(answer, Refused):
                 raise answer.as_error()
             if isinstance(answer, Returned):
@@ -152,7 +167,7 @@ class Pool:
 
     def _start(self) -> Process:
         try:
-            return Process(self._references, self._max_memory)
+            return Process(self._load, self._max_memory)
         except OSError as error:
             raise HttpError(
                 503, f"cannot start a process for the models: {error.strerror}"

@@ -7,9 +7,11 @@ import signal
 import socket
 import subprocess
 import sys
+import tempfile
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 
 import psutil
@@ -22,6 +24,7 @@ from overnight.web.processes import protocol
 from overnight.web.processes.protocol import (
     Call,
     Declare,
+    Elsewhere,
     Logged,
     Progress,
     Refused,
@@ -50,7 +53,8 @@ class TooSlow(Killed):
 class Process:
     """It starts to load its models at once, and is waited for only when it is first needed."""
 
-    def __init__(self, references: Mapping[str, str | None], max_memory: int) -> None:
+    def __init__(self, load: protocol.Load, max_memory: int) -> None:
+        self._folder = tempfile.TemporaryDirectory(prefix="overnight-") if load.bundle else None
         self._max_memory = max_memory
         self._served: ServedModels | None = None
         self._file: str | None = None
@@ -69,7 +73,7 @@ class Process:
         )
         # What the models take by being loaded does not count against a request.
         self._baseline: int | None = None
-        self._send(protocol.Load(references, sys.path), LOAD_SECONDS)
+        self._send(replace(load, folder=self._folder.name) if self._folder else load, LOAD_SECONDS)
 
     @property
     def is_reusable(self) -> bool:
@@ -87,7 +91,9 @@ class Process:
             self._baseline = self._memory()
         return self._served
 
-    def run(self, call: Call, seconds: float, declare: Declarer) -> Returned | Refused | Stale:
+    def run(
+        self, call: Call, seconds: float, declare: Declarer
+    ) -> Returned | Refused | Stale | Elsewhere:
         self._file = None
         self._allow(seconds)
         self._send(call, seconds)
@@ -102,7 +108,7 @@ class Process:
                 case Declare():
                     self._send(declare(message.model), seconds)
                     self._allow(seconds)
-                case Returned() | Refused() | Stale():
+                case Returned() | Refused() | Stale() | Elsewhere():
                     return message
 
     def kill(self) -> None:
@@ -116,6 +122,8 @@ class Process:
         self._process.wait()
         with self._watchdog:
             pass
+        if self._folder:
+            self._folder.cleanup()
 
     def _allow(self, seconds: float) -> None:
         self._seconds, self._give_up = seconds, time.monotonic() + seconds

@@ -9,13 +9,14 @@ from __future__ import annotations
 import pickle
 import socket
 import typing
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
 from typing import Any
 
 from overnight.client.base import LedgerAddress
 from overnight.core.packing import Packer
+from overnight.versions.bundles import Bundle
 from overnight.web.http.errors import FaultDocument, HttpError
 from overnight.web.processes.served_models import ServedModels
 
@@ -29,6 +30,11 @@ class Load:
     # What followed each `--model`, with the model's name if a process has loaded it before.
     references: Mapping[str, str | None]
     import_path: Sequence[str]
+    # Names that it offers, but whose code is published, and so is for other processes to load.
+    followed: Sequence[str] = ()
+    # In place of all those: published code, and the folder to unpack it in.
+    bundle: Bundle | None = None
+    folder: str = ""
 
 
 @dataclass(frozen=True)
@@ -40,6 +46,8 @@ class Call:
     ticketed: bool
     # False for a process started for this call, or constant edits would restart it for ever.
     check_code: bool = True
+    # Models for which the task is to be run in another process.
+    elsewhere: Collection[str] = ()
 
 
 @dataclass(frozen=True)
@@ -67,6 +75,14 @@ class Logged:
 @dataclass(frozen=True)
 class Stale:
     """The code has changed on disk, so the task was not run."""
+
+
+@dataclass
+class Elsewhere(Exception):
+    """The task needs a published model, and has done nothing yet."""
+
+    model: str
+    version: str | None
 
 
 @dataclass(frozen=True)
@@ -98,7 +114,7 @@ class Returned:
 
 
 _REPORTS: Packer[Any] = Packer(
-    Returned | Refused | Progress | Logged | Declare | Stale | ServedModels
+    Returned | Refused | Progress | Logged | Declare | Stale | Elsewhere | ServedModels
 )
 encode_report, decode_report = _REPORTS.pack, _REPORTS.unpack
 decode_order = pickle.loads

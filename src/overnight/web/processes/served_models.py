@@ -79,6 +79,8 @@ class ServedModels:
     failures: Mapping[str, str]
     sources: Sources
     loaded_at: float = field(default_factory=time.time)
+    # Of the published code among them.
+    digests: Sequence[str] = ()
 
     @cached_property
     def loaded(self) -> list[ModelInfo]:

@@ -25,12 +25,12 @@ _PLAIN: Codec[dict[str, Any]] = Codec(dict[str, Any])
 def written(context: TaskContext, job: JobRecord, wanted: str | None) -> tuple[str, Written]:
     """The format, and the file."""
     with faults_in_field("format"):
-        format = output_format(context.client.known_model(job.model), job.format, wanted)
+        format = output_format(context.model_of(job), job.format, wanted)
     return format, _stored(context, job, "" if job.state.finished else " yet").written_as(format)
 
 
 def rendered(context: TaskContext, job: JobRecord, format: str) -> export.Rendering:
-    output_format(context.client.known_model(job.model), job.format, format)
+    output_format(context.model_of(job), job.format, format)
     return export.render(context.client, job, format)
 
 
@@ -61,6 +61,7 @@ def scored(context: TaskContext, body: RawBody) -> dict[str, Any]:
 
 
 def _stored(context: TaskContext, job: JobRecord, ending: str) -> StoredSolution:
+    context.model_of(job)
     if (stored := export.stored_solution(context.client, job)) is None:
         raise HttpError(409, f"job {job.id} {job.state.verb}, and has no solution{ending}")
     return stored

@@ -40,8 +40,9 @@ class View:
 def job_view(context: TaskContext, job: JobRecord, params: Mapping[str, Any]) -> View:
     if job.is_skipped:
         return View(False, html=Markup('<p class="muted">It was skipped, and is not stored.</p>'))
+    model = context.model_of(job)
     problem, best = problem_and_best(context.client, job.id)
-    view = view_of(context.client.known_model(job.model), problem, best, params)
+    view = view_of(model, problem, best, params)
     return replace(view, failure=context.served.failures.get(job.model, view.failure))
 
 

@@ -140,12 +140,12 @@ class Intake(ABC):
     def _queues(self) -> Mapping[str, list[str]]:
         """The models that each request queue is for."""
         queues: dict[str, list[str]] = {}
-        for model in self._supervisor.models.locations:
+        for model in self._supervisor.models.names:
             queues.setdefault(self._broker.url.queues_of(model).requests, []).append(model)
         return queues
 
     async def _declare(self) -> None:
-        models = self._supervisor.models.locations
+        models = self._supervisor.models.names
         queues = {queue for model in models for queue in self._broker.url.queues_of(model)}
         if new := queues - self._declared:
             await self._receiver.run(self._broker.declare, *sorted(new))

@@ -16,12 +16,15 @@ from pathlib import Path
 from typing import Any, BinaryIO
 
 from overnight import catalog, versions
+from overnight.catalog import Location
 from overnight.core.composites import Composite
 from overnight.core.errors import JobError, UsageError
 from overnight.core.execution import Execution
 from overnight.core.limits import memory_error
 from overnight.core.model import AnyModel
 from overnight.core.outcomes import Delegated, Failed, Outcome, Task
+from overnight.versions import Sources
+from overnight.versions.bundles import Bundle
 from overnight.worker import protocol
 from overnight.worker.clock import AwakeClock
 from overnight.worker.slot.channel import Channel, RunningTask, TaskReader
@@ -41,18 +44,28 @@ def serve(descriptor: int, documents_descriptor: int, clock_descriptor: int) -> 
     sys.path[:] = dict.fromkeys([*load.import_path, *sys.path])
     with versions.pinned(load.sources) as sources, os.fdopen(documents_descriptor, "rb") as large:
         try:
-            model = catalog.load(load.location)
-            code = protocol.Code.of(model, load.location, sources)
+            model, code = _load(load.what, sources)
         except UsageError as error:
             channel.send(protocol.NotLoaded(str(error), sources))
             threading.Event().wait()
         sources.is_sealed = True
         channel.send(code)
         tasks = TaskReader(channel)
-        slot = _Slot(catalog.with_parts(model), code, large, clock)
+        slot = _Slot(catalog.with_parts(model), code, large, clock, load.is_fresh)
         # Models run in the main thread, where libraries expect to be able to set signal handlers.
         while True:
             slot.run(tasks.next_task())
+
+
+def _load(what: Location | Bundle, sources: Sources) -> tuple[AnyModel, protocol.Code]:
+    if isinstance(what, Location):
+        return (model := catalog.load(what)), protocol.Code.of(model, what, sources)
+    # The reaper removes the slot's folder, however the worker ends.
+    folder = Path(os.environ["OVERNIGHT_SLOT"], "published")
+    model, location = catalog.load_published(what, folder, sources)
+    code = protocol.Code.of(model, location, sources)
+    others = (file for file in sources.texts if not Path(file).is_relative_to(folder))
+    return model, replace(code, sources=Sources(stamps=dict.fromkeys(others)))
 
 
 class _Slot:
@@ -62,7 +75,9 @@ class _Slot:
         code: protocol.Code,
         documents: BinaryIO,
         clock: AwakeClock,
+        is_fresh: bool,
     ) -> None:
+        self._is_fresh = is_fresh
         self._models, self._code, self._documents, self._clock = models, code, documents, clock
         self._pid, self._folder, self._state = os.getpid(), Path.cwd(), process_state()
         self._files_reported = len(code.sources.stamps)
@@ -92,6 +107,8 @@ class _Slot:
         if (files := len(self._code.sources.stamps)) > self._files_reported:
             self._files_reported = files
             running.send(self._code)
+        if self._is_fresh or self._models[task.model].options.get("fresh_slot"):
+            restart_reason = protocol.FRESH
         running.end(outcome, restart_reason=restart_reason or self._state_changes())
 
     def _solve(self, running: RunningTask) -> Outcome:

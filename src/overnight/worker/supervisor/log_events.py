@@ -8,6 +8,7 @@ from overnight.core.logs import EventLog
 from overnight.core.outcomes import Crashed, Delegated, Failed, HandedBack, Parked, Solved
 from overnight.core.units import plural, show_duration
 from overnight.ledger.jobs.claims import Claim
+from overnight.worker.protocol import FRESH
 from overnight.worker.supervisor.attempt import Attempt
 
 log = EventLog("overnight.worker")
@@ -31,7 +32,7 @@ def ended(attempt: Attempt, *, lost: bool) -> None:
         advice = "Import it at the top of the model's file, or declare version="
         message = f"imported {files}, which its version does not cover. {advice}"
         log_job(claim, "job.unversioned", message, WARNING)
-    if attempt.restart_reason:
+    if attempt.restart_reason not in ("", FRESH):
         log_job(claim, "slot.replaced", f"costs its slot a restart: {attempt.restart_reason}")
     match attempt.outcome:
         case _ if lost:

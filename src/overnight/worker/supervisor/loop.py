@@ -26,6 +26,7 @@ from overnight.worker.clock import TICK_SECONDS, AwakeClock
 from overnight.worker.settings import Settings
 from overnight.worker.supervisor.attempt import FIRST_SAVE_SECONDS, Attempt
 from overnight.worker.supervisor.executor import DaemonExecutor
+from overnight.worker.supervisor.follower import Follower
 from overnight.worker.supervisor.lease_renewal import LeaseRenewer
 from overnight.worker.supervisor.log_events import log, log_job
 from overnight.worker.supervisor.model_loader import ModelLoader
@@ -55,10 +56,22 @@ class Supervisor:
     def __init__(self, ledger: Ledger, settings: Settings, intake: MessageSource | None) -> None:
         self._ledger, self._settings, self._intake = ledger, settings, intake
         self._clock, self._executor = AwakeClock.create(), DaemonExecutor()
-        self._slots = SlotPool(settings.slots, settings.import_path, self._clock)
+        self._slots = SlotPool(
+            settings.slots, settings.import_path, self._clock, fresh=settings.fresh_slots
+        )
+        follower = None
+        if settings.follow:
+            follower = Follower(
+                settings.follow,
+                self._slots,
+                self._on_new_models,
+                self._read,
+                self._write,
+                settings.id,
+            )
         # A pool's batches have nobody else to solve them, and their submitter is waiting.
         self.models = ModelLoader(
-            self._slots, self._on_new_models, keeps_versions=bool(settings.pool)
+            self._slots, self._on_new_models, keeps_versions=bool(settings.pool), follower=follower
         )
         self._worker: Worker | None = None
         self._leases = LeaseRenewer(
@@ -143,7 +156,7 @@ class Supervisor:
         await self.models.discover(self._settings.models)
         if self._intake:
             await self._intake.open(self)
-        slots, models = plural(self._settings.slots, "slot"), ", ".join(self.models.locations)
+        slots, models = plural(self._settings.slots, "slot"), ", ".join(self.models.names)
         log.info("worker.started", f"worker {self._settings.id} has {slots} for {models}")
         self._busy_at = time.monotonic()
         while self._attempts or self._claiming.locked() or not self._leaving.is_set():
@@ -166,6 +179,7 @@ class Supervisor:
         if now >= self._next_poll or (self._should_poll and not wanted):
             self.models.refresh()
             self._should_poll, self._next_poll = False, now + POLL_SECONDS
+            await self.models.refresh_published()
             polled = await self._poll()
             beat, everyone = beat or polled.needs_recovery, polled.has_stops
             wanted |= beat or everyone or (polled.has_work and self._free_slots([]) > 0)
@@ -295,6 +309,7 @@ class Supervisor:
             self.leave()
         elif idle_limit is not None and time.monotonic() - self._busy_at >= idle_limit:
             self.models.refresh()
+            await self.models.refresh_published()
             if self.models.are_loading or (self._intake and await self._intake.expects_work()):
                 self._busy_at = time.monotonic()
                 return
@@ -304,6 +319,9 @@ class Supervisor:
 
     async def _read(self, query: Callable[..., Any], *args: Any) -> Any:
         return await self._executor.run(self._ledger.read, query, *args)
+
+    async def _write(self, change: Callable[..., Any], *args: Any) -> Any:
+        return await self._executor.run(self._ledger.write, change, *args)
 
     async def _tick(self) -> None:
         while True:

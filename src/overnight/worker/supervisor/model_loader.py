@@ -5,13 +5,17 @@ from __future__ import annotations
 import asyncio
 import time
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 
 from overnight.catalog import Location, installed
 from overnight.core.errors import UsageError
+from overnight.ledger.publications import Following
 from overnight.ledger.scheduling.workers import Worker
+from overnight.versions.bundles import Bundle
 from overnight.worker.clock import AwakeClock
 from overnight.worker.protocol import Code, NotLoaded
+from overnight.worker.supervisor.follower import Follower
 from overnight.worker.supervisor.log_events import log
 from overnight.worker.supervisor.slot_pool import SlotPool
 
@@ -29,8 +33,14 @@ class ModelLoader:
     """With `keeps_versions`, a batch that began before an edit can still end on its own code."""
 
     def __init__(
-        self, slots: SlotPool, on_change: Callable[[], None], *, keeps_versions: bool = False
+        self,
+        slots: SlotPool,
+        on_change: Callable[[], None],
+        *,
+        keeps_versions: bool = False,
+        follower: Follower | None = None,
     ) -> None:
+        self._follower = follower
         self._slots, self._on_change, self._keeps_versions = slots, on_change, keeps_versions
         # The latest of each location. It is outdated while that is loading or broken.
         self.code: dict[Location, Code] = {}
@@ -47,8 +57,17 @@ class ModelLoader:
         return found
 
     @property
+    def names(self) -> list[str]:
+        """Of each model and part, those that are followed included."""
+        return [*dict.fromkeys([*self.locations, *self._following.models])]
+
+    @property
+    def _following(self) -> Following:
+        return self._follower.following if self._follower else Following()
+
+    @property
     def are_loading(self) -> bool:
-        return bool(self._loading)
+        return bool(self._loading or (self._follower and self._follower.is_loading))
 
     @property
     def failures(self) -> dict[str, str]:
@@ -70,6 +89,8 @@ class ModelLoader:
                     raise UsageError(code.cause)
                 log.warning("model.left_out", f"model {location} is left out: {code.cause}")
                 continue
+            if (name := next(iter(code.versions))) in self._following.names:
+                raise UsageError(f"model {name} is given to both --model and --follow: choose one")
             for name, origin in code.origins.items():
                 if origins.setdefault(name, origin) != origin:
                     raise UsageError(
@@ -93,17 +114,23 @@ class ModelLoader:
         unready = {
             name for name, at in locations.items() if at in self._loading or at in self._broken
         }
+        followed = self._following.models
+        if follower := self._follower:
+            unready |= {n for n in followed if n not in locations and not follower.is_ready(n)}
         versions = {
             name: list(dict.fromkeys(code.versions[name] for code in self._runnable_code(name)))
-            for name in locations
+            for name in self.names
         }
-        on_disk = {name: self.code[at] for name, at in locations.items()}
+        on_disk = {name: self.code[at] for name, at in locations.items() if name not in unready}
         return replace(
             worker,
-            models=tuple(n for n, at in locations.items() if versions[n] or at not in self._broken),
+            models=tuple(
+                n for n in versions if versions[n] or locations.get(n) not in self._broken
+            ),
             versions=versions,
             unready=unready,
-            is_edited=lambda name: name not in unready and not on_disk[name].sources.are_current(),
+            is_edited=lambda name: name in on_disk and not on_disk[name].sources.are_current(),
+            following=self._following,
         )
 
     def code_for(self, model: str, version: str) -> Code | None:
@@ -124,23 +151,33 @@ class ModelLoader:
                 self._keep_or_retire(code)
                 self._load(location)
 
+    async def refresh_published(self) -> None:
+        if self._follower:
+            await self._follower.refresh()
+
     async def wait_until_loaded(self) -> None:
         """Wait until what is on disk now is loaded, or is known to be broken."""
         self.refresh()
         if self._loading:
             await asyncio.wait(self._loading.values())
+        if self._follower:
+            await self._follower.wait_until_loaded()
 
     def discard(self, code: Code) -> None:
         """A slot could not load it, or found another version there."""
         self._slots.retire(code)
         self._kept = [kept for kept in self._kept if kept is not code]
-        if self._is_on_disk(code):
+        if self._follower and code.bundle:
+            self._follower.discard(code)
+        elif self._is_on_disk(code):
             self._load(code.location)
         self._on_change()
 
     def close(self) -> None:
         for loading in self._loading.values():
             loading.cancel()
+        if self._follower:
+            self._follower.close()
 
     def _is_on_disk(self, code: Code) -> bool:
         at = code.location
@@ -151,6 +188,8 @@ class ModelLoader:
         if (at := self.locations.get(model)) and self._is_on_disk(self.code[at]):
             yield self.code[at]
         yield from (code for code in reversed(self._kept) if model in code.versions)
+        if self._follower:
+            yield from self._follower.runnable_code(model)
 
     def _keep_or_retire(self, code: Code) -> None:
         if not self._is_on_disk(code):
@@ -194,3 +233,24 @@ def discover(locations: Sequence[Location] | None, import_path: Sequence[str]) -
         return list(models.code.values())
 
     return asyncio.run(ask_slots())
+
+
+def try_out(bundle: Bundle) -> Code:
+    """Load code that is about to be published, as a worker would."""
+
+    async def ask_slot() -> Code | NotLoaded:
+        slots = SlotPool(0, (), AwakeClock.create())
+        try:
+            return await slots.inspect(bundle)
+        finally:
+            await slots.close()
+
+    # The caller's thread may have an event loop of its own.
+    with ThreadPoolExecutor(1) as thread:
+        found = thread.submit(asyncio.run, ask_slot()).result()
+    if isinstance(found, NotLoaded):
+        raise UsageError(
+            f"nothing was published, since a worker could not load it: {found.cause}\n"
+            "Only the model's Python files are published, unless you --include others."
+        )
+    return found

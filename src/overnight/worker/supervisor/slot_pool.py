@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from overnight.catalog import Location
 from overnight.core.units import show_duration
 from overnight.versions import Sources
+from overnight.versions.bundles import Bundle
 from overnight.worker import protocol
 from overnight.worker.clock import AwakeClock
 from overnight.worker.protocol import Code, NotLoaded
@@ -18,15 +19,17 @@ LOAD_SECONDS = 900.0
 
 
 class SlotPool:
-    def __init__(self, count: int, import_path: Sequence[str], clock: AwakeClock) -> None:
+    def __init__(
+        self, count: int, import_path: Sequence[str], clock: AwakeClock, *, fresh: bool = False
+    ) -> None:
         # One more than may be busy, so that a composite's steps do not evict its parts' slots.
         self._most = count + 1
-        self._import_path, self._clock = import_path, clock
+        self._import_path, self._clock, self._fresh = import_path, clock, fresh
         self._all: set[SlotHandle] = set()
         self._idle: list[SlotHandle] = []
 
-    async def inspect(self, location: Location) -> Code | NotLoaded:
-        """Have a new slot import what is on disk now. It then stays, for the first job."""
+    async def inspect(self, location: Location | Bundle) -> Code | NotLoaded:
+        """Have a new slot import a bundle, or what is on disk now. It stays for the first job."""
         try:
             slot = self._start(location, None)
         except OSError as error:
@@ -42,6 +45,7 @@ class SlotPool:
             if not isinstance(found, Code):
                 slot.kill()
         if isinstance(found, Code):
+            found.bundle = location if isinstance(location, Bundle) else None
             slot.model, slot.code = next(iter(found.versions)), found
             self.give_back(slot)
         elif not isinstance(found, NotLoaded):
@@ -57,7 +61,7 @@ class SlotPool:
                     return slot
                 slot.kill()
                 break
-        slot = self._start(code.location, code.sources)
+        slot = self._start(code.bundle or code.location, None if code.bundle else code.sources)
         slot.model, slot.code = model, code
         return slot
 
@@ -78,8 +82,10 @@ class SlotPool:
             slot.kill()
         await asyncio.gather(*(slot.exited for slot in self._all))
 
-    def _start(self, location: Location, sources: Sources | None) -> SlotHandle:
-        slot = SlotHandle(protocol.Load(location, self._import_path, sources), self._clock)
+    def _start(self, location: Location | Bundle, sources: Sources | None) -> SlotHandle:
+        slot = SlotHandle(
+            protocol.Load(location, self._import_path, sources, self._fresh), self._clock
+        )
         self._all.add(slot)
         slot.exited.add_done_callback(lambda _: self._all.discard(slot))
         self._trim()

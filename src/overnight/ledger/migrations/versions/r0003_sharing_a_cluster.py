@@ -76,7 +76,6 @@ def _placement() -> None:
 
 def _published_code() -> None:
     op.add_column("workers", sa.Column("follows", sa.JSON()))
-    op.add_column("workers", sa.Column("failures", sa.JSON()))
     _table(
         "published_code",
         ["digest"],
@@ -96,7 +95,6 @@ def _published_code() -> None:
         _required("published_at", sa.Double()),
         _required("published_by", sa.Text()),
         sa.Column("failure", sa.Text()),
-        sa.Column("failed_at", sa.Double()),
         sa.ForeignKeyConstraint(
             ["digest"], ["published_code.digest"], name="publications_digest_fk"
         ),

@@ -1,0 +1,110 @@
+"""Storing a model's code in the ledger, for workers that follow its name."""
+
+from __future__ import annotations
+
+import getpass
+import logging
+import os
+import socket
+import sys
+from collections.abc import Collection, Iterable, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from overnight import catalog
+from overnight.client.base import BaseClient
+from overnight.core.errors import UsageError, printable
+from overnight.ledger import publications
+from overnight.ledger.publications import Publication as Publication
+from overnight.ledger.publications import Stamp
+from overnight.versions.bundles import Bundle
+
+if TYPE_CHECKING:
+    from overnight.core.model import AnyModel
+
+log = logging.getLogger("overnight")
+
+
+def publish(
+    client: BaseClient, reference: AnyModel | str, include: Iterable[str | os.PathLike[str]] = ()
+) -> Publication:
+    from overnight.versions import pinned, version_of
+    from overnight.versions.bundling import bundle
+    from overnight.versions.libraries import is_own
+    from overnight.worker.supervisor.model_loader import try_out
+
+    _refuse_private_ledger(client)
+    name, model = client.learn(reference)
+    if model is None:
+        raise UsageError(
+            f"'{name}' is only a name: publish its code, as FILE.py:FUNCTION or MODULE:FUNCTION"
+        )
+    location = catalog.locate(reference) if isinstance(reference, str) else None
+    location = location or catalog.locate_model(model)
+    file = location.file or getattr(sys.modules[location.module], "__file__", None)
+    if not (file and is_own(file) and model.file and is_own(model.file)):
+        raise UsageError(
+            f"model {name} is part of an installed library, and libraries are not published. "
+            "Install it on the workers, and start them with --model"
+        )
+    paths = [include] if isinstance(include, str | os.PathLike) else include
+    with pinned() as sources:
+        family = catalog.with_parts(model).values()
+        for member in family:
+            version_of(member, sources)
+        entry = location.module, location.attribute, file
+        packed, sizes = bundle(family, entry, sources, [*map(Path, paths)])
+    code = try_out(packed)
+    versions = code.versions
+    for missed in code.sources.stamps:
+        log.warning(
+            "%s imports %s from outside the published files: workers need it too", name, missed
+        )
+    if (found := next(iter(versions))) != name:
+        raise UsageError(f"workers would know model {name} as {found}: give it name=")
+    return client.ledger.write(publications.publish, packed, versions, sizes, _publisher())
+
+
+def restore(client: BaseClient, name: str, version: str) -> Publication:
+    return client.ledger.write(publications.restore, name, version, _publisher())
+
+
+def remove(client: BaseClient, name: str, version: str | None) -> int:
+    return client.ledger.write(publications.remove, name, version)
+
+
+def listed(client: BaseClient, names: Collection[str] | None = None) -> list[Publication]:
+    """By model, and the newest first."""
+    return sorted(client.ledger.read(publications.listed, names), key=lambda each: each.model)
+
+
+def standing(published: Publication) -> str:
+    """A replaced one shows its digest, since its version now means the later one."""
+    if published.is_replaced:
+        return f"replaced ({published.digest[:10]})"
+    return "current" if published.is_current else ""
+
+
+def stamp(client: BaseClient, names: Sequence[str]) -> Stamp:
+    """It changes whenever one of these models' publications comes or goes."""
+    return client.ledger.read(publications.stamp, names)
+
+
+def bundle_of(client: BaseClient, published: Publication) -> Bundle:
+    return client.ledger.read(publications.bundle, published.digest)
+
+
+def _refuse_private_ledger(client: BaseClient) -> None:
+    from overnight.client.inline_dispatch import InlineDispatch
+
+    if isinstance(client.dispatch, InlineDispatch):
+        raise UsageError("a broker never carries code: publishing needs the workers' ledger")
+
+
+def _publisher() -> str:
+    try:
+        user = getpass.getuser()
+    except (KeyError, OSError):
+        # A container's user may have no name.
+        user = str(os.getuid())
+    return printable(f"{user}@{socket.gethostname().partition('.')[0]}")
