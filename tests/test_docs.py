@@ -29,6 +29,7 @@ NEED_SERVERS = {
     "activemq-stores.md",
     "brokers.md",
     "messages.md",
+    "notifications.md",
     "postgresql.md",
     "sqs.md",
 }

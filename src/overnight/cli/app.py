@@ -14,6 +14,7 @@ from overnight.cli import (
     dead,
     generate,
     logs,
+    notifications,
     operator,
     prune,
     publish,
@@ -54,6 +55,7 @@ _add(
 _add("Serve", serve.serve, scale.scale)
 app.add_typer(operator.app, name="operator", rich_help_panel="Serve")
 app.add_typer(dead.app, name="dead", rich_help_panel="Steer")
+app.add_typer(notifications.app, name="notifications", rich_help_panel="Steer")
 app.add_typer(activemq.app, name="activemq", rich_help_panel="Serve")
 
 

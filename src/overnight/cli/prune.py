@@ -15,18 +15,37 @@ from overnight.core.units import plural, seconds
 
 def prune(
     older_than: Annotated[
-        str, typer.Option(metavar="30d", help="Delete batches whose last job ended this long ago.")
-    ],
+        str | None,
+        typer.Option(metavar="30d", help="Delete batches whose last job ended this long ago."),
+    ] = None,
+    auto: Annotated[
+        str | None,
+        typer.Option(
+            metavar="30d|off",
+            help="From now on, have the workers delete each batch this long after its end.",
+        ),
+    ] = None,
     db: o.Db = None,
     broker: o.UnusedBroker = None,
 ) -> None:
     """Delete old finished batches, with their problems, solutions and logs."""
     from overnight.client import maintenance
 
-    # Elsewhere a bare number is seconds. Here that guess would delete nearly everything.
-    if older_than.replace(".", "", 1).strip(" 0").isdigit():
-        raise UsageError(f"--older-than needs a unit, as in {older_than}d")
-    age = seconds(older_than)
+    if older_than is None and auto is None:
+        raise UsageError("give --older-than 30d to prune now, or --auto 30d to keep pruning")
+    age = None if older_than is None else _age("--older-than", older_than)
+    kept = None if auto is None or auto.strip().lower() == "off" else _age("--auto", auto)
     with open_existing(db) as client:
-        batches, jobs = maintenance.prune(client, age)
-    say(f"Deleted {plural(batches, 'batch')} with {plural(jobs, 'job')}.")
+        if auto is not None:
+            maintenance.prune_automatically(client, kept)
+            say(maintenance.pruning_notice(client) or "Batches are kept until you prune them.")
+        if age is not None:
+            batches, jobs = maintenance.prune(client, age)
+            say(f"Deleted {plural(batches, 'batch')} with {plural(jobs, 'job')}.")
+
+
+def _age(flag: str, typed: str) -> float:
+    # Elsewhere a bare number is seconds. Here that guess would delete nearly everything.
+    if typed.replace(".", "", 1).strip(" 0").isdigit():
+        raise UsageError(f"{flag} needs a unit, as in {typed}d")
+    return seconds(typed)

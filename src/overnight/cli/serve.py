@@ -12,6 +12,7 @@ from overnight.cli.shared import options as o
 from overnight.cli.shared import services
 from overnight.cli.shared.terminal import say
 from overnight.core.limits import Limits
+from overnight.core.receivers import forget_environment
 from overnight.core.units import byte_count, plural, seconds
 
 # A request waits this long for a ledger that is away, and then gets 503.
@@ -96,6 +97,7 @@ def serve(
     access = Access(host, token, allow_host or ())
     # Models run in children of this process, and what they print is shown on the page.
     os.environ.pop("OVERNIGHT_TOKEN", None)
+    forget_environment()
     body_limit, cooldown_seconds = byte_count(max_body), seconds(cooldown)
     time_limit, memory_limit = seconds(max_time), byte_count(max_memory)
     # It refuses what is too small to be meant.
@@ -103,6 +105,7 @@ def serve(
 
     from overnight.client.client import open_client
     from overnight.client.maintenance import autoscaler
+    from overnight.client.notifications import sending
     from overnight.web.processes.pool import Pool
     from overnight.web.server import Server, address_of, listen
     from overnight.web.service import Service
@@ -125,6 +128,7 @@ def serve(
             broker=broker or None,
         )
         stack.enter_context(client)
+        stack.enter_context(sending(client))
         processes = stack.enter_context(Pool(model, time_limit, memory_limit, follow))
         service = Service(client, processes, access, body_limit, slots)
         stack.callback(service.followed.close)

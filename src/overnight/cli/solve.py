@@ -28,6 +28,9 @@ MODEL_CHANGED = (
     "The model has changed since batch {0} was interrupted, so this starts afresh. "
     "`overnight results {0}` gives what that one has."
 )
+NOTIFICATION_KEPT = (
+    "Interrupted. The results are written. `overnight status` shows any notification that is left."
+)
 REQUESTS_STILL_SENT = (
     "The broker's workers do not hear of it, and will solve every request that was sent: "
     "run the same command to continue, and collect their replies."
@@ -65,6 +68,8 @@ def solve(
     key: o.Key = None,
     any_version: o.AnyVersion = False,
     skip_bad: o.SkipBad = False,
+    label: o.Label = None,
+    notify: o.Notify = None,
 ) -> None:
     """Solve files and write the results. If it is interrupted, the same command continues.
 
@@ -91,7 +96,7 @@ def solve(
     # SIGINT too, since a script's background jobs start with it ignored.
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, signal.default_int_handler)
-    batch = None
+    batch = status = None
     try:
         with open_for_submitting(db, broker, slots, _sent_folder(files, out, broker)) as client:
             batch = submission.submit(
@@ -122,6 +127,9 @@ def solve(
             if not export.failures:
                 submission.end_resuming(client, batch)
     except KeyboardInterrupt:
+        if status is not None:
+            say_on_stderr(NOTIFICATION_KEPT)
+            raise typer.Exit(status) from None
         outlook = REQUESTS_STILL_SENT if stateless else PROGRESS_SAVED
         say_on_stderr(f"Interrupted. {outlook}" if batch is not None else "Interrupted.")
         raise typer.Exit(exits.INTERRUPTED) from None

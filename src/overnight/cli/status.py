@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import asdict
 from datetime import datetime
 from typing import TYPE_CHECKING, Annotated
 
@@ -13,9 +14,11 @@ from overnight.cli.shared.terminal import print_json, print_table, say, say_on_s
 from overnight.core.errors import NotFound
 
 if TYPE_CHECKING:
+    from overnight.client.notifications import Undelivered
     from overnight.client.records import WorkerRecord
 
 RECENT_BATCHES = 20
+NOTIFICATIONS_SHOWN = 5
 
 
 def status(
@@ -37,6 +40,7 @@ def status(
         return
     from overnight.cli.shared import tables
     from overnight.client.notices import deadline_outlook, missing_workers
+    from overnight.client.notifications import undelivered
     from overnight.client.reports.status import status_document
 
     with open_existing(db, broker) as client:
@@ -51,31 +55,39 @@ def status(
                 say_on_stderr(missing)
             return
         version = f", version {batch.version}" if batch.version else ""
-        say(f"Batch {batch.id} of {batch.model}{version}, submitted {_when(batch.created_at)}\n")
+        say(f"Batch {batch.id} of {batch.model}{version}, submitted {_when(batch.created_at)}")
+        say(f"Label: {batch.label}\n")
         tables.print_jobs(jobs, client)
         say()
         tables.print_totals(jobs)
         tables.print_about_results(client, jobs)
         for notice in filter(None, (deadline_outlook(client, batch), missing)):
             say(notice, "" if notice.startswith("On course") else "yellow")
+        _print_undelivered(undelivered(client, batch.id))
 
 
 def _overview(db: str | None, as_json: bool) -> None:
     from overnight.cli.shared import tables
+    from overnight.client.maintenance import pruning_notice
     from overnight.client.notices import missing_workers
+    from overnight.client.notifications import undelivered
     from overnight.client.reports import batches, cluster
 
     recent, live, missing = [], [], set[str | None]()
+    left_over, pruning = [], None
     try:
         with open_existing(db) as client:
             recent, live = batches.latest(client, RECENT_BATCHES), cluster.live_workers(client)
             missing = {missing_workers(client, b.id) for b, c in recent if c.ended_at is None}
+            left_over, pruning = undelivered(client), pruning_notice(client)
     except NotFound:
         # A mistyped --db should not look like an empty ledger.
         if db:
             raise
     if as_json:
-        listed = [{"id": b.id, "model": b.model, "states": c.states} for b, c in recent]
+        listed = [
+            {"id": b.id, "label": b.label, "model": b.model, "states": c.states} for b, c in recent
+        ]
         present = [
             {
                 "id": w.id,
@@ -86,11 +98,15 @@ def _overview(db: str | None, as_json: bool) -> None:
             }
             for w in live
         ]
-        print_json({"batches": listed, "workers": present})
+        more = {"undelivered": [*map(asdict, left_over)]} if left_over else {}
+        print_json({"batches": listed, "workers": present} | more)
         return
     if recent:
-        rows = ([b.id, _when(b.created_at), b.model, tables.counts(c.states)] for b, c in recent)
-        print_table(["batch", "submitted", "model", "jobs"], rows)
+        rows = (
+            [b.id, _when(b.created_at), b.model, tables.counts(c.states), b.label]
+            for b, c in recent
+        )
+        print_table(["batch", "submitted", "model", "jobs", "label"], rows)
     else:
         say("Nothing has been submitted here yet. Try `overnight solve --help`.")
     if live:
@@ -99,6 +115,16 @@ def _overview(db: str | None, as_json: bool) -> None:
         print_table(["worker", "slots", "models"], rows, {"slots"})
     for notice in sorted(filter(None, missing)):
         say(notice, "yellow")
+    _print_undelivered(left_over)
+    if pruning:
+        say(pruning, "dim")
+
+
+def _print_undelivered(left_over: list[Undelivered]) -> None:
+    for each in left_over[-NOTIFICATIONS_SHOWN:]:
+        say(str(each), "yellow")
+    if earlier := left_over[:-NOTIFICATIONS_SHOWN]:
+        say(f"{len(earlier):,} more are undelivered: add --json to list them.", "yellow")
 
 
 def _models_of(worker: WorkerRecord) -> str:

@@ -36,6 +36,8 @@ def submit(
     key: o.Key = None,
     any_version: o.AnyVersion = False,
     skip_bad: o.SkipBad = False,
+    label: o.Label = None,
+    notify: o.Notify = None,
 ) -> None:
     """Queue files for workers to solve, and print the batch's id.
 

@@ -38,6 +38,8 @@ class BaseClient:
         self._models: dict[str, AnyModel | None] = {}
         # For each model, the model to import (its composite, if it is a part) and where that is.
         self._locations: dict[AnyModel, tuple[AnyModel, Location]] = {}
+        # Those that may end by this client's doing. It sends their notifications as it closes.
+        self.own_batches: set[str] = set()
         self.pool: Pool | None = None
         if workers:
             from overnight.scaling import pool

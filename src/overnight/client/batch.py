@@ -9,6 +9,7 @@ from typing import Any, Self
 from overnight.client.base import BaseClient
 from overnight.client.job import Job
 from overnight.client.notices import with_version_warning
+from overnight.client.notifications import Undelivered, undelivered
 from overnight.client.paging import all_jobs
 from overnight.client.waiting import give_up_time
 from overnight.core.units import Duration
@@ -29,10 +30,12 @@ class Batch:
     Attributes:
         id (str): What the commands and `Client.batch` know it by.
         model (str): The name of its model.
+        label (str): Its name in `status`, on the web page and in notifications.
     """
 
     def __init__(self, client: BaseClient, record: BatchRecord, *, is_new: bool = False) -> None:
         self.id, self.model, self.record = record.id, record.model, record
+        self.label = record.label
         # False when a key brought back an earlier batch.
         self.is_new = is_new
         self._client, self._ledger = client, client.ledger
@@ -81,10 +84,12 @@ class Batch:
 
         A job that has not started is cancelled. Gives the number of jobs affected.
         """
+        self._client.own_batches.add(self.id)
         return self._ledger.write(controls.stop, self.id)
 
     def cancel(self) -> int:
         """Abandon the unfinished jobs, which cannot be retried. Gives their number."""
+        self._client.own_batches.add(self.id)
         return self._ledger.write(controls.cancel, self.id)
 
     def retry(self) -> int:
@@ -94,6 +99,13 @@ class Batch:
         live worker has.
         """
         return self._ledger.write(controls.retry, self.id)
+
+    def undelivered(self) -> list[Undelivered]:
+        """Give the notifications that no receiver has accepted yet.
+
+        Each has an `event`, the host that it goes `to`, its `attempts` and the last `error`.
+        """
+        return undelivered(self._client, self.id)
 
     async def _results_async(self) -> list[Any]:
         import asyncio

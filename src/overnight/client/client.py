@@ -15,6 +15,7 @@ from overnight.client import publishing
 from overnight.client.base import BaseClient
 from overnight.client.batch import Batch
 from overnight.client.job import Job
+from overnight.client.notifications import send_before_closing
 from overnight.client.options import BatchOptions, BatchSettings
 from overnight.client.publishing import Publication
 from overnight.core.errors import UsageError
@@ -37,15 +38,19 @@ class Client(BaseClient):
     def __enter__(self) -> Self:
         return self
 
-    def __exit__(self, *exception: object) -> None:
+    def __exit__(self, kind: object, *exception: object) -> None:
+        if kind is KeyboardInterrupt:
+            self.own_batches.clear()
         self.close()
 
     async def __aenter__(self) -> Self:
         return self
 
-    async def __aexit__(self, *exception: object) -> None:
+    async def __aexit__(self, kind: object, *exception: object) -> None:
         import asyncio
 
+        if kind in (KeyboardInterrupt, asyncio.CancelledError):
+            self.own_batches.clear()
         await asyncio.to_thread(self.close)
 
     def submit(
@@ -85,6 +90,11 @@ class Client(BaseClient):
                 - `key`: submitting again with the same key gives the same batch, not a new one.
                 - `any_version`: let different versions of the model's code share the batch.
                 - `skip_bad`: make a failed job of each wrong problem, and solve the others.
+                - `label`: the batch's name. Default: its key, or else its jobs' names.
+                - `notify`: a URL, or a list of them, to tell when the batch ends or is at risk.
+                  Default: `OVERNIGHT_NOTIFY`.
+                - `notify_secret`: what signs those notifications. Default:
+                  `OVERNIGHT_NOTIFY_SECRET`, or else the ledger's own secret.
 
         Raises:
             BadInput: A problem is wrong. The error lists every fault with its place.
@@ -170,16 +180,24 @@ class Client(BaseClient):
         """Close the connections, and stop this client's own workers.
 
         Their jobs go back to the queue with their best solutions. Nothing submitted is lost.
+        First it sends the notifications of its batches that have ended. With workers of its own,
+        it waits up to three minutes for a receiver that is down.
         """
-        if self.pool:
-            self.pool.close()
-        if self.dispatch:
-            self.dispatch.close()
-        self.ledger.close()
+        try:
+            if self.own_batches:
+                send_before_closing(self, patient=self.pool is not None)
+        finally:
+            self.own_batches.clear()
+            if self.pool:
+                self.pool.close()
+            if self.dispatch:
+                self.dispatch.close()
+            self.ledger.close()
 
     def _work_on(self, batch: BatchRecord) -> None:
         if self.pool and self.known_model(batch.model) and (code := self.code_of(batch.model)):
             self.ledger.write(submitting.add_to_pool, self.pool.id, batch.id)
+            self.own_batches.add(batch.id)
             self.pool.serve(code)
         elif self.pool and self.ledger.read(queries.unserved_models, batch.id):
             raise UsageError(

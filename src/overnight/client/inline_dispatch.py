@@ -54,7 +54,7 @@ class InlineDispatch(Dispatch):
     def check_jobs(
         self, model: str, settings: BatchSettings, jobs: Iterable[NewJob]
     ) -> Iterator[NewJob]:
-        for option in ("by", "priority", "start_from", "key"):
+        for option in ("by", "priority", "start_from", "key", "notify"):
             if getattr(settings, option):
                 raise UsageError(f"'{option}' needs a shared ledger: give --db beside --broker")
         if advice := why_too_long(settings.limits, self.broker.max_hold):

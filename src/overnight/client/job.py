@@ -134,10 +134,12 @@ class Job:
 
         Like `cancel` and `retry`, it gives the number of jobs affected, children included.
         """
+        self._client.own_batches.add(self.record.batch_id)
         return self._ledger.write(controls.stop, self.id)
 
     def cancel(self) -> int:
         """Abandon the job if it is unfinished. It cannot be retried."""
+        self._client.own_batches.add(self.record.batch_id)
         return self._ledger.write(controls.cancel, self.id)
 
     def retry(self) -> int:

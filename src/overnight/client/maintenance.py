@@ -7,8 +7,10 @@ from typing import TYPE_CHECKING, Any
 
 from overnight.client.base import BaseClient
 from overnight.client.paging import JobPage, all_jobs, page_of
+from overnight.core.errors import UsageError
 from overnight.core.job import State
-from overnight.ledger.jobs import controls, pruning
+from overnight.core.units import plural, show_duration
+from overnight.ledger.jobs import automatic_pruning, controls, pruning
 from overnight.ledger.reads import queries
 from overnight.ledger.reads.records import JobRecord
 
@@ -16,6 +18,9 @@ if TYPE_CHECKING:
     from overnight.brokers import DeadLetter
     from overnight.scaling.autoscaler import Autoscaler
     from overnight.worker.settings import Settings
+
+# With less, a batch could go before whoever waits for it has fetched its results.
+LEAST_AUTOMATIC_AGE_SECONDS = 60
 
 
 def dead_jobs(client: BaseClient) -> list[JobRecord]:
@@ -40,6 +45,20 @@ def message_document(letter: DeadLetter) -> dict[str, Any]:
 def prune(client: BaseClient, age: float) -> tuple[int, int]:
     """Delete the batches that ended `age` seconds ago or more. Counts those, and their jobs."""
     return pruning.prune(client.ledger, age)
+
+
+def prune_automatically(client: BaseClient, age: float | None) -> None:
+    """Have the ledger's workers delete each batch `age` seconds after its end. None stops that."""
+    if age is not None and age < LEAST_AUTOMATIC_AGE_SECONDS:
+        raise UsageError("--auto must be at least 1m. To stop pruning, write --auto off")
+    client.ledger.write(automatic_pruning.set_age, age)
+
+
+def pruning_notice(client: BaseClient) -> str | None:
+    if (age := client.ledger.read(automatic_pruning.age)) is None:
+        return None
+    kept = show_duration(age) if age % 86400 else plural(int(age // 86400), "day")
+    return f"Workers delete each batch {kept} after its end, with its results."
 
 
 def autoscaler(

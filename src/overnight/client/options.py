@@ -5,18 +5,22 @@ from __future__ import annotations
 import json
 import os
 import time as clocks
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
 from datetime import datetime
 from typing import Any, TypedDict
 
 from overnight.core.errors import DeadlinePassed, UsageError, printable, suggest
 from overnight.core.limits import Limits
+from overnight.core.receivers import Receiver, read_receivers
 from overnight.core.sizes import NO_PROJECT, read_cores, read_name
 from overnight.core.units import Duration, seconds_until
 
 MAX_RACE = 1000
 MAX_KEY_LENGTH = 200
+MAX_LABEL_LENGTH = 200
+# The web page's keys are random, and would make poor labels.
+PAGE_KEY_PREFIX = "page:"
 MAX_SEED = 2**31 - 1
 MAX_PRIORITY = 1_000_000
 
@@ -40,6 +44,9 @@ class BatchOptions(TypedDict, total=False):
     any_version: bool
     # Makes a failed job of each bad problem, and queues the others.
     skip_bad: bool
+    label: str | None
+    notify: str | Sequence[str] | None
+    notify_secret: str | None
 
 
 @dataclass(frozen=True)
@@ -62,6 +69,8 @@ class BatchSettings:
     cores: int | None = None
     project: str = NO_PROJECT
     skip_bad: bool = False
+    label: str | None = None
+    notify: tuple[Receiver, ...] = ()
 
     @classmethod
     def read(cls, options: BatchOptions) -> BatchSettings:
@@ -95,7 +104,14 @@ class BatchSettings:
             None if get("cores") is None else read_cores(get("cores")),
             NO_PROJECT if project in (None, "") else read_name(project, "project"),
             skip_bad=bool(get("skip_bad")),
+            label=_label(get("label")),
+            notify=read_receivers(get("notify"), get("notify_secret")),
         )
+
+    @property
+    def label_or_key(self) -> str | None:
+        key = None if (self.key or "").startswith(PAGE_KEY_PREFIX) else self.key
+        return self.label or key
 
     def fingerprint(self) -> bytes:
         """The same for a repeat of the same options, though `--by 8h` then means a later time."""
@@ -106,9 +122,18 @@ class BatchSettings:
         for name in ("cores", "project"):
             if settings[name] in (None, NO_PROJECT):
                 del settings[name]
-        # It changes no job.
-        del settings["skip_bad"]
+        # These change no job.
+        for name in ("skip_bad", "label", "notify"):
+            del settings[name]
         return json.dumps(settings, sort_keys=True).encode()
+
+
+def _label(given: object) -> str | None:
+    """On one line, whatever it was pasted from."""
+    label = "" if given is None else " ".join(printable(str(given)).split())
+    if len(label) > MAX_LABEL_LENGTH:
+        raise UsageError(f"a label has at most {MAX_LABEL_LENGTH} characters")
+    return label or None
 
 
 def _whole(name: str, value: Any, least: int, most: int) -> int:

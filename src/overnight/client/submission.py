@@ -13,7 +13,9 @@ from overnight.client.options import BatchSettings
 from overnight.client.warm_start import model_for_reading, with_warm_starts
 from overnight.core.model import AnyModel
 from overnight.core.sizes import Size
+from overnight.ledger.db.transaction import Transaction
 from overnight.ledger.jobs import submitting
+from overnight.ledger.messaging import subscriptions
 from overnight.ledger.reads import queries
 
 
@@ -69,15 +71,27 @@ def submit(
             project=settings.project,
             cores=settings.cores,
             declared=known.size if known else Size(),
+            label=settings.label_or_key,
             refusal=settings.refusal,
             ticketed=client.dispatch is not None,
         )
-        batch_id = client.ledger.write(submitting.submit, new)
+        batch_id = client.ledger.write(_store, new, settings)
+    if client.pool or settings.notify:
+        client.own_batches.add(batch_id)
     if client.dispatch:
         client.dispatch.send(batch_id)
     if client.pool and code:
         client.pool.serve(code)
     return Batch(client, client.ledger.read(queries.batch, batch_id), is_new=batch_id == new.id)
+
+
+def _store(tx: Transaction, new: submitting.NewBatch, settings: BatchSettings) -> str:
+    """A repeat that finds an earlier batch may give it a new label, and more receivers."""
+    batch_id = submitting.submit(tx, new)
+    if settings.label and batch_id != new.id:
+        submitting.set_label(tx, batch_id, settings.label)
+    subscriptions.subscribe(tx, batch_id, settings.notify)
+    return batch_id
 
 
 def interrupted_before(client: BaseClient, batch: Batch) -> str | None:

@@ -110,7 +110,7 @@ class BatchRow(NamedTuple):
     # Whether a retry has let its jobs go to another version.
     was_freed: Flag
     profile: ProfileKey
-    label: str | None
+    label: Annotated[str, {"server_default": ""}]
 
 
 batches = _table(
@@ -418,6 +418,9 @@ class SubscriptionRow(NamedTuple):
     secret: str
     is_open: bool
     was_at_risk: Flag
+    # When its batch's deadline is next looked at, and since when that has seemed out of reach.
+    check_at: float | None
+    off_course_since: float | None
 
 
 subscriptions = _table(

@@ -8,6 +8,7 @@ from collections.abc import Callable
 from contextlib import ExitStack
 from typing import TYPE_CHECKING
 
+from overnight.core.receivers import forget_environment
 from overnight.ledger import Ledger, open_ledger
 from overnight.worker.settings import Settings
 from overnight.worker.supervisor.loop import Supervisor
@@ -20,6 +21,7 @@ LEAVING_SIGNALS = (signal.SIGTERM, signal.SIGINT, signal.SIGHUP)
 
 def run_worker(settings: Settings, attach: Callable[[Supervisor], object] | None = None) -> None:
     """Return when signalled or idle. `attach` is called inside the event loop, before any work."""
+    forget_environment()
     with ExitStack() as stack:
         ledger, intake = _connect(settings, stack)
         # The supervisor waits outages out by itself, so the ledger must raise them at once.

@@ -21,6 +21,8 @@ def read_settings(given: dict[str, Any]) -> BatchSettings:
     from overnight.client.options import BatchOptions, BatchSettings
 
     options: Any = {name: given[name] for name in BatchOptions.__annotations__ if name in given}
+    # Click gives an empty tuple for a repeatable option that is absent.
+    options["notify"] = given["notify"] or None
     return BatchSettings.read(options | {"params": o.read_params(given["param"])})
 
 

@@ -150,6 +150,20 @@ Key = Annotated[
         _BATCH,
     ),
 ]
+Label = Annotated[
+    str | None,
+    _text("--label", "TEXT", "The batch's name. Default: its key, or else its files.", _BATCH),
+]
+Notify = Annotated[
+    list[str] | None,
+    _text(
+        "--notify",
+        "URL",
+        "Post to this URL when the batch ends, or may miss its deadline. Repeatable. "
+        "Prefer OVERNIGHT_NOTIFY: other users of the machine can read a command line.",
+        _BATCH,
+    ),
+]
 SkipBad = Annotated[
     bool,
     Option(

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from overnight.client import paging
@@ -24,8 +24,6 @@ CHUNK_SIZE = queries.PAGE
 @dataclass(frozen=True)
 class BatchList:
     batches: Page[Progress, str]
-    # By id, the name of each batch's first job.
-    names: Mapping[str, str]
     # The ids of those that wait for a version that no live worker has.
     stranded: set[str]
 
@@ -33,8 +31,6 @@ class BatchList:
 @dataclass(frozen=True)
 class BatchDetail:
     progress: Progress
-    # That of its first job.
-    name: str
     jobs: JobPage
     stranded: Sequence[Stranded]
     activity: Activity
@@ -54,9 +50,8 @@ def progress_page(client: BaseClient, after: str | None, limit: int) -> Page[Pro
 def batch_list(client: BaseClient, after: str | None, limit: int) -> BatchList:
     def read(tx: Transaction) -> BatchList:
         page = _progress_page(tx, after, limit)
-        names = listings.first_names(tx, [each.batch.id for each in page.items])
         idle = (p.batch.id for p in page.items if p.counts.ended_at is None and not p.running)
-        return BatchList(page, names, {id for id in idle if code_versions.stranded(tx, id)})
+        return BatchList(page, {id for id in idle if code_versions.stranded(tx, id)})
 
     return client.ledger.read(read)
 
@@ -80,7 +75,6 @@ def batch_detail(
         )
         return BatchDetail(
             now,
-            listings.first_names(tx, [batch.id]).get(batch.id, batch.id),
             page_of(jobs, limit),
             code_versions.stranded(tx, batch.id),
             activity(tx, batch.id, now.running, events),

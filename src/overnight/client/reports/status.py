@@ -7,6 +7,7 @@ from dataclasses import asdict
 from typing import Any
 
 from overnight.client.base import BaseClient
+from overnight.client.notifications import undelivered
 from overnight.client.reports.jobs import children
 from overnight.ledger.reads import queries
 from overnight.ledger.reads.records import JobRecord
@@ -35,8 +36,11 @@ def job_document(client: BaseClient, job: JobRecord) -> dict[str, Any]:
 
 
 def status_document(client: BaseClient, target: str, jobs: Iterable[JobRecord]) -> dict[str, Any]:
-    document = {"id": target, "jobs": [job_document(client, job) for job in jobs]}
     batch = client.ledger.read(queries.find_batch, target)
+    document: dict[str, Any] = {"id": target} | ({"label": batch.label} if batch else {})
+    document["jobs"] = [job_document(client, job) for job in jobs]
+    if batch and (left_over := undelivered(client, batch.id)):
+        document["undelivered"] = [*map(asdict, left_over)]
     if batch and (outlook := client.ledger.read(deadlines.outlook, batch)):
         left = round(outlook.seconds_left, 1)
         return document | {"deadline": {"seconds_left": left, "on_course": outlook.on_course}}

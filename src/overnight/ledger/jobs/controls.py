@@ -19,6 +19,7 @@ from overnight.ledger.jobs.transitions import (
     move,
     move_all,
 )
+from overnight.ledger.messaging import subscriptions
 from overnight.ledger.reads import queries
 from overnight.ledger.schema import ANY_VERSION, JobRow, in_state, jobs
 
@@ -53,11 +54,14 @@ def retry(tx: Transaction, target: str, states: tuple[State, ...] = _LOST) -> in
     batch_id = job.batch_id if job else target
     which = _with_family(job) if job else jobs.c.batch_id == target
     lost = [job.id] if job else _lost_jobs(tx, target, states)
+    subscriptions.before_retry(tx, batch_id)
     count, was_bound_to = code_versions.free_for_retry(
         tx, batch_id, which if states == _LOST else false()
     )
     count += sum(_retry(tx, job_id, states, is_named=bool(job)) for job_id in lost)
     code_versions.end_retry(tx, batch_id, count, was_bound_to)
+    if count:
+        subscriptions.after_retry(tx, batch_id)
     return count
 
 

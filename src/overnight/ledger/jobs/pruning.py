@@ -2,30 +2,38 @@
 
 from __future__ import annotations
 
+import time
 from collections.abc import Callable
 from contextlib import suppress
 from typing import TypeVar
 
-from sqlalchemy import ColumnElement, and_, delete, exists, func, or_, select, update
+from sqlalchemy import ColumnElement, and_, delete, exists, literal, or_, select, update
 
 from overnight.core.errors import LedgerFull
 from overnight.ledger import publications
 from overnight.ledger.db.transaction import ROWS_AT_ONCE, Transaction
 from overnight.ledger.jobs.families import with_descendants
 from overnight.ledger.ledger import Ledger
+from overnight.ledger.messaging import notifications
+from overnight.ledger.reads import queries
 from overnight.ledger.schema import batches, events, jobs, outbox, workers
 
 T = TypeVar("T")
+# The `seq` of each job that a step deleted, and whether their batch went too.
+_Deleted = tuple[list[int], bool]
 
 FORGET_WORKERS_AFTER_SECONDS = 86400
+# Gentle pruning aims at steps of this length, and rests four times as long after each.
+GENTLE_STEP_SECONDS, REST_FACTOR = 0.05, 4
 _NO_JOB_YET = 2**63 - 1
 
 
 def prune(ledger: Ledger, age: float) -> tuple[int, int]:
     """Delete batches whose jobs all ended `age` seconds ago. Counts those, and their jobs."""
-    steps, batch_count, job_count = _Steps(ledger), 0, 0
+    steps, since = _Steps(ledger), ledger.read(queries.last_event)
+    batch_count = job_count = 0
     for batch_id in ledger.read(prunable, age):
-        count, is_gone = _prune_batch(ledger, steps, batch_id, age)
+        count, is_gone = _prune_batch(ledger, steps.take, batch_id, since)
         batch_count, job_count = batch_count + is_gone, job_count + count
     with suppress(LedgerFull):
         ledger.write(_forget_workers)
@@ -35,10 +43,32 @@ def prune(ledger: Ledger, age: float) -> tuple[int, int]:
     return batch_count, job_count
 
 
-def prunable(tx: Transaction, age: float) -> list[str]:
+def prune_gently(ledger: Ledger, age: float, may_go_on: Callable[[], bool]) -> tuple[int, int]:
+    """As `prune`, beside busy workers. New jobs reuse the space, which the disk does not get back.
+
+    It spares a batch whose `solve` has not written its results.
+    """
+    since, batch_count, job_count = ledger.read(queries.last_event), 0, 0
+    for batch_id in ledger.read(prunable, age, batches.c.resume_key.is_(None)):
+        if not may_go_on():
+            break
+        count, is_gone = _prune_batch(ledger, _GentleSteps(may_go_on).take, batch_id, since)
+        batch_count, job_count = batch_count + is_gone, job_count + count
+    if batch_count:
+        ledger.write(_forget_workers)
+        ledger.write(publications.prune, age)
+    return batch_count, job_count
+
+
+def prunable(tx: Transaction, age: float, *conditions: ColumnElement[bool]) -> list[str]:
     """The oldest first."""
     recent = exists().where(jobs.c.batch_id == batches.c.id, _is_needed(tx, age))
-    old = select(batches.c.id).where(batches.c.created_at <= tx.now - age, ~recent)
+    old = select(batches.c.id).where(
+        batches.c.created_at <= tx.now - age,
+        ~recent,
+        batches.c.id.not_in(notifications.owing()),
+        *conditions,
+    )
     return tx.column(old.order_by(batches.c.created_at), str)
 
 
@@ -77,15 +107,35 @@ class _Steps:
             self._ledger.empty_log()
 
 
-def _prune_batch(ledger: Ledger, steps: _Steps, batch_id: str, age: float) -> tuple[int, bool]:
+class _GentleSteps:
+    """For one batch, whose jobs are much alike: each step's time sets the size of the next."""
+
+    def __init__(self, may_go_on: Callable[[], bool]) -> None:
+        self._may_go_on, self._size = may_go_on, 1
+
+    def take(self, step: Callable[[int], _Deleted]) -> _Deleted:
+        if not self._may_go_on():
+            return [], False
+        began = time.monotonic()
+        result = step(self._size)
+        seconds = time.monotonic() - began
+        is_quick = seconds < GENTLE_STEP_SECONDS
+        self._size = min(2 * self._size, ROWS_AT_ONCE) if is_quick else max(self._size // 2, 1)
+        time.sleep(REST_FACTOR * seconds)
+        return result
+
+
+def _prune_batch(
+    ledger: Ledger, take: Callable[[Callable[[int], _Deleted]], _Deleted], batch_id: str, since: int
+) -> tuple[int, bool]:
     """How many jobs went, and whether the batch did. It stays if it was retried meanwhile."""
     before, count = _NO_JOB_YET, 0
 
-    def step(size: int) -> tuple[list[int], bool]:
-        return ledger.write(_delete_last_jobs, batch_id, age, size, before)
+    def step(size: int) -> _Deleted:
+        return ledger.write(_delete_last_jobs, batch_id, since, size, before)
 
     while True:
-        deleted, is_gone = steps.take(step)
+        deleted, is_gone = take(step)
         count += len(deleted)
         if is_gone or not deleted:
             return count, is_gone
@@ -93,8 +143,8 @@ def _prune_batch(ledger: Ledger, steps: _Steps, batch_id: str, age: float) -> tu
 
 
 def _delete_last_jobs(
-    tx: Transaction, batch_id: str, age: float, count: int, before: int
-) -> tuple[list[int], bool]:
+    tx: Transaction, batch_id: str, since: int, count: int, before: int
+) -> _Deleted:
     """Each goes with its family, so what is left is a smaller batch that is whole in itself."""
     of_batch = jobs.c.batch_id == batch_id
     roots = select(jobs.c.seq).where(of_batch, jobs.c.parent_id.is_(None), jobs.c.seq < before)
@@ -102,8 +152,9 @@ def _delete_last_jobs(
     chosen = select(jobs.c.id).where(jobs.c.seq.in_(last[:count]))
     locked = tx.column(chosen.order_by(jobs.c.id).with_for_update(), str)
     family = with_descendants(chosen)
-    checked = of_batch if before == _NO_JOB_YET else jobs.c.id.in_(family)
-    if tx.number(select(func.count()).where(checked, _is_needed(tx, age))):
+    # It was prunable as of that event. Asking again would read every job, with workers waiting.
+    is_retried = exists().where(events.c.batch_id == batch_id, events.c.seq > since)
+    if tx.value(select(or_(is_retried, literal(batch_id).in_(notifications.owing()))), bool):
         return [], False
     if len(last) <= count:
         delete_batch(tx, batch_id)

@@ -14,6 +14,7 @@ from overnight.core.job import State
 from overnight.core.limits import Limits
 from overnight.core.scheduling import Turn
 from overnight.core.sizes import NO_PROJECT, Profile, Size
+from overnight.core.units import plural
 from overnight.ledger import publications
 from overnight.ledger.db.prepared import Prepared, insert_if_new
 from overnight.ledger.db.transaction import ROWS_AT_ONCE, Transaction
@@ -173,7 +174,7 @@ def submit(tx: Transaction, batch: NewBatch) -> str:
         params=dict(batch.params),
         deadline=deadline,
         profile=batch.profile.key,
-        label=batch.label,
+        label=batch.label or _label_of_jobs(batch),
     )
     if added and batch.refusal:
         raise DeadlinePassed(batch.refusal)
@@ -183,6 +184,18 @@ def submit(tx: Transaction, batch: NewBatch) -> str:
     if batch.pool:
         add_to_pool(tx, batch.pool, batch_id)
     return batch_id
+
+
+def set_label(tx: Transaction, batch_id: str, label: str) -> None:
+    tx.run(update(batches).where(batches.c.id == batch_id).values(label=label))
+
+
+def _label_of_jobs(batch: NewBatch) -> str:
+    first = next((job.name for job in batch.jobs), "1")
+    # Problems that came with no names are numbered.
+    if first == "1":
+        return plural(batch.size, "problem")
+    return first + (f" and {batch.size - 1:,} more" if batch.size > 1 else "")
 
 
 def add_to_pool(tx: Transaction, pool: str, batch_id: str) -> None:

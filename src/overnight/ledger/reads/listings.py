@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection
 from dataclasses import dataclass
 
 from sqlalchemy import func, or_, select, union
@@ -142,10 +141,3 @@ def problem_size(tx: Transaction, job_id: str) -> int:
         problems.c.job_id == queries.problem_id(job_id)
     )
     return tx.number(size)
-
-
-def first_names(tx: Transaction, batch_ids: Collection[str]) -> dict[str, str]:
-    """A batch has no name of its own, so people know it by its first job's."""
-    first = select(jobs.c.name).where(jobs.c.batch_id == batches.c.id).order_by(jobs.c.seq).limit(1)
-    query = select(batches.c.id, first.scalar_subquery()).where(batches.c.id.in_(batch_ids))
-    return {id: name or id for id, name in tx.rows(query, tuple[str, str | None])}

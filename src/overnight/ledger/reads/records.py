@@ -115,7 +115,7 @@ class BatchRecord:
     # The version of the model that is to solve it, once that is known and unless any may.
     version: str | None = None
     profile: Profile = field(default_factory=Profile)
-    label: str | None = None
+    label: str = ""
 
     @classmethod
     def of(cls, row: BatchRow) -> BatchRecord:

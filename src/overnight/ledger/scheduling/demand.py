@@ -4,7 +4,7 @@ It is one statement, so that KEDA can run the very same one on PostgreSQL. A bat
 for each job that is running (on a lapsed lease or not) and each that is queued. Under a deadline
 and a time limit it needs only as many as give every job its time. Waiting parents need none.
 Parked jobs have had their share, and need only one slot between them, to be finished. Replies
-that are still to be sent need one worker, and any will do.
+and notifications that are still to be sent need one worker, and any will do.
 """
 
 from __future__ import annotations
@@ -36,6 +36,7 @@ from overnight.core import shares
 from overnight.core.job import State
 from overnight.core.units import LONGEST_SECONDS
 from overnight.ledger.db.transaction import Transaction
+from overnight.ledger.messaging import notifications
 from overnight.ledger.schema import UNSERVED, batches, in_state, jobs, outbox
 
 Number = ColumnElement[Any]
@@ -58,6 +59,7 @@ def slots(tx: Transaction, models: Models = None, *, replies: bool = True) -> in
 def by_model(tx: Transaction) -> dict[str, int]:
     """Each model that has any. A part counts under its own name and under its composite's."""
     owing = dict.fromkeys(tx.column(_MODELS_OWING, str), 1)
+    owing |= dict.fromkeys(tx.column(_notifying(None, _NOW).distinct(), str, now=tx.now), 1)
     needed = tx.rows(_of_each_model(), tuple[str, int], now=tx.now)
     return dict(sorted((owing | dict(needed)).items()))
 
@@ -119,8 +121,15 @@ def _statement(models: Models, now: Number, replies: bool = True) -> Select[Any]
     needs = _needs(_batches(_with_terms(models, now).subquery("terms"), now))
     owing = select(jobs.c.id).select_from(_WITH_BATCH).where(_OWES_REPLY, _of(models, jobs.c.model))
     # The sum is null when there is no job to do.
-    total = func.coalesce(func.sum(needs), case((owing.exists(), 1), else_=0) if replies else 0)
+    to_send = or_(_notifying(models, now).exists(), *([owing.exists()] if replies else []))
+    total = func.coalesce(func.sum(needs), case((to_send, 1), else_=0))
     return select(cast(total, Integer).label("demand"))
+
+
+def _notifying(models: Models, now: Number) -> Select[Any]:
+    """One that must wait longer lets the workers go, and brings one back when its time comes."""
+    owing = batches.c.id.in_(notifications.owing(now + notifications.SOON_SECONDS))
+    return select(batches.c.model).where(owing, _of(models, batches.c.model))
 
 
 def _needs(of_batches: Subquery) -> Number:

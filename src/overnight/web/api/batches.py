@@ -143,6 +143,7 @@ def _summary(progress: Progress) -> BatchSummary:
     batch, counts = progress.batch, progress.counts
     return BatchSummary(
         id=batch.id,
+        label=batch.label,
         model=batch.model,
         version=batch.version,
         size=batch.size,

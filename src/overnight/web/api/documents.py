@@ -6,6 +6,7 @@ from typing import Any
 
 from pydantic import BaseModel, Field
 
+from overnight.client.notifications import Undelivered
 from overnight.client.records import EventRecord
 from overnight.core.errors import JobError
 from overnight.core.job import State
@@ -36,7 +37,9 @@ class BatchStatus(BaseModel):
     """What `overnight status ID --json` prints."""
 
     id: str
+    label: str | None = None
     jobs: list[JobStatus]
+    undelivered: list[Undelivered] = Field([], description="Notifications not yet accepted")
     deadline: Outlook | None = None
 
 
@@ -46,6 +49,7 @@ class Accepted(BatchStatus):
 
 class BatchSummary(BaseModel):
     id: str
+    label: str
     model: str
     version: str | None = Field(description="Of the model, if the batch is held to one")
     size: int

@@ -10,6 +10,7 @@ from prometheus_client import generate_latest
 from prometheus_client.core import GaugeMetricFamily
 from prometheus_client.registry import Collector
 
+from overnight.client.notifications import undelivered
 from overnight.client.records import ModelFigures
 from overnight.client.reports import cluster
 from overnight.core.job import State
@@ -48,6 +49,9 @@ class _LedgerCollector(Collector):
         yield _gauge("demand_slots", "Slots that the unfinished work needs.", slots, "model")
         yield _gauge("workers", "Live workers.", {(): len(live)})
         yield _gauge("slots", "Slots of the live workers.", {(): sum(w.slots for w in live)})
+        failing = sum(each.error is not None for each in undelivered(client))
+        help = "Notifications that were tried, and are still undelivered."
+        yield _gauge("undelivered_notifications", help, {(): failing})
         streams = self.service.feed.streams
         yield _gauge("event_streams", "Event streams open on this server.", {(): streams})
 

@@ -48,6 +48,7 @@ class Options(Request):
     timezone: Text | None = Field(None, description="Of `by`, as in `Europe/Paris`")
     start_from: Text | None = Field(None, description="A batch whose solutions to start from")
     any_version: bool = Field(False, description="Let any version of the model solve its jobs")
+    label: Text | None = Field(None, description="Its name. Default: its key, or else its files")
     skip_bad: bool = Field(False, description="Make a failed job of each bad problem or file")
 
 

@@ -9,6 +9,7 @@ from starlette.responses import Response
 
 from overnight.client.files.formats import Formats
 from overnight.client.notices import about_results, deadline_outlook
+from overnight.client.notifications import undelivered
 from overnight.client.records import JobRecord
 from overnight.client.reports.batches import batch_detail, batch_list
 from overnight.core.job import State
@@ -58,6 +59,7 @@ async def batch(
             after=after,
             outlook=deadline_outlook(client, record),
             about_results=about_results(client, id),
+            undelivered=[each for each in undelivered(client, id) if each.error],
             formats=_formats_for_all(formats, detail.jobs.items),
             timeline=timeline.lay_out(detail.activity),
             **vars(detail),

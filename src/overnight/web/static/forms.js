@@ -145,7 +145,7 @@ async function send(form) {
     body.delete("files");
     files.forEach((file) => body.append("files", file));
   }
-  if (!keys.has(form)) keys.set(form, crypto.getRandomValues(new Uint32Array(4)).join("-"));
+  if (!keys.has(form)) keys.set(form, `page:${crypto.getRandomValues(new Uint32Array(4)).join("-")}`);
   return post(form.dataset.submit, { body, headers: { "Idempotency-Key": keys.get(form) } });
 }
 

@@ -32,6 +32,7 @@ from overnight.worker.supervisor.log_events import log, log_job
 from overnight.worker.supervisor.model_loader import ModelLoader
 from overnight.worker.supervisor.slot_handle import SlotHandle
 from overnight.worker.supervisor.slot_pool import SlotPool
+from overnight.worker.supervisor.upkeep import Upkeep
 
 POLL_SECONDS = 0.5
 # After SIGTERM, the worker goes then, whatever is unsaved.
@@ -78,6 +79,7 @@ class Supervisor:
             ledger, self._executor, self._on_ended, self._on_large_write_done
         )
         self._attempts = self._leases.attempts
+        self._upkeep = Upkeep(ledger, self._executor, settings.lease)
         # Each is told the number of busy slots on every tick, even while the ledger hangs.
         self.observers: list[Callable[[int], None]] = []
         self._wakeup = _Wakeup()
@@ -107,7 +109,8 @@ class Supervisor:
 
     async def run(self) -> None:
         loop = asyncio.get_running_loop()
-        tasks = [*map(asyncio.create_task, (self._work(), self._tick(), self._leave_on_time()))]
+        duties = self._work(), self._tick(), self._upkeep.run(), self._leave_on_time()
+        tasks = [*map(asyncio.create_task, duties)]
         try:
             with self._ledger.work.subscribed(partial(loop.call_soon_threadsafe, self._poll_soon)):
                 done, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
@@ -170,6 +173,7 @@ class Supervisor:
             await self._intake.close()
         with suppress(LedgerAway):
             await self._executor.run(self._ledger.write, workers.remove, self._settings.id)
+        await self._upkeep.close()
         log.info("worker.stopped", f"worker {self._settings.id} has stopped")
 
     async def _step(self) -> None:
@@ -312,6 +316,8 @@ class Supervisor:
             await self.models.refresh_published()
             if self.models.are_loading or (self._intake and await self._intake.expects_work()):
                 self._busy_at = time.monotonic()
+                return
+            if await self._upkeep.has_work():
                 return
             for stranded in await read(code_versions.stranded_beside, self.worker):
                 log.warning("worker.other_version", str(stranded))

@@ -32,6 +32,7 @@ def _owner(table: str, column: str, owner: str) -> sa.ForeignKeyConstraint:
 def upgrade() -> None:
     _placement()
     _published_code()
+    _labels()
     _notifications()
 
 
@@ -102,8 +103,14 @@ def _published_code() -> None:
     op.create_index("publications_of_model", "publications", ["model", "seq"])
 
 
+def _labels() -> None:
+    op.add_column("batches", _required("label", sa.Text(), ""))
+    first = "SELECT name FROM jobs WHERE batch_id = batches.id ORDER BY seq LIMIT 1"
+    more = "CASE WHEN size > 1 THEN ' and ' || CAST(size - 1 AS TEXT) || ' more' ELSE '' END"
+    op.execute(f"UPDATE batches SET label = coalesce(({first}), id) || {more}")
+
+
 def _notifications() -> None:
-    op.add_column("batches", sa.Column("label", sa.Text()))
     _table(
         "subscriptions",
         ["seq"],
@@ -113,6 +120,8 @@ def _notifications() -> None:
         _required("secret", sa.Text()),
         _required("is_open", sa.Boolean()),
         _required("was_at_risk", sa.Boolean(), sa.false()),
+        sa.Column("check_at", sa.Double()),
+        sa.Column("off_course_since", sa.Double()),
         _owner("subscriptions", "batch_id", "batches.id"),
     )
     op.create_index("subscriptions_of_batch", "subscriptions", ["batch_id", "url"], unique=True)
