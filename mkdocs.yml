@@ -55,6 +55,7 @@ nav:
       - how-to/composites.md
       - how-to/executables.md
       - how-to/batches.md
+      - how-to/notifications.md
   - "How to: timetables":
       - how-to/replanning.md
       - how-to/calendars.md

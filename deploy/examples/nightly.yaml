@@ -29,7 +29,7 @@ spec:
               command: [sh, -c]
               args:
                 - |
-                  batch=$(overnight submit schools/* --time 10m --by 06:00 --key "$RUN") || exit
+                  batch=$(overnight submit schools/* --time 10m --by 06:00 --key "$RUN" --skip-bad) || exit
                   overnight wait "$batch"
                   # Any other status means that the batch may not have ended.
                   case $? in 0|1|3|4) ;; *) exit 2 ;; esac
@@ -40,6 +40,9 @@ spec:
                     fieldRef: {fieldPath: "metadata.labels['batch.kubernetes.io/job-name']"}
                 - name: OVERNIGHT_DB
                   valueFrom: {secretKeyRef: {name: overnight, key: db}}
+                # If the Secret has a `notify` URL, the workers post to it.
+                - name: OVERNIGHT_NOTIFY
+                  valueFrom: {secretKeyRef: {name: overnight, key: notify, optional: true}}
                 # The zone of --by. Keep it the same as timeZone.
                 - {name: TZ, value: Etc/UTC}
               volumeMounts:
