@@ -209,11 +209,10 @@ def rule(row):
 @pytest.mark.parametrize(
     ("row", "cause"),
     [
-        ("Max periods per day|2|Iqbal||Fri", "takes no times"),
+        ("Even days||Iqbal||Fri", "takes no times"),
         ("Max periods per day|25|Iqbal", "no day has more than 8 periods"),
         ("Max days per week|6|Iqbal", "no week has more than 5 days"),
-        ("Max periods per day|1||Latin", "it takes Teachers, Groups, Limit, Weight and Note"),
-        ("Max periods per day|1||Latin", "did you mean 'Max lessons per day'?"),
+        ("Same day|1||Latin", "'Same day' has no use for it: it takes Lessons, Courses, Subjects"),
     ],
 )
 def test_a_rule_that_cannot_be_meant(row, cause):

@@ -12,7 +12,7 @@ from typing import Any
 import overnight
 from overnight.models.faults import Faults
 from overnight.models.timetable.formats.json.solutions import solution_of, timetable_of
-from overnight.models.timetable.formats.placeholder_times import invented_week
+from overnight.models.timetable.formats.placeholder_times import placeholder_week
 from overnight.models.timetable.rules import people, sets, times, whole_school
 from overnight.models.timetable.school import Document, Placement, School, limits
 from overnight.models.words import listed
@@ -79,7 +79,7 @@ def read_ctt(source: overnight.Source) -> Document:
     ]
     return {
         "name": header.get("Name", source.stem),
-        **invented_week([""] * days, [""] * periods),
+        **placeholder_week([""] * days, [""] * periods),
         "rooms": [{"id": name, "name": name, "capacity": seats} for _, (name, seats) in room_rows],
         "lessons": [
             {

@@ -16,7 +16,7 @@ _TIME = re.compile(r"(\d{1,2})\s*[:.hH]\s*([0-5]\d)")
 _LAST_MINUTE = DAY - 60
 
 
-def invented_week(
+def placeholder_week(
     days: Sequence[str], periods: Sequence[str], breaks: Container[tuple[int, int]] = ()
 ) -> dict[str, Any]:
     """A document's `days` and `timeslots`. A timeslot's id is its day and period, as in "0.3"."""

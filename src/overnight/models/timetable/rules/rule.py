@@ -54,6 +54,8 @@ class Rule:
     pooled: ClassVar[bool] = False
     # Whether a rule for people must name lessons, and need not name people.
     needs_lessons: ClassVar[bool] = False
+    # Whether a span of the clock means only the periods wholly in it, and not all that it touches.
+    whole_periods: ClassVar[bool] = False
     # Further fields of its JSON, which only readers and writers use.
     extras: ClassVar[tuple[str, ...]] = ()
 

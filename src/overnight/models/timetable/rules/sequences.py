@@ -55,7 +55,8 @@ class MinGapAfter(PersonRule, name="Min gap after"):
 
     def terms(self, school: School) -> Iterator[Term]:
         says = f"{{b}} should not start within {counted(self.limit, 'period')} after {{a}}"
-        kinds = self.only.kinds(school) if self.only else []
+        if not (kinds := self.only.kinds(school) if self.only else []):
+            return
         pairs = {
             (
                 tuple(x for x in lessons if x in kinds[0]),

@@ -56,6 +56,8 @@ class UnavailableTimes(Closing, name="Unavailable times"):
 class AllowedTimes(Closing, name="Allowed times"):
     """Each period of a lesson outside the timeslots. With a weight, they are preferred times."""
 
+    whole_periods = True
+
     def closed(self, school: School) -> frozenset[int]:
         return frozenset(range(len(school.timeslots))) - self.timeslots
 

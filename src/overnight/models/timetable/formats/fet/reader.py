@@ -14,7 +14,7 @@ from overnight.models.timetable.formats.fet.references import References
 from overnight.models.timetable.formats.fet.rooms import Lessons, settle_rooms
 from overnight.models.timetable.formats.fet.rows import Entry
 from overnight.models.timetable.formats.fet.support import screen
-from overnight.models.timetable.formats.placeholder_times import invented_week
+from overnight.models.timetable.formats.placeholder_times import placeholder_week
 from overnight.models.timetable.params import Params
 from overnight.models.timetable.rules import THE_SIX, times
 from overnight.models.timetable.school import Document
@@ -75,7 +75,7 @@ def read_fet(source: overnight.Source) -> Document:
             lessons[int(number)]["room"] = room
     return {
         "name": file.root.text("Institution_Name").strip() or source.stem,
-        **invented_week(file.days, file.hours, find.breaks),
+        **placeholder_week(file.days, file.hours, find.breaks),
         "rooms": [_room(name, file) for name in file.rooms],
         "teachers": file.teachers,
         "groups": [

@@ -2,95 +2,106 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from itertools import chain
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from overnight.models.timetable.rules import THE_SIX, people
+from overnight.models.timetable.formats.spreadsheet.rule_columns import OF_LESSONS, Entry
+from overnight.models.timetable.rules import THE_SIX, Rule, people, sets
 from overnight.models.timetable.school import School
 from overnight.models.timetable.words import listed
 
-Rule = dict[str, Any]
 # For "teachers" and for "groups", each name with its subgroups.
 People = Mapping[str, Mapping[str, Sequence[str]]]
 
 
 class Default(NamedTuple):
-    rule: Rule
-    # A row of one of these kinds takes its place: for the people that it names, or all courses.
-    replaced_by: tuple[str, ...]
+    kind: type[Rule]
+    weight: int
+    # It is for all of these.
+    key: str
+    note: str
+    # A row of its own kind takes its place, for the people that it names or for all courses.
+    also_replaced_by: tuple[str, ...] = ()
+    # What a school must have, besides lessons, for any timetable to miss it.
+    needs: Callable[[School], object] = bool
+    needs_rooms: bool = False
+
+    @property
+    def rule(self) -> Entry:
+        limit = {"limit": self.kind.optional["limit"]} if self.kind.takes("limit") else {}
+        fields = {"weight": self.weight, **limit, self.key: "all", "note": self.note}
+        return {"rule": self.kind.name} | fields
+
+    def applies(self, school: School) -> bool:
+        repeated = (len(lessons) > 1 for lessons in school.courses.values())
+        lessons = {"groups": school.part_lessons, "teachers": school.teacher_lessons}
+        return any(lessons.get(self.key, repeated)) and bool(self.needs(school))
 
 
-def _wish(rule: str, weight: int, note: str, *also: str, **fields: object) -> Default:
-    return Default({"rule": rule, "weight": weight, **fields, "note": note}, (rule, *also))
-
-
-_GAPS, _WEEKLY_GAPS = "Max gaps per day", "Max gaps per week"
+_WEEKLY_GAPS = (people.MaxGapsPerWeek.name,)
 DEFAULTS = (
-    _wish("Min days between", 20, "each subject spread over the week", limit=1, courses="all"),
-    _wish("Even weeks", 20, "each subject in every week of a cycle", courses="all"),
-    _wish(_GAPS, 20, "no gaps for pupils", _WEEKLY_GAPS, limit=0, groups="all"),
-    _wish("Even days", 15, "even days for pupils", groups="all"),
-    _wish("Start early", 10, "pupils start with the first period", limit=0, groups="all"),
-    _wish(_GAPS, 3, "compact days for teachers", _WEEKLY_GAPS, limit=0, teachers="all"),
-    _wish(
-        "Min free periods", 8, "a free period around midday for teachers", limit=1, teachers="all"
+    Default(sets.MinDaysBetween, 20, "courses", "each subject spread over the week"),
+    Default(
+        sets.EvenWeeks,
+        20,
+        "courses",
+        "each subject in every week of a cycle",
+        needs=lambda school: len(school.weeks) > 1,
     ),
-    _wish("One room per course", 1, "each course in one room", courses="all"),
+    Default(people.MaxGapsPerDay, 20, "groups", "no gaps for pupils", _WEEKLY_GAPS),
+    Default(people.EvenDays, 15, "groups", "even days for pupils"),
+    Default(people.StartEarly, 10, "groups", "pupils start with the first period"),
+    Default(people.MaxGapsPerDay, 3, "teachers", "compact days for teachers", _WEEKLY_GAPS),
+    Default(
+        people.MinFreePeriods,
+        8,
+        "teachers",
+        "a free period around midday for teachers",
+        needs=people.midday,
+    ),
+    Default(sets.OneRoomPerCourse, 1, "courses", "each course in one room", needs_rooms=True),
 )
 
 
 def wishes(
-    rules: Sequence[Rule], general: set[str], *, rooms: bool, people: People | None = None
-) -> list[Rule]:
+    rules: Sequence[Entry], general: set[str], *, rooms: bool, people: People | None = None
+) -> list[Entry]:
     """The defaults that the given rules leave in force.
 
     Given the `people`, a rule for some of them leaves its default to the others.
     """
-    found: list[Rule] = []
-    for rule, replaced_by in () if _is_complete(rules) else DEFAULTS:
-        if "courses" in rule:
-            if general.isdisjoint(replaced_by) and (rooms or rule["rule"] != "One room per course"):
-                found.append(dict(rule))
-            continue
-        key = "groups" if "groups" in rule else "teachers"
-        own = [r[key] for r in rules if r["rule"] in replaced_by and key in r]
-        if not own:
-            found.append(dict(rule))
+    found: list[Entry] = []
+    # A limit on some of a person's lessons says nothing about their day as a whole.
+    whole = [rule for rule in rules if rule.keys().isdisjoint(OF_LESSONS)]
+    for default in () if _is_complete(rules) else DEFAULTS:
+        key, replaced_by = default.key, (default.kind.name, *default.also_replaced_by)
+        if key == "courses":
+            if general.isdisjoint(replaced_by) and (rooms or not default.needs_rooms):
+                found.append(default.rule)
+        elif not (own := [r[key] for r in whole if r["rule"] in replaced_by and key in r]):
+            found.append(default.rule)
         elif people and "all" not in own and (rest := _others(people[key], chain(*own))):
-            found.append(rule | {key: rest})
+            found.append(default.rule | {key: rest})
     return found
 
 
-def remarks(rules: Sequence[Rule], added: Sequence[Rule], school: School) -> Iterator[str]:
+def remarks(rules: Sequence[Entry], added: Sequence[Entry], school: School) -> Iterator[str]:
+    applying = [default for default in DEFAULTS if default.applies(school)]
     if added:
-        if notes := [wish["note"] for wish in added if _applies(wish, school)]:
+        if notes := [d.note for d in applying if any(d.note == wish["note"] for wish in added)]:
             yield f"Default wishes: {listed(notes)}."
-    elif _is_complete(rules) and any(
-        rule.get("note") == DEFAULTS[0].rule["note"] for rule in rules
-    ):
-        rows = {(r["rule"], key) for r in rules for key in ("groups", "teachers") if key in r}
-        lacking = [
-            f"{rule['note']} ({rule['rule']}, weight {rule['weight']})"
-            for rule, _ in DEFAULTS
-            for key in ("groups", "teachers")
-            if key in rule and (rule["rule"], key) not in rows and _applies(rule, school)
-        ]
-        if lacking:
+    elif _is_complete(rules) and any(rule.get("note") == DEFAULTS[0].note for rule in rules):
+        rows = {(rule["rule"], key) for rule in rules for key in rule}
+        if lacking := [
+            f"{d.note} ({d.kind.name}, weight {d.weight})"
+            for d in applying
+            if d.key != "courses" and (d.kind.name, d.key) not in rows
+        ]:
             yield f"Only the Rules sheet's wishes count. It has no row for {listed(lacking)}."
 
 
-def _applies(wish: Rule, school: School) -> bool:
-    """Whether any timetable of this school could miss it."""
-    if "courses" in wish:
-        repeated = any(len(lessons) > 1 for lessons in school.courses.values())
-        return repeated and (wish["rule"] != "Even weeks" or len(school.weeks) > 1)
-    if wish["rule"] == "Min free periods" and not people.midday(school):
-        return False
-    return any(school.part_lessons if "groups" in wish else school.teacher_lessons)
-
-
-def _is_complete(rules: Sequence[Rule]) -> bool:
+def _is_complete(rules: Sequence[Entry]) -> bool:
     """A workbook that Overnight wrote names all six, and holds every rule of its school."""
     return {kind.name for kind in THE_SIX} <= {rule["rule"] for rule in rules}
 
@@ -112,7 +123,7 @@ def _others(subgroups: Mapping[str, Sequence[str]], named: Iterable[str]) -> lis
     return [name for name in free if name not in inner]
 
 
-def switched_off(rules: Sequence[Rule]) -> Iterator[Rule]:
+def switched_off(rules: Sequence[Entry]) -> Iterator[Entry]:
     """The three soft rules of a JSON school count in a spreadsheet only if it names them."""
     named = {rule["rule"] for rule in rules}
     for kind in THE_SIX:

@@ -6,9 +6,9 @@ import re
 from collections.abc import Sequence
 
 import overnight
-from overnight.models.tabular.cells import is_nothing
+from overnight.models.tabular.cells import is_nothing, quoted
 from overnight.models.tabular.sheets import read_sheets
-from overnight.models.tabular.table import Notes, Row, Table, rows_of
+from overnight.models.tabular.table import Notes, Row, Table, grouped, rows_of
 from overnight.models.tabular.weekdays import language_in
 from overnight.models.timetable.formats.json import read_school
 from overnight.models.timetable.formats.json.unused import idle_rules, loose_rules
@@ -22,35 +22,31 @@ from overnight.models.timetable.formats.spreadsheet.lessons.times import (
     follow_moved_bells,
     week_by_week,
 )
+from overnight.models.timetable.formats.spreadsheet.names import ALL, Names
 from overnight.models.timetable.formats.spreadsheet.origin import own_headings, to_json, was_edited
 from overnight.models.timetable.formats.spreadsheet.resources.divisions import (
     Divisions,
     groups_named,
 )
 from overnight.models.timetable.formats.spreadsheet.resources.name_checks import check_names
-from overnight.models.timetable.formats.spreadsheet.resources.names import Names
 from overnight.models.timetable.formats.spreadsheet.resources.reader import Resources, room_entries
-from overnight.models.timetable.formats.spreadsheet.rules import LISTS, Rules, groups_at_once
+from overnight.models.timetable.formats.spreadsheet.rule_columns import HEADINGS, Entry, headings_of
+from overnight.models.timetable.formats.spreadsheet.rules import Rules, groups_at_once
 from overnight.models.timetable.formats.spreadsheet.week.calendar import read_calendar
 from overnight.models.timetable.formats.spreadsheet.week.times import Times
 from overnight.models.timetable.formats.spreadsheet.week.timeslots import (
     Week,
+    period_number,
     read_bell_times,
     read_timeslots,
     week_of_lessons,
 )
 from overnight.models.timetable.school import Document, School
-from overnight.models.timetable.words import listed
+from overnight.models.timetable.words import counted, listed
 
 _ENTRY = re.compile(r"(lessons|timeslots|rooms|groups|rules)\[(\d+)\]\.?(\w*)")
 _FIELD_LIST = re.compile(r"(: it takes|' needs one of) ([\w, ]+)")
-_HEADINGS = {key: heading for heading, key in LISTS.items()} | {
-    "startTime": "Start",
-    "endTime": "End",
-    "timeslots": "Times",
-    "ofTeachers": "Teachers",
-    "ofGroups": "Groups",
-}
+_HEADINGS = HEADINGS | {"startTime": "Start", "endTime": "End", "periodNumber": "Number in day"}
 
 
 def read(source: overnight.Source, *, to_solve: bool = True) -> Document:
@@ -98,7 +94,8 @@ def read(source: overnight.Source, *, to_solve: bool = True) -> Document:
         "rules": rules,
     }
     lessons.spell_out_everyone(lists["groups"].values)
-    general = _read_rules(tables, registers, lessons, times, rules, notes)
+    buildings = grouped((r["building"], r["id"]) for r in lists["rooms"].values if "building" in r)
+    general = _read_rules(tables, registers, lessons, buildings, times, rules)
     groups_within = {group["name"]: group.get("subgroups", ()) for group in lists["groups"].values}
     people = {
         "teachers": dict.fromkeys(teachers.names.all, ()),
@@ -110,6 +107,8 @@ def read(source: overnight.Source, *, to_solve: bool = True) -> Document:
     for register in registers:
         register.remark_on_unlisted()
     lessons.times.remark(notes)
+    notes.remark("Taken as periods: {}. For hours, write as in 15:00-17:00.", times.as_periods)
+    notes.remark("Taken as hours: {}. For periods, write as in P7-9.", times.as_hours)
     notes.remark("Left out, as having 0 lessons a week: row {}.", lessons.empty_rows)
     name, calendar = read_calendar(rows_of(tables["School"]), rows_of(tables["Holidays"]))
     origin = {
@@ -129,12 +128,17 @@ def read(source: overnight.Source, *, to_solve: bool = True) -> Document:
         "days": week.days,
         "teachers": teachers.names.all,
     }
+    for row in rows_of(tables["School"])[:1]:
+        if length := row.read("Periods in a day", period_number, None):
+            found["periodsPerDay"] = length
     found |= {"cycle": week.cycle.to_json()} if week.cycle else {}
     found |= {key: entries.values for key, entries in lists.items()} | {"origin": origin}
     school = _check(found, lists, notes)
     notes.remarks[wishes_at:wishes_at] = defaults.remarks(own_rules, wishes, school)
     _check_idle_rules(school, rules, teachers, notes)
     _remark_on_idle_capacities(school, notes)
+    _remark_on_tags(lessons, rules, notes)
+    _remark_on_buildings(school, buildings, notes)
     return found | ({"calendar": calendar} if calendar else {})
 
 
@@ -183,17 +187,18 @@ def _read_rules(
     tables: dict[str, list[Table]],
     registers: Sequence[Resources],
     lessons: Lessons,
+    buildings: dict[str, list[str]],
     times: Times,
     entries: Entries,
-    notes: Notes,
 ) -> set[str]:
     """Returns the kinds that some row sets for every course."""
     names = {f"{register.names.noun}s": register.names for register in registers} | {
         "subjects": lessons.subjects,
+        "tags": lessons.tags,
         "courses": Names("course", map(course_of, lessons.entries.values)),
         "lessons": Names("lesson with the ID", lessons.labelled),
     }
-    rules = Rules(entries, names, lessons.labelled, times)
+    rules = Rules(entries, names, lessons.labelled, buildings, times)
     for register in registers:
         rules.read_limits(register, f"{register.names.noun}s")
     rules.read_unavailable(rows_of(tables[schema.UNAVAILABLE.title]))
@@ -203,7 +208,7 @@ def _read_rules(
 
 def _add_defaults(
     entries: Entries, general: set[str], people: defaults.People, rooms: bool
-) -> tuple[list[defaults.Rule], list[defaults.Rule]]:
+) -> tuple[list[Entry], list[Entry]]:
     """Returns the school's own rules, and the wishes that were added."""
     own = list(entries.values)
     wishes = defaults.wishes(own, general, rooms=rooms, people=people)
@@ -234,8 +239,7 @@ def _check(document: Document, lists: dict[str, Entries], notes: Notes) -> Schoo
 
 
 def _as_columns(fields: re.Match[str]) -> str:
-    headings = dict.fromkeys(_HEADINGS.get(key, key.title()) for key in fields[2].split(", "))
-    return f"{fields[1]} {listed(h for h in headings if schema.RULES.match(h, {}))}"
+    return f"{fields[1]} {listed(headings_of(fields[2].split(', ')))}"
 
 
 def _remark_on_idle_capacities(school: School, notes: Notes) -> None:
@@ -244,6 +248,23 @@ def _remark_on_idle_capacities(school: School, notes: Notes) -> None:
         names = (school.groups[group].name for lesson in unsized for group in lesson.groups)
         advice = "Give its Students on the Groups sheet, or on the row of its lessons"
         notes.remark(f"Any room holds a group of unknown size: {{}}. {advice}.", names)
+
+
+def _remark_on_tags(lessons: Lessons, rules: Entries, notes: Notes) -> None:
+    """A misspelt tag leaves its lessons out of a rule, and only this shows it."""
+    lists = [rule.get("tags", ()) for rule in rules.values]
+    named = set(lessons.tags.all) if ALL in lists else set[str]().union(*lists)
+    rows = grouped((tag, row.number) for row, x in lessons.entries for tag in x.get("tags", ()))
+    idle = (f"{quoted(tag)} (row {its[0]})" for tag, its in rows.items() if tag not in named)
+    notes.remark("No rule names these tags: {}.", idle)
+
+
+def _remark_on_buildings(school: School, buildings: dict[str, list[str]], notes: Notes) -> None:
+    """As for tags: a misspelt building is another building, and an empty one is near to all."""
+    sizes = (f"{name} ({counted(len(rooms), 'room')})" for name, rooms in buildings.items())
+    notes.remark("The buildings are {}.", sizes)
+    lacking = (room.name for room in school.rooms if buildings and not room.building)
+    notes.remark("In no building, and so never a change of building: {}.", lacking)
 
 
 def _check_idle_rules(school: School, rules: Entries, teachers: Resources, notes: Notes) -> None:

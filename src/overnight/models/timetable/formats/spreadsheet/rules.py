@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
+from itertools import chain, combinations, pairwise, product
 from typing import Any
 
 from overnight.models.tabular.cells import (
     Cell,
     Unreadable,
-    is_nothing,
     keyword,
     nearest,
     quoted,
@@ -18,34 +18,32 @@ from overnight.models.tabular.cells import (
 from overnight.models.tabular.clocks import clock
 from overnight.models.tabular.numbers import whole
 from overnight.models.tabular.table import Row
+from overnight.models.timetable.formats.json.rules import SELECTORS
 from overnight.models.timetable.formats.spreadsheet.entries import Entries
 from overnight.models.timetable.formats.spreadsheet.lessons.reader import Lessons
-from overnight.models.timetable.formats.spreadsheet.resources.names import ALL, Names
+from overnight.models.timetable.formats.spreadsheet.names import ALL, ALL_EXCEPT, Names
 from overnight.models.timetable.formats.spreadsheet.resources.reader import Resources
-from overnight.models.timetable.formats.spreadsheet.schema import HOME_ROOM_WEIGHT, LIMITS
+from overnight.models.timetable.formats.spreadsheet.rule_columns import (
+    HOME_ROOM,
+    LIMITS,
+    LISTS,
+    NARROWING,
+    OF_LESSONS,
+    UNAVAILABLE,
+    VALUES,
+    Entry,
+    number,
+    reads_as_between,
+    things_named,
+)
+from overnight.models.timetable.formats.spreadsheet.schema import GUIDE
 from overnight.models.timetable.formats.spreadsheet.week.days import weeks_in
 from overnight.models.timetable.formats.spreadsheet.week.times import Times
 from overnight.models.timetable.formats.spreadsheet.week.timeslots import Period
-from overnight.models.timetable.rules import NAMEABLE
-from overnight.models.timetable.rules.rule import Rule
+from overnight.models.timetable.rules import NAMEABLE, Rule
 from overnight.models.timetable.school import limits
 
-# The field of a rule that each column of the Rules sheet fills.
-LISTS = {
-    "Teachers": "teachers",
-    "Groups": "groups",
-    "Subjects": "subjects",
-    "Courses": "courses",
-    "Lessons": "lessons",
-    "Rooms": "rooms",
-}
-
-OF_LESSONS = ("lessons", "courses", "subjects")
-NARROWING = {"teachers": "ofTeachers", "groups": "ofGroups"}
-
-BY_KEYWORD = {keyword(name): kind for name, kind in NAMEABLE.items()}
-# Between two courses of four lessons, these mean four pairs, and not eight lessons at once.
-_PAIRED = {kind.name for kind in NAMEABLE.values() if kind.between not in (None, "apart")}
+_BY_KEYWORD = {keyword(name): kind for name, kind in NAMEABLE.items()}
 _WHEN = ("Times", "Day", "Week", "From", "To", "Period")
 
 
@@ -55,9 +53,14 @@ class Rules:
         entries: Entries,
         names: dict[str, Names],
         labelled: dict[str, list[str]],
+        buildings: dict[str, list[str]],
         times: Times,
     ) -> None:
+        """`labelled` has the lessons of each Lesson ID, and `buildings` the rooms of each."""
         self._entries, self._names, self._labelled, self._times = entries, names, labelled, times
+        self._rooms_at = buildings | {room: [room] for room in names["rooms"].all}
+        if buildings:
+            self._names = names | {"rooms": Names("room or building", self._rooms_at)}
         self._owners = {key: names[key] for key in ("teachers", "groups", "rooms")}
         self._together = Names(
             "teacher, group or room",
@@ -69,8 +72,8 @@ class Rules:
     def read_rules(self, rows: Sequence[Row]) -> None:
         for row in rows:
             if row.require("Rule") and (kind := row.read("Rule", _kind, None)):
-                for rule in self._paired(self._rule(row, kind)):
-                    self._entries.add(row, rule)
+                for entry in self._with_lessons(kind, self._entry(row, kind)):
+                    self._entries.add(row, entry)
 
     def read_unavailable(self, rows: Sequence[Row]) -> None:
         for row in rows:
@@ -80,64 +83,91 @@ class Rules:
             elif not _when(row):
                 row.fault("Day", "give a Day, or a time")
             elif (slots := self._slots(row, whole=False)) and who:
-                self._unavailable(row, who | _weight_and_note(row), slots)
+                self._entries.add(row, UNAVAILABLE.entry(_ids(slots)) | who | _weight_and_note(row))
 
     def read_limits(self, register: Resources, key: str) -> None:
         """The columns of a Teachers, Groups or Rooms sheet that are rules."""
         for name, row in register.rows:
             who = {key: [name]}
-            for heading in ("Unavailable", "Days off"):
+            for heading in (UNAVAILABLE.heading, "Days off"):
                 if slots := row.read_list(heading, partial(self._times.read, whole=False)):
-                    self._unavailable(row, who, slots)
-            if rooms := row.read_list("Home room", self._names["rooms"].several):
-                rule = {"rule": "Home rooms", "weight": HOME_ROOM_WEIGHT, "rooms": rooms}
-                self._entries.add(row, rule | who)
-            for column in LIMITS:
-                if (limit := row.read(column.heading, _limit, None)) is not None:
-                    self._entries.add(row, {"rule": column.heading, "limit": limit} | who)
+                    self._entries.add(row, UNAVAILABLE.entry(_ids(slots)) | who)
+            if rooms := row.read_list(HOME_ROOM.heading, self._rooms):
+                self._entries.add(row, HOME_ROOM.entry(rooms) | who)
+            for column in (column for column in LIMITS if row.gives(column.heading)):
+                if (limit := row.read(column.heading, number, None)) is not None:
+                    self._entries.add(row, column.entry(limit) | who)
 
-    def _rule(self, row: Row, kind: type[Rule]) -> dict[str, Any]:
-        rule = {"rule": kind.name} | _weight_and_note(row) | self._lists(row, LISTS)
-        if (limit := row.read("Limit", _limit, None)) is not None:
-            rule["limit"] = limit
-        elif "limit" in kind.required:
-            rule["limit"] = 0
-            if rule.get("weight") != "off":
-                row.require("Limit", f"'{kind.name}' needs a number")
-        if (when := _when(row)) and kind.takes("timeslots"):
-            slots = self._slots(row, whole=kind.name == "Allowed times")
-            rule["timeslots"] = [slot.id for slot in slots]
-        elif when:
-            row.fault(when, f"'{kind.name}' takes no times")
-        elif kind.about == "times":
+    def _entry(self, row: Row, kind: type[Rule]) -> Entry:
+        """A column that the kind does not take goes along, for JSON's reader to refuse."""
+        entry = {"rule": kind.name} | _weight_and_note(row) | self._whom(row, kind)
+        for heading, (key, parse) in VALUES.items():
+            if row.gives(heading):
+                entry[key] = row.read(heading, parse, None)
+            elif key in kind.required and entry.get("weight") == "off" and parse is number:
+                entry[key] = 0
+            elif key in kind.required:
+                needed = "a number" if parse is number else f"a {heading}"
+                row.fault(heading, f"'{heading}' is empty: '{kind.name}' needs {needed}")
+        when = _when(row)
+        if "timeslots" in kind.required and not (when or row.has("Times")):
             row.fault("Times", f"'Times' is empty: '{kind.name}' needs some")
-        if not any(map(row.has, [*LISTS, "Who"])):
-            self.general.add(kind.name)
-            everyone = {"people": ("teachers", "groups"), "sets": ("courses",)}
-            rule |= dict.fromkeys(everyone.get(kind.about, ()), ALL)
-        has_lessons = any(key in rule for key in OF_LESSONS)
-        if kind.about in ("sets", "rooms") and not has_lessons and rule.keys() & NARROWING:
-            rule["courses"], has_lessons = ALL, True
-        # Beside subjects, a group or a teacher says whose lessons of them are meant.
-        if has_lessons and kind.about in ("sets", "rooms", "times"):
-            rule = {NARROWING.get(key, key): value for key, value in rule.items()}
-            if "rooms" in rule and kind.about == "times":
-                row.fault("Rooms", "this closes the room for all lessons: give it a row of its own")
-        elif kind.about == "times" and all(type(rule.get(key)) is list for key in NARROWING):
-            cause = "holds for all lessons of its teachers, and for all of its groups"
-            row.table.notes.remarks.append(f"The rule at {row.place()} {cause}.")
+        elif when and not kind.takes("timeslots"):
+            row.fault(when, f"'{kind.name}' takes no times")
+        elif when or "timeslots" in kind.required:
+            entry["timeslots"] = _ids(self._slots(row, whole=kind.whole_periods))
         is_general = any(
-            rule.get(LISTS[heading]) == ALL
-            or self._names[LISTS[heading]].leaves_out(row.cell(heading))
-            for heading in ("Subjects", "Courses")
+            entry.get(key) == ALL or self._names[key].leaves_out(row.cell(key.title()))
+            for key in ("subjects", "courses")
         )
-        if is_general and not rule.keys() & NARROWING.values():
+        if is_general and not entry.keys() & {"tags", *NARROWING.values()}:
             self.general.add(kind.name)
-        return rule | ({"between": True} if not is_general and reads_as_between(rule) else {})
+        if not is_general and reads_as_between(kind, entry):
+            entry.setdefault("between", True)
+        named = 0 if is_general or things_named(entry) == ALL else len(things_named(entry))
+        if named > 1 and kind.pairwise and kind.about == "sets" and not kind.between:
+            cause = "holds within each course. To relate their lessons, name their Lesson IDs"
+            row.remark(f"The rule at {row.place()} {cause}.")
+        if kind.orders and 1 in (named, len(entry.get("lessons", ()))):
+            advice = "name two or more in one cell, in their order, as in 'Theory; Practical'"
+            row.fault_or_remark("", f"'{kind.name}' has nothing to come second: {advice}")
+        return entry
+
+    def _whom(self, row: Row, kind: type[Rule]) -> Entry:
+        lists, selectors = self._lists(row, LISTS), SELECTORS[kind.name]
+        if any(lists.get(key) for key in selectors):
+            # Beside a name, a dash is only an empty cell.
+            lists = {key: names for key, names in lists.items() if names or key in kind.required}
+        if not lists:
+            self.general.add(kind.name)
+        if kind.takes("lesson_sets"):
+            return _for_lessons(row, kind, lists)
+        if not lists and "teachers" in selectors:
+            return dict.fromkeys(NARROWING, ALL)
+        if kind.takes("only") and lists.keys().isdisjoint(selectors) and "groups" in selectors:
+            # To a teacher of the subject it would be a limit on all that they teach.
+            advice = "For teachers, write 'all' or their names under Teachers"
+            row.remark(f"The rule at {row.place()} was taken to be for all groups. {advice}.")
+            return lists | {"groups": ALL}
+        return lists
+
+    def _rooms(self, cell: Cell) -> list[str]:
+        """A building stands for its rooms."""
+        places = self._names["rooms"].several(cell)
+        return list(dict.fromkeys(room for at in places for room in self._rooms_at.get(at, [at])))
+
+    def _chosen(self, key: str, cell: Cell) -> list[str] | str:
+        names = self._names[key]
+        if (chosen := names.chosen(cell)) == ALL or key != "rooms":
+            return chosen
+        if names.leaves_out(cell):
+            left_out = self._rooms(tidy(cell)[len(ALL_EXCEPT) :])
+            return [room for room in self._owners[key].all if room not in left_out]
+        return self._rooms(cell)
 
     def _lists(self, row: Row, columns: dict[str, str]) -> dict[str, Any]:
         found: dict[str, Any] = {
-            key: row.read(heading, self._names[key].chosen, None) or []
+            key: row.read(heading, partial(self._chosen, key), None) or []
             for heading, key in columns.items()
             if row.has(heading)
         }
@@ -161,13 +191,25 @@ class Rules:
             found.setdefault(owners[0], []).append(name)
         return found
 
-    def _paired(self, rule: dict[str, Any]) -> list[dict[str, Any]]:
-        if not isinstance(labels := rule.get("lessons"), list):
-            return [rule]
+    def _with_lessons(self, kind: type[Rule], entry: Entry) -> Iterable[Entry]:
+        """Each Lesson ID stands for its row's lessons, which are related as courses would be."""
+        if not isinstance(labels := entry.get("lessons"), list):
+            return [entry]
         sets = [self._labelled[label] for label in labels]
-        if rule["rule"] in _PAIRED and len(sets) > 1 and len(set(map(len, sets))) == 1:
-            return [rule | {"lessons": list(lessons)} for lessons in zip(*sets, strict=True)]
-        return [rule | {"lessons": [lesson for lessons in sets for lesson in lessons]}]
+        sizes = set(map(len, sets))
+        found: Iterable[Iterable[str]] = [chain(*sets)]
+        if len(sets) > 1 and sizes != {1} and kind.between not in (None, "apart"):
+            if entry.get("between") is False:
+                found = sets
+            elif kind.between == "each":
+                found = (two for a, b in combinations(sets, 2) for two in product(a, b))
+            elif len(sizes) == 1:
+                found = zip(*sets, strict=True)
+            elif kind.orders:
+                found = (two for a, b in pairwise(sets) for two in product(a, b))
+        # Subjects and courses in the same row must count only once.
+        rest = {key: value for key, value in entry.items() if key not in ("subjects", "courses")}
+        return ((rest if n else entry) | {"lessons": list(its)} for n, its in enumerate(found))
 
     def _slots(self, row: Row, *, whole: bool) -> list[Period]:
         times = self._times
@@ -178,7 +220,7 @@ class Rules:
                 row.fault("Week", "the row's Day is in another week")
         if not days:
             return []
-        if row.has("Period") + row.has("Times") + (row.has("From") or row.has("To")) > 1:
+        if row.has("Period") + row.gives("Times") + (row.has("From") or row.has("To")) > 1:
             row.fault("", "give the time in one way: as a Period, as Times, or with From and To")
         if row.has("Period"):
             return row.read_list("Period", partial(times.periods, days))
@@ -186,8 +228,10 @@ class Rules:
         single = (
             "To" not in row.table.columns and keyword(row.table.typed_heading("From")) != "from"
         )
-        if row.has("Times") or (single and row.has("From")):
-            heading = "Times" if row.has("Times") else "From"
+        if not _when(row):
+            return []
+        if row.gives("Times") or (single and row.has("From")):
+            heading = "Times" if row.gives("Times") else "From"
             slots = row.read_list(heading, partial(times.read, whole=whole))
             found = [slot for slot in slots if slot.day in days]
             if slots and not found:
@@ -208,24 +252,27 @@ class Rules:
 
         return row.read_list(bounds[-1], span)
 
-    def _unavailable(self, row: Row, who: dict[str, Any], slots: list[Period]) -> None:
-        ids = [slot.id for slot in slots]
-        self._entries.add(row, {"rule": "Unavailable times", "timeslots": ids} | who)
 
-
-def reads_as_between(rule: dict[str, Any]) -> bool:
-    """Whether a row relates its subjects or courses to each other, and not each to itself."""
-    subjects, courses = rule.get("subjects") or [], rule.get("courses") or []
-    if not (between := NAMEABLE[rule["rule"]].between) or ALL in (subjects, courses):
-        return False
-    # One course cannot overlap itself, nor start with itself: these are about a subject's courses.
-    is_across = bool(subjects) and between in ("apart", "together")
-    return is_across or len(subjects) + len(courses) > 1
+def _for_lessons(row: Row, kind: type[Rule], lists: Entry) -> Entry:
+    """Beside subjects or the like, a teacher or a group says whose lessons of them are meant."""
+    selectors = SELECTORS[kind.name]
+    if lists.keys() & set(OF_LESSONS):
+        if "rooms" in lists and "rooms" in selectors:
+            row.fault("Rooms", "this closes the room for all lessons: give it a row of its own")
+    elif "teachers" in selectors:
+        if all(type(lists.get(key)) is list for key in NARROWING):
+            cause = "holds for all lessons of its teachers, and for all of its groups"
+            row.remark(f"The rule at {row.place()} {cause}.")
+        return lists
+    elif not kind.orders and (not lists or lists.keys() & NARROWING):
+        lists = lists | {"subjects" if kind.pooled else "courses": ALL}
+    return {NARROWING.get(key, key): names for key, names in lists.items()}
 
 
 def groups_at_once(rows: Sequence[Row], lessons: Lessons) -> Iterator[set[str]]:
-    """The groups under each rule 'Same start'. Its faults are named when the rules are read."""
-    rows = [row for row in rows if keyword(row.cell("Rule")) == "samestart"]
+    """The groups under each rule that starts lessons together. Its faults are named later."""
+    together = {word for word, kind in _BY_KEYWORD.items() if kind.between == "together"}
+    rows = [row for row in rows if keyword(row.cell("Rule")) in together]
     named = lessons.groups_by_name() if rows else {}
     for row in (row for row in rows if keyword(row.cell("Weight")) not in ("off", "0")):
         yield {
@@ -238,18 +285,19 @@ def groups_at_once(rows: Sequence[Row], lessons: Lessons) -> Iterator[set[str]]:
 
 def _when(row: Row) -> str:
     """The first column in which a row says when it holds."""
-    filled = (h for h in _WHEN if row.has(h) and (h == "Times" or not is_nothing(row.cell(h))))
-    return next(filled, "")
+    return next(filter(row.gives, _WHEN), "")
+
+
+def _ids(slots: list[Period]) -> list[str]:
+    return [slot.id for slot in slots]
 
 
 def _kind(cell: Cell) -> type[Rule]:
-    if kind := BY_KEYWORD.get(keyword(cell)):
+    if kind := _BY_KEYWORD.get(keyword(cell)):
         return kind
-    raise Unreadable(f"there is no rule {quoted(cell)}: {nearest(tidy(cell), NAMEABLE)}")
-
-
-def _limit(cell: Cell) -> int:
-    return whole(cell, 0, limits.TIMESLOTS)
+    if not (advice := nearest(tidy(cell), NAMEABLE)).endswith("?"):
+        advice = f"the sheet '{GUIDE}' of any workbook that Overnight writes lists them"
+    raise Unreadable(f"there is no rule {quoted(cell)}: {advice}")
 
 
 def _weight(cell: Cell) -> int | str:

@@ -3,10 +3,8 @@
 from __future__ import annotations
 
 from overnight.models.tabular.headings import Column, Form
-from overnight.models.timetable.rules import KINDS
+from overnight.models.timetable.formats.spreadsheet.rule_columns import COUNTS, LIMITS
 
-HOME_ROOM_WEIGHT = 5
-PREFERRED_ROOM_WEIGHT = 3
 # Under 'Needs room', it says that the row's Room is only where the lesson is now.
 ANY_ROOM = "any"
 # Two columns of a CSV file, which has no other sheets.
@@ -31,10 +29,9 @@ _AWAY = Column(
 _DAYS_OFF = Column("Days off", "", "day off, non-working days")
 _HOME = Column("Home room", "Where the lessons go that need no special room.", "home rooms")
 # Each rule about the shape of a day can be a column of limits, one for each teacher or group.
-LIMITS = tuple(
-    Column(kind.name, "", ",".join(kind.name.replace("periods", w) for w in ("lessons", "")))
-    for kind in KINDS.values()
-    if kind.about == "people" and kind.takes("limit")
+_LIMITS = tuple(
+    Column(heading, "", ",".join(heading.replace("periods", word) for word in ("lessons", "")))
+    for heading, *_ in LIMITS
 )
 
 LESSONS = Form(
@@ -64,6 +61,7 @@ LESSONS = Form(
             "Room", "Beside 'Per week', the room it needs, or a choice: 'Lab 1; Lab 2'.", "rooms"
         ),
         Column("Room type", "A Type from the Rooms sheet, as in 'Lab'.", "room kind, type of room"),
+        Column("Tags", "Your own words, for rules to name these lessons by: 'hard; lab'.", "tag"),
         Column("Block", "Rows with one label run at the same times.", "blocks, option block"),
         Column("Week", "In a cycle of weeks: 'A' for that week only, or 'AB' for as many in each."),
         Column("Length", "The number of periods of one lesson."),
@@ -100,6 +98,7 @@ TIMESLOTS = Form(
         ),
         Column("Week", "For a cycle of weeks: 'A' or 'B'. Empty is every week.", "cycle week"),
         Column("Day number", "Only for days with names of your own: their order, from 1."),
+        Column("Number in day", "Only if a day skips periods: this one's number, from 1."),
         Column("Weekday", "For such a day, its weekday; or 'any' for a day of a rotation."),
     ),
 )
@@ -111,6 +110,7 @@ ROOMS = Form(
         Column("Room", "The room's name.", "rooms, room name, name, classroom"),
         Column("Capacity", "Its seats.", "seats, size, places"),
         Column("Type", "What kind of room it is, or several kinds: 'Lab; IT'.", "room type"),
+        Column("Building", "For rules about going from one building to another.", "buildings"),
         _AWAY,
     ),
 )
@@ -123,7 +123,7 @@ TEACHERS = Form(
         _HOME,
         _AWAY,
         _DAYS_OFF,
-        *LIMITS,
+        *_LIMITS,
     ),
 )
 GROUPS = Form(
@@ -142,7 +142,7 @@ GROUPS = Form(
         _HOME,
         _AWAY,
         _DAYS_OFF,
-        *LIMITS,
+        *_LIMITS,
     ),
 )
 UNAVAILABLE = Form(
@@ -171,20 +171,33 @@ RULES = Form(
     (
         Column("Rule", "One of the rules below.", "constraint, name"),
         _WEIGHT,
-        Column("Limit", "The rule's number.", "value"),
+        Column("Limit", "The rule's number.", "value, at most, maximum, max"),
         Column("Teachers", "Whom it is for. Beside subjects, whose lessons of them.", "teacher"),
         Column(
             "Groups", "Whom it is for. Beside subjects, whose lessons of them.", _GROUP + ", group"
         ),
         Column(
             "Subjects",
-            "It holds for each course in them. A rule such as Same start holds between them.",
+            "Only their lessons. Same start and the like hold between them, and Before in order.",
             "subject",
         ),
         Column("Courses", "A course is written 'Maths (7A)'.", "course"),
-        Column("Lessons", "Lesson IDs, taken together.", "lesson, lesson id, lesson ids"),
-        Column("Rooms", "The rooms that it names.", "room"),
-        Column("Times", "As in 'Mon; Tue 8:30-10:05; Wed-Fri morning; 13:35'.", "time, timeslots"),
+        Column("Lessons", "Lesson IDs, together and in order.", "lesson, lesson id, lesson ids"),
+        Column("Tags", "Only the lessons that have one of these Tags.", "tag"),
+        Column("Rooms", "The rooms, or whole buildings.", "room, buildings, building"),
+        Column(
+            "Times",
+            "As in 'periods 4 to 6', 'afternoons', 'Mon 3-5' or 'Tue 8:30-10:05; Wed-Fri morning'.",
+            "time, timeslots, when",
+        ),
+        Column("Count", f"What a custom limit counts: {', '.join(COUNTS)}."),
+        Column("Per", "Where it counts them: period, day, week, cycle, or as in '2 days'."),
+        Column("Least", "The fewest that it allows. Limit is the most.", "at least, minimum, min"),
+        Column("Label", "Your name for a custom limit, under which its cases are listed."),
+        Column("Unless empty", "'yes' asks for the Least only where there is a lesson."),
+        Column("Exceptions", "How many days may be one beyond the Limit."),
+        Column("Days as one", "2, if your days are half days and the rule is about whole ones."),
+        Column("Between", "'no' holds it within each course named, and 'yes' between them."),
         Column("Note", "For you alone.", "notes, reason, comment"),
         Column("Who", "", "for, applies to"),
         Column("Day", "", "days, weekday"),
@@ -206,6 +219,7 @@ SCHOOL = Form(
         Column("Starts with", "The term's first week, or day of a rotation: 'B', 'Day 3'."),
         Column("School days", "The weekdays of a rotation. Empty is Mon-Fri."),
         Column("Holiday weeks", "In a cycle of weeks, whether they are 'counted' or 'skipped'."),
+        Column("Periods in a day", "Only if the last periods are never taught: how many in all."),
     ),
 )
 HOLIDAYS = Form(

@@ -3,21 +3,23 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
 from itertools import groupby, zip_longest
 from typing import Any
 
-from overnight.models.tabular.cells import clock_text, folded
+from overnight.models.tabular.cells import clock_text, folded, is_nothing
 from overnight.models.tabular.weekdays import WEEKDAYS
 from overnight.models.timetable.formats.json.week import BREAK_SECONDS
-from overnight.models.timetable.formats.spreadsheet.resources.names import (
+from overnight.models.timetable.formats.spreadsheet.lessons.reader import TAG_SEPARATOR
+from overnight.models.timetable.formats.spreadsheet.names import (
     ALL,
     ALL_EXCEPT,
     distinct,
     joined,
 )
 from overnight.models.timetable.formats.spreadsheet.week.days import EVERY_DAY
+from overnight.models.timetable.formats.spreadsheet.week.times import NEVER
 from overnight.models.timetable.formats.spreadsheet.week.timeslots import default_week
 from overnight.models.timetable.formats.twelve_hour import unmistakable
 from overnight.models.timetable.school import School, Timeslot, course_name
@@ -34,10 +36,14 @@ class Spelling:
         self.groups = distinct(group.name for group in school.groups)
         self.rooms = distinct(room.name for room in school.rooms)
         self.lessons = distinct(str(lesson.id) for lesson in school.lessons)
-        days = (day + " (day)" * (day.lower() in (*EVERY_DAY, "weekdays")) for day in school.days)
+        days = (
+            day + " (day)" * (day.lower() in (*EVERY_DAY, "weekdays", NEVER)) for day in school.days
+        )
         self.days = distinct((re.sub("[;,]", " ", day) for day in days), folded)
-        subjects = dict.fromkeys(lesson.subject for lesson in school.lessons)
-        self.subjects = dict(zip(subjects, distinct(subjects, folded), strict=True))
+        self.subjects = _spellings((lesson.subject for lesson in school.lessons), str)
+        tags = (tag for lesson in school.lessons for tag in lesson.tags)
+        self.tags = _spellings(tags, lambda tag: _not_nothing(TAG_SEPARATOR.sub(" ", tag)))
+        self.buildings = _spellings(filter(None, (r.building for r in school.rooms)), _not_nothing)
         self.courses = dict(zip(school.courses, distinct(self._course_names()), strict=True))
         self.english = any(
             self.days == [WEEKDAYS[(first + n) % 7] for n in range(len(self.days))]
@@ -52,6 +58,7 @@ class Spelling:
             "lessons": dict(zip((str(x.id) for x in school.lessons), self.lessons, strict=True)),
             "subjects": self.subjects,
             "courses": self.courses,
+            "tags": self.tags,
         }
         self._slots = {str(slot.id): index for index, slot in enumerate(school.timeslots)}
 
@@ -74,20 +81,15 @@ class Spelling:
         chosen = known if rule.get(key) == ALL else dict.fromkeys(map(str, rule.get(key) or ()))
         return [known[name] for name in chosen]
 
-    def cell(self, rule: dict[str, Any], key: str) -> str:
-        """One list of a rule."""
+    def cell(self, rule: dict[str, Any], key: str, *, in_full: bool = False) -> str:
+        """One list of a rule. Unless `in_full`, a long one is written by what it leaves out."""
         if rule.get(key) is None:
             return ""
         if rule[key] == ALL and key != "lessons":
             return ALL
         names, everyone = self.names(rule, key), self._by_key[key].values()
         flat = key != "groups" or not any(group.subgroups for group in self.school.groups)
-        if (
-            flat
-            and key != "lessons"
-            and not rule.get("between")
-            and len(everyone) > len(names) > 0.7 * len(everyone)
-        ):
+        if flat and not in_full and len(everyone) > len(names) > 0.7 * len(everyone):
             chosen = set(names)
             return ALL_EXCEPT + joined(name for name in everyone if name not in chosen)
         return joined(names)
@@ -106,10 +108,11 @@ class Spelling:
         return [(text, span) for span, found in days.items() for text in self.day_ranges(found)]
 
     def times(self, rule: dict[str, Any]) -> str:
-        return joined(
+        spans = [
             f"{days} {clock_text(span[0])}-{clock_text(span[1])}" if span else days
             for days, span in self.spans(rule)
-        )
+        ]
+        return joined(spans or [NEVER])
 
     def day_ranges(self, days: Iterable[int]) -> Iterator[str]:
         for _, found in groupby(enumerate(days), key=lambda pair: pair[1] - pair[0]):
@@ -124,6 +127,16 @@ class Spelling:
             first = self.school.lessons[lessons[0]]
             usual = course_name(first.subject, (self.school.groups[g].name for g in first.groups))
             yield self.usual_course(lessons[0]) if course == usual else course
+
+
+def _spellings(names: Iterable[str], change: Callable[[str], str]) -> dict[str, str]:
+    """For names with no sheet of their own, where two that read alike would become one."""
+    found = dict.fromkeys(names)
+    return dict(zip(found, distinct(map(change, found), folded), strict=True))
+
+
+def _not_nothing(name: str) -> str:
+    return f"({name})" if is_nothing(name) else name
 
 
 def write_bell_times(spelling: Spelling) -> str:

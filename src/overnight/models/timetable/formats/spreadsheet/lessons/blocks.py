@@ -8,7 +8,7 @@ from typing import Any
 from overnight.models.tabular.cells import NO, YES, folded, is_nothing, numbering, quoted
 from overnight.models.tabular.table import Row, grouped
 from overnight.models.timetable.formats.spreadsheet.entries import Entries
-from overnight.models.timetable.formats.spreadsheet.resources.names import ALL, Names
+from overnight.models.timetable.formats.spreadsheet.names import ALL, Names
 from overnight.models.timetable.formats.spreadsheet.resources.reader import Resources
 from overnight.models.words import listed
 

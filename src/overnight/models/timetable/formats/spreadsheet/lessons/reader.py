@@ -8,18 +8,19 @@ from collections.abc import Sequence
 from typing import Any
 
 import overnight
-from overnight.models.tabular.cells import folded, yes
+from overnight.models.tabular.cells import Cell, folded, is_nothing, shown, tidy, yes
 from overnight.models.tabular.table import Row, grouped
 from overnight.models.timetable.formats.spreadsheet.entries import Entries
 from overnight.models.timetable.formats.spreadsheet.lessons.rooms import LessonRooms
 from overnight.models.timetable.formats.spreadsheet.lessons.rows import lengths_of
 from overnight.models.timetable.formats.spreadsheet.lessons.times import LessonTimes
+from overnight.models.timetable.formats.spreadsheet.names import ALL, Names, distinct
 from overnight.models.timetable.formats.spreadsheet.origin import origin_of
-from overnight.models.timetable.formats.spreadsheet.resources.names import ALL, Names, distinct
 from overnight.models.timetable.formats.spreadsheet.resources.reader import Resources, head_count
 from overnight.models.timetable.formats.spreadsheet.week.times import Times
 from overnight.models.timetable.school import course_name, limits
 
+TAG_SEPARATOR = re.compile("[;,\n]")
 _DITTO = {'"', "''", "\N{DITTO MARK}", "\N{RIGHT DOUBLE QUOTATION MARK}", "ditto"}
 
 
@@ -32,7 +33,7 @@ class Lessons:
         self, teachers: Resources, groups: Resources, rooms: Resources, times: Times, rules: Entries
     ) -> None:
         self.entries = Entries()
-        self.subjects = Names("subject")
+        self.subjects, self.tags = Names("subject"), Names("tag")
         # The lessons that each Lesson ID stands for.
         self.labelled: dict[str, list[str]] = {}
         self.empty_rows: list[int] = []
@@ -72,6 +73,7 @@ class Lessons:
         pairs = {
             "Subjects": [(lesson["subject"], lesson) for lesson in by_id.values()],
             "Courses": [(course_of(lesson), lesson) for lesson in by_id.values()],
+            "Tags": [(tag, lesson) for lesson in by_id.values() for tag in lesson.get("tags", ())],
             "Lessons": [(label, by_id[x]) for label, ids in self.labelled.items() for x in ids],
         }
         found: dict[str, dict[str, set[str]]] = {heading: {} for heading in pairs}
@@ -122,9 +124,14 @@ class Lessons:
             "studentGroups": self._groups_of(row),
             "students": row.read("Students", head_count, None),
             "course": row.text("Course key") or None,
+            "tags": row.read_list("Tags", self._tags) or None,
             "pinned": row.read("Pinned", yes, None),
             "origin": origin_of(row),
         }
+
+    def _tags(self, cell: Cell) -> list[str]:
+        tags = (tag for tag in map(tidy, TAG_SEPARATOR.split(shown(cell))) if tag)
+        return [] if is_nothing(cell) else list(dict.fromkeys(map(self.tags.adopt, tags)))
 
     def _teachers_of(self, row: Row) -> list[str] | str:
         if self._teachers.is_everyone(row.cell("Teacher")):

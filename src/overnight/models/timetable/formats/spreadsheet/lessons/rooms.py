@@ -8,9 +8,13 @@ from typing import Any
 from overnight.models.tabular.cells import Cell, folded, is_nothing, keyword, yes
 from overnight.models.tabular.table import Row
 from overnight.models.timetable.formats.spreadsheet.entries import Entries
-from overnight.models.timetable.formats.spreadsheet.resources.names import Names, joined
+from overnight.models.timetable.formats.spreadsheet.names import Names, joined
 from overnight.models.timetable.formats.spreadsheet.resources.reader import Resources
-from overnight.models.timetable.formats.spreadsheet.schema import ANY_ROOM, PREFERRED_ROOM_WEIGHT
+from overnight.models.timetable.formats.spreadsheet.rule_columns import (
+    ALLOWED_ROOMS,
+    PREFERRED_ROOMS,
+)
+from overnight.models.timetable.formats.spreadsheet.schema import ANY_ROOM
 
 _COLUMNS = ("Room", "Allowed rooms", "Preferred rooms")
 
@@ -61,15 +65,14 @@ class LessonRooms:
         if found["needsRoom"] is False and given:
             row.fault("Room", "there is a room, but 'Needs room' says no: clear one of them")
         has_no_wish = found["needsRoom"] is True and not (allowed or typed or preferred)
-        for rooms, weight, room_type in (
-            ([room for room in allowed if room in typed or not typed], "hard", None),
-            (typed, "hard", joined(types)),
-            (preferred, PREFERRED_ROOM_WEIGHT, None),
-            (self._ordinary * has_no_wish, PREFERRED_ROOM_WEIGHT, ""),
+        for column, rooms, room_type in (
+            (ALLOWED_ROOMS, [room for room in allowed if room in typed or not typed], None),
+            (ALLOWED_ROOMS, typed, joined(types)),
+            (PREFERRED_ROOMS, preferred, None),
+            (PREFERRED_ROOMS, self._ordinary * has_no_wish, ""),
         ):
             if rooms:
-                rule = {"rule": "Allowed rooms", "weight": weight, "rooms": rooms}
-                self._rules.add_for_lessons(row, rule | {"roomType": room_type}, ids)
+                self._rules.add_for_lessons(row, column.entry(rooms) | {"roomType": room_type}, ids)
         if len(given) == 1 and (row.has("Start") or row.has("Period")):
             return found | {"room": given[0]}
         return found

@@ -22,9 +22,9 @@ from overnight.models.tabular.cells import (
 from overnight.models.tabular.numbers import whole
 from overnight.models.tabular.table import Notes, Row, Table
 from overnight.models.timetable.formats.spreadsheet.lessons.blocks import with_block_labels
+from overnight.models.timetable.formats.spreadsheet.names import SEPARATOR
 from overnight.models.timetable.formats.spreadsheet.origin import own_headings
 from overnight.models.timetable.formats.spreadsheet.resources.group_names import means_everyone
-from overnight.models.timetable.formats.spreadsheet.resources.names import SEPARATOR
 from overnight.models.timetable.formats.spreadsheet.schema import BELL_TIMES
 from overnight.models.timetable.school import limits
 

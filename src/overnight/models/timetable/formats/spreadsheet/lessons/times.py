@@ -11,6 +11,7 @@ from overnight.models.tabular.cells import Cell, Unreadable, clock_text, tidy
 from overnight.models.tabular.clocks import DAY, RANGE
 from overnight.models.tabular.table import Notes, Row
 from overnight.models.timetable.formats.spreadsheet.entries import Entries
+from overnight.models.timetable.formats.spreadsheet.rule_columns import ALLOWED_STARTS
 from overnight.models.timetable.formats.spreadsheet.week.days import weeks_in
 from overnight.models.timetable.formats.spreadsheet.week.times import EDGES, Edge, Times
 from overnight.models.timetable.formats.spreadsheet.week.timeslots import Period
@@ -63,13 +64,13 @@ class LessonTimes:
             notes.remark(remark + ": row {}.", numbers)
 
     def read(self, row: Row, ids: list[str], lengths: list[int]) -> dict[str, Any]:
-        named = row.read_list("Allowed starts", partial(self._times.read, whole=False))
+        named = row.read_list(ALLOWED_STARTS.heading, partial(self._times.read, whole=False))
         found, demanded = self._time(row, ids, lengths)
         allowed = [s for s in demanded if s in named] if named and demanded else named or demanded
         if demanded and not allowed:
             row.fault("Allowed starts", "none of these is on the row's Day and Start")
         if allowed:
-            rule = {"rule": "Allowed starts", "timeslots": [period.id for period in allowed]}
+            rule = ALLOWED_STARTS.entry([period.id for period in allowed])
             self._rules.add_for_lessons(row, rule, ids)
         return found
 

@@ -12,13 +12,13 @@ from typing import Any
 from overnight.models.tabular.cells import Cell, Unreadable, folded, plain, shown
 from overnight.models.tabular.table import Row, grouped
 from overnight.models.timetable.formats.spreadsheet.entries import Entries
+from overnight.models.timetable.formats.spreadsheet.names import ALL_EXCEPT
 from overnight.models.timetable.formats.spreadsheet.resources.group_names import (
     SPAN,
     divisions_of,
     is_a_year,
     parents_by_name,
 )
-from overnight.models.timetable.formats.spreadsheet.resources.names import ALL_EXCEPT
 from overnight.models.timetable.formats.spreadsheet.resources.reader import Resources, head_count
 from overnight.models.timetable.school import limits
 from overnight.models.timetable.school.groups import CROSSING

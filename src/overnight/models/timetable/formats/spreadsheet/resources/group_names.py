@@ -10,7 +10,7 @@ from itertools import combinations
 
 from overnight.models.tabular.cells import folded, keyword, plain
 from overnight.models.tabular.table import grouped
-from overnight.models.timetable.formats.spreadsheet.resources.names import (
+from overnight.models.timetable.formats.spreadsheet.names import (
     WORD,
     Names,
     Words,

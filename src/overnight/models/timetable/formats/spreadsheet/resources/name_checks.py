@@ -14,17 +14,17 @@ from itertools import combinations, islice
 from overnight.models.tabular.cells import folded, is_nothing, keyword, quoted
 from overnight.models.tabular.table import Row, grouped
 from overnight.models.timetable.formats.spreadsheet.entries import Entries
+from overnight.models.timetable.formats.spreadsheet.names import (
+    ALL,
+    Words,
+    joined,
+    words_of,
+)
 from overnight.models.timetable.formats.spreadsheet.resources.group_names import (
     SET_WORDS,
     Classes,
     Mention,
     parents_by_name,
-)
-from overnight.models.timetable.formats.spreadsheet.resources.names import (
-    ALL,
-    Words,
-    joined,
-    words_of,
 )
 from overnight.models.timetable.formats.spreadsheet.resources.reader import DATE_ADVICE, Resources
 from overnight.models.timetable.words import listed

@@ -19,9 +19,9 @@ from overnight.models.tabular.cells import (
 from overnight.models.tabular.numbers import whole
 from overnight.models.tabular.table import Notes, Row
 from overnight.models.timetable.formats.spreadsheet.entries import Entries
+from overnight.models.timetable.formats.spreadsheet.names import Names, is_plain
 from overnight.models.timetable.formats.spreadsheet.origin import own_cells
 from overnight.models.timetable.formats.spreadsheet.resources.group_names import means_everyone
-from overnight.models.timetable.formats.spreadsheet.resources.names import Names, is_plain
 from overnight.models.timetable.school import limits
 from overnight.models.timetable.words import listed
 
@@ -125,12 +125,14 @@ def _name(cell: Cell) -> str:
 
 
 def room_entries(rooms: Resources) -> Entries:
-    entries, first = Entries(), dict[str, Row]()
+    entries, first, buildings = Entries(), dict[str, Row](), Names("building")
     for name, row in rooms.rows:
         if (earlier := first.setdefault(name, row)) is not row:
             row.fault("Room", f"row {earlier.number} has the room '{name}' too")
         capacity, kind = row.read("Capacity", head_count, None), row.text("Type")
         room = {"id": name, "name": name, "capacity": capacity}
+        if row.gives("Building"):
+            room["building"] = buildings.adopt(row.text("Building"))
         entries.add(row, room | {"type": kind if row.has("Type") else None})
     for name in rooms.unlisted:
         entries.add(None, {"id": name, "name": name})

@@ -68,4 +68,5 @@ def calendar_rows(school: School) -> tuple[dict[str, Cell], list[dict[str, Cell]
         term = Term.model_validate({})  # It is the document's own field, and means nothing here.
     about: dict[str, Cell] = {"Name": "" if school.origin.get("unnamed") else school.name}
     about |= {heading(field): getattr(term, field) or "" for field in _COLUMNS}
+    about["Periods in a day"] = school.periods_per_day or ""
     return about, [{"From": h.first, "To": h.last, "Name": h.name} for h in term.holidays or ()]

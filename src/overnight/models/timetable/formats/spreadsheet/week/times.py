@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+import datetime as dt
 import re
 from collections.abc import Iterable
+from functools import cached_property
+from itertools import pairwise
 from typing import Literal
 
 from overnight.models.tabular.cells import (
@@ -13,12 +16,13 @@ from overnight.models.tabular.cells import (
     folded,
     is_nothing,
     keyword,
+    nearest,
     quoted,
     tidy,
 )
 from overnight.models.tabular.clocks import DAY, HOUR, NOON, RANGE, clock, half
 from overnight.models.tabular.weekdays import WEEKDAYS, Language, english_weekday
-from overnight.models.timetable.formats.spreadsheet.resources.names import Names
+from overnight.models.timetable.formats.spreadsheet.names import Names
 from overnight.models.timetable.formats.spreadsheet.week.days import EVERY_DAY, week_key, weekdays
 from overnight.models.timetable.formats.spreadsheet.week.timeslots import TO_TEACH_IN, Period, Week
 from overnight.models.timetable.school.cycle import Cycle, Day
@@ -27,8 +31,26 @@ from overnight.models.timetable.words import listed
 Edge = Literal["start", "end"]
 EDGES: tuple[Edge, ...] = ("start", "end")
 
-_PERIODS = re.compile(r"(?:p|periods?)(\d{1,2})(?:-p?(\d{1,2}))?")
+NEVER = "never"
+
+_PERIODS = re.compile(r"p(\d{1,2})(?:-p?(\d{1,2}))?")
+# As in "periods 4, 5 and 7", "P4 to P6" or "4th-6th period".
+_WORD, _NUMBER, _ORDINAL = (
+    r"(?:p|periods?|lessons?)\.? ?",
+    r"\d\d?\b(?![:.]\d)",
+    r"\d\d?(?:st|nd|rd|th)",
+)
+_LINK = rf"(?:{RANGE.pattern}| ?[,&+/] ?|,? and )"
+_SOME_PERIODS = re.compile(
+    rf"\b{_WORD}{_NUMBER}(?:{_LINK}(?:{_WORD})?{_NUMBER})*"
+    rf"|\b{_ORDINAL}(?:{_LINK}{_ORDINAL})*(?: (?:period|lesson)s?)?\b",
+    re.IGNORECASE,
+)
+_AT_AN_END = re.compile(r"(first|last)([1-9])?(?:period|lesson)")
+_NUMBERED_NAME = re.compile(r"\D*(\d{1,2})\D*")
+_FILLER = re.compile(r"(?i)^(?:every|each|all|on|in the|the) (?=[a-z]{3})(?!day)| only$")
 _COMMA = re.compile(r",(?!\d\d\b(?![:.]))")
+_TIME_WORDS = ("morning", "after", "before", "from", "until", "period", "am", "pm", "first", "last")
 _WORDS_IN_A_DAY = 12
 
 
@@ -42,6 +64,10 @@ class Times:
         self.weeks = list(self._cycle.weeks) * (len(self._cycle.weeks) > 1)
         # What the times of an earlier bell schedule have become.
         self.moved: dict[tuple[Edge, int], set[int]] = {}
+        # Ranges of bare numbers, such as 3-5, by how they were taken.
+        self.as_periods: list[str] = []
+        self.as_hours: list[str] = []
+        self._by_number = _numbers(week)
 
     def days_in(self, weeks: list[str]) -> list[str]:
         return [day.name for day in self._cycle.days if day.week in weeks]
@@ -120,28 +146,42 @@ class Times:
 
     def read(self, cell: Cell, *, whole: bool) -> list[Period]:
         """Every timeslot in a list of days, times, or days with times."""
-        if is_nothing(cell):
+        if is_nothing(cell) or keyword(cell) == NEVER:
             return []
+        if type(cell) is dt.date:
+            advice = "the spreadsheet program may have changed it, so write periods as P4-6"
+            raise Unreadable(f"{quoted(cell)} is a date, and no time of the week: {advice}")
         if not isinstance(cell, str):
             return self.on(self.week.days, cell, whole=whole)
-        found: list[Period] = []
-        for part in re.split(r"[;\n]", cell):
-            days, whole_day = self.week.days, ""
-            pieces = [part] if self._by_name(tidy(part)) else _COMMA.split(part)
-            for piece in filter(None, map(tidy, pieces)):
-                words, rest = piece.split(" "), piece
-                for cut in range(min(len(words), _WORDS_IN_A_DAY), 0, -1):
-                    if named := self._find_days(" ".join(words[:cut])):
-                        days, rest = named, " ".join(words[cut:])
-                        break
-                else:
-                    self._refuse_unknown_day(words[0])
-                if whole_day and rest and rest != piece:
+        parts = filter(None, map(tidy, re.split(r"[;\n]", cell)))
+        return [slot for part in parts for slot in self._read_part(part, whole)]
+
+    def _read_part(self, text: str, whole: bool) -> list[Period]:
+        """Between commas, a time with no day of its own has the last day named."""
+        pieces = [text] if self._by_name(text) else _COMMA.split(self._plainly(text))
+        days, whole_days, found = self.week.days, list[str](), list[Period]()
+        for piece in filter(None, map(tidy, pieces)):
+            named, rest = self._days_and_time(piece, days_may_follow=len(pieces) == 1)
+            if rest and whole_days:
+                if named or len(whole_days) > 1:
                     advice = "put ';' between whole days, and '&' between days that share a time"
-                    raise Unreadable(f"is {quoted(rest)} for {whole_day} too? To say, {advice}")
-                whole_day = "" if rest else piece
-                found += self.on(days, rest, whole=whole)
+                    raise Unreadable(f"is {quoted(rest)} for {whole_days[0]} too? To say, {advice}")
+                # "Monday, periods 1-2" is not all of Monday.
+                del found[len(found) - len(self.on(days, "", whole=whole)) :]
+            days, whole_days = named or days, [] if rest else [*whole_days, piece]
+            found += self.on(days, rest, whole=whole)
         return found
+
+    def _days_and_time(self, text: str, *, days_may_follow: bool) -> tuple[list[str], str]:
+        words = text.split(" ")
+        for cut in range(min(len(words), _WORDS_IN_A_DAY), 0, -1):
+            if named := self._find_days(" ".join(words[:cut])):
+                return named, " ".join(words[cut:])
+        time, _, last = text.rpartition(" on " if " on " in text else " ")
+        if days_may_follow and len(last) > 2 and time and (named := self._find_days(last)):
+            return named, time
+        self._refuse_unknown_day(words[0])
+        return [], text
 
     def on(self, days: Iterable[str], cell: Cell, *, whole: bool) -> list[Period]:
         """The timeslots of some days at a time, in a span, or in a part of the day."""
@@ -155,6 +195,30 @@ class Times:
             raise errors[0] if errors else Unreadable(f"no period lies in {quoted(cell)}")
         return found
 
+    def _plainly(self, text: str) -> str:
+        """With numbered periods written as `P4-6, P8`, unless the words are a name."""
+
+        def periods(found: re.Match[str]) -> str:
+            spans = re.split(r"[,&+/]| and ", found[0], flags=re.IGNORECASE)
+            ends = filter(None, (re.findall(r"\d+", span) for span in spans))
+            return ", ".join("P" + "-".join(numbers) for numbers in ends)
+
+        if self._days.find(text):
+            return text
+        text = re.sub(r"(?i)\b(?:between (\S+) and|from (\S+) (?:to|until)) ", r"\1\2-", text)
+        return _SOME_PERIODS.sub(
+            lambda found: found[0] if self._is_in_a_name(found[0]) else periods(found),
+            _FILLER.sub("", text),
+        )
+
+    def _is_in_a_name(self, text: str) -> bool:
+        return any(folded(text) in name for name in self._all_names)
+
+    @cached_property
+    def _all_names(self) -> set[str]:
+        periods = (slot.name for today in self.week.slots.values() for slot in today)
+        return set(map(folded, (*self.week.days, *periods)))
+
     def _on(self, day: str, cell: Cell, whole: bool) -> list[Period]:
         today, text = self.week.slots[day], tidy(cell)
         word = keyword(text).removesuffix("s")
@@ -162,17 +226,50 @@ class Times:
             return today
         if word in ("morning", "am", "afternoon", "pm"):
             return [slot for slot in today if (slot.start < NOON) == (word in ("morning", "am"))]
-        if numbered := self._numbered(day, text):
-            return numbered
-        if open_ended := re.fullmatch(r"(?i)(after|from)(.+)|(?:before|until)(.+)", text):
-            return self.between(day, open_ended[2] or "", open_ended[3] or "", whole=whole)
+        if end := _AT_AN_END.fullmatch(word):
+            return today[: int(end[2] or 1)] if end[1] == "first" else today[-int(end[2] or 1) :]
+        if named := self._named(day, text):
+            return named
+        if re.match(r"P\d", text):
+            advice = "write each day before its periods, as in 'Mon P1-2; Tue P3'"
+            raise Unreadable(f"{day} has no period {quoted(text)}: {advice}")
+        if open_ended := re.fullmatch(r"(?i)(after(?!noon)|from|before|until)(.+)", text):
+            return self._open_ended(day, open_ended[1].lower(), tidy(open_ended[2]), whole)
         if len(ends := RANGE.split(text)) != 2:
             return [self.start(day, cell)]
-        if all(end.isdecimal() and len(end) < 3 for end in ends) and int(ends[0]) < 7:
-            raise Unreadable(
-                f"{quoted(text)} may be periods or hours: write P{text} or 13:00-15:00"
-            )
+        is_bare = all(end.isdecimal() and len(end) < 3 for end in ends)
+        if is_bare and self._are_periods(text, *map(int, ends)):
+            return self._numbered(day, f"p{text}")
         return self.between(day, ends[0], ends[1], whole=whole)
+
+    def _open_ended(self, day: str, word: str, text: str, whole: bool) -> list[Period]:
+        """As in `after 14:00`, `from P5` or `before lunch`."""
+        today = self.week.slots[day]
+        pauses = [p for p in self.week.breaks if p.day == day and folded(text) in folded(p.name)]
+        if folded(text) == "lunch" and not pauses:
+            gaps = (Period(day, a.end, b.start) for a, b in pairwise(today))
+            pauses = [p for p in gaps if p.end - p.start >= HOUR / 2 and p.end > 11.5 * HOUR]
+        if found := self._named(day, text) or (pauses if len(pauses) == 1 else []):
+            edge = found[0].start if word in ("from", "before") else found[-1].end
+            return [slot for slot in today if (slot.start >= edge) == (word in ("after", "from"))]
+        first, last = (text, "") if word in ("after", "from") else ("", text)
+        return self.between(day, first, last, whole=whole)
+
+    def _are_periods(self, text: str, first: int, last: int) -> bool:
+        """A range of bare numbers is periods if, as hours, it would lie outside the school day."""
+        slots = [slot for today in self.week.slots.values() for slot in today]
+        opens, closes = min(s.start for s in slots) // HOUR, -(-max(s.end for s in slots) // HOUR)
+        start, end = (n + 12 * (n < min(opens, 7)) for n in (first, last))
+        numbers = set[int]().union(*self._by_number.values())
+        may_be_periods = first <= last and {first, last} <= numbers
+        if may_be_periods and not opens <= start < end <= closes:
+            self.as_periods.append(quoted(text))
+            return True
+        if first < 7:
+            advice = f"write P{text} or {first + 12}:00-{last % 12 + 12}:00"
+            raise Unreadable(f"{quoted(text)} may be periods or hours: {advice}")
+        self.as_hours += [quoted(text)] * may_be_periods
+        return False
 
     def _named(self, day: str, text: str) -> list[Period]:
         """By a name on the Timeslots sheet, or else as `P3` or `P1-4`."""
@@ -180,9 +277,11 @@ class Times:
         return named or self._numbered(day, text)
 
     def _numbered(self, day: str, text: str) -> list[Period]:
-        if not (match := _PERIODS.fullmatch(RANGE.sub("-", text).lower().replace(" ", ""))):
+        text = re.sub("periods?", "p", RANGE.sub("-", text).lower().replace(" ", ""))
+        if not (match := _PERIODS.fullmatch(text)):
             return []
-        return self.week.slots[day][max(0, int(match[1]) - 1) : int(match[2] or match[1])]
+        first, last = int(match[1]), int(match[2] or match[1])
+        return [slot for n, slot in self._by_number[day].items() if first <= n <= last]
 
     def _find_days(self, text: str) -> list[str] | None:
         if day := self._days.find(text):
@@ -217,12 +316,27 @@ class Times:
         return found
 
     def _refuse_unknown_day(self, word: str) -> None:
-        times = ("morning", "afternoon", "after", "before", "from", "until", "period", "am", "pm")
         rows = (*self.week.slots.values(), self.week.breaks)
         names = (folded(slot.name) for today in rows for slot in today)
-        known = word.lower().startswith(times) or any(n.startswith(folded(word)) for n in names)
+        known = word.lower().startswith(_TIME_WORDS) or any(
+            n.startswith(folded(word)) for n in names
+        )
         if word.isalpha() and len(word) > 1 and not known:
-            self._days.one(word)
+            advice = f"{nearest(word, self.week.days)}. Times are as in P4-6, 8:30-10:05 or morning"
+            raise Unreadable(f"there is no day {quoted(word)}: {advice.replace('?.', '?')}")
+
+
+def _numbers(week: Week) -> dict[str, dict[int, Period]]:
+    """Each day's periods by the numbers in their names, which may begin at 0. Or else from 1."""
+    named = {
+        day: [(int(found[1]), s) for s in today if (found := _NUMBERED_NAME.fullmatch(s.name))]
+        for day, today in week.slots.items()
+    }
+    is_a_series = min((n for its in named.values() for n, _ in its), default=2) < 2 and all(
+        2 * len(its) >= len(week.slots[day]) and all(a[0] < b[0] for a, b in pairwise(its))
+        for day, its in named.items()
+    )
+    return {d: dict(named[d] if is_a_series else enumerate(s, 1)) for d, s in week.slots.items()}
 
 
 def _refuse_period_number(text: str) -> None:

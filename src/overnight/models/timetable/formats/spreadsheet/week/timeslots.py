@@ -19,6 +19,7 @@ from overnight.models.tabular.cells import (
     yes,
 )
 from overnight.models.tabular.clocks import DAY, HOUR, NOON, RANGE, clock, half
+from overnight.models.tabular.numbers import whole
 from overnight.models.tabular.sheets import Sheet
 from overnight.models.tabular.table import Notes, Row, Table, grouped
 from overnight.models.tabular.weekdays import WEEKDAYS, english_weekday
@@ -82,10 +83,15 @@ class Week:
                 "endTime": clock_text(slot.end % DAY),
                 "name": slot.name or None,
                 "breakAfter": slot.break_after,
+                "periodNumber": slot.row and slot.row.read("Number in day", period_number, None),
                 "origin": slot.row and origin_of(slot.row),
             }
             entries.add(slot.row, value)
         return entries
+
+
+def period_number(cell: Cell) -> int:
+    return whole(cell, 1, limits.PERIODS_PER_DAY)
 
 
 def default_week() -> Week:

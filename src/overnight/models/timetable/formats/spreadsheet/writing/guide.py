@@ -5,7 +5,9 @@ from __future__ import annotations
 from functools import cache
 from typing import Literal
 
+from overnight.models.timetable.formats.json.rules import KEYS
 from overnight.models.timetable.formats.spreadsheet import schema
+from overnight.models.timetable.formats.spreadsheet.rule_columns import headings_of
 from overnight.models.timetable.formats.spreadsheet.week.timeslots import DEFAULT_WEEK
 from overnight.models.timetable.formats.spreadsheet.writing.xlsx import ACCENT, MUTED, XlsxFile
 from overnight.models.timetable.rules import NAMEABLE
@@ -17,15 +19,6 @@ _LOOKS: dict[Style, dict[str, object]] = {
     "step": {},
     "section": {"bold": True, "font_color": ACCENT, "bottom": 2, "bottom_color": ACCENT},
     "entry": {"text_wrap": True, "valign": "top"},
-}
-_TAKES = {
-    "school": "",
-    "people": "Teachers or Groups",
-    "sets": "Subjects, Courses or Lessons",
-    "times": "Times, and whom it is for",
-    "rooms": "Rooms; Subjects, Courses or Lessons",
-    "homes": "Rooms; Teachers or Groups",
-    "anything": "Whom it is for",
 }
 _STEPS = (
     "Fill in the Lessons sheet. Every other sheet may be emptied or deleted.",
@@ -40,7 +33,7 @@ _STEPS = (
 def write_guide(book: XlsxFile) -> None:
     sheet = book.sheet(schema.GUIDE, MUTED)
     sheet.hide_gridlines(2)
-    for column, width in enumerate((29, 96, 42)):
+    for column, width in enumerate((32, 96, 62)):
         sheet.set_column(column, column, width)
     for row, (style, texts) in enumerate(_lines()):
         for column, text in enumerate(texts):
@@ -67,13 +60,6 @@ def _lines() -> list[tuple[Style, list[str]]]:
     meaning = "What each one counts. A wish costs its weight each time."
     lines += [blank, ("section", ["The rules", meaning, "Its columns"])]
     for kind in NAMEABLE.values():
-        takes = filter(
-            None,
-            (
-                _TAKES[kind.about],
-                "Times" * ("timeslots" in kind.optional),
-                "Limit" * kind.takes("limit"),
-            ),
-        )
-        lines.append(("entry", [kind.name, kind.meaning.replace("`", "'"), "; ".join(takes)]))
+        columns = headings_of(key for key in KEYS[kind.name] if key not in ("weight", "note"))
+        lines.append(("entry", [kind.name, kind.meaning.replace("`", "'"), ", ".join(columns)]))
     return lines

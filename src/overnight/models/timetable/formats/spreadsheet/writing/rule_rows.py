@@ -6,40 +6,45 @@ import datetime as dt
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
-from typing import Any
 
 from overnight.models.faults import Faults
-from overnight.models.tabular.cells import Cell, keyword
+from overnight.models.tabular.cells import NOTHING, Cell
 from overnight.models.tabular.sheets import FORMATS
 from overnight.models.timetable.formats.json.fields import Fields
-from overnight.models.timetable.formats.json.rules import RuleReader
-from overnight.models.timetable.formats.spreadsheet import defaults, schema
-from overnight.models.timetable.formats.spreadsheet.resources.names import ALL, ALL_EXCEPT, joined
-from overnight.models.timetable.formats.spreadsheet.rules import (
-    BY_KEYWORD,
+from overnight.models.timetable.formats.json.rules import SELECTORS, RuleReader, kind_named
+from overnight.models.timetable.formats.spreadsheet import defaults
+from overnight.models.timetable.formats.spreadsheet import rule_columns as columns
+from overnight.models.timetable.formats.spreadsheet.names import ALL, ALL_EXCEPT, joined
+from overnight.models.timetable.formats.spreadsheet.rule_columns import (
     LISTS,
     NARROWING,
     OF_LESSONS,
+    VALUES,
+    Entry,
     reads_as_between,
 )
 from overnight.models.timetable.formats.spreadsheet.spelling import Spelling
-from overnight.models.timetable.rules import NAMEABLE, THE_SIX
-from overnight.models.timetable.rules.rule import Rule
+from overnight.models.timetable.formats.spreadsheet.week.times import NEVER
+from overnight.models.timetable.rules import THE_SIX, Rule
 from overnight.models.timetable.rules.selection import ForLessons
 from overnight.models.timetable.rules.times import TimesRule
 
 # One row's cells, by heading.
 Record = dict[str, Cell]
 
-_LIMITS = {column.heading for column in schema.LIMITS}
-_CHOOSING = (*OF_LESSONS, "between", "block")
-_ROOM_COLUMNS = {"hard": "Allowed rooms", schema.PREFERRED_ROOM_WEIGHT: "Preferred rooms"}
+# By the key that names their rows.
+_SHORTHANDS = {
+    "lessons": (columns.ALLOWED_ROOMS, columns.PREFERRED_ROOMS, columns.ALLOWED_STARTS),
+    **dict.fromkeys(NARROWING, (columns.HOME_ROOM, *columns.LIMITS)),
+}
+_OWNERS = {"Teacher": "teachers", "Group": "groups", "Room": "rooms"}
+_CHOOSING = {*OF_LESSONS, *NARROWING.values(), "between", "block"}
 
 
 class RuleRows:
     """A rule goes where a person would look for it, and to the Rules sheet if nowhere else."""
 
-    def __init__(self, spelling: Spelling, rules: Sequence[dict[str, Any]]) -> None:
+    def __init__(self, spelling: Spelling, rules: Sequence[Entry]) -> None:
         self._spelling = spelling
         self.rules: list[Record] = []
         self.unavailable: list[Record] = []
@@ -51,51 +56,62 @@ class RuleRows:
         self.beyond_lessons: list[str] = []
         # For each cell 'Room type', the rooms that it stands for.
         self.typed_rooms: dict[str, str] = {}
-        given = [{k: v for k, v in rule.items() if v is not None} for rule in rules]
-        given = [rule | {"rule": BY_KEYWORD[keyword(rule["rule"])].name} for rule in given]
-        for rule in (row for whole in given for row in self._unmistakable(whole)):
-            kind = NAMEABLE[rule["rule"]]
-            keys = {key for key in (*LISTS.values(), *NARROWING.values()) if key in rule}
-            in_columns = self._to_columns(kind, rule, keys)
-            if not (in_columns and "lessons" in keys) and not _goes_without_saying(kind, rule):
+        given = [self._plain(entry) for entry in rules]
+        for entry in (row for whole in given for row in self._split(whole)):
+            kind = kind_named(entry["rule"])
+            keys = entry.keys() - {"rule", "weight", "note"}
+            in_columns = self._to_columns(kind, entry, keys)
+            if not (in_columns and "lessons" in keys) and not _goes_without_saying(kind, entry):
                 self.beyond_lessons.append(kind.name)
-            if not (in_columns or self._to_unavailable(kind, rule, keys)):
-                self.rules.append(self._record(kind, rule))
-                self.named.update(spelling.names(rule, "lessons"))
-        self.rules += [self._record(NAMEABLE[r["rule"]], r) for r in self._implied(given)]
+            if not (in_columns or self._to_unavailable(kind, entry, keys)):
+                self.rules.append(self._record(entry))
+                self.named.update(spelling.names(entry, "lessons"))
+        self.rules += map(self._record, self._implied(given))
 
-    def _unmistakable(self, rule: dict[str, Any]) -> list[dict[str, Any]]:
-        """A row means less than an entry in JSON with the same lists, so that may take several."""
-        school, kind = self._spelling.school, NAMEABLE[rule["rule"]]
+    def _plain(self, entry: Entry) -> Entry:
+        """Without its empty lists, which a row cannot tell from empty cells."""
+        kind = kind_named(entry["rule"])
+        entry = {k: v for k, v in entry.items() if v is not None} | {"rule": kind.name}
+        rest = {k: v for k, v in entry.items() if v != [] or k in (*kind.required, "timeslots")}
+        if rest == entry:
+            return entry
+        is_same = rest.keys() & SELECTORS[kind.name] and self._read(rest) == self._read(entry)
+        # Otherwise an empty list has left it no lessons to be about.
+        off = {"weight": "off", **({"between": False} if kind.between else {})}
+        return rest if is_same else entry | off
+
+    def _split(self, entry: Entry) -> list[Entry]:
+        """What one row cannot say is said in several, which name the lessons themselves."""
+        school = self._spelling.school
         is_typed = school.origin.get("format") in FORMATS
-        if "roomType" in rule and not is_typed:
-            rule = {key: value for key, value in rule.items() if key != "roomType"}
-        if rule.get("roomType") == "":
+        if not is_typed:
+            entry = {key: value for key, value in entry.items() if key != "roomType"}
+        if entry.get("roomType") == "":
             return []  # The reader adds it again.
-        has_lessons = any(key in rule for key in OF_LESSONS)
-        is_union = kind.about == "times" and has_lessons and rule.keys() & {"rooms", *NARROWING}
-        if "block" in rule:
-            is_plain = is_typed
-        else:
-            is_plain = not is_union and reads_as_between(rule) == bool(rule.get("between"))
-        if is_plain:
-            return [rule]
-        rest = {k: v for k, v in rule.items() if k not in (*_CHOOSING, *NARROWING.values())}
-        found = self._reader.read(Fields(rule | {"weight": 1}, "", Faults()))
+        # In JSON these add to the lessons, where in a row they would choose among them.
+        others = entry.keys() & _OWNERS.values() if entry.keys() & set(OF_LESSONS) else set()
+        is_union = others and issubclass(kind_named(entry["rule"]), TimesRule)
+        if not is_union and (is_typed or "block" not in entry):
+            return [entry]
+        rest = {key: value for key, value in entry.items() if key not in _CHOOSING}
+        found = self._read(entry)
         assert isinstance(found, ForLessons)
         sets: Sequence[Sequence[int]] = found.lesson_sets
         rows = []
-        if is_union and isinstance(found, TimesRule):
+        if isinstance(found, TimesRule):
             theirs = set(replace(found, lesson_sets=()).all_lessons(school))
             rows, sets = [rest], [sorted(set(found.lessons) - theirs)]
-            rest = {k: v for k, v in rest.items() if k not in ("rooms", *NARROWING)}
+            rest = {key: value for key, value in rest.items() if key not in others}
         return rows + [rest | {"lessons": [school.lessons[x].id for x in s]} for s in sets if s]
+
+    def _read(self, entry: Entry) -> Rule | None:
+        return self._reader.read(Fields(entry | {"weight": 1}, "", Faults()))
 
     @cached_property
     def _reader(self) -> RuleReader:
         return RuleReader(self._spelling.school)
 
-    def _implied(self, rules: Sequence[dict[str, Any]]) -> list[dict[str, Any]]:
+    def _implied(self, rules: Sequence[Entry]) -> list[Entry]:
         """What holds without being named, and the reader's defaults that do not hold."""
         named = {rule["rule"] for rule in rules}
         general = {
@@ -103,72 +119,81 @@ class RuleRows:
             for record in self.rules
             for cell in (record["Subjects"], record["Courses"])
             if cell == ALL or str(cell).startswith(ALL_EXCEPT)
-            if not (record["Teachers"] or record["Groups"])
+            if not (record["Teachers"] or record["Groups"] or record["Tags"])
         }
         unwanted = defaults.wishes(rules, general, rooms=bool(self._spelling.rooms))
         return [{"rule": kind.name} for kind in THE_SIX if kind.name not in named] + [
             rule | {"weight": "off"} for rule in unwanted
         ]
 
-    def _record(self, kind: type[Rule], rule: dict[str, Any]) -> Record:
-        lists = rule | {key: rule[of] for key, of in NARROWING.items() if of in rule}
-        limit = kind.optional.get("limit") if rule.get("limit") is None else rule["limit"]
-        return {
+    def _record(self, entry: Entry) -> Record:
+        kind, spelling = kind_named(entry["rule"]), self._spelling
+        values = {"limit": kind.optional.get("limit")} | entry
+        values |= {key: entry[of] for key, of in NARROWING.items() if of in entry}
+        if not kind.orders:  # Those hold between courses in JSON too.
+            between = entry.get("between", False)
+            values["between"] = None if between == reads_as_between(kind, entry) else between
+        elif entry.get("between") and reads_as_between(kind, entry):
+            del values["between"]
+        record: Record = {
             "Rule": kind.name,
-            "Weight": _weight(kind, rule),
-            "Limit": "" if limit is None else limit,
-            "Times": self._spelling.times(rule) if rule.get("timeslots") is not None else "",
-            "Note": str(rule.get("note") or ""),
-        } | {heading: self._spelling.cell(lists, key) for heading, key in LISTS.items()}
+            "Weight": _weight(kind, entry),
+            "Times": spelling.times(entry) if "timeslots" in entry else "",
+            "Note": str(entry.get("note") or ""),
+        }
+        for heading, key in LISTS.items():
+            in_order = key in ("lessons", "tags") or (key in OF_LESSONS and bool(kind.between))
+            record[heading] = spelling.cell(values, key, in_full=in_order)
+        return record | {heading: _cell(values.get(key)) for heading, (key, _) in VALUES.items()}
 
-    def _to_unavailable(self, kind: type[Rule], rule: dict[str, Any], keys: set[str]) -> bool:
-        columns = {"Teacher": "teachers", "Group": "groups", "Room": "rooms"}
-        if kind.name != "Unavailable times" or not keys <= set(columns.values()):
+    def _to_unavailable(self, kind: type[Rule], entry: Entry, keys: set[str]) -> bool:
+        if kind is not columns.UNAVAILABLE.kind or keys - {"timeslots", *_OWNERS.values()}:
             return False
-        shared: Record = {h: self._spelling.cell(rule, key) for h, key in columns.items()}
-        shared |= {"Weight": _weight(kind, rule), "Note": str(rule.get("note") or "")}
-        for days, span in self._spelling.spans(rule):
+        shared: Record = {h: self._spelling.cell(entry, key) for h, key in _OWNERS.items()}
+        shared |= {"Weight": _weight(kind, entry), "Note": str(entry.get("note") or "")}
+        for days, span in self._spelling.spans(entry):
             first, last = (dt.timedelta(seconds=moment) for moment in span or (0, 0))
             hours: Record = {"From": first, "To": last} if span else {}
             self.unavailable.append(shared | {"Day": days} | hours)
         return True
 
-    def _to_columns(self, kind: type[Rule], rule: dict[str, Any], keys: set[str]) -> bool:
-        weight, owners = _weight(kind, rule), keys - {"rooms"}
-        if len(owners) != 1 or rule.get("note") or rule[key := min(owners)] == ALL:
+    def _to_columns(self, kind: type[Rule], entry: Entry, keys: set[str]) -> bool:
+        owner = next((key for key in _SHORTHANDS if key in keys), None)
+        if not owner or entry.get("note") or entry[owner] == ALL:
             return False
-        names, rooms = self._spelling.names(rule, key), self._spelling.names(rule, "rooms")
-        cell: Cell = joined(rooms)
-        if "block" in rule:
-            heading, cell = "Block", rule["block"]
-        elif "roomType" in rule:
-            self.typed_rooms[rule["roomType"]] = joined(rooms)
-            heading, cell = "Room type", rule["roomType"]
-        elif (
-            kind.name == "Allowed rooms" and key == "lessons" and rooms and weight in _ROOM_COLUMNS
-        ):
-            heading = _ROOM_COLUMNS[weight]
-        elif kind.name == "Allowed starts" and key == "lessons" and weight == "hard":
-            if not rule["timeslots"]:
-                return False
-            heading, cell = kind.name, self._spelling.times(rule)
-        elif len(names) != 1:
+        names = self._spelling.names(entry, owner)
+        cells = self._shorthand(kind, entry, owner, keys - {owner})
+        if not cells or (owner != "lessons" and len(names) != 1):
             return False
-        elif kind.name == "Home rooms" and rooms and weight == schema.HOME_ROOM_WEIGHT:
-            heading = "Home room"
-        elif kind.name in _LIMITS and weight == "hard" and not rule.get("timeslots"):
-            heading, cell = kind.name, self._record(kind, rule)["Limit"]
-        else:
-            return False
-        records = [self.beside.setdefault((key, name), {}) for name in names]
-        if any(heading in record for record in records):
+        records = [self.beside.setdefault((owner, name), {}) for name in names]
+        if any(record.keys() & cells for record in records):
             return False
         for record in records:
-            record[heading] = cell
+            record |= cells
         return True
 
+    def _shorthand(self, kind: type[Rule], entry: Entry, owner: str, keys: set[str]) -> Record:
+        """The one cell that says all of a rule, beside its teacher, group or lessons."""
+        rooms = joined(self._spelling.names(entry, "rooms"))
+        if "block" in keys:
+            return {"Block": entry["block"]}
+        if "roomType" in keys:
+            self.typed_rooms[entry["roomType"]] = rooms
+            return {"Room type": entry["roomType"]}
+        for heading, its_kind, weight, key in _SHORTHANDS[owner]:
+            if (its_kind, weight) == (kind, _weight(kind, entry)) and keys <= {key}:
+                cell = rooms if key == "rooms" else self._record(entry)[columns.HEADINGS[key]]
+                return {} if cell in (NOTHING, NEVER) else {heading: cell}
+        return {}
 
-def _goes_without_saying(kind: type[Rule], rule: dict[str, Any]) -> bool:
+
+def _cell(value: str | int | None) -> Cell:
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    return "" if value is None else value
+
+
+def _goes_without_saying(kind: type[Rule], rule: Entry) -> bool:
     """Whether a rule is only one of the defaults, of a spreadsheet or of JSON."""
     weight = _weight(kind, rule)
     if kind.about == "school":
@@ -176,7 +201,7 @@ def _goes_without_saying(kind: type[Rule], rule: dict[str, Any]) -> bool:
     return weight == "off" or any(rule == default.rule for default in defaults.DEFAULTS)
 
 
-def _weight(kind: type[Rule], rule: dict[str, Any]) -> str | int:
+def _weight(kind: type[Rule], rule: Entry) -> str | int:
     weight = kind.weight if rule.get("weight") is None else rule["weight"]
     if weight is None:
         return "hard"

@@ -15,8 +15,8 @@ from overnight.models.timetable.formats.html.grids import natural_order
 from overnight.models.timetable.formats.json import dialect_of, unwrap
 from overnight.models.timetable.formats.json.fields import id_of
 from overnight.models.timetable.formats.spreadsheet import schema
+from overnight.models.timetable.formats.spreadsheet.names import SEPARATOR, joined
 from overnight.models.timetable.formats.spreadsheet.origin import Origin, from_json
-from overnight.models.timetable.formats.spreadsheet.resources.names import joined
 from overnight.models.timetable.formats.spreadsheet.spelling import Spelling, write_bell_times
 from overnight.models.timetable.formats.spreadsheet.week.calendar import calendar_rows
 from overnight.models.timetable.formats.spreadsheet.week.days import ANY_WEEKDAY
@@ -30,6 +30,8 @@ Line = tuple[Record, Sequence[object]]
 
 _TIMETABLE = ("Subject", "Teacher", "Group", "Day", "Start", "End", "Room", "Length", "Pinned")
 _DEMAND = ("Subject", "Teacher", "Group", "Per week", "Room")
+# These columns are written only where they are filled.
+_SELDOM = ("Label", "Unless empty", "Exceptions", "Days as one", "Between", "Periods in a day")
 
 
 @dataclass(frozen=True)
@@ -98,7 +100,11 @@ class Rows:
         school, spelling = self._school, self.spelling
         yield self._fill(schema.TIMESLOTS, self._timeslots(), ("Day", "Start", "End", "Name"))
         rooms: list[Record] = [
-            {"Room": name, "Capacity": "" if room.capacity is None else room.capacity}
+            {
+                "Room": name,
+                "Capacity": "" if room.capacity is None else room.capacity,
+                "Building": spelling.buildings.get(room.building, ""),
+            }
             for name, room in zip(spelling.rooms, school.rooms, strict=True)
         ]
         if self._rules.typed_rooms:
@@ -117,6 +123,7 @@ class Rows:
             (schema.HOLIDAYS, holidays),
         ):
             headings = [column.heading for column in form.columns if column.meaning]
+            headings = [heading for heading in headings if heading not in _SELDOM]
             yield self._fill(form, [(record, ()) for record in records], headings)
 
     def _lessons(self) -> list[Line]:
@@ -131,6 +138,7 @@ class Rows:
             "Group": joined(spelling.groups[group] for group in lesson.groups),
             "Room": "" if room is None else spelling.rooms[room],
             "Length": lesson.periods,
+            "Tags": SEPARATOR.join(spelling.tags[tag] for tag in lesson.tags),
             "Pinned": "yes" if lesson.pinned else "",
         }
         if start is not None:
@@ -159,6 +167,7 @@ class Rows:
                 record = _hours(slot.start, slot.end)
                 record["Name"] = given[slot.id].get("name") or ""
                 record["Break after"] = "yes" if slot.break_after else "no"
+                record["Number in day"] = slot.number if slot.number != slot.period + 1 else ""
                 lines.append((record, _own_cells(given[slot.id])))
             if spelling.english and days and days[-1][1] == lines:
                 days[-1][0].append(day)
@@ -190,7 +199,10 @@ class Rows:
         heading = form.columns[0].heading
         own = self.origin.columns.get(form.title, {})
         lines: list[Line] = []
-        for record in sorted(records, key=lambda record: natural_order(str(record[heading]))):
+        # The order of rooms settles which of two lessons at once comes first, in counting changes.
+        if form is not schema.ROOMS:
+            records.sort(key=lambda record: natural_order(str(record[heading])))
+        for record in records:
             name = str(record[heading])
             beside = self._rules.beside.get((form.title.lower(), name), {})
             lines.append((record | beside, own.get(name, ())))

@@ -13,8 +13,9 @@ from overnight.models.timetable.formats.html.findings import Findings
 from overnight.models.timetable.formats.html.grids import BY, Layout
 from overnight.models.timetable.formats.json import read_school, unwrap
 from overnight.models.timetable.formats.spreadsheet import defaults, schema
+from overnight.models.timetable.formats.spreadsheet.names import distinct
 from overnight.models.timetable.formats.spreadsheet.origin import fingerprint, from_json
-from overnight.models.timetable.formats.spreadsheet.resources.names import distinct
+from overnight.models.timetable.formats.spreadsheet.rule_columns import COUNTS, PERS
 from overnight.models.timetable.formats.spreadsheet.writing import guide, reports
 from overnight.models.timetable.formats.spreadsheet.writing.tables import FilledTable, Rows
 from overnight.models.timetable.formats.spreadsheet.writing.xlsx import ACCENT, XlsxFile
@@ -24,7 +25,13 @@ from overnight.models.timetable.scoring import score
 # Formatted as text, so that a spreadsheet leaves 07, 7-1 and 2+1+1 as they are typed.
 _TEXT_COLUMNS = {"Subject", "Teacher", "Group", "Room", "Subgroups", "Lesson ID", "Times"}
 _TEXT_COLUMNS |= {"Teachers", "Groups", "Rooms", "Lessons", "Home room", "Allowed rooms"}
-_TEXT_COLUMNS |= {"Allowed starts"}
+_TEXT_COLUMNS |= {"Allowed starts", "Tags", "Building"}
+_MENUS = {
+    **dict.fromkeys(("Pinned", "Break after"), ("yes", "no")),
+    "Weight": ("hard", "off", "1", "5", "20"),
+    "Count": COUNTS,
+    "Per": PERS,
+}
 _SPARE_ROWS = 500
 
 
@@ -134,9 +141,7 @@ def _write_table(book: XlsxFile, table: FilledTable) -> None:
 def _choices(table: FilledTable, heading: str) -> list[str] | str:
     if table.form is schema.RULES and heading == "Rule":
         return guide.rule_names()
-    if heading in ("Pinned", "Break after"):
-        return ["yes", "no"]
-    return ["hard", "off", "1", "5", "20"] if heading == "Weight" else []
+    return list(_MENUS.get(heading, ()))
 
 
 def _write_own_sheets(book: XlsxFile, sheets: dict[str, list[list[Any]]]) -> None:

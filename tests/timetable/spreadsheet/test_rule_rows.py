@@ -1,0 +1,151 @@
+"""Tags, buildings, times and the rules that use them, as a timetabler types them."""
+
+import pytest
+
+from overnight.models.timetable.formats.spreadsheet.writing import writer
+from overnight.models.timetable.school import Placement
+from tests.support.spreadsheets import cells, costs, faults_in, rules_of, school_from, xlsx
+
+LESSONS = """Subject|Teacher|Group|Per week|Tags|Lesson ID
+Maths|Ada|7A|2|Hard
+Physics|Bo|7A|1|hard, lab
+Theory|Cy|7A|2||T
+Practical|Cy|7A|2|LAB|P
+Art|Di|7A|1|hrad|A"""
+ROOMS = "Room|Building\n1|Main\n2|main \nLab|Annex\nGym|"
+# Monday is Maths, Maths, Physics (in the annex) and Practical; Tuesday has the rest.
+WEEK = [Placement(at, 2 * (at == 2)) for at in (0, 1, 2, 8, 9, 3, 10, 12)]
+
+
+def book(rule, sheets=None, **row):
+    rules = [["Rule", *row], [rule, *row.values()]]
+    return xlsx(Lessons=LESSONS, Rooms=ROOMS, Rules=rules, **sheets or {})
+
+
+def periods(times, sheets=None):
+    """Such as "Mo1 Mo2", by their places in the day."""
+    school = school_from(book("Min free periods", sheets, Teachers="all", Times=times))
+    slots = [school.timeslots[s] for s in sorted(rules_of(school, "Min free periods")[0].timeslots)]
+    return " ".join(f"{school.days[slot.day][:2]}{slot.period + 1}" for slot in slots)
+
+
+def daily(numbers):
+    return " ".join(day + n for day in ("Mo", "Tu", "We", "Th", "Fr") for n in numbers)
+
+
+@pytest.mark.parametrize(
+    ("times", "meant"),
+    [
+        *[(t, daily("456")) for t in ("periods 4 to 6", "p4 - p6", "4-6", "4th-6th period")],
+        *[(t, daily("5678")) for t in ("afternoons", "every afternoon", "after lunch")],
+        ("between 11:00 and 13:30", daily("45")),
+        ("from 11:00 to 13:30", daily("45")),
+        ("P1 & P8", daily("18")),
+        ("last period", daily("8")),
+        ("Mon 3-5", "Mo3 Mo4 Mo5"),
+        ("Mon 8-10", "Mo1 Mo2"),
+        ("Mon periods 4, 5 and 7", "Mo4 Mo5 Mo7"),
+        ("Monday, periods 1-2", "Mo1 Mo2"),
+        ("Mon P1, Tue, 8:30", "Mo1 Tu1"),
+        ("periods 1-2 on Monday", "Mo1 Mo2"),
+        ("Fri last 2 periods; Tue after P7", "Tu8 Fr7 Fr8"),
+    ],
+)
+def test_times(times, meant):
+    assert periods(times) == meant
+
+
+def test_periods_go_by_the_numbers_in_their_names():
+    slots = "Day|Start|End|Name\n" + "\n".join(f"Mon|{8 + n}:00|{8 + n}:50|P{n}" for n in range(6))
+    assert periods("P0; periods 3 to 4", {"Timeslots": slots}) == "Mo1 Mo4 Mo5"
+
+
+@pytest.mark.parametrize(
+    ("rule", "row", "cost"),
+    [
+        ("max periods in a row", {"Limit": 2, "Tags": "HARD"}, -1),
+        ("Max periods in a row", {"Limit": 1, "Groups": "7a", "Subjects": "maths"}, -1),
+        ("Max periods in a row", {"Limit": 1, "Teachers": "all", "Subjects": "-"}, -3),
+        ("Min free periods", {"Groups": "all", "Times": "periods 2 to 4"}, -1),
+        ("Max days per week", {"Limit": 1, "Teachers": "Cy", "Times": "mornings"}, -1),
+        ("Min gap between buildings", {"Groups": "all"}, -2),
+        ("Max building changes per day", {"Limit": 1}, -1),
+        ("Before", {"Subjects": "theory, practical"}, -1),
+        ("Before", {"Subjects": "Practical; Theory"}, -1),
+        ("Before", {"Lessons": "T; P"}, -1),
+        ("Before", {"Lessons": "A; T"}, -2),
+        ("Min gap between lessons", {"Lessons": "T; P", "Limit": 2}, -2),
+        ("Ends the day", {"Subjects": "Physics"}, -1),
+        ("Allowed rooms", {"Tags": "lab", "Buildings": "annex"}, -2),
+        ("Allowed rooms", {"Tags": "lab", "Rooms": "all except Main"}, -2),
+        ("Custom limit", {"Groups": "all", "Count": "Subject", "Per": "a day", "Limit": 2}, -2),
+        ("Custom limit", {"Teachers": "Di", "Count": "days", "Per": "weekly", "Least": 3}, -2),
+    ],
+)
+def test_a_row_costs_what_it_says(rule, row, cost):
+    found = costs(school_from(book(rule, **row)), WEEK)
+    assert {name.lower(): its for name, its in found.items()}[rule.lower()].startswith(
+        f"{cost}hard"
+    )
+
+
+@pytest.mark.parametrize(
+    ("rule", "row", "cause"),
+    [
+        ("Max periods in a row", {"Limit": 2, "Tags": "hardd"}, "C2: there is no tag 'hardd': did"),
+        ("Max periods in a row", {"Limit": 2, "Teachers": "Di", "Tags": "hard"}, "binds nothing"),
+        (
+            "Max periods per day",
+            {"Limit": 2, "Per": "week"},
+            "C2: 'Max periods per day' has no use",
+        ),
+        (
+            "Allowed rooms",
+            {"Tags": "lab", "Rooms": "Anex"},
+            "building 'Anex': did you mean 'Annex'",
+        ),
+        ("Before", {"Subjects": "Theory"}, "nothing to come second"),
+        ("Before", {"Subjects": "Theory; Art"}, "do not pair off"),
+        ("Min gap after", {"Teachers": "all"}, "needs two subjects or two tags"),
+        ("Custom limit", {"Limit": 2, "Per": "day"}, "'Count' is empty"),
+        (
+            "Custom limit",
+            {"Limit": 2, "Per": "month", "Count": "days"},
+            "C2: 'month' is not one of",
+        ),
+        ("Floating lunch", {}, "'Read me'"),
+        ("Min free periods", {"Times": "Mon 1-3"}, "write P1-3 or 13:00-15:00"),
+        ("Min free periods", {"Times": "P9"}, "has no period 'P9'"),
+        ("Min free periods", {"Times": "Mon, Tue, P1"}, "is 'P1' for Mon too?"),
+        ("Min free periods", {"Times": "P1, P2 on Monday"}, "write each day before its periods"),
+    ],
+)
+def test_a_row_that_cannot_be_meant(rule, row, cause):
+    (fault,) = faults_in(book(rule, **row))
+    assert cause in fault
+
+
+def test_what_was_assumed_or_may_be_misspelt_is_said():
+    school = school_from(book("Max gaps per day", Tags="hard", Times="Mon 3-5"))
+    said = " ".join(school.reader_remarks)
+    for words in (
+        "taken to be for all groups",
+        "Taken as periods: '3-5'",
+        "No rule names these tags: 'lab' (row 3) and 'hrad' (row 6)",
+        "The buildings are Main (2 rooms) and Annex (1 room)",
+        "never a change of building: Gym",
+        "no gaps for pupils",
+    ):
+        assert words in said
+    school = school_from(book("Max days between", Limit=1, Subjects="Theory; Practical"))
+    assert "holds within each course" in " ".join(school.reader_remarks)
+
+
+def test_the_rows_come_back_as_they_were_typed():
+    row = {"Groups": "all", "Tags": "Hard", "Count": "periods", "Per": "day", "Label": "Hard days"}
+    school = school_from(book("Custom limit", Limit=2, **row))
+    sheets = cells(writer.workbook(school, WEEK))
+    assert dict(zip(*sheets["Rules"][:2], strict=True)).items() >= row.items()
+    assert [line[2] for line in sheets["Rooms"]] == ["Building", "Main", "Main", "Annex", ""]
+    assert "Hard; lab" in sheets["Lessons"][3]
+    assert ["Hard days", "hard", 1] in [line[:3] for line in sheets["Violations"]]
