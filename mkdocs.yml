@@ -57,6 +57,7 @@ nav:
       - how-to/batches.md
       - how-to/notifications.md
   - "How to: timetables":
+      - how-to/no-timetable.md
       - how-to/replanning.md
       - how-to/calendars.md
       - how-to/add-a-rule.md

@@ -10,7 +10,7 @@ import overnight
 from overnight.models.timetable import timetable as model
 from overnight.models.timetable.formats.json import read_school
 from overnight.models.timetable.generate import generate
-from overnight.models.timetable.impossible import reasons
+from overnight.models.timetable.impossible.counting import reasons
 from overnight.models.timetable.school import Placement
 from overnight.models.timetable.scoring import score
 from tests.support.spreadsheets import school_from, schools, xlsx

@@ -9,7 +9,7 @@ from hypothesis import given, settings
 import overnight
 from overnight.models.timetable import configure, timetable
 from overnight.models.timetable.formats.json import read_school
-from overnight.models.timetable.impossible import is_impossible
+from overnight.models.timetable.impossible.counting import first_reason
 from overnight.models.timetable.scoring import count, score
 from overnight.models.timetable.solver.kernel import annealing
 from overnight.models.timetable.solver.kernel.state import HARD, NONE
@@ -114,7 +114,7 @@ def test_what_the_ejection_search_completes_breaks_only_what_no_timetable_could_
     ejector = Ejector(school, lay_out(school, 0), as_arrays([(None, None)] * len(school.lessons)))
     for _ in range(10):
         ejector.advance()
-    if ejector.fewest or is_impossible(school):
+    if ejector.fewest or first_reason(school):
         return
     found = timetable_from(ejector.best)
     hard = [term for term, weight, _ in school.terms if weight is None]

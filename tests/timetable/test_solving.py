@@ -147,6 +147,10 @@ def test_a_search_that_ends_infeasible_names_the_rule_and_the_people():
     problem = document(ring, NO_HABITS, week(1, 2), rooms=5)
     result = solve(problem)
     assert result.score == "-1hard/0soft"
+    said = remarks(problem, result.solution)
+    assert said[0].startswith("No timetable exists: these 5 rules cannot all hold")
+    assert said[1].startswith("1. Teacher conflict for T0")
+    del result.solution["whyNot"]
     assert remarks(problem, result.solution)[-1].startswith("Not kept: Teacher conflict. T")
 
 
@@ -184,7 +188,7 @@ def test_the_kernels_memory_is_linear_in_the_schools_size():
 
 def test_nothing_under_the_solver_names_a_rule():
     folder = Path(overnight.models.timetable.__file__).parent
-    sources = [*folder.glob("solver/**/*.py"), *folder.glob("impossible/*.py")]
+    sources = [*folder.glob("solver/**/*.py"), *folder.glob("impossible/**/*.py")]
     # Words of plain English, such as "Before", are the names of some rules too.
     names = [name for name in KINDS if " " in name]
     names += [f'"{name}"' for name in KINDS] + ["timetable.rules", "school.rules", ".title"]

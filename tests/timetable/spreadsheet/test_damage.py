@@ -14,7 +14,7 @@ from overnight.models.timetable.formats.json import read_school
 from overnight.models.timetable.formats.spreadsheet import reader
 from overnight.models.timetable.formats.spreadsheet.schema import FORMS, REPORTS
 from overnight.models.timetable.formats.spreadsheet.writing.tables import Rows
-from overnight.models.timetable.impossible import reasons
+from overnight.models.timetable.impossible.counting import reasons
 from tests.support.basics import ROOT
 
 pytestmark = pytest.mark.slow

@@ -13,7 +13,7 @@ from overnight.models.timetable.formats.ical import calendars
 from overnight.models.timetable.formats.json.solutions import solution_of
 from overnight.models.timetable.formats.remarks import remarks
 from overnight.models.timetable.formats.spreadsheet.writing.writer import workbook
-from overnight.models.timetable.impossible import reasons
+from overnight.models.timetable.impossible.counting import reasons
 from overnight.models.timetable.school import Placement
 from overnight.models.timetable.scoring import score, violations
 from tests.support.spreadsheets import school_from, xlsx

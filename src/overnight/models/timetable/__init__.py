@@ -11,11 +11,11 @@ from typing import Any
 
 import overnight
 from overnight.models.timetable import scoring
+from overnight.models.timetable.explaining import explain
 from overnight.models.timetable.formats import registry
 from overnight.models.timetable.formats.json import JsonSchool
-from overnight.models.timetable.formats.json.solutions import solution_of, timetable_of
+from overnight.models.timetable.formats.json.solutions import timetable_of
 from overnight.models.timetable.formats.json.unused import refuse_idle_rules
-from overnight.models.timetable.formats.remarks import remarks
 from overnight.models.timetable.generate import generate
 from overnight.models.timetable.params import Params
 from overnight.models.timetable.replanning import keeping, start_from
@@ -40,8 +40,8 @@ def _prepare(school: School) -> None:
     name="timetable",
     version="1",
     maximize=lambda school, solution: scoring.score(school, timetable_of(school, solution)),
-    explain=lambda school, solution: scoring.explain(school, timetable_of(school, solution)),
-    remarks=lambda school, solution: remarks(school, timetable_of(school, solution)),
+    explain=explain,
+    remarks=registry.remarks_on,
     params=Params,
     screen=registry.screen,
     check=refuse_idle_rules,
@@ -60,6 +60,6 @@ def _prepare(school: School) -> None:
     view=registry.view,
 )
 def timetable(school: JsonSchool, run: overnight.Run) -> Document:
-    from overnight.models.timetable.solver.search.solver import Solver
+    from overnight.models.timetable.solving import solve
 
-    return Solver(school, run).solve() if school.lessons else solution_of(school, [])
+    return solve(school, run)

@@ -9,7 +9,7 @@ class Params(Term):
     # Move as few lessons as possible from the timetable that came with the problem.
     # By default, only if that is a spreadsheet that Overnight wrote, and someone has edited since.
     keep: bool | None = None
-    # Search for the whole time, even when counting shows that some hard rule must be broken.
+    # Search for the whole time, even when it is proved that some hard rule must be broken.
     persist: bool = False
     # Kinds of FET constraint to go on without, separated by commas.
     ignore: str = ""

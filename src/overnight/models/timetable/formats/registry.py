@@ -14,13 +14,19 @@ from overnight.models.tabular import sheets
 from overnight.models.timetable.formats import itc
 from overnight.models.timetable.formats.json import read_school, unwrap
 from overnight.models.timetable.formats.json.solutions import solution_of, timetable_of
-from overnight.models.timetable.formats.remarks import remarks
+from overnight.models.timetable.formats.json.why_not import stored_report
+from overnight.models.timetable.formats.remarks import remarks, why_not
 from overnight.models.timetable.school import Document, School, limits
 from overnight.models.timetable.school.calendar import Dates
+from overnight.models.timetable.scoring import score
 
 Written = str | bytes | Mapping[str, str | bytes]
 
 _JSON_KEYS = (b'"lessonList"', b'"lessons"', b'"timeslotList"', b'"timeslots"')
+
+
+def remarks_on(school: School, solution: Document) -> list[str]:
+    return remarks(school, timetable_of(school, solution), stored_report(school, solution))
 
 
 def _read_spreadsheet(source: overnight.Source) -> Document:
@@ -52,8 +58,7 @@ def _write_fet(school: School, solution: Document) -> str:
 def _write_xlsx(school: School, solution: Document) -> bytes:
     from overnight.models.timetable.formats.spreadsheet.writing import writer
 
-    timetable = timetable_of(school, solution)
-    return writer.workbook(school, timetable, remarks(school, timetable))
+    return writer.workbook(school, timetable_of(school, solution), remarks_on(school, solution))
 
 
 def _write_csv(school: School, solution: Document) -> str:
@@ -65,7 +70,10 @@ def _write_csv(school: School, solution: Document) -> str:
 def _write_html(school: School, solution: Document) -> str:
     from overnight.models.timetable.formats import html
 
-    return html.page(school, timetable_of(school, solution))
+    timetable = timetable_of(school, solution)
+    if not score(school, timetable).hard:
+        return html.page(school, timetable)
+    return html.page(school, timetable, why_not(school, stored_report(school, solution)))
 
 
 def _write_ics(school: School, solution: Document) -> dict[str, bytes]:

@@ -11,26 +11,30 @@ from contextlib import suppress
 import overnight
 from overnight.models.timetable.formats.html.figures import summary
 from overnight.models.timetable.formats.json.unused import unused_fields
-from overnight.models.timetable.impossible import reasons
+from overnight.models.timetable.impossible.counting import first_reason, reasons
+from overnight.models.timetable.impossible.report import Report
 from overnight.models.timetable.rules import whole_school
 from overnight.models.timetable.school import School, Timetable
 from overnight.models.timetable.school.calendar import Dates, Term
 from overnight.models.timetable.scoring import Violation, violations
 from overnight.models.timetable.words import counted, listed
 
+_NO_PROOF = "Nothing proves that the hard rules conflict: more time may find a timetable."
 
-def remarks(school: School, timetable: Timetable) -> list[str]:
+
+def remarks(school: School, timetable: Timetable, report: Report | None = None) -> list[str]:
     said = [*school.reader_remarks, *unused_fields(school), *_namesakes(school), *_dates(school)]
     found = violations(school, timetable)
     if broken := [violation for violation in found if violation.score.hard]:
         if all(lesson.pinned for lesson in school.lessons):
             said += ["Every lesson is pinned, so nothing could be moved.", *_list(broken)]
-        elif proofs := reasons(school):
+        elif is_proved(school, report):
             # After so short a search, who suffers in this timetable says little about the cause.
             rules = listed(dict.fromkeys(violation.rule for violation in broken))
-            said += [*proofs, f"So no timetable keeps every rule. This one breaks: {rules}."]
+            said += why_not(school, report)
+            said += [f"So no timetable keeps every rule. This one breaks: {rules}."]
         else:
-            said += _summary(school, broken)
+            said += [*(why_not(school, report) or [_NO_PROOF]), *_summary(school, broken)]
     elif figures := summary(school, timetable):
         said.insert(0, figures)
     if any(isinstance(rule, whole_school.MovedLessons) for rule in school.rules):
@@ -45,6 +49,17 @@ def remarks(school: School, timetable: Timetable) -> list[str]:
             )
         said += [f"{len(moved):,} of {counted(placed, 'placed lesson')} moved.", *_list(moved)]
     return said
+
+
+def why_not(school: School, report: Report | None) -> list[str]:
+    """For a timetable that is not feasible: what is known of the cause, and how surely."""
+    told = list(report.sentences()) if report else []
+    known = {conflict.reason for conflict in report.conflicts} if report else ()
+    return [*told, *(reason for reason in reasons(school) if reason not in known)]
+
+
+def is_proved(school: School, report: Report | None) -> bool:
+    return bool(report and report.proved) or bool(first_reason(school))
 
 
 def _namesakes(school: School) -> Iterator[str]:

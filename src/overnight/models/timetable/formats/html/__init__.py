@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from functools import cache, partial
 from typing import TYPE_CHECKING
 
 from overnight.models.timetable.formats.html.figures import summary
 from overnight.models.timetable.formats.html.findings import Findings
 from overnight.models.timetable.formats.html.grids import BY, Grid, Layout
-from overnight.models.timetable.impossible import reasons
 from overnight.models.timetable.school import School, Timetable
 from overnight.models.timetable.scoring import score
 from overnight.models.timetable.words import counted
@@ -26,9 +26,9 @@ def fragment(school: School, timetable: Timetable) -> str:
     return _render("timetable.html", school, timetable, most=LISTED_IN_FRAGMENT, printable=False)
 
 
-def page(school: School, timetable: Timetable) -> str:
+def page(school: School, timetable: Timetable, why_not: Sequence[str] = ()) -> str:
     total = score(school, timetable)
-    remarks = [*school.reader_remarks, *(reasons(school) if total.hard else [])]
+    remarks = [*school.reader_remarks, *why_not]
     return _render(
         "page.html",
         school,

@@ -8,10 +8,12 @@ from overnight.models.timetable.formats.json.fields import Fields, id_of
 from overnight.models.timetable.school import Document, Placement, School, Timetable, limits
 from overnight.models.timetable.scoring import score
 
+WHY_NOT = "whyNot"
 
-def solution_of(school: School, timetable: Timetable) -> Document:
+
+def solution_of(school: School, timetable: Timetable, **more: object) -> Document:
     """The solution's document. It shares its unchanged parts with the problem's."""
-    more: Document = {"score": str(score(school, timetable))}
+    more["score"] = str(score(school, timetable))
     if school.was_edited:
         # That was true of the spreadsheet. Solving this document again is a warm start.
         more["origin"] = school.origin | {"edited": False}
@@ -35,7 +37,9 @@ def placed(school: School, timetable: Timetable, **more: object) -> Document:
         }
         for row, (start, room) in zip(problem[dialect.lessons], timetable, strict=True)
     ]
-    solved = {**problem, dialect.lessons: lessons, **more}
+    # What an earlier job found may be true no longer.
+    kept = {key: value for key, value in problem.items() if key != WHY_NOT}
+    solved = {**kept, dialect.lessons: lessons, **more}
     return solved if problem is school.document else {**school.document, "timeTable": solved}
 
 

@@ -17,7 +17,7 @@ from overnight.models.words import listed
 _SELECTORS = ("teachers", "groups", "lessons", "courses", "subjects", "tags")
 _READ = {
     "school": "name days periodsPerDay cycle calendar teachers groups rules origin "
-    "score solverStatus",
+    "score solverStatus whyNot",
     "timeslots": "id dayOfWeek startTime endTime name breakAfter periodNumber origin",
     "rooms": "id name capacity building type origin",
     "groups": "name students subgroups",
@@ -37,7 +37,7 @@ def refuse_idle_rules(school: School) -> None:
 
 def idle_rules(school: School) -> Iterator[tuple[int, str]]:
     """The position of each entry that no timetable could break, and why."""
-    for index, entry, rule in _entries(school):
+    for index, entry, rule in entries(school):
         # A rule for everything is a policy, which holds of whatever there may be.
         is_policy = "all" in map(entry.get, _SELECTORS) and rule.between != "apart"
         is_narrowed = entry.get("ofTeachers") is not None or entry.get("ofGroups") is not None
@@ -47,12 +47,12 @@ def idle_rules(school: School) -> Iterator[tuple[int, str]]:
 
 def loose_rules(school: School) -> Iterator[tuple[int, str, bool]]:
     """As `idle_rules`, for those that allow the whole week; and whether they allow even more."""
-    for index, _, rule in _entries(school):
+    for index, _, rule in entries(school):
         if loose := rule.why_loose(school):
             yield index, f"'{rule.name}' binds nothing here: {loose.why}", loose.beyond
 
 
-def _entries(school: School) -> Iterator[tuple[int, dict[str, object], Rule]]:
+def entries(school: School) -> Iterator[tuple[int, dict[str, object], Rule]]:
     reader = RuleReader(school)
     for index, entry in enumerate(unwrap(school.document).get("rules") or []):
         if rule := reader.read(Fields(entry, "", Faults())):

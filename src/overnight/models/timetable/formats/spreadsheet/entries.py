@@ -19,6 +19,7 @@ class Entries:
         self.rows: list[Row | None] = []
         self._names = 0
         self._lessons_under: dict[str, list[str]] = {}
+        self._shared: set[int] = set()
 
     def add(self, row: Row | None, value: dict[str, Any]) -> None:
         """A field that is None is left out."""
@@ -36,7 +37,18 @@ class Entries:
             return
         if (key := repr(rule)) not in self._lessons_under:
             self.add(row, rule | {"lessons": self._lessons_under.setdefault(key, [])})
+        else:
+            self._shared.add(id(self._lessons_under[key]))
         self._lessons_under[key] += ids
+
+    def places(self) -> list[str]:
+        """Where each entry was written. Nothing for one that no row asked for."""
+        return [
+            row.place() + " and later rows" * (id(value.get("lessons")) in self._shared)
+            if row
+            else ""
+            for row, value in zip(self.rows, self.values, strict=True)
+        ]
 
     def count(self, row: Row | None, names: int) -> None:
         """A short cell, such as "all except Ada", can stand for a long list."""

@@ -116,6 +116,7 @@ def read(source: overnight.Source, *, to_solve: bool = True) -> Document:
         "unnamed": not name,
         "format": source.format,
         "remarks": notes.remarks,
+        "rulePlaces": rules.places(),
         "separator": (source.format == "csv" and main.sheet.separator) or ",",
         "groupedByName": divisions.follow_from(lessons.entries),
         "labelled": sorted({own_id for ids in lessons.labelled.values() for own_id in ids}),

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Callable
 
 import overnight
 from overnight.models.timetable.formats.json.solutions import solution_of, timetable_of
-from overnight.models.timetable.impossible import is_impossible
-from overnight.models.timetable.school import Document, Placement, School
+from overnight.models.timetable.impossible.counting import first_reason
+from overnight.models.timetable.school import Document, Placement, School, Timetable
 from overnight.models.timetable.solver.layout import lay_out
 from overnight.models.timetable.solver.search import temperatures
 from overnight.models.timetable.solver.search.annealer import Annealer
@@ -40,13 +41,17 @@ _SEEDS_APART = 1_000_003
 
 
 class Solver:
-    def __init__(self, school: School, run: overnight.Run) -> None:
-        self._school, self._run = school, run
+    def __init__(
+        self, school: School, run: overnight.Run, on_stuck: Callable[[], None] = lambda: None
+    ) -> None:
+        """`on_stuck` is called between turns of the search, for as long as nothing is feasible."""
+        self._school, self._run, self._on_stuck = school, run, on_stuck
+        self._ejector: Ejector | None = None
         self._began = run.time_spent
-        self._hopeless = not run.params.get("persist") and is_impossible(school)
+        self.hopeless = not run.params.get("persist") and bool(first_reason(school))
         self._tiny = len(school.lessons) <= TINY
         keeps = any(isinstance(term, Stay) and weight for term, weight, _ in school.terms)
-        self._replanning = keeps and not (self._hopeless or self._tiny)
+        self._replanning = keeps and not (self.hopeless or self._tiny)
         # A job that crashed for its choices' sake should not make the same ones again.
         self._blank = lay_out(school, run.seed + _SEEDS_APART * (run.attempt - 1))
         self._temperatures = Temperatures.of(school, self._blank)
@@ -69,7 +74,21 @@ class Solver:
                 self._roam()
             else:
                 self._improve()
-        return solution_of(school, timetable_from(annealer.best_places()))
+        return solution_of(school, self.best())
+
+    def best(self) -> Timetable:
+        return timetable_from(self.annealer.best_places())
+
+    def partial(self) -> Timetable:
+        """The most that could be placed with no hard rule broken."""
+        return timetable_from(self._ejector.best) if self._ejector else self.best()
+
+    def offer(self, timetable: Timetable) -> None:
+        self.annealer.load(places_from(self._school, timetable))
+
+    def give_up(self) -> None:
+        """There is no timetable, so make the best of it in a moment."""
+        self.hopeless, self._began = True, self._run.time_spent
 
     def _replan(self) -> None:
         run, annealer = self._run, self.annealer
@@ -91,9 +110,9 @@ class Solver:
 
     def _repair(self, places: Places) -> None:
         run, annealer = self._run, self.annealer
-        ejector = Ejector(self._school, self._blank, places)
+        ejector = self._ejector = Ejector(self._school, self._blank, places)
         gives_up = run.time_spent + self._time_left() * (1 - SALVAGE_SHARE)
-        if self._hopeless or self._tiny:
+        if self.hopeless or self._tiny:
             gives_up = run.time_spent + min(self._time_left(), HOPELESS_SECONDS) / 2
         loaded = math.inf
         while True:
@@ -107,16 +126,16 @@ class Solver:
             turn_ends = run.time_spent + ANNEALING_SECONDS
             while ejector.fewest and not annealer.feasible and run.time_spent < turn_ends:
                 annealer.anneal(self._temperatures.cold, self._temperatures.hard_price)
-            if not ejector.fewest or annealer.feasible or self._over():
+            self._end_turn()
+            if not ejector.fewest or annealer.feasible or self.hopeless or self._over():
                 return
             if run.time_spent >= gives_up or self._time_left() < EJECTING_SECONDS:
                 return
-            self._report(due=run.report_due())
 
     def _improve(self) -> None:
         run, scale, annealer = self._run, self._temperatures, self.annealer
         annealer.load(annealer.best_places())
-        origin = run.time_spent if self._hopeless else 0.0
+        origin = run.time_spent if self.hopeless else 0.0
         # The best cost at the end of each cooling so far.
         outcomes: list[int] = []
         fraction = 0.0
@@ -130,9 +149,9 @@ class Solver:
                     self._restart_for(
                         min(self._time_left() / 2, run.time_spent * temperatures.GROWTH)
                     )
-            hot = scale.hot if annealer.feasible or self._hopeless else scale.hard_price / 8
+            hot = scale.hot if annealer.feasible or self.hopeless else scale.hard_price / 8
             annealer.anneal(temperatures.temperature(hot, scale.cold, fraction), scale.hard_price)
-            self._report(due=run.report_due())
+            self._end_turn()
 
     def _roam(self) -> None:
         """A tiny school is searched through, broken rules and all, in a few milliseconds."""
@@ -163,7 +182,12 @@ class Solver:
                 hot, self._temperatures.cold, step / QUICK_COOLING
             )
             self.annealer.anneal(temperature, self._temperatures.hard_price, roam=roam)
+        self._end_turn()
+
+    def _end_turn(self) -> None:
         self._report(due=self._run.report_due())
+        if not self.annealer.feasible:
+            self._on_stuck()
 
     def _done(self) -> bool:
         return self.annealer.best_cost <= self._temperatures.floor or self._over()
@@ -171,10 +195,10 @@ class Solver:
     def _report(self, *, due: bool) -> None:
         if due and self.annealer.best_cost < self._reported_cost:
             self._reported_cost = self.annealer.best_cost
-            self._run.report(solution_of(self._school, timetable_from(self.annealer.best_places())))
+            self._run.report(solution_of(self._school, self.best()))
 
     def _time_left(self) -> float:
-        if self._hopeless:
+        if self.hopeless:
             patience = self._began + HOPELESS_SECONDS - self._run.time_spent
             return max(0.0, min(self._run.time_left, patience))
         return self._run.time_left

@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from itertools import chain, islice
 
-from overnight.models.timetable.impossible.choices import Choices
-from overnight.models.timetable.impossible.crowding import crowding, load
+from overnight.models.timetable.impossible.counting.choices import Choices
+from overnight.models.timetable.impossible.counting.crowding import crowding, load
 from overnight.models.timetable.terms import UNLIMITED, Measure, Window
 from overnight.models.timetable.words import counted, listed
 

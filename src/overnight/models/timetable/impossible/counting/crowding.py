@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
-from overnight.models.timetable.impossible.choices import Choices, members
+from overnight.models.timetable.impossible.counting.choices import Choices, members
 from overnight.models.timetable.school import School
 from overnight.models.timetable.words import counted, listed
 

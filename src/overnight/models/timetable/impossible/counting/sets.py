@@ -6,8 +6,8 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from itertools import islice
 
-from overnight.models.timetable.impossible.choices import Choices
-from overnight.models.timetable.impossible.crowding import crowding, some
+from overnight.models.timetable.impossible.counting.choices import Choices
+from overnight.models.timetable.impossible.counting.crowding import crowding, some
 from overnight.models.timetable.terms import (
     Clash,
     Lessons,

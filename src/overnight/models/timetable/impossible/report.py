@@ -1,0 +1,115 @@
+"""What is known of a school's conflicts, as a result stores it and as people read it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import Literal
+
+import pydantic
+from pydantic.alias_generators import to_camel
+
+from overnight.models.timetable.words import listed
+
+_RULES_SHOWN = 24
+
+
+class _Record(pydantic.BaseModel):
+    model_config = pydantic.ConfigDict(alias_generator=to_camel, validate_by_name=True)
+
+
+class NamedRule(_Record):
+    rule: str
+    # Its name, whom it binds here, and what it asks.
+    text: str
+    # Where it was written, if that is known.
+    place: str = ""
+    if_dropped: Literal[
+        "timetable", "timetable if dropped for all", "impossible", "not found", "not tried"
+    ]
+    # How the timetable that was found breaks it, and the other conflicts' rules that it
+    # breaks too, by their numbers, as in "2.1".
+    example: str = ""
+    cases: int = 0
+    also_dropped: list[str] = []
+
+
+class NamedConflict(_Record):
+    proved: bool
+    # What counting says, if the proof is by counting.
+    reason: str = ""
+    lessons: list[int | str]
+    lessons_text: str
+    rules: list[NamedRule]
+    # The rules of every school that the proof also rests on.
+    basics: list[str] = []
+
+
+class Report(_Record):
+    conflicts: list[NamedConflict]
+    # How many more were proved.
+    unnamed: int = 0
+    # Whether a timetable was found with just one rule of each conflict dropped.
+    complete: bool
+    # Of the school that this is true of, as the problem and as the result have it.
+    digests: list[str] = []
+
+    @property
+    def proved(self) -> bool:
+        return any(conflict.proved for conflict in self.conflicts)
+
+    def sentences(self) -> Iterator[str]:
+        several = len(self.conflicts) > 1
+        if several and self.proved:
+            count = f"{'' if self.complete else 'at least '}{len(self.conflicts) + self.unnamed}"
+            first = f" These are the first {len(self.conflicts)}." * bool(self.unnamed)
+            yield f"No timetable exists. There are {count} conflicts to resolve.{first}"
+        elif several:
+            yield f"No timetable was found. The search was stuck in {len(self.conflicts)} places."
+        for number, conflict in enumerate(self.conflicts, 1):
+            opening = "No timetable exists" if conflict.proved else "No timetable was found"
+            if conflict.reason:
+                yield f"Conflict {number}: " * several + conflict.reason
+            yield f"{f'Conflict {number}' if several else opening}: {_claim(conflict)}"
+            for at, rule in enumerate(conflict.rules[:_RULES_SHOWN], 1):
+                place = f" ({rule.place})" if rule.place else ""
+                label = f"{number}.{at}" if several else f"{at}."
+                yield f"{label} {rule.text}{place}.{_outcome(rule)}"
+            if more := conflict.rules[_RULES_SHOWN:]:
+                yield f"The other rules are: {'; '.join(rule.text for rule in more)}."
+        if self.proved and not self.complete and not several:
+            yield "There may be other conflicts too."
+
+
+def _claim(conflict: NamedConflict) -> str:
+    count = len(conflict.rules)
+    where = f" for {conflict.lessons_text}" if conflict.lessons_text else ""
+    where = " for those lessons" if conflict.reason else where
+    if not conflict.proved:
+        rules = "this rule" if count == 1 else f"these {count} rules"
+        return (
+            f"the search could not keep {rules}{where} along with all the others. "
+            "This is not proved: more time may find a timetable."
+        )
+    said = {
+        0: "a lesson does not fit the week, whatever the rules",
+        1: f"this rule cannot hold{where}",
+        2: f"these 2 rules cannot both hold{where}",
+    }
+    claim = said.get(count, f"these {count} rules cannot all hold{where}")
+    given = f", given {listed(conflict.basics)}" if conflict.basics else ""
+    return f"{claim}{given}. This is proved{' by counting' * bool(conflict.reason)}."
+
+
+def _outcome(rule: NamedRule) -> str:
+    others = f", along with {listed(rule.also_dropped)}," if rule.also_dropped else ""
+    more = f" ({rule.cases:,} such cases in all)" * (rule.cases > 1)
+    example = f" In the one found, {rule.example}{more}." if rule.example else ""
+    found = f"{others} gives a timetable.{example}"
+    return {
+        "timetable": f" Dropping it{found}",
+        "timetable if dropped for all": f" Dropping it here is not enough. "
+        f"Dropping it for everyone{found}",
+        "impossible": " Dropping it is not enough: another conflict is proved to remain.",
+        "not found": " Without it, no timetable was found in the time.",
+        "not tried": "",
+    }[rule.if_dropped]
