@@ -1,6 +1,7 @@
 """FET's own solver, as a peer and as the judge. Debian: apt-get install fet fet-data."""
 
 import contextlib
+import re
 import shutil
 import subprocess
 import tempfile
@@ -11,10 +12,12 @@ from pathlib import Path
 import psutil
 
 EXAMPLES = Path("/usr/share/doc/fet-data/examples")
-_TRIES_REPORTED = 100_000
+_READING_SECONDS = 10
 _PAGES = """conflicts sstatistics sxml sdayshorizontal sdaysvertical stimehorizontal stimevertical
     ssubgroups sgroups syears steachers steachersfreeperiods srooms ssubjects sactivitytags
     sactivities"""
+_COMMAND = ["fet-cl", "--inputfile=school.fet", "--outputdir=out"]
+_COMMAND += [f"--writetimetable{page}=false" for page in _PAGES.split()]
 
 
 @dataclass(frozen=True)
@@ -33,14 +36,12 @@ def run_fet(data, cpu_seconds):
     """On impossible locks FET ignores its own time limit, so it is killed at this much CPU time."""
     with tempfile.TemporaryDirectory() as folder, tempfile.TemporaryFile() as output:
         (Path(folder) / "school.fet").write_bytes(data)
-        command = ["fet-cl", "--inputfile=school.fet", "--outputdir=out"]
-        command += [f"--writetimetable{page}=false" for page in _PAGES.split()]
-        with subprocess.Popen(command, cwd=folder, stdout=output, stderr=output) as child:
+        with subprocess.Popen(_COMMAND, cwd=folder, stdout=output, stderr=output) as child:
             process, used = psutil.Process(child.pid), 0.0
             # Until it is waited for, even a process that has ended tells its CPU time.
             while used < cpu_seconds and process.status() != psutil.STATUS_ZOMBIE:
                 time.sleep(0.005)
-                used = sum(process.cpu_times()[:2])
+                used = _cpu(process)
             with contextlib.suppress(ProcessLookupError):
                 child.kill()
         output.seek(0)
@@ -50,19 +51,38 @@ def run_fet(data, cpu_seconds):
         return FetResult(found.read_bytes() if solved else None, used, said)
 
 
-def verdict(data):
+def verdict(data, cpu_seconds):
     """On a small file with every activity locked: "allowed", "impossible", or why FET refuses it.
 
-    FET tries impossible locks without end, and reports each try. Possible ones need only a few.
+    FET tries impossible locks without end, so its search gets only this much CPU time. It places
+    possible ones in well under a millisecond.
     """
     with tempfile.TemporaryDirectory() as folder:
         (Path(folder) / "school.fet").write_bytes(data)
-        command = ["timeout", "-s", "KILL", "60", "fet-cl", "--inputfile=school.fet"]
-        command += ["--verbose=true", *(f"--writetimetable{p}=false" for p in _PAGES.split())]
-        pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
-        # Closing the pipe ends it.
-        with subprocess.Popen(command, cwd=folder, **pipes) as child:
-            said = child.stdout.read(_TRIES_REPORTED).decode(errors="replace")
-    if "Simulation successful" in said:
+        log, command = Path(folder) / "log", [*_COMMAND, "--verbose=true"]
+        with (
+            log.open("wb") as output,
+            subprocess.Popen(command, cwd=folder, stdout=output, stderr=output) as child,
+        ):
+            process, said, limit = psutil.Process(child.pid), "", _READING_SECONDS
+            while "Total searching time" not in said and "aborting" not in said:
+                time.sleep(0.005)
+                has_ended, used = process.status() == psutil.STATUS_ZOMBIE, _cpu(process)
+                said = log.read_text(errors="replace")
+                if has_ended or used > limit:
+                    break
+                if "Starting timetable generation" in said:
+                    limit = min(limit, used + cpu_seconds)
+            child.kill()
+    messages = [" ".join(m.split()) for m in re.findall(r"(?s)Message:(.*?)(?:Button 0|$)", said)]
+    if unread := [message for message in messages if "unrecognized XML" in message]:
+        return unread[0]
+    if "Total searching time" in said:
         return "allowed"
-    return "impossible" if "Starting timetable generation" in said else said.split("Message:")[-1]
+    if "Starting timetable generation" in said or "has no allowed slot" in said:
+        return "impossible"
+    return messages[-1] if messages else said
+
+
+def _cpu(process):
+    return sum(process.cpu_times()[:2])

@@ -352,6 +352,10 @@ def custom(person, rule):
     size = rule.per if isinstance(rule.per, int) else 1
     parts = {
         "period": [[[slot]] for day in days for slot in day],
+        "period of the day": [
+            [[slot for day in days for slot in day if school.timeslots[slot].period == n]]
+            for n in {school.timeslots[slot].period for day in days for slot in day}
+        ],
         "week": person.open,
         "cycle": [days],
     }.get(rule.per)

@@ -140,7 +140,13 @@ def random_document(chance, most_lessons=8, most_slots=18, most_rules=7, cycles=
 
 def _custom_limit(chance, limit):
     count = chance.choice(["periods", "days", "gaps", "lessons", "subjects", "tags"])
-    pers = ["day", "week", "cycle", "2 days", *["period"] * (count not in ("days", "gaps"))]
+    pers = [
+        "day",
+        "week",
+        "cycle",
+        "2 days",
+        *["period", "period of the day"] * (count not in ("days", "gaps")),
+    ]
     fields = {"count": count, "per": chance.choice(pers)}
     if count in ("periods", "days", "lessons") and chance.random() < 0.5:
         least = chance.randint(1, 2)

@@ -23,7 +23,7 @@ from overnight.models.timetable.terms import (
 
 Count = Literal["periods", "days", "gaps", "lessons", "subjects", "tags"]
 # A number is so many days at a time.
-Per = Literal["period", "day", "week", "cycle"] | int
+Per = Literal["period", "period of the day", "day", "week", "cycle"] | int
 
 _MEASURES = {"periods": Measure.BUSY, "days": Measure.ANY, "gaps": Measure.GAPS}
 
@@ -74,8 +74,8 @@ class CustomLimit(DayRule, name="Custom limit"):
             yield "exceptions", f"a count of {self.count} takes none"
         if self.unless_empty and not self.least:
             yield "unlessEmpty", "this means something only beside a least"
-        if self.per == "period" and self.count in ("days", "gaps"):
-            yield "per", f"{self.count} cannot be counted per period"
+        if self.per in ("period", "period of the day") and self.count in ("days", "gaps"):
+            yield "per", f"{self.count} cannot be counted per {self.per}"
 
     def why_idle(self, school: School) -> str:
         return super().why_idle(school) and NO_LESSON
@@ -84,8 +84,14 @@ class CustomLimit(DayRule, name="Custom limit"):
         days, most = self.days(school), UNLIMITED if self.limit is None else self.limit
         if isinstance(self.per, int):
             return days.each_block(self.per, self.least, most)
-        frames = {"period": days.each_period, "day": days.each_day, "week": days.each_week}
-        return frames.get(self.per, days.in_all)(self.least, most)
+        frames = {
+            "period": days.each_period,
+            "period of the day": days.each_period_of_the_day,
+            "day": days.each_day,
+            "week": days.each_week,
+            "cycle": days.in_all,
+        }
+        return frames[self.per](self.least, most)
 
     def _kinds(self, school: School, lessons: Lessons) -> tuple[Lessons, ...]:
         named, found = self.only and self.only.tags, dict[str, list[int]]()

@@ -28,6 +28,14 @@ class Days:
         slots = (slot for piece in self.pieces for slot in piece)
         return tuple(Bound(f"on {self._school.when(s)}", ((s,),), least, most) for s in slots)
 
+    def each_period_of_the_day(self, least: int = 0, most: int = UNLIMITED) -> Frame:
+        """The first periods of all days, then the second ones, and so on."""
+        alike: dict[int, list[int]] = {}
+        for slot in (slot for piece in self.pieces for slot in piece):
+            alike.setdefault(self._school.timeslots[slot].number, []).append(slot)
+        named = ((f"in period {n} over all days", tuple(slots)) for n, slots in alike.items())
+        return tuple(Bound(name, (slots,), least, most) for name, slots in named)
+
     def each_day(self, least: int = 0, most: int = UNLIMITED) -> Frame:
         days = zip(self._names, self.pieces, strict=True)
         return tuple(Bound(name, (piece,), least, most) for name, piece in days)

@@ -207,10 +207,25 @@ READERS = {
 }
 
 
-def one_half_a_day(file: FetFile) -> Iterator[Entry]:
+def rules_of_the_mode(file: FetFile) -> Iterator[Entry]:
+    """What a mode asks for with no constraint."""
+    if file.mode == modes.HALF_DAYS:
+        yield from _one_half_a_day(file)
+    elif file.mode == modes.BLOCKS and file.subsets:
+        # Its hours are blocks of time, and its days are only places within each.
+        yield {
+            "rule": CustomLimit.name,
+            "name": "One lesson in each block",
+            "groups": "all",
+            "count": "lessons",
+            "per": "period of the day",
+            "limit": 1,
+            "weight": "hard",
+        }
+
+
+def _one_half_a_day(file: FetFile) -> Iterator[Entry]:
     """The teachers who work either the morning or the afternoon, on all days but a few."""
-    if file.mode != modes.HALF_DAYS:
-        return
     allowed = dict.fromkeys(file.teachers if file.program == "morocco" else (), 0)
     for count, days in enumerate(_COUNTS, 1):
         for node in file.root.section(f"Exception_Teachers_{days.title().replace(' ', '_')}_List"):

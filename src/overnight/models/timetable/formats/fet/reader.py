@@ -9,7 +9,7 @@ import overnight
 from overnight.models.timetable.formats.fet.constraints import READERS
 from overnight.models.timetable.formats.fet.file import Activity, FetFile, Node, refuse_too_large
 from overnight.models.timetable.formats.fet.locks import is_loose, text_without, unlock
-from overnight.models.timetable.formats.fet.people import one_half_a_day
+from overnight.models.timetable.formats.fet.people import rules_of_the_mode
 from overnight.models.timetable.formats.fet.references import References
 from overnight.models.timetable.formats.fet.rooms import Lessons, settle_rooms
 from overnight.models.timetable.formats.fet.rows import Entry
@@ -33,7 +33,9 @@ def read_fet(source: overnight.Source) -> Document:
     find = References(file, constraints)
     lessons = {number: _lesson(activity) for number, activity in file.activities.items()}
     rules: list[Entry] = [{"rule": kind.name, "weight": "off"} for kind in THE_SIX if kind.weight]
-    rules += one_half_a_day(file)
+    places = [""] * len(rules)
+    rules += rules_of_the_mode(file)
+    places += [f"the mode {file.mode}"] * (len(rules) - len(places))
     room_locks: dict[str, str] = {}
     idle: list[str] = []
 
@@ -47,6 +49,7 @@ def read_fet(source: overnight.Source) -> Document:
             for entry in entries:
                 if not _is_idle(entry) and not _pin(entry, lessons):
                     rules.append(entry)
+                    places.append(node.place)
                 if file.kind_of(node) == "ActivityPreferredRoom" and entry["weight"] == "hard":
                     room_locks.update(zip(map(str, entry["lessons"]), entry["rooms"], strict=False))
 
@@ -90,6 +93,7 @@ def read_fet(source: overnight.Source) -> Document:
             "version": file.version,
             "days": file.days,
             "hours": file.hours,
+            "rulePlaces": places,
             "roomLocks": room_locks,
             "text": text,
         },

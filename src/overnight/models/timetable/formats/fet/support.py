@@ -21,6 +21,11 @@ def screen(file: FetFile, supported: Container[str], ignore: str) -> tuple[list[
     counts = Counter(map(_written, constraints))
     found = {kind: f"{count:,} of Constraint{kind}" for kind, count in counts.most_common()}
     unknown = {_written(node) for node in constraints if file.kind_of(node) not in supported}
+    if file.mode == modes.BLOCKS and modes.BLOCKS.lower() not in ignored:
+        # There a room is taken in a whole block, on all days, and no rule of ours says so.
+        for kind in filter(re.compile("(Preferred|Home)Room").search, counts):
+            found[kind] += f" in the mode {file.mode}"
+            unknown.add(kind)
     unsupported = [kind for kind in found if kind in unknown]
     if virtual := sum(room.flag("Virtual", False) for room in file.rooms.values()):
         found[VIRTUAL_ROOMS] = f"{virtual:,} of {VIRTUAL_ROOMS}"

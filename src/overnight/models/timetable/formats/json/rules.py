@@ -54,7 +54,8 @@ def _word(fields: Fields, key: str, words: Sequence[str], *others: str) -> str:
 def _per(entry: _Entry) -> str | int:
     if days := re.fullmatch(r"\s*([1-9]\d?) days\s*", str(entry.fields.values.get("per")).lower()):
         return int(days[1])
-    return _word(entry.fields, "per", ("day", "period", "week", "cycle"), 'such as "2 days"')
+    words = ("day", "period", "period of the day", "week", "cycle")
+    return _word(entry.fields, "per", words, 'a number of days, such as "2 days"')
 
 
 def _weight(entry: _Entry) -> int | None:
