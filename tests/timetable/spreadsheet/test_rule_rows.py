@@ -2,6 +2,8 @@
 
 import pytest
 
+from overnight.models.timetable.formats import html
+from overnight.models.timetable.formats.html.findings import Findings
 from overnight.models.timetable.formats.spreadsheet.writing import writer
 from overnight.models.timetable.school import Placement
 from tests.support.spreadsheets import cells, costs, faults_in, rules_of, school_from, xlsx
@@ -149,3 +151,38 @@ def test_the_rows_come_back_as_they_were_typed():
     assert [line[2] for line in sheets["Rooms"]] == ["Building", "Main", "Main", "Annex", ""]
     assert "Hard; lab" in sheets["Lessons"][3]
     assert ["Hard days", "hard", 1] in [line[:3] for line in sheets["Violations"]]
+
+
+@pytest.mark.parametrize(("who", "limits"), [("all", {"all": 1}), ("7B", {"7A": 0, "7B": 1})])
+def test_a_floating_lunch_is_not_held_against_pupils_as_a_gap(who, limits):
+    rules = f"Rule|Groups|Times\nMin free periods|{who}|P4-6"
+    school = school_from(xlsx(Lessons=f"{LESSONS}\nArt|Di|7B|2", Rules=rules))
+    gaps = [r for r in school.document["rules"] if r["rule"] == "Max gaps per day"]
+    assert {"".join(r["groups"]): r["limit"] for r in gaps if "groups" in r} == limits
+
+
+@pytest.mark.parametrize(
+    ("rule", "row", "marked"),
+    [
+        ("Max periods in a row", {"Limit": 2, "Tags": "hard"}, [0, 1, 2]),
+        ("Min free periods", {"Groups": "all", "Times": "P2-4"}, [1, 2, 5]),
+        ("Max building changes per day", {"Limit": 1}, [1, 2, 5]),
+        ("Min gap between buildings", {"Groups": "all"}, [1, 2, 5]),
+        ("Before", {"Subjects": "Theory; Practical"}, [3, 5]),
+        ("Max days per week", {"Limit": 1, "Groups": "all", "Times": "P1-2"}, [0, 1, 3, 4]),
+    ],
+)
+@pytest.mark.parametrize("weight", ["hard", 5])
+def test_a_violation_marks_its_own_lessons(rule, row, marked, weight):
+    school = school_from(book(rule, Weight=weight, **row))
+    findings = Findings(school, WEEK)
+    texts = {case.text for case in findings.broken + findings.unmet if case.rule == rule}
+    marks = findings.broken_by if weight == "hard" else findings.unmet_by
+    assert [lesson for lesson in range(len(WEEK)) if texts.intersection(marks(lesson))] == marked
+
+
+def test_the_page_shows_buildings_and_a_fault_that_has_no_lesson():
+    school = school_from(book("Custom limit", Teachers="Di", Count="periods", Per="day", Least=1))
+    grids = html.page(school, WEEK).split("<section")[1:]
+    assert "<i>Lab (Annex)</i>" in grids[0]
+    assert ["<h3>Di " in grid for grid in grids if "Di has 0 periods on Monday" in grid] == [True]

@@ -47,6 +47,7 @@ def _render(template: str, school: School, timetable: Timetable, **values: objec
     def notes(grid: Grid) -> list[str]:
         """The explanation of each red mark in a grid, and of each lesson that it lacks."""
         texts = [text for lesson in grid.lessons for text in findings.broken_by(lesson)]
+        texts += findings.broken_for(grid.by, grid.owner)
         if findings.started:
             texts += [
                 f"{school.describe(lesson)} has no {'room' if lesson in layout.spans else 'time'}"

@@ -6,12 +6,12 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from overnight.models.tabular.table import grouped
+from overnight.models.timetable.formats.html.grids import By
 from overnight.models.timetable.school import School, Timetable
 from overnight.models.timetable.scoring import Violation, violations
 from overnight.models.timetable.words import counted
 
-# A wish about a whole week would mark every lesson of it, and so point at none.
-_MOST_LESSONS_MARKED = 3
+_FEW_LESSONS = 3
 
 
 @dataclass(frozen=True)
@@ -31,8 +31,10 @@ class Findings:
         self.unmet = [case for case in found if case.score.soft < 0]
         self._broken_by_lesson = _by_lesson(self.broken)
         self._unmet_by_lesson = _by_lesson(
-            case for case in self.unmet if len(case.lessons) <= _MOST_LESSONS_MARKED
+            case for case in self.unmet if _singles_out_lessons(school, timetable, case)
         )
+        self._without_lessons = [case for case in self.broken if not case.lessons]
+        self._school = school
 
     @property
     def feasible(self) -> bool:
@@ -62,6 +64,29 @@ class Findings:
 
     def unmet_by(self, lesson: int) -> list[str]:
         return self._unmet_by_lesson.get(lesson, [])
+
+    def broken_for(self, by: By, owner: int) -> list[str]:
+        """The cases with no lesson to mark, such as an empty day that should have one."""
+        parts = set(self._school.groups[owner].parts) if by == "group" else set()
+        return [
+            case.text
+            for case in self._without_lessons
+            if parts.intersection(case.groups) or (by == "teacher" and owner in case.teachers)
+        ]
+
+
+def _singles_out_lessons(school: School, timetable: Timetable, case: Violation) -> bool:
+    """A wish about someone's whole days would mark all their lessons, and so point at none."""
+    if len(case.lessons) <= _FEW_LESSONS:
+        return True
+
+    def days(lessons: Iterable[int]) -> set[int]:
+        starts = (timetable[lesson].start for lesson in lessons)
+        return {school.timeslots[start].day for start in starts if start is not None}
+
+    theirs = [school.teacher_lessons[teacher] for teacher in case.teachers]
+    theirs += [school.part_lessons[part] for part in case.groups]
+    return not days(case.lessons).isdisjoint(days(set[int]().union(*theirs) - set(case.lessons)))
 
 
 def _by_lesson(cases: Iterable[Violation]) -> dict[int, list[str]]:

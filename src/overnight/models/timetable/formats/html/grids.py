@@ -66,6 +66,11 @@ class Layout:
         # Otherwise a row is "the third period", and each lesson shows its own hours.
         self.same_bells = all(earlier[1] <= later[0] for earlier, later in pairwise(bells))
         self.rows = self._rows_by_clock(bells) if self.same_bells else self._rows_by_period()
+        several = len({room.building for room in school.rooms} - {""}) > 1
+        self._rooms = [
+            f"{r.name} ({r.building})" if several and r.building not in r.name else r.name
+            for r in school.rooms
+        ]
         subjects = sorted({lesson.subject for lesson in school.lessons})
         # Steps of five keep neighbours in the alphabet apart on the colour wheel.
         self.colours = {subject: n * 5 % _COLOURS for n, subject in enumerate(subjects)}
@@ -87,8 +92,8 @@ class Layout:
         else:
             held = grouped((self.timetable[lesson].room, lesson) for lesson in self.spans)
             owners = [
-                (r, room.name, held[r], closed.rooms[r])
-                for r, room in enumerate(school.rooms)
+                (r, name, held[r], closed.rooms[r])
+                for r, name in enumerate(self._rooms)
                 if r in held
             ]
         owners.sort(key=lambda owner: natural_order(owner[1]))
@@ -102,7 +107,7 @@ class Layout:
         lines = [
             self._groups(found, owner if by == "group" else None),
             f"with {teachers}" if teachers and by == "teacher" else teachers,
-            "" if room is None or by == "room" else school.rooms[room].name,
+            "" if room is None or by == "room" else self._rooms[room],
             self.hours(lesson) if by and not self.same_bells else "",
         ]
         return [line for line in lines if line]

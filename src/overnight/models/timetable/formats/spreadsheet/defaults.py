@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from itertools import chain
 from typing import NamedTuple
 
+from overnight.models.timetable.formats.spreadsheet.names import ALL
 from overnight.models.timetable.formats.spreadsheet.rule_columns import OF_LESSONS, Entry
 from overnight.models.timetable.rules import THE_SIX, Rule, people, sets
 from overnight.models.timetable.school import School
@@ -26,11 +27,13 @@ class Default(NamedTuple):
     # What a school must have, besides lessons, for any timetable to miss it.
     needs: Callable[[School], object] = bool
     needs_rooms: bool = False
+    # A row of this kind asks for what the wish counts, and so raises its limit.
+    raised_by: str = ""
 
     @property
     def rule(self) -> Entry:
         limit = {"limit": self.kind.optional["limit"]} if self.kind.takes("limit") else {}
-        fields = {"weight": self.weight, **limit, self.key: "all", "note": self.note}
+        fields = {"weight": self.weight, **limit, self.key: ALL, "note": self.note}
         return {"rule": self.kind.name} | fields
 
     def applies(self, school: School) -> bool:
@@ -49,7 +52,14 @@ DEFAULTS = (
         "each subject in every week of a cycle",
         needs=lambda school: len(school.weeks) > 1,
     ),
-    Default(people.MaxGapsPerDay, 20, "groups", "no gaps for pupils", _WEEKLY_GAPS),
+    Default(
+        people.MaxGapsPerDay,
+        20,
+        "groups",
+        "no gaps for pupils",
+        _WEEKLY_GAPS,
+        raised_by=people.MinFreePeriods.name,
+    ),
     Default(people.EvenDays, 15, "groups", "even days for pupils"),
     Default(people.StartEarly, 10, "groups", "pupils start with the first period"),
     Default(people.MaxGapsPerDay, 3, "teachers", "compact days for teachers", _WEEKLY_GAPS),
@@ -79,17 +89,30 @@ def wishes(
         if key == "courses":
             if general.isdisjoint(replaced_by) and (rooms or not default.needs_rooms):
                 found.append(default.rule)
-        elif not (own := [r[key] for r in whole if r["rule"] in replaced_by and key in r]):
+            continue
+        own = [r[key] for r in whole if r["rule"] in replaced_by and key in r]
+        raising = [r for r in whole if r["rule"] == default.raised_by and r.get(key)]
+        raising = [r for r in raising if r.get("weight") != "off"]
+        if not (own or raising):
             found.append(default.rule)
-        elif people and "all" not in own and (rest := _others(people[key], chain(*own))):
-            found.append(default.rule | {key: rest})
+        elif people and ALL not in own:
+            lists = [*own, *(r[key] for r in raising)]
+            rest = [] if ALL in lists else _others(people[key], chain(*lists))
+            found += [default.rule | {key: rest}] * bool(rest)
+            if raising and (names := _others(people[key], chain(rest, *own))):
+                limit = max(r.get("limit", 1) for r in raising)
+                note = f"{default.note} beyond their free periods"
+                whom = names if rest or own else ALL
+                found.append(default.rule | {key: whom, "limit": limit, "note": note})
     return found
 
 
 def remarks(rules: Sequence[Entry], added: Sequence[Entry], school: School) -> Iterator[str]:
     applying = [default for default in DEFAULTS if default.applies(school)]
     if added:
-        if notes := [d.note for d in applying if any(d.note == wish["note"] for wish in added)]:
+        if notes := [
+            w["note"] for w in added if any(w["note"].startswith(d.note) for d in applying)
+        ]:
             yield f"Default wishes: {listed(notes)}."
     elif _is_complete(rules) and any(rule.get("note") == DEFAULTS[0].note for rule in rules):
         rows = {(rule["rule"], key) for rule in rules for key in rule}
