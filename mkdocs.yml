@@ -52,6 +52,7 @@ nav:
   - "How to: models and batches":
       - how-to/models.md
       - how-to/versions.md
+      - how-to/publishing.md
       - how-to/composites.md
       - how-to/executables.md
       - how-to/batches.md

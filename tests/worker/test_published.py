@@ -4,9 +4,12 @@ import json
 import shutil
 
 import pytest
+from sqlalchemy import update
 
 import overnight
 from overnight.client.notices import missing_workers
+from overnight.ledger import publications
+from overnight.ledger.schema import published_code
 from tests.support.basics import wait_until
 from tests.support.site import Site
 
@@ -252,3 +255,38 @@ def test_every_job_can_have_a_fresh_slot(site, client, option, flags):
     worker = site.start("worker", "--model", "plan.py:job", "--slots", 1, *flags)
     assert len(set(batch.results())) == 3
     assert "restart" not in worker.output()
+
+
+def test_an_import_that_hangs_holds_up_no_other_version(site, author, client):
+    author.publish("good")
+    queued = client.submit("plan.job", [""])
+    author.publish("hangs", "import os, time\nif not os.path.exists('word.py'): time.sleep(600)\n")
+    worker = follow(site)
+    assert queued.results() == ["good"]
+    worker.terminate()
+    assert worker.wait() == 0
+    site.assert_no_process_left()
+
+
+def test_damaged_code_is_not_run_and_publishing_again_mends_it(site, author, client):
+    author.publish("one")
+    batch = client.submit("plan.job", [""])
+    body = client.ledger.read(publications.bundle, client.published()[0].digest).body
+    change = update(published_code).values(body=body.replace(b"'one'", b"'bad'"))
+    client.ledger.write(lambda tx: tx.run(change))
+    follow(site)
+    notice(client, batch, "its digest is wrong")
+    author.publish("one")
+    assert batch.results() == ["one"]
+
+
+def test_by_name_alone_a_user_is_told_what_needs_the_code(site, author):
+    author.publish("one")
+    (site.folder / "a.csv").write_text("x,y")
+    refusal = site.run("submit", "a.csv", "--model", "plan.job", status=2)
+    assert "without the model's code" in refusal.stderr
+    solve = "solve", *site.files(a=""), "--model", "plan.job", "--out", "out"
+    assert "--workers 0" in site.run(*solve, status=2).stderr
+    follow(site)
+    site.run(*solve, "--workers", 0)
+    assert json.loads((site.folder / "out/a.json").read_text()) == "one"

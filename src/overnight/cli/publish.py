@@ -14,7 +14,7 @@ from overnight.cli.shared import options as o
 from overnight.cli.shared.lookup import open_existing
 from overnight.cli.shared.terminal import print_json, print_table, say, show_log
 from overnight.core.errors import UsageError
-from overnight.core.units import plural, show_size
+from overnight.core.units import plural
 
 if TYPE_CHECKING:
     from overnight.client.client import Client
@@ -69,8 +69,7 @@ def _report(client: Client, new: Publication, earlier: list[Publication]) -> Non
     if earlier and earlier[0].digest == new.digest:
         say(f"{subject} is the current one already.")
     else:
-        files = f"{plural(len(new.files), 'file')}, {show_size(new.size)}"
-        say(f"{subject} is published ({files}): {some_names(new.files)}")
+        say(f"{subject} is published, in {plural(len(new.files), 'file')}: {some_names(new.files)}")
     same = next((each for each in earlier if each.version == new.version), new)
     if same.digest != new.digest:
         say("It replaces other files of the same version, in running batches too.", "yellow")

@@ -11,7 +11,7 @@ from overnight.catalog import Location
 from overnight.client.waiting import Waiter
 from overnight.core.checks import check_model_name
 from overnight.core.errors import UsageError
-from overnight.ledger import Ledger
+from overnight.ledger import Ledger, publications
 
 if TYPE_CHECKING:
     from overnight.client.dispatch import Dispatch
@@ -89,6 +89,11 @@ class BaseClient:
             elif model not in self._locations:
                 self._remember(model, catalog.locate_model(model))
         except UsageError:
+            if self.pool and not model and self.ledger.read(publications.current_version, name):
+                raise UsageError(
+                    f"model {name} is published, and only workers that follow it run that code. "
+                    "Leave it to them with --workers 0, or name its file: --model FILE.py:FUNCTION"
+                ) from None
             if self.pool:
                 raise
             return None

@@ -1,4 +1,4 @@
-"""Which code a model is: its version, and the source files behind that."""
+"""Which code a model is: its version, the source files behind that, and bundles of them."""
 
 from __future__ import annotations
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -80,12 +80,21 @@ def read_problem(model: AnyModel | None, source: Source) -> bytes:
         elif model and readers and source.format not in ("json", ""):
             formats = ", ".join(sorted({"json", *readers}))
             raise BadInput(f"model {model.name} reads {formats}, not {source.format}")
+        elif not model and source.format not in ("json", "") and not _is_json(source):
+            raise BadInput("not JSON, which is all that can be read without the model's code")
         else:
             body = source.text().encode()
         _checked(model, body, source.params)
         if source.format == "json" or source.format not in readers:
             refuse_repeated_keys(source.data)
         return body
+
+
+def _is_json(source: Source) -> bool:
+    with suppress(BadInput):
+        parse_json(source.text().encode())
+        return True
+    return False
 
 
 def _checked(model: AnyModel | None, body: bytes, params: Mapping[str, Any]) -> bytes:

@@ -10,7 +10,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from sqlalchemy import ColumnElement, Select, and_, bindparam, false, func, or_, select, update
 
@@ -21,9 +21,11 @@ from overnight.ledger.db.prepared import Prepared
 from overnight.ledger.db.transaction import Transaction
 from overnight.ledger.jobs.transitions import Changes
 from overnight.ledger.scheduling import workers
-from overnight.ledger.scheduling.queue import Head
 from overnight.ledger.scheduling.workers import Worker
 from overnight.ledger.schema import ANY_VERSION, BatchRow, batches, in_state, jobs
+
+if TYPE_CHECKING:
+    from overnight.ledger.scheduling.queue import Head
 
 MOVED_AT_ONCE = 5000
 

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import asyncio
+import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future
 from dataclasses import dataclass, replace
 
 from overnight.catalog import Location, installed
@@ -238,6 +239,8 @@ def discover(locations: Sequence[Location] | None, import_path: Sequence[str]) -
 def try_out(bundle: Bundle) -> Code:
     """Load code that is about to be published, as a worker would."""
 
+    answer: Future[Code | NotLoaded] = Future()
+
     async def ask_slot() -> Code | NotLoaded:
         slots = SlotPool(0, (), AwakeClock.create())
         try:
@@ -245,10 +248,15 @@ def try_out(bundle: Bundle) -> Code:
         finally:
             await slots.close()
 
-    # The caller's thread may have an event loop of its own.
-    with ThreadPoolExecutor(1) as thread:
-        found = thread.submit(asyncio.run, ask_slot()).result()
-    if isinstance(found, NotLoaded):
+    def run() -> None:
+        try:
+            answer.set_result(asyncio.run(ask_slot()))
+        except BaseException as error:
+            answer.set_exception(error)
+
+    # The caller may have an event loop of its own, and Ctrl-C must not wait for a slow import.
+    threading.Thread(target=run, daemon=True).start()
+    if isinstance(found := answer.result(), NotLoaded):
         raise UsageError(
             f"nothing was published, since a worker could not load it: {found.cause}\n"
             "Only the model's Python files are published, unless you --include others."
