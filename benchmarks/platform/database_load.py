@@ -15,10 +15,9 @@ from sqlalchemy import text
 from overnight.core.run import Best
 from overnight.core.score import Grade
 from overnight.ledger import open_ledger
-from overnight.ledger.jobs import exchanges, submitting
+from overnight.ledger.jobs import exchanges, polling, submitting
 from overnight.ledger.jobs.leases import Progress
 from overnight.ledger.jobs.submitting import NewBatch, NewJob
-from overnight.ledger.scheduling import polling
 from overnight.ledger.scheduling.workers import BEATS_PER_LEASE, Worker
 from tests.support.postgres import Postgres
 
@@ -58,7 +57,7 @@ def measure(server, count, seconds_to_deadline):
         ledger.write(exchanges.exchange, worker, [Progress(lease, spent=1.0)], beat=True)
 
     def look(worker, lease):
-        ledger.read(polling.poll, worker, [lease], [], 0, [lease] if seconds_to_deadline else [])
+        ledger.read(polling.poll, worker, [lease], [], 0, [lease] if seconds_to_deadline else [], 0)
 
     def checkpoint(body):
         def save(worker, lease):

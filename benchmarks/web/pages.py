@@ -16,12 +16,12 @@ import httpx
 import psutil
 from serving import server
 
-from overnight.core.job import State
+from overnight.core.job import Reason, State
 from overnight.core.limits import Limits
 from overnight.ledger import open_ledger
 from overnight.ledger.jobs import exchanges, submitting
 from overnight.ledger.jobs.submitting import NewBatch, NewJob
-from overnight.ledger.jobs.transitions import Reason, move_all
+from overnight.ledger.jobs.transitions import move_all
 from overnight.ledger.scheduling.workers import Worker
 from overnight.ledger.schema import jobs
 from overnight.models.timetable.generate import generate

@@ -5,10 +5,10 @@ import pytest
 from overnight.core.errors import JobError
 from overnight.core.outcomes import Failed, HandedBack
 from overnight.ledger import open_ledger
-from overnight.ledger.jobs import controls, exchanges, pruning, submitting
+from overnight.ledger.jobs import controls, exchanges, pruning, received_requests, submitting
 from overnight.ledger.jobs.leases import Progress
 from overnight.ledger.jobs.submitting import NewBatch, NewJob
-from overnight.ledger.messaging import outbox, received_requests
+from overnight.ledger.messaging import outbox
 from overnight.ledger.reads import listings
 from overnight.ledger.scheduling.workers import Worker
 

@@ -1,9 +1,16 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from overnight.core.scheduling import Job, Turn, choose
+from overnight.core import scheduling
+from overnight.core.scheduling import Cluster, Job, Reservation, Turn
+from overnight.core.sizes import Room, Size
 
-NIGHT = Job("night", 1, turn=Turn.DEADLINE, deadline=28_800.0, has_best=True)
+NIGHT = Job("night", 1, turn=Turn.DEADLINE, deadline=28_800.0, can_be_parked=True)
+
+
+def choose(heads, running, free, **facts):
+    whole = Room(free + sum(job.size.cores for job in running))
+    return scheduling.choose(heads, running, Room(free), whole, Cluster(**facts))
 
 
 def waiting(id, seq=2, **terms):
@@ -25,8 +32,8 @@ def test_jobs_start_by_priority_then_deadline_then_age():
         Job("important", 7, priority=1),
     ]
     order = ["important", "soon", "morning", "part", "old", "new", "spare time"]
-    assert choose(heads, [], 9).start == order
-    assert choose(heads, [], 2).start == order[:2]
+    assert list(choose(heads, [], 9).start) == order
+    assert list(choose(heads, [], 2).start) == order[:2]
 
 
 def test_an_earlier_deadline_or_a_higher_priority_parks_a_job_with_a_deadline():
@@ -54,28 +61,60 @@ def test_the_least_urgent_job_gives_way():
     assert choose([waiting("x", priority=1)], [NIGHT, week], 0).park == {"week": "x"}
 
 
+def nights(count, **terms):
+    return [NIGHT._replace(id=f"night {n}", seq=n, **terms) for n in range(count)]
+
+
+def test_as_many_give_way_as_a_large_job_needs_and_none_if_that_is_not_enough():
+    large = waiting("large", priority=1, size=Size(3))
+    assert list(choose([large], nights(4), 1).park) == ["night 3", "night 2"]
+    assert not choose([large], [NIGHT, Job("fixed", 0, size=Size(3))], 0).park
+
+
+def test_the_job_that_holds_the_licence_gives_way_and_no_other():
+    licensed = Size(needs={"gurobi": 1})
+    running = [NIGHT._replace(id="holder", seq=0, size=licensed), NIGHT]
+    facts = {"licences": {"gurobi": 1}, "held": {("", "gurobi"): 1}}
+    urgent = waiting("urgent", priority=1, size=licensed)
+    assert choose([urgent], running, 0, **facts).park == {"holder": "urgent"}
+
+
+def test_a_night_gives_another_project_half_and_no_priority_takes_more():
+    heads = [waiting(f"b {n}", n, priority=9, project="b") for n in range(8)]
+    assert len(choose(heads, nights(8, project="a"), 0, cores={"a": 8}).park) == 4
+    plain = [job._replace(priority=0) for job in heads]
+    assert len(choose(plain, nights(8, project="a"), 0, cores={"a": 8}).park) == 4
+    assert not choose(heads, nights(4, project="a"), 0, cores={"a": 4, "b": 4}).park
+
+
+def test_cores_that_other_workers_are_freeing_count_as_moved():
+    moving = [Job(str(n), n, project="b", reservation=Reservation(False, 0, 0)) for n in range(5)]
+    head, night = waiting("b", project="b"), NIGHT._replace(project="a")
+    assert choose([head], [night], 0, cores={"a": 10}, reserved=moving[:4]).park
+    assert not choose([head], [night], 0, cores={"a": 10}, reserved=moving).park
+
+
 jobs = st.lists(
     st.builds(
-        Job,
+        lambda **terms: Job(**terms),
         id=st.uuids().map(str),
         seq=st.integers(0, 99),
         priority=st.integers(-1, 1),
         turn=st.integers(-2, 2),
         deadline=st.none() | st.floats(1, 100),
         waited=st.floats(0, 2),
-        has_best=st.booleans(),
+        can_be_parked=st.booleans(),
     ),
     max_size=6,
 )
 
 
 @given(jobs, jobs, st.integers(0, 3))
-def test_only_a_job_with_a_deadline_and_a_best_is_parked_and_each_for_another(heads, running, free):
-    start, park = choose(heads, running, free)
+def test_only_a_job_that_can_be_parked_is_and_each_for_another(heads, running, free):
+    start, _, park = choose(heads, running, free)
     by_id = {job.id: job for job in heads + running}
     assert len(start) == min(free, len(heads))
     assert len({*start, *park.values()}) == len(start) + len(park)
     for parked, urgent in park.items():
-        assert by_id[parked].has_best
-        assert by_id[parked].deadline
+        assert by_id[parked].can_be_parked
         assert by_id[urgent].order < by_id[parked].order

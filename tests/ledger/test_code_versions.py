@@ -5,9 +5,8 @@ import pytest
 
 from overnight.core.errors import Conflict, JobError
 from overnight.core.outcomes import Failed, HandedBack
-from overnight.ledger.jobs import code_versions, controls, submitting
+from overnight.ledger.jobs import code_versions, controls, polling, submitting
 from overnight.ledger.reads import queries
-from overnight.ledger.scheduling import polling
 
 ERROR = Failed(JobError("ValueError", "no"))
 

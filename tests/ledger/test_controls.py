@@ -5,10 +5,9 @@ from overnight.core.errors import JobError, NotFound
 from overnight.core.job import State
 from overnight.core.outcomes import Crashed, Failed, HandedBack
 from overnight.ledger import schema
-from overnight.ledger.jobs import controls, pruning
+from overnight.ledger.jobs import controls, polling, pruning
 from overnight.ledger.jobs.leases import Progress
 from overnight.ledger.reads import queries
-from overnight.ledger.scheduling import polling
 
 ERROR = JobError("ValueError", "no")
 

@@ -3,10 +3,10 @@ import pytest
 from overnight.core.limits import Limits
 from overnight.core.outcomes import Parked
 from overnight.core.run import StoppedBy
-from overnight.ledger.jobs import controls
+from overnight.ledger.jobs import controls, polling
 from overnight.ledger.jobs.leases import Progress
 from overnight.ledger.reads import queries, statistics
-from overnight.ledger.scheduling import deadlines, polling, queue
+from overnight.ledger.scheduling import deadlines
 
 
 def simulate(desk, batch, workers, *, needs=lambda name: 1e9, improving=False, killed=()):
@@ -140,8 +140,8 @@ def test_a_batch_is_on_course_only_with_workers_and_time(desk):
 
 
 def make_room(desk, claim, worker="a"):
-    wanted = desk.read(queue.to_park, desk.worker(worker), [claim.lease])
-    return desk.write(queue.make_room, wanted)
+    polled = desk.read(polling.poll, desk.worker(worker), [], [], 0, [claim.lease], free=0)
+    return desk.write(polling.make_room, desk.worker(worker), polled.to_park)
 
 
 def test_of_many_workers_one_parks_its_job_for_an_urgent_one_and_then_resumes_it(desk):

@@ -6,10 +6,9 @@ import pytest
 from overnight.core.errors import JobError
 from overnight.core.outcomes import Crashed, Failed, HandedBack, Solved
 from overnight.core.run import Best, StoppedBy
-from overnight.ledger.jobs import exchanges, recovery
+from overnight.ledger.jobs import exchanges, polling, recovery
 from overnight.ledger.jobs.leases import Progress
 from overnight.ledger.reads import queries
-from overnight.ledger.scheduling import polling
 from overnight.ledger.schema import batches
 
 CRASH = Crashed(JobError("SlotCrashed", "the slot was killed by SIGSEGV"))

@@ -7,6 +7,7 @@ from overnight.core.limits import Limits
 from overnight.ledger.jobs import submitting
 from overnight.ledger.jobs.submitting import NewBatch, NewJob
 from overnight.ledger.reads import listings, queries
+from overnight.ledger.scheduling import workers
 
 
 def test_a_claim_brings_all_that_was_submitted(desk):
@@ -75,8 +76,8 @@ def test_a_batch_knows_when_no_live_worker_would_take_it(desk):
     batch = desk.submit()
     desk.worker("pooled", pool="another")
     desk.exchange("pooled", beat=True)
-    assert desk.read(queries.unserved_models, batch) == ["m"]
+    assert desk.read(workers.unserved_models, batch) == ["m"]
     desk.exchange(beat=True)
-    assert desk.read(queries.unserved_models, batch) == []
+    assert desk.read(workers.unserved_models, batch) == []
     desk.pass_time(20)
-    assert desk.read(queries.unserved_models, batch) == ["m"]
+    assert desk.read(workers.unserved_models, batch) == ["m"]

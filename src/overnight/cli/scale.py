@@ -23,8 +23,14 @@ def scale(
     model: o.ModelNames = None,
     follow: o.Follow = None,
     slots: Annotated[
-        int, typer.Option(metavar="N", min=1, help="Jobs that each worker runs at once.")
-    ] = 1,
+        int | None,
+        typer.Option(
+            metavar="N",
+            min=1,
+            help="Each worker's slots. Default: the most cores that a model declares.",
+        ),
+    ] = None,
+    room: o.Room = None,
     fresh_slots: o.FreshSlots = False,
     db: o.Db = None,
     broker: o.BrokerUrl = None,
@@ -52,9 +58,10 @@ def scale(
     broker = hosting.with_login(broker)
     template = Settings(
         models=locations,
-        slots=slots,
+        slots=slots or 0,
         broker=broker,
         default_limits=limits,
+        room=services.room(room),
         follow=follow,
         fresh_slots=fresh_slots,
     )

@@ -110,7 +110,8 @@ def serve(
     from overnight.web.server import Server, address_of, listen
     from overnight.web.service import Service
     from overnight.worker import hosting
-    from overnight.worker.settings import Settings, core_count
+    from overnight.worker.machine import core_count
+    from overnight.worker.settings import Settings
 
     slots = core_count() if workers is None else workers
     follow = services.followed(follow)
@@ -133,10 +134,11 @@ def serve(
         service = Service(client, processes, access, body_limit, slots)
         stack.callback(service.followed.close)
         if slots:
+            # One worker has them all, so that a job can take several and memory is counted once.
             template = Settings(
-                models=locations, slots=1, broker=broker, follow=follow, fresh_slots=fresh_slots
+                models=locations, slots=slots, broker=broker, follow=follow, fresh_slots=fresh_slots
             )
-            scaler = autoscaler(client, template, slots, cooldown_seconds)
+            scaler = autoscaler(client, template, 1, cooldown_seconds)
             service.autoscaler = stack.enter_context(scaler)
         models = service.served.models
         notes = {name: " (not installed here)" for name in models if not models[name]}

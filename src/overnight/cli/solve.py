@@ -49,7 +49,7 @@ def solve(
         typer.Option(
             metavar="N",
             min=0,
-            help="Jobs to solve here at once. Default: one for each core, or 0 with --broker.",
+            help="Slots to solve on here. Default: one for each core, or 0 with --broker.",
         ),
     ] = None,
     db: o.Db = None,
@@ -84,7 +84,7 @@ def solve(
     from overnight.client.files.outputs import OutputFolder
     from overnight.client.records import JobRecord
     from overnight.core.job import State
-    from overnight.worker.settings import core_count
+    from overnight.worker.machine import core_count
 
     reference, loaded, problems = model_for(files, model, settings.params)
     folder = OutputFolder(out, files)

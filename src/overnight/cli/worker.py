@@ -18,8 +18,13 @@ def worker(
     follow: o.Follow = None,
     slots: Annotated[
         int | None,
-        typer.Option(metavar="N", min=1, help="Jobs to run at once. Default: one for each core."),
+        typer.Option(
+            metavar="N",
+            min=1,
+            help="A job takes one for each of its cores. Default: all the cores.",
+        ),
     ] = None,
+    room: o.Room = None,
     exit_when_idle: Annotated[
         str | None, typer.Option(metavar="30s", help="Exit after this long with nothing to do.")
     ] = None,
@@ -48,8 +53,9 @@ def worker(
     The limits are defaults for a broker's requests, which may set their own.
     """
     from overnight.worker import hosting
+    from overnight.worker.machine import core_count
     from overnight.worker.main import run_worker
-    from overnight.worker.settings import Settings, core_count
+    from overnight.worker.settings import Settings
 
     if seconds(lease) < LEAST_LEASE_SECONDS:
         raise UsageError(f"--lease must be at least {LEAST_LEASE_SECONDS:g}s")
@@ -66,6 +72,7 @@ def worker(
         default_limits=limits,
         follow=follow,
         fresh_slots=fresh_slots,
+        room=services.room(room),
     )
     services.start_log()
     run_worker(settings, hosting.attach)

@@ -23,6 +23,7 @@ from overnight.ledger import open_ledger
 from overnight.ledger.jobs import submitting
 from overnight.ledger.reads import queries
 from overnight.ledger.reads.records import BatchRecord
+from overnight.ledger.scheduling import workers
 
 if TYPE_CHECKING:
     from overnight.client.dispatch import Dispatch
@@ -199,7 +200,7 @@ class Client(BaseClient):
             self.ledger.write(submitting.add_to_pool, self.pool.id, batch.id)
             self.own_batches.add(batch.id)
             self.pool.serve(code)
-        elif self.pool and self.ledger.read(queries.unserved_models, batch.id):
+        elif self.pool and self.ledger.read(workers.unserved_models, batch.id):
             raise UsageError(
                 f"no worker has the model {batch.model}: "
                 f"give it to this client's, as in client.batch('{batch.id}', model)"

@@ -24,8 +24,9 @@ from overnight.core.job import State
 from overnight.core.units import plural
 from overnight.ledger import Ledger
 from overnight.ledger.db.transaction import Transaction
+from overnight.ledger.jobs import received_replies
 from overnight.ledger.jobs.submitting import NewJob
-from overnight.ledger.messaging import outbox, received_replies
+from overnight.ledger.messaging import outbox
 from overnight.ledger.messaging.outbox import Unsent
 from overnight.ledger.reads import queries
 
@@ -54,9 +55,11 @@ class InlineDispatch(Dispatch):
     def check_jobs(
         self, model: str, settings: BatchSettings, jobs: Iterable[NewJob]
     ) -> Iterator[NewJob]:
-        for option in ("by", "priority", "start_from", "key", "notify"):
+        for option in ("by", "priority", "start_from", "key", "notify", "project"):
             if getattr(settings, option):
                 raise UsageError(f"'{option}' needs a shared ledger: give --db beside --broker")
+        if settings.cores is not None:
+            raise UsageError("'cores' needs a shared ledger: give --db, or declare it in the model")
         if advice := why_too_long(settings.limits, self.broker.max_hold):
             raise UsageError(advice)
         queue = self.broker.url.queues_of(model).requests

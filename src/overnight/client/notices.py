@@ -18,7 +18,7 @@ from overnight.ledger import publications
 from overnight.ledger.jobs import code_versions
 from overnight.ledger.reads import listings, queries
 from overnight.ledger.reads.records import BatchRecord
-from overnight.ledger.scheduling import deadlines
+from overnight.ledger.scheduling import deadlines, workers
 
 T = TypeVar("T")
 
@@ -34,7 +34,7 @@ def some_names(names: Sequence[str], most: int = 10) -> str:
 
 def missing_workers(client: BaseClient, batch_id: str) -> str | None:
     """That no live worker has the model, or none its version."""
-    if not (models := client.ledger.read(queries.unserved_models, batch_id)):
+    if not (models := client.ledger.read(workers.unserved_models, batch_id)):
         return other_version(client, batch_id)
     batch = client.ledger.read(queries.batch, batch_id)
     command, failed = "overnight worker --model FILE.py:FUNCTION", None

@@ -1,7 +1,6 @@
 """The records that a client gives out. They are plain values, with no tie to the database."""
 
-from overnight.core.job import State
-from overnight.ledger.jobs.transitions import Reason
+from overnight.core.job import Reason, State
 from overnight.ledger.reads.listings import Improvement
 from overnight.ledger.reads.records import BatchRecord, EventRecord, JobRecord, WorkerRecord
 from overnight.ledger.reads.statistics import ModelFigures

@@ -73,6 +73,7 @@ class Execution:
             seed=task.seed,
             params=self._params,
             attempt=task.attempt,
+            cores=task.cores,
             # Without one from each part, what the other parts have found would be lost.
             first_solution_seconds=SHORT_RUN_SECONDS if task.is_part and model.objective else 0,
         )

@@ -29,6 +29,27 @@ class State(StrEnum):
         return verbs.get(self.value, f"is {self.value}")
 
 
+class Reason(StrEnum):
+    """Why a job changed state."""
+
+    SUBMITTED = "submitted"
+    CLAIMED = "claimed"
+    SOLVED = "solved"
+    RAISED = "raised"
+    CRASHED = "crashed"
+    LAPSED = "lapsed"
+    # The worker whose lease lapsed came back before anyone else had claimed the job.
+    RECOVERED = "recovered"
+    HANDED_BACK = "handed back"
+    PARKED = "parked"
+    OUT_OF_TIME = "out of time"
+    DELEGATED = "delegated"
+    CHILDREN_ENDED = "children ended"
+    STOPPED = "stopped"
+    CANCELLED = "cancelled"
+    RETRIED = "retried"
+
+
 UNFINISHED = (State.QUEUED, State.RUNNING, State.WAITING)
 
 TRANSITIONS: dict[State, frozenset[State]] = {

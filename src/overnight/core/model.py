@@ -148,7 +148,8 @@ class Model(Generic[P, S]):
 
     @cached_property
     def size(self) -> Size:
-        return replace(self._own_size(), is_composite=bool(self.parts))
+        seconds = self.default_time if self.default_time < math.inf else None
+        return replace(self._own_size(), is_composite=bool(self.parts), seconds=seconds)
 
     def _own_size(self) -> Size:
         options = self.options

@@ -10,6 +10,7 @@ from overnight.core.errors import JobError
 from overnight.core.job import Child
 from overnight.core.limits import Limits
 from overnight.core.run import Best, StoppedBy
+from overnight.core.sizes import Size
 
 
 @dataclass(frozen=True)
@@ -34,6 +35,7 @@ class Task:
     version: str = ""
     # The documents are large, and are left empty here: they reach the slot by another way.
     documents_follow: bool = False
+    cores: int = 1
 
 
 @dataclass(frozen=True)
@@ -80,6 +82,8 @@ class Delegated:
     steps: int = 1
     # The version of the children's model. Empty if any will do.
     version: str = ""
+    # What the children's model declares.
+    size: Size = field(default_factory=Size)
 
 
 Outcome = Solved | Failed | Crashed | HandedBack | Parked | Delegated

@@ -64,12 +64,14 @@ class Run:
         seed: int = 0,
         params: Mapping[str, Any] | None = None,
         attempt: int = 1,
+        cores: int = 1,
         first_solution_seconds: float = 0.0,
     ) -> None:
         self.resume_from = resume_from
         self.seed = seed
         self.params: Mapping[str, Any] = params or {}
         self.attempt = attempt
+        self.cores = cores
         self._clock, self._judge, self._send = clock, judge, send
         self._origin = clock() - spent
         self._time_limit, self._unimproved, self._target = time_limit, unimproved, target

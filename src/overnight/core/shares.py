@@ -2,35 +2,22 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from itertools import accumulate
-from typing import Any, Protocol, TypeVar
 
 # What a job gets when the deadline has passed, and the least worth resuming a job for.
 SHORT_RUN_SECONDS = 1.0
 LEAST_SHARE_SECONDS = 0.1
 
 
-class _Number(Protocol):
-    def __truediv__(self, divisor: int, /) -> Any: ...
-
-
-N = TypeVar("N", bound=_Number)
-
-
 def margin(span: float) -> float:
     """Seconds kept back from a deadline that was `span` away, for saving and writing results."""
-    return clamped_margin(span, lambda value, least, most: min(max(value, least), most))
+    return min(max(span / 100, 0.5), 30.0)
 
 
-def clamped_margin(span: N, clamp: Callable[[N, float, float], N]) -> N:
-    """`margin` of any kind of number. The ledger's demand gives it an SQL expression."""
-    return clamp(span / 100, 0.5, 30.0)
-
-
-def last_resumption(due: float, span: float) -> float:
+def last_resumption(due: float, margin: float) -> float:
     """After this moment, too little time is left to resume a job that has had its share."""
-    return due - margin(span) - SHORT_RUN_SECONDS
+    return due - margin - SHORT_RUN_SECONDS
 
 
 def seconds_more(

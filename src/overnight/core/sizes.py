@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 import json
+import math
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from typing import NamedTuple
 
 from overnight.core.errors import UsageError
 from overnight.core.limits import Limits
+from overnight.core.units import plural, show_size
 
 # As a number of cores: whatever is free, and at least one.
 ANY_CORES = 0
@@ -29,10 +31,47 @@ class Size:
     needs: Mapping[str, int] = field(default_factory=dict)
     # A composite's own steps only split and merge, so a batch's `cores` is not for them.
     is_composite: bool = False
+    # The model's own time limit, if it has one.
+    seconds: float | None = None
 
     @property
     def least_cores(self) -> int:
         return self.cores or 1
+
+    @property
+    def is_plain(self) -> bool:
+        return self.cores == 1 and not (self.memory or self.needs)
+
+    def with_cores(self, cores: int) -> Size:
+        return Size(cores, self.memory, self.needs, self.is_composite, self.seconds)
+
+    def __str__(self) -> str:
+        memory = f" and {show_size(self.memory)} of memory" if self.memory else ""
+        return plural(self.least_cores, "core") + memory
+
+
+class Room(NamedTuple):
+    """What a worker has, or has free."""
+
+    cores: int
+    memory: float = math.inf
+
+    def holds(self, size: Size) -> bool:
+        return (size.cores or 1) <= self.cores and (not size.memory or size.memory <= self.memory)
+
+    def how_many(self, size: Size) -> int:
+        by_cores = self.cores // size.least_cores
+        return int(min(by_cores, self.memory / size.memory)) if size.memory else by_cores
+
+    def less(self, size: Size) -> Room:
+        return Room(self.cores - (size.cores or 1), self.memory - size.memory)
+
+    def plus(self, size: Size) -> Room:
+        return Room(self.cores + (size.cores or 1), self.memory + size.memory)
+
+    def __str__(self) -> str:
+        memory = f" and {show_size(int(self.memory))}" if self.memory < math.inf else ""
+        return plural(self.cores, "slot") + memory
 
 
 class Profile(NamedTuple):
@@ -56,7 +95,7 @@ class Profile(NamedTuple):
         if self.cores is None and self.memory is None:
             return declared
         cores = declared.cores if self.cores is None or declared.is_composite else self.cores
-        return Size(cores, self.memory or declared.memory, declared.needs, declared.is_composite)
+        return replace(declared, cores=cores, memory=self.memory or declared.memory)
 
 
 def read_cores(given: object) -> int:

@@ -104,6 +104,8 @@ class BatchRow(NamedTuple):
     limits: dict[str, Any]
     params: dict[str, Any]
     deadline: float | None
+    # The seconds kept back from it. See `core.shares.margin`.
+    margin: Annotated[float, {"server_default": text("0.5")}]
     # Whether one version of the model must solve it. That is null until it is known.
     one_version: Flag
     version: str | None
@@ -151,8 +153,6 @@ class JobRow(NamedTuple):
     # When this job should end: the deadline, less what later steps of its parent need.
     due: float | None
     late: Flag
-    # When a worker began to park another job for this one.
-    room_made_at: float | None
     # The lease. A lapse leaves the token in place: only a claim or the job's end replaces it.
     token: str | None
     worker_id: str | None
@@ -362,6 +362,17 @@ holdings = Table(
 )
 
 
+# What a batch's jobs are known to need, so that demand counts only those that could start.
+batch_needs = Table(
+    "batch_needs",
+    metadata,
+    _owner("batch_id", "batches.id", primary_key=True),
+    Column("model", Text, primary_key=True),
+    Column("licence", Text, primary_key=True),
+    Column("amount", Integer, nullable=False),
+)
+
+
 class ReservationRow(NamedTuple):
     """A worker is keeping room, or a place in the queue for a licence, for a queued job."""
 
@@ -374,11 +385,8 @@ class ReservationRow(NamedTuple):
     needs: dict[str, int] | None
 
 
-reservations = _table(
-    "reservations",
-    ReservationRow,
-    ForeignKeyConstraint(["job_id"], ["jobs.id"], ondelete="CASCADE"),
-)
+# With no foreign key, since a job is reserved without being locked, and may be gone by then.
+reservations = _table("reservations", ReservationRow)
 
 published_code = Table(
     "published_code",
@@ -492,5 +500,6 @@ def in_state(*states: State) -> ColumnElement[bool]:
 
 # A queued job that has not yet had its share of a deadline, or has none.
 UNSERVED = jobs.c.turn < int(Turn.PARKED)
+CORES_IN_USE = jobs.c.cores + jobs.c.spare_cores
 # The children that one step of a parent made.
 OF_STEP = and_(jobs.c.parent_id == bindparam("parent"), jobs.c.parent_step == bindparam("number"))

@@ -38,6 +38,8 @@ MOST_REFUSALS = 3
 class Autoscaler:
     """Keeps up to `most` workers, each set up as `template` but with an id of its own.
 
+    A template with no slots gets as many as the largest model needs.
+
     Call `run`, or use it as a context manager, which runs it in a thread. Without a ledger it
     follows the template's broker alone. The workers leave when this process dies.
     """
@@ -96,6 +98,9 @@ class Autoscaler:
             code = discover(self._locations, self._template.import_path)
             models = dict.fromkeys(name for each in code for name in each.versions)
             models |= dict.fromkeys(self._template.follow)
+            if not self._template.slots:
+                cores = (size.least_cores for each in code for size in each.sizes.values())
+                self._template = replace(self._template, slots=max(cores, default=1))
             reader = DemandReader(self._ledger, broker, tuple(models))
             size = f"{plural(self._most, 'worker')} of {plural(self._template.slots, 'slot')}"
             log.info("scale.started", f"keeping up to {size} for {', '.join(models)}")

@@ -10,7 +10,7 @@ import os
 import pickle
 import tempfile
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, BinaryIO
@@ -20,6 +20,7 @@ from overnight.core.job import Child
 from overnight.core.outcomes import Children, Outcome
 from overnight.core.packing import Packer
 from overnight.core.run import Best, StoppedBy
+from overnight.core.sizes import Size
 from overnight.versions import Sources, version_of
 from overnight.versions.bundles import Bundle
 
@@ -58,6 +59,7 @@ class Code:
     sources: Sources
     # Kept by the supervisor, for further slots.
     bundle: Bundle | None = None
+    sizes: Mapping[str, Size] = field(default_factory=dict)
 
     @classmethod
     def of(cls, model: AnyModel, location: Location, sources: Sources) -> Code:
@@ -68,6 +70,7 @@ class Code:
             {name: _origin(member) for name, member in family.items()},
             "version" in model.options,
             sources,
+            sizes={name: member.size for name, member in family.items()},
         )
 
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 import secrets
 import socket
 from collections.abc import Sequence
@@ -10,18 +9,12 @@ from dataclasses import dataclass, field
 
 from overnight.catalog import Location
 from overnight.core.limits import GRACE_SECONDS, LEASE_SECONDS, Limits
+from overnight.worker.machine import core_count, memory_bytes
 
 # A local worker's exit status when it cannot work as it was set up.
 REFUSED_STATUS = 78
 # Its parent's order to take no more work.
 RETIRE = "retire"
-
-
-def core_count() -> int:
-    """The cores that this process may use, which in a container may be fewer than the machine's."""
-    if hasattr(os, "sched_getaffinity"):
-        return len(os.sched_getaffinity(0))
-    return os.cpu_count() or 1
 
 
 def new_worker_id() -> str:
@@ -51,3 +44,5 @@ class Settings:
     # The names whose published versions it runs, besides `models`.
     follow: Sequence[str] = ()
     fresh_slots: bool = False
+    # The bytes of memory that its jobs may reserve between them.
+    room: int = field(default_factory=memory_bytes)

@@ -125,6 +125,14 @@ Project = Annotated[
         envvar="OVERNIGHT_PROJECT",
     ),
 ]
+Room = Annotated[
+    str | None,
+    _text(
+        "--room",
+        "64G",
+        "The memory that a worker's jobs may reserve. Default: the machine's, or the container's.",
+    ),
+]
 Seed = Annotated[int, _text("--seed", "N", "The random seed.", _BATCH)]
 Priority = Annotated[
     int, _text("--priority", "N", "Batches with a higher number go first.", _BATCH)

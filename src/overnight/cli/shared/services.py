@@ -10,7 +10,8 @@ from typing import TYPE_CHECKING
 
 from overnight.cli.shared.terminal import show_log
 from overnight.core.errors import UsageError
-from overnight.core.limits import Limits
+from overnight.core.limits import LEAST_MEMORY, Limits
+from overnight.core.units import byte_count
 
 if TYPE_CHECKING:
     from overnight.catalog import Location
@@ -49,6 +50,14 @@ def default_limits(limits: Limits, broker: str | None) -> Limits:
             "give other jobs theirs at `submit` or `solve`"
         )
     return limits
+
+
+def room(given: str | None) -> int:
+    from overnight.worker.machine import memory_bytes
+
+    if given is not None and byte_count(given) < LEAST_MEMORY:
+        raise UsageError("--room must be at least 1M: write 512M or 64G")
+    return memory_bytes() if given is None else byte_count(given)
 
 
 def start_log(*libraries: str) -> None:

@@ -5,9 +5,8 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from overnight.core.job import State
+from overnight.core.job import Reason, State
 from overnight.ledger.db.transaction import Transaction
-from overnight.ledger.jobs.transitions import Reason
 from overnight.ledger.reads import listings
 from overnight.ledger.reads.records import EventRecord, JobRecord
 

@@ -86,6 +86,10 @@ class Transaction:
         results = self._round_trip(first, second)
         return results[-2], results[-1]
 
+    def rows_of_each(self, calls: Sequence[AnyCall]) -> list[list[Any]]:
+        """In one round trip."""
+        return self._round_trip(*calls)[-len(calls) :] if calls else []
+
     def row(self, query: Query[R], row: type[R] | None = None, /, **values: object) -> R | None:
         return next(iter(self.rows(query, row, **values)), None)
 

@@ -102,7 +102,7 @@ def settle(tx: Transaction, worker: Worker, head: Head) -> Changes | None:
     if not (ours and head.one_version and job.model == head.batch_model):
         return {"version": ours}
     bound = head.batch_version or tx.column(_BIND, batch=job.batch_id, ours=ours)[0]
-    if (job.model, bound) in worker.lines:
+    if (job.model, bound) in worker.kinds:
         return {"version": bound, "needs_version": bound}
     # The lock keeps a retry from freeing the batch between this look and the move.
     batch = _lock_batch(tx, job.batch_id)
@@ -187,7 +187,7 @@ def stranded_beside(tx: Transaction, worker: Worker) -> list[Stranded]:
     others = select(jobs.c.batch_id).where(
         in_state(State.QUEUED),
         jobs.c.model.in_(worker.models),
-        ~or_(false(), *map(workers.needs, worker.lines)),
+        ~or_(false(), *map(workers.needs, worker.kinds)),
         workers.in_pool(worker.pool),
     )
     batch_ids = sorted(tx.column(others.distinct(), str))

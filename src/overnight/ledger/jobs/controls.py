@@ -5,20 +5,12 @@ from __future__ import annotations
 from sqlalchemy import ColumnElement, false, or_, select
 
 from overnight.core.errors import JobError
-from overnight.core.job import UNFINISHED, State
+from overnight.core.job import UNFINISHED, Reason, State
 from overnight.core.scheduling import Turn
 from overnight.ledger.db.transaction import Transaction
 from overnight.ledger.jobs import code_versions, families
 from overnight.ledger.jobs.submitting import release_resume_key
-from overnight.ledger.jobs.transitions import (
-    Changes,
-    Reason,
-    change,
-    lock,
-    lock_existing,
-    move,
-    move_all,
-)
+from overnight.ledger.jobs.transitions import Changes, change, lock, lock_existing, move, move_all
 from overnight.ledger.messaging import subscriptions
 from overnight.ledger.reads import queries
 from overnight.ledger.schema import ANY_VERSION, JobRow, in_state, jobs

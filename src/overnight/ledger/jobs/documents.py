@@ -10,20 +10,14 @@ from sqlalchemy import bindparam, func, literal_column, select
 from overnight.core.run import Best
 from overnight.ledger.db.prepared import Prepared
 from overnight.ledger.db.transaction import ROWS_AT_ONCE, Transaction
-from overnight.ledger.reads.queries import problem_id, unknown_id
+from overnight.ledger.reads.queries import SMALL_BYTES, problem_id, unknown_id
 from overnight.ledger.schema import OF_STEP, JobRow, grade_of, jobs, problems, solutions
 
-SMALL_BYTES = 2**18
 BYTES_AT_ONCE = 4 * 2**20
 
 # Neither database reads a document to tell its length.
 _SIZE = func.length(solutions.c.body)
 _SMALL: Any = literal_column(str(SMALL_BYTES))
-PROBLEM_IS_SMALL = (
-    func.length(problems.c.body)
-    + func.coalesce(func.length(problems.c.warm_start), literal_column("0"))
-    <= _SMALL
-)
 _PROBLEM = Prepared(
     select(problems.c.body, problems.c.warm_start).where(
         problems.c.job_id == problem_id(bindparam("job"))

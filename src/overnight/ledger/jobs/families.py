@@ -12,21 +12,15 @@ from typing import Any, Unpack
 from sqlalchemy import ColumnElement, Select, and_, bindparam, exists, func, literal, select, update
 
 from overnight.core.errors import JobError
-from overnight.core.job import UNFINISHED, State
+from overnight.core.job import UNFINISHED, Reason, State
 from overnight.core.outcomes import Delegated
 from overnight.core.run import StoppedBy
 from overnight.core.scheduling import Turn
+from overnight.core.sizes import Profile
 from overnight.ledger.db.prepared import Prepared
 from overnight.ledger.db.transaction import Transaction
 from overnight.ledger.jobs.submitting import Inserter, first_events
-from overnight.ledger.jobs.transitions import (
-    Changes,
-    Reason,
-    change,
-    lock_existing,
-    move,
-    move_all,
-)
+from overnight.ledger.jobs.transitions import Changes, change, lock_existing, move, move_all
 from overnight.ledger.schema import ANY_VERSION, OF_STEP, JobRow, in_state, jobs, solutions
 
 # Of the time to a deadline, what the children leave for their parent's next step.
@@ -65,7 +59,7 @@ def delegate(tx: Transaction, job: JobRow, outcome: Delegated, **values: Unpack[
     if due is not None and (left := due - tx.now) > 0:
         due = tx.now + (left - min(MERGE_FRACTION * left, LONGEST_MERGE_SECONDS)) / outcome.steps
     earlier = tx.number(_TOTALS, parent=job.id)
-    inserter = Inserter(tx)
+    inserter, cores = Inserter(tx), Profile.of_key(job.profile).size(outcome.size).least_cores
     for position, child in enumerate(outcome.children, earlier):
         inserter.add(
             child.problem,
@@ -77,7 +71,7 @@ def delegate(tx: Transaction, job: JobRow, outcome: Delegated, **values: Unpack[
             model=child.model,
             needs_version=outcome.version if job.needs_version else ANY_VERSION,
             profile=job.profile,
-            cores=1,
+            cores=cores,
             format="json",
             seed=job.seed,
             priority=job.priority,

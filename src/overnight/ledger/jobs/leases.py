@@ -5,14 +5,14 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 from overnight.core.errors import JobError
-from overnight.core.job import CRASHES_UNTIL_DEAD, LAPSES_UNTIL_DEAD, State
+from overnight.core.job import CRASHES_UNTIL_DEAD, LAPSES_UNTIL_DEAD, Reason, State
 from overnight.core.outcomes import Crashed, Delegated, Failed, HandedBack, Outcome, Parked, Solved
 from overnight.core.run import Best, StoppedBy
 from overnight.ledger.db.prepared import Prepared, upsert
 from overnight.ledger.db.transaction import Transaction
 from overnight.ledger.jobs import families
-from overnight.ledger.jobs.transitions import Changes, Reason, change, move
-from overnight.ledger.scheduling import deadlines
+from overnight.ledger.jobs.transitions import Changes, change, move
+from overnight.ledger.scheduling import deadlines, licences
 from overnight.ledger.scheduling.workers import Worker
 from overnight.ledger.schema import JobRow, logs, scores, solutions
 
@@ -47,6 +47,8 @@ def save(tx: Transaction, worker: Worker, job: JobRow | None, progress: Progress
         return None
     values: Changes = {"lease_until": tx.now + worker.lease}
     if job.state == State.QUEUED:
+        if progress.outcome is None and not licences.can_regain(tx, job):
+            return None
         job = move(
             tx,
             job,
@@ -66,6 +68,8 @@ def save(tx: Transaction, worker: Worker, job: JobRow | None, progress: Progress
         change(tx, job, **values)
     else:
         values |= {"lease_until": None, "spent_as_of": None}
+        if worker.declared(job.model, job.version or "").needs:
+            licences.release(tx, job)
         _end_attempt(tx, job, progress.outcome, values)
     return job
 

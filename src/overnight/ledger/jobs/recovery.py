@@ -6,18 +6,21 @@ from collections.abc import Sequence
 
 from sqlalchemy import and_, bindparam, func, select
 
-from overnight.core.job import State
+from overnight.core.job import Reason, State
 from overnight.core.limits import LEAST_LEASE_SECONDS
+from overnight.core.run import StoppedBy
 from overnight.ledger.db.prepared import Prepared
 from overnight.ledger.db.transaction import Transaction
 from overnight.ledger.jobs import families, leases
-from overnight.ledger.jobs.transitions import lock, lock_existing, lock_if_free
-from overnight.ledger.scheduling import deadlines, queue, workers
+from overnight.ledger.jobs.transitions import Changes, lock, lock_existing, lock_if_free, move_all
+from overnight.ledger.scheduling import queue, workers
 from overnight.ledger.scheduling.shared_cache import SECONDS_FOR_A_ROW, SharedCache
-from overnight.ledger.schema import in_state, jobs
+from overnight.ledger.schema import JobRow, in_state, jobs
 
 LAPSED = and_(in_state(State.RUNNING), jobs.c.lease_until < bindparam("now"))
 TIMED_OUT = and_(in_state(State.WAITING), jobs.c.wait_until < bindparam("now"))
+PARKED_TOO_LONG = and_(in_state(State.QUEUED), jobs.c.wait_until <= bindparam("now"))
+_ANY_PARKED_TOO_LONG = Prepared(select(jobs.c.seq).where(PARKED_TOO_LONG).limit(1))
 _WHO = select(jobs.c.id, jobs.c.root_id)
 _OVERDUE_PARENTS = Prepared(_WHO.where(TIMED_OUT), tuple[str, str | None])
 _OVERDUE_LEASES = Prepared(_WHO.where(LAPSED), tuple[str, str | None])
@@ -40,7 +43,7 @@ def release_worker(tx: Transaction, worker_id: str) -> None:
 
 
 def recover(tx: Transaction, cache: SharedCache, *, take_lapsed: bool) -> None:
-    deadlines.finish_parked(tx)
+    finish_parked(tx)
     lapsed = _lapsed(tx, cache) if take_lapsed else ()
     for job_id, root_id in (*lapsed, *tx.rows(_OVERDUE_PARENTS, now=tx.now)):
         # A locked job is being written, perhaps by its holder, and waiting would delay our own
@@ -53,6 +56,24 @@ def recover(tx: Transaction, cache: SharedCache, *, take_lapsed: bool) -> None:
             leases.lapse(tx, job)
         elif job.state == State.WAITING and (job.wait_until or tx.now) < tx.now:
             families.time_out(tx, job)
+
+
+def is_parked_too_long(tx: Transaction, job: JobRow) -> bool:
+    return job.wait_until is not None and job.wait_until <= tx.now
+
+
+def finish_parked(tx: Transaction) -> None:
+    if not tx.finds(_ANY_PARKED_TOO_LONG, now=tx.now):
+        return
+    too_long = and_(in_state(State.QUEUED), jobs.c.wait_until <= tx.now)
+    ending: Changes = {"stopped_by": StoppedBy.TIME.value}
+    move_all(tx, too_long & jobs.c.parent_id.is_(None), State.DONE, Reason.OUT_OF_TIME, **ending)
+    # A child that gave way to urgent work has a parent to tell. Its root may be busy: then later.
+    children = select(jobs.c.id, jobs.c.root_id).where(too_long, jobs.c.root_id > "")
+    for job_id, root_id in tx.rows(children, tuple[str, str]):
+        job = lock_if_free(tx, root_id) and lock_if_free(tx, job_id)
+        if job and job.state == State.QUEUED:
+            families.end(tx, job, State.DONE, Reason.OUT_OF_TIME, **ending)
 
 
 def _lapsed(tx: Transaction, cache: SharedCache) -> Sequence[tuple[str, str | None]]:

@@ -9,8 +9,9 @@ from typing import Any
 
 from sqlalchemy import ColumnElement, Double, bindparam, case, literal, or_, select, update
 
+from overnight.core import shares
 from overnight.core.errors import Conflict, DeadlinePassed, Fault, JobError
-from overnight.core.job import State
+from overnight.core.job import Reason, State
 from overnight.core.limits import Limits
 from overnight.core.scheduling import Turn
 from overnight.core.sizes import NO_PROJECT, Profile, Size
@@ -19,8 +20,8 @@ from overnight.ledger import publications
 from overnight.ledger.db.prepared import Prepared, insert_if_new
 from overnight.ledger.db.transaction import ROWS_AT_ONCE, Transaction
 from overnight.ledger.jobs import code_versions
-from overnight.ledger.jobs.transitions import Reason
 from overnight.ledger.messaging import outbox
+from overnight.ledger.scheduling import licences
 from overnight.ledger.schema import (
     ANY_VERSION,
     BatchRow,
@@ -173,12 +174,14 @@ def submit(tx: Transaction, batch: NewBatch) -> str:
         limits=asdict(batch.limits),
         params=dict(batch.params),
         deadline=deadline,
+        margin=shares.margin(batch.seconds_to_deadline or 0),
         profile=batch.profile.key,
         label=batch.label or _label_of_jobs(batch),
     )
     if added and batch.refusal:
         raise DeadlinePassed(batch.refusal)
     if added:
+        licences.note_needs(tx, batch.id, batch.model, batch.declared.needs)
         _add_jobs(tx, batch, deadline, version)
     batch_id = batch.id if added else _earlier_batch(tx, batch, resume_key)
     if batch.pool:

@@ -4,37 +4,17 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import asdict
-from enum import StrEnum
 from typing import Any, NamedTuple, TypedDict, TypeVar, Unpack
 
 from sqlalchemy import ColumnElement, bindparam, select, update
 
 from overnight.core.errors import JobError
-from overnight.core.job import TRANSITIONS, State
+from overnight.core.job import TRANSITIONS, Reason, State
 from overnight.ledger.db.prepared import Prepared
 from overnight.ledger.db.transaction import ROWS_AT_ONCE, Transaction
 from overnight.ledger.schema import JobRow, in_state, jobs
 
 R = TypeVar("R")
-
-
-class Reason(StrEnum):
-    SUBMITTED = "submitted"
-    CLAIMED = "claimed"
-    SOLVED = "solved"
-    RAISED = "raised"
-    CRASHED = "crashed"
-    LAPSED = "lapsed"
-    # The worker whose lease lapsed came back before anyone else had claimed the job.
-    RECOVERED = "recovered"
-    HANDED_BACK = "handed back"
-    PARKED = "parked"
-    OUT_OF_TIME = "out of time"
-    DELEGATED = "delegated"
-    CHILDREN_ENDED = "children ended"
-    STOPPED = "stopped"
-    CANCELLED = "cancelled"
-    RETRIED = "retried"
 
 
 class Changes(TypedDict, total=False):
@@ -47,7 +27,8 @@ class Changes(TypedDict, total=False):
     deadline: float | None
     due: float | None
     late: bool
-    room_made_at: float
+    cores: int
+    spare_cores: int
     token: str | None
     worker_id: str
     claimed_at: float
@@ -190,7 +171,10 @@ def _record_event(tx: Transaction, job: JobRow | _Moved, reason: Reason, detail:
 def _columns(tx: Transaction, state: State, given: Changes) -> dict[str, Any]:
     values: dict[str, Any] = {"state": state.value, "ended_at": tx.now if state.finished else None}
     if state is not State.RUNNING:
-        values |= {"token": None, "lease_until": None, "spent_as_of": None}
+        values |= {"token": None, "spent_as_of": None}
+    if state not in (State.RUNNING, State.CANCELLED):
+        # A cancelled job's slot lives until its worker hears, and holds its licences so long.
+        values["lease_until"] = None
     if state is State.QUEUED:
         values["queued_at"] = tx.now
     values |= given

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from sqlalchemy import ColumnElement, bindparam, func, or_, select
+from sqlalchemy import ColumnElement, bindparam, func, literal_column, or_, select
 
 from overnight.core.errors import NotFound, printable
 from overnight.core.job import UNFINISHED, State
@@ -13,7 +13,6 @@ from overnight.core.score import Grade
 from overnight.ledger.db.prepared import Prepared
 from overnight.ledger.db.transaction import Query, Transaction
 from overnight.ledger.reads.records import BatchRecord, EventRecord, JobRecord
-from overnight.ledger.scheduling import workers
 from overnight.ledger.schema import (
     BatchRow,
     JobRow,
@@ -125,11 +124,11 @@ def endings(tx: Transaction, batch_id: str, after: int) -> tuple[list[JobRecord]
     return [JobRecord.of(row.job, tx.now) for row in rows], go_on_from
 
 
-def unserved_models(tx: Transaction, batch_id: str) -> list[str]:
-    """Models that this batch's queued jobs need, and that no live worker would take them for."""
-    needed = select(jobs.c.model).where(_IN_BATCH, in_state(State.QUEUED)).distinct()
-    served = {model for worker in workers.serving(tx, batch_id) for model in worker.models}
-    return sorted(set(tx.column(needed, str, batch=batch_id)) - served)
+# A document of up to this size travels with its claim.
+SMALL_BYTES = 2**18
+PROBLEM_IS_SMALL = func.length(problems.c.body) + func.coalesce(
+    func.length(problems.c.warm_start), literal_column("0")
+) <= literal_column(str(SMALL_BYTES))
 
 
 def problem_id(job_id: str | ColumnElement[str]) -> ColumnElement[str]:

@@ -11,8 +11,8 @@ from overnight.core.errors import JobError
 from overnight.core.job import State
 from overnight.core.limits import Limits
 from overnight.core.score import Grade
-from overnight.core.sizes import Profile
-from overnight.ledger.schema import BatchRow, JobRow
+from overnight.core.sizes import Profile, Room, Size
+from overnight.ledger.schema import ANY_VERSION, BatchRow, JobRow
 from overnight.ledger.schema import EventRecord as EventRecord
 
 
@@ -134,6 +134,21 @@ class BatchRecord:
         )
 
 
+_UNDECLARED = Size()
+
+
+def declared_size(
+    sizes: Mapping[tuple[str, str], Size],
+    versions: Mapping[str, Sequence[str]],
+    model: str,
+    version: str,
+) -> Size:
+    """That of the version, or else of the one that the worker would run for any."""
+    if (size := sizes.get((model, version))) is None:
+        size = sizes.get((model, next(iter(versions.get(model, ())), "")), _UNDECLARED)
+    return size
+
+
 @dataclass(frozen=True)
 class WorkerRecord:
     id: str
@@ -146,6 +161,18 @@ class WorkerRecord:
     versions: Mapping[str, Sequence[str]] = field(default_factory=dict)
     # The names whose published versions it runs.
     follows: Sequence[str] = ()
+    # Its slots, and the memory that its jobs may reserve.
+    room: Room = field(default_factory=lambda: Room(0))
+    # What its models declare, by model and version.
+    sizes: Mapping[tuple[str, str], Size] = field(default_factory=dict)
+
+    @property
+    def kinds(self) -> tuple[tuple[str, str], ...]:
+        """Each model with each version that its jobs may need."""
+        return tuple((m, v) for m in self.models for v in (ANY_VERSION, *self.versions.get(m, ())))
+
+    def declared(self, model: str, version: str) -> Size:
+        return declared_size(self.sizes, self.versions, model, version)
 
     def may_have(self, model: str, version: str) -> bool:
         return model in self.models and version in self.versions.get(model, [version])

@@ -9,9 +9,8 @@ from typing import NamedTuple
 
 from sqlalchemy import and_, bindparam, func, literal, literal_column, null, select, union_all
 
-from overnight.core.job import State
+from overnight.core.job import Reason, State
 from overnight.ledger.db.transaction import Transaction
-from overnight.ledger.jobs.transitions import Reason
 from overnight.ledger.reads.records import BatchRecord
 from overnight.ledger.schema import UNSERVED, events, in_state, jobs
 

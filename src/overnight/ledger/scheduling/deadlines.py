@@ -3,77 +3,89 @@
 from __future__ import annotations
 
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import groupby
 from operator import itemgetter
 from typing import Any, NamedTuple, cast
 
-from sqlalchemy import and_, bindparam, false, func, or_, select
+from sqlalchemy import ColumnElement, Double, and_, bindparam, case, false, func, or_, select
 
 from overnight.core import shares
 from overnight.core.job import UNFINISHED, State
-from overnight.core.run import StoppedBy
 from overnight.core.scheduling import Turn
+from overnight.core.sizes import Profile, Size
 from overnight.ledger.db.prepared import Prepared
 from overnight.ledger.db.transaction import Transaction
-from overnight.ledger.jobs import families
-from overnight.ledger.jobs.transitions import Changes, Reason, lock_if_free, move_all
-from overnight.ledger.reads.records import BatchRecord
-from overnight.ledger.scheduling import workers
+from overnight.ledger.reads.records import BatchRecord, WorkerRecord
+from overnight.ledger.scheduling import licences, queue, workers
 from overnight.ledger.scheduling.shared_cache import (
     SECONDS_FOR_A_COUNTED_ROW,
     SECONDS_FOR_A_ROW,
     SharedCache,
 )
-from overnight.ledger.scheduling.workers import Line, Worker
-from overnight.ledger.schema import UNSERVED, JobRow, batches, in_state, jobs
+from overnight.ledger.scheduling.workers import Kind, Worker
+from overnight.ledger.schema import CORES_IN_USE, UNSERVED, JobRow, batches, in_state, jobs
 
 # The most running jobs, and deadlines of one turn, that a `_Load` names.
 SAMPLE = 64
 
 _QUEUED = and_(in_state(State.QUEUED), jobs.c.due.is_not(None))
-PARKED_TOO_LONG = and_(in_state(State.QUEUED), jobs.c.wait_until <= bindparam("now"))
-_ANY_PARKED_TOO_LONG = Prepared(select(jobs.c.seq).where(PARKED_TOO_LONG).limit(1))
+
+
+def origin(now: ColumnElement[float]) -> ColumnElement[float]:
+    """When a running job would have begun, had it never been interrupted.
+
+    Its time stands still until its slot has started it, and once its lease has lapsed.
+    """
+    as_of = case((jobs.c.lease_until < now, now), else_=func.coalesce(jobs.c.spent_as_of, now))
+    return as_of - jobs.c.spent
 
 
 class _Running(NamedTuple):
     seq: int
     model: str
     needs_version: str
+    version: str | None
+    profile: str
     batch_id: str
     worker_id: str
     turn: int
     due: float | None
     claimed_at: float
-    spent: float
-    spent_as_of: float | None
+    cores: int
+    # Of its present share.
+    began: float
 
-
-_TIMES = select(*(jobs.c[name] for name in _Running._fields))
-_RUNNING = Prepared(_TIMES.where(in_state(State.RUNNING)), _Running)
-_BATCH = Prepared(
-    select(batches.c.deadline - batches.c.created_at, batches.c.limits).where(
-        batches.c.id == bindparam("id")
-    ),
-    tuple[float, dict[str, Any]],
-)
+    @property
+    def project(self) -> str:
+        return Profile.of_key(self.profile).project
 
 
 class _Timed(NamedTuple):
     job: _Running
-    # From its batch's submission to the deadline.
-    span: float
+    margin: float
 
 
-_SPAN = select(batches.c.deadline - batches.c.created_at).where(batches.c.id == jobs.c.batch_id)
-_JOB = Prepared(_TIMES.add_columns(_SPAN.label("span")).where(jobs.c.id == bindparam("id")), _Timed)
+_BEGAN = case(
+    (jobs.c.turn >= int(Turn.PARKED), jobs.c.claimed_at),
+    else_=origin(bindparam("now", type_=Double)),
+)
+_TIMES = select(*(jobs.c[name] for name in _Running._fields[:-2]), CORES_IN_USE, _BEGAN)
+_RUNNING = Prepared(_TIMES.where(in_state(State.RUNNING)), _Running)
+_MARGIN = select(batches.c.margin).where(batches.c.id == jobs.c.batch_id).label("margin")
+_JOB = Prepared(_TIMES.add_columns(_MARGIN).where(jobs.c.id == bindparam("id")), _Timed)
+_BATCH = Prepared(
+    select(batches.c.margin, batches.c.limits).where(batches.c.id == bindparam("id")),
+    tuple[float, dict[str, Any]],
+)
 
 
 @dataclass(frozen=True)
 class Outlook:
     seconds_left: float
+    # How many of its jobs can run at once.
     slots: int
     # Jobs that have not yet had their share.
     unserved: int
@@ -89,7 +101,10 @@ class Outlook:
 
 
 class _Load(NamedTuple):
-    """The work under deadlines on the slots that can take one model's jobs of some batch."""
+    """The work under deadlines on the slots that can take one model's jobs of some batch.
+
+    All of it is counted in jobs of that size: two slots are one, to a job of two cores.
+    """
 
     slots: int
     running: int
@@ -105,16 +120,16 @@ def allowances(
     """For each of these running jobs of the worker's, the seconds that it may still take."""
     found = {}
     for job_id in job_ids:
-        job, span = tx.rows(_JOB, id=job_id)[0]
+        job, margin = tx.rows(_JOB, id=job_id, now=tx.now)[0]
         if job.due is None:
             continue
         pools = workers.pools_of(tx, job.batch_id)
-        scope = job.model, job.needs_version, pools, worker.pool, sorted(worker.lines)
+        scope = job.model, job.needs_version, job.profile, pools, worker.pool, sorted(worker.kinds)
         subject = hashlib.sha256(repr(scope).encode()).hexdigest()
         if (load := cache.recent(subject)) is None:
             load, seconds = _measure_load(tx, worker, job, pools)
             cache.add(subject, load, seconds)
-        found[job_id] = _allowance(tx, job, job.due, span, _Load._make(cast(list[object], load)))
+        found[job_id] = _allowance(tx, job, job.due, margin, _Load._make(cast(list[object], load)))
     return found
 
 
@@ -122,21 +137,34 @@ def _measure_load(
     tx: Transaction, worker: Worker, job: _Running, pools: Sequence[str]
 ) -> tuple[_Load, float]:
     """Also gives the seconds for which it should serve."""
-    live, running = workers.live(tx), tx.rows(_RUNNING)
+    live, running = workers.live(tx), tx.rows(_RUNNING, now=tx.now)
+    size = Profile.of_key(job.profile).size(worker.declared(job.model, job.version or ""))
     capacity = {
-        other.id: other.slots
+        other.id: other.room.how_many(size)
         for other in live
         if other.pool in (None, *pools)
         and job.model in other.models
         and (not job.needs_version or other.may_have(job.model, job.needs_version))
     }
     capacity.setdefault(job.worker_id, 1)
+
+    def as_jobs(cores: int) -> int:
+        return -(-cores // size.least_cores)
+
     on_our_slots = [other for other in running if other.worker_id in capacity]
-    timed = sorted((_began(tx, o), o.seq) for o in on_our_slots if o.due is not None)
-    slots = max(len(timed), sum(capacity.values()) - (len(on_our_slots) - len(timed)))
-    queued = tx.rows(_queued(worker.lines, worker.pool))
-    seconds = SECONDS_FOR_A_COUNTED_ROW * sum(count for _, _, count in queued)
-    seconds += SECONDS_FOR_A_ROW * (len(live) + len(running) + len(queued))
+    ours = [o for o in on_our_slots if o.due is not None and o.project == job.project]
+    busy = as_jobs(sum(other.cores for other in ours))
+    taken = as_jobs(sum(other.cores for other in on_our_slots) - sum(o.cores for o in ours))
+    total = sum(capacity.values())
+    slots = min(total - taken, _share(tx, worker.kinds, job.project, size, total))
+    rows = tx.rows(_queued(worker.kinds, worker.pool))
+    seconds = SECONDS_FOR_A_COUNTED_ROW * sum(count for *_, count in rows)
+    seconds += SECONDS_FOR_A_ROW * (len(live) + len(running) + len(rows))
+    queued = [
+        (due, turn, as_jobs(cores))
+        for due, turn, profile, cores, _ in rows
+        if Profile.of_key(profile).project == job.project
+    ]
     # The jobs of a worker that has gone silent will come back to the queue.
     heard = {*capacity, *(other.id for other in live)}
     queued += [
@@ -144,19 +172,32 @@ def _measure_load(
         for other in running
         if other.model == job.model and other.worker_id not in heard and other.due
     ]
+    timed = sorted((other.began, other.seq) for other in ours)
     sample = timed[:: len(timed) // SAMPLE + 1]
-    return _Load(slots, len(timed), sample, _coarse(queued)), seconds
+    return _Load(max(busy, slots, 1), busy, sample, _coarse(queued)), seconds
+
+
+def _share(tx: Transaction, kinds: tuple[Kind, ...], project: str, size: Size, total: int) -> int:
+    """Of `total` jobs at once, how many a project can count on, given the others and licences."""
+    if size.needs:
+        limits, _ = licences.totals_and_held(tx)
+        total = min([total, *(limits[n] // size.needs[n] for n in size.needs.keys() & limits)])
+    waiting = {Profile.of_key(line.profile).project for line in queue.lines(tx, kinds)}
+    return total and max(total // len({project, *waiting}), 1)
 
 
 @lru_cache(maxsize=32)
-def _queued(lines: tuple[Line, ...], pool: str | None) -> Prepared[tuple[float, int, int]]:
+def _queued(
+    kinds: tuple[Kind, ...], pool: str | None
+) -> Prepared[tuple[float, int, str, int, int]]:
     # As an expression, so that the planner reads only the jobs that have a deadline.
-    line = jobs.c.model.concat(":").concat(jobs.c.needs_version)
-    ours = or_(false(), *(line == ":".join(each) for each in lines))
-    query = select(jobs.c.due, jobs.c.turn, func.count()).where(
-        _QUEUED, ours, workers.in_pool(pool)
+    kind = jobs.c.model.concat(":").concat(jobs.c.needs_version)
+    ours = or_(false(), *(kind == ":".join(each) for each in kinds))
+    query = select(jobs.c.due, jobs.c.turn, jobs.c.profile, func.sum(jobs.c.cores), func.count())
+    query = query.where(_QUEUED, ours, workers.in_pool(pool))
+    return Prepared(
+        query.group_by(jobs.c.turn, jobs.c.due, jobs.c.profile), tuple[float, int, str, int, int]
     )
-    return Prepared(query.group_by(jobs.c.turn, jobs.c.due), tuple[float, int, int])
 
 
 def _coarse(queued: list[tuple[float, int, int]]) -> list[tuple[float, int, int]]:
@@ -170,15 +211,8 @@ def _coarse(queued: list[tuple[float, int, int]]) -> list[tuple[float, int, int]
     return merged
 
 
-def _began(tx: Transaction, job: _Running) -> float:
-    """When a running job's present share would have begun, had it never been interrupted."""
-    if job.turn >= Turn.PARKED:
-        return min(job.claimed_at, tx.now)
-    return (job.spent_as_of or tx.now) - job.spent
-
-
-def _allowance(tx: Transaction, job: _Running, due: float, span: float, load: _Load) -> float:
-    end = tx.now + shares.margin(span)
+def _allowance(tx: Transaction, job: _Running, due: float, margin: float, load: _Load) -> float:
+    end = tx.now + margin
     waiting = [(at - end, count) for at, turn, count in load.queued if turn < Turn.PARKED]
     if job.turn >= Turn.PARKED:
         # Those parked more often than this one have had their part of the spare time.
@@ -187,8 +221,8 @@ def _allowance(tx: Transaction, job: _Running, due: float, span: float, load: _L
         )
         worth_resuming = int((due - end) / shares.SHORT_RUN_SECONDS - 1) * load.slots
         waiting.append((due - end, max(0, min(parked, worth_resuming))))
-    began = _began(tx, job)
-    earlier = sum((*other,) < (began, job.seq) for other in load.sample)
+    began = min(job.began, tx.now)
+    earlier = sum((*other,) < (job.began, job.seq) for other in load.sample)
     return shares.seconds_more(
         ran=tx.now - began,
         place=earlier * load.running // len(load.sample),
@@ -209,7 +243,7 @@ def _after_filling(idle: int, queued: list[tuple[float, int]]) -> list[tuple[flo
     return rest
 
 
-def deserves_spare_time(tx: Transaction, job: JobRow, values: Changes) -> bool:
+def deserves_spare_time(tx: Transaction, job: JobRow, values: Mapping[str, Any]) -> bool:
     """Whether a job that has used its share should be parked, rather than done.
 
     A job has one result, so it cannot be done now and improved later. A child gets no spare
@@ -220,12 +254,12 @@ def deserves_spare_time(tx: Transaction, job: JobRow, values: Changes) -> bool:
     spent, found_at = values.get("spent", job.spent), values.get("found_at", job.found_at)
     if values.get("score", job.score) is None or found_at is None or job.claimed_at is None:
         return False
-    span, limits = tx.rows(_BATCH, id=job.batch_id)[0]
+    margin, limits = tx.rows(_BATCH, id=job.batch_id)[0]
     cap = limits.get("time")
     return (
         spent - found_at <= min(spent, tx.now - job.claimed_at) / 2
         and (cap is None or cap - spent >= shares.SHORT_RUN_SECONDS)
-        and tx.now < shares.last_resumption(job.due, span)
+        and tx.now < shares.last_resumption(job.due, margin)
     )
 
 
@@ -235,24 +269,6 @@ def release_time(tx: Transaction, job: JobRow) -> float:
     return shares.last_resumption(job.due, tx.rows(_BATCH, id=job.batch_id)[0][0])
 
 
-def is_parked_too_long(tx: Transaction, job: JobRow) -> bool:
-    return job.wait_until is not None and job.wait_until <= tx.now
-
-
-def finish_parked(tx: Transaction) -> None:
-    if not tx.finds(_ANY_PARKED_TOO_LONG, now=tx.now):
-        return
-    too_long = and_(in_state(State.QUEUED), jobs.c.wait_until <= tx.now)
-    ending: Changes = {"stopped_by": StoppedBy.TIME.value}
-    move_all(tx, too_long & jobs.c.parent_id.is_(None), State.DONE, Reason.OUT_OF_TIME, **ending)
-    # A child that gave way to urgent work has a parent to tell. Its root may be busy: then later.
-    children = select(jobs.c.id, jobs.c.root_id).where(too_long, jobs.c.root_id > "")
-    for job_id, root_id in tx.rows(children, tuple[str, str]):
-        job = lock_if_free(tx, root_id) and lock_if_free(tx, job_id)
-        if job and job.state == State.QUEUED:
-            families.end(tx, job, State.DONE, Reason.OUT_OF_TIME, **ending)
-
-
 def outlook(tx: Transaction, batch: BatchRecord) -> Outlook | None:
     if batch.deadline is None:
         return None
@@ -260,13 +276,20 @@ def outlook(tx: Transaction, batch: BatchRecord) -> Outlook | None:
         jobs.c.batch_id == batch.id, in_state(*UNFINISHED), ~in_state(State.WAITING), UNSERVED
     )
     counts = dict(tx.rows(unserved.group_by(jobs.c.model), tuple[str, int]))
-    needed = counts.keys() or {batch.model}
-    slots = sum(
-        worker.slots
+    able = [
+        worker
         for worker in workers.serving(tx, batch.id)
-        if needed & set(worker.models)
         if batch.model not in worker.models
         or not batch.version
         or worker.may_have(batch.model, batch.version)
-    )
+    ]
+    slots = max(_at_once(tx, batch, model, able) for model in counts or [batch.model])
     return Outlook(batch.deadline - tx.now, slots, sum(counts.values()))
+
+
+def _at_once(tx: Transaction, batch: BatchRecord, model: str, live: Iterable[WorkerRecord]) -> int:
+    if not (able := [worker for worker in live if model in worker.models]):
+        return 0
+    size = batch.profile.size(able[0].declared(model, batch.version or ""))
+    total = sum(worker.room.how_many(size) for worker in able)
+    return _share(tx, able[0].kinds, batch.profile.project, size, total)

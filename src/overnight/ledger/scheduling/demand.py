@@ -1,10 +1,12 @@
 """How many slots the unfinished work needs.
 
-It is one statement, so that KEDA can run the very same one on PostgreSQL. A batch needs a slot
-for each job that is running (on a lapsed lease or not) and each that is queued. Under a deadline
-and a time limit it needs only as many as give every job its time. Waiting parents need none.
-Parked jobs have had their share, and need only one slot between them, to be finished. Replies
-and notifications that are still to be sent need one worker, and any will do.
+It is one statement, so that KEDA can run the very same one on PostgreSQL. A batch needs the cores
+of each job that is running (on a lapsed lease or not) and each that is queued, as far as there are
+licences for them. Under a deadline and a time limit it needs only as many as give every job its
+time. Waiting parents need none. Parked jobs have had their share, and need only room for one
+between them, to be finished.
+
+Replies and notifications that are still to be sent need one worker, and any will do.
 """
 
 from __future__ import annotations
@@ -37,7 +39,19 @@ from overnight.core.job import State
 from overnight.core.units import LONGEST_SECONDS
 from overnight.ledger.db.transaction import Transaction
 from overnight.ledger.messaging import notifications
-from overnight.ledger.schema import UNSERVED, batches, in_state, jobs, outbox
+from overnight.ledger.scheduling import deadlines
+from overnight.ledger.scheduling.licences import in_use
+from overnight.ledger.schema import (
+    CORES_IN_USE,
+    UNSERVED,
+    batch_needs,
+    batches,
+    holdings,
+    in_state,
+    jobs,
+    licences,
+    outbox,
+)
 
 Number = ColumnElement[Any]
 # None stands for every model.
@@ -67,7 +81,8 @@ def by_model(tx: Transaction) -> dict[str, int]:
 def met_elsewhere(tx: Transaction, models: Models, own_workers: Collection[str]) -> int:
     """How much of the demand is jobs that other workers hold, on leases that have not lapsed."""
     theirs = jobs.c.lease_until >= tx.now, jobs.c.worker_id.not_in(own_workers)
-    return tx.number(_count(models).where(in_state(State.RUNNING), *theirs))
+    cores = _count(models).with_only_columns(func.sum(CORES_IN_USE))
+    return tx.number(cores.where(in_state(State.RUNNING), *theirs))
 
 
 def tickets(tx: Transaction, models: Models) -> int:
@@ -139,15 +154,21 @@ def _needs(of_batches: Subquery) -> Number:
         (batch.queued > batch.room, -func.floor((batch.room - batch.queued) / batch.per_slot)),
         else_=0,
     )
+    new_cores = case(
+        (batch.queued == 0, 0),
+        (batch.licensed < new_slots, batch.licensed * batch.each),
+        else_=-func.floor(-new_slots * batch.queued_cores / cast(batch.queued, Double)),
+    )
     only_parked = batch.running + batch.queued == 0
-    return case((only_parked, 1), else_=batch.running + new_slots)
+    return case((only_parked, batch.each), else_=batch.running_cores + new_cores)
 
 
 def _batches(terms: Subquery, now: Number, *apart_by: ColumnElement[Any]) -> Subquery:
     """For each batch with work: its running and queued jobs, and what fits before its deadline.
 
     `per_slot` is how many whole jobs a new slot could still do, and `room` how many the busy
-    slots could do after their present ones.
+    slots could do after their present ones. `licensed` is how many more could get their licences,
+    and is null if there is no limit.
     """
     work = terms.c
     after_this = _at_least(0, work.ends - _at_least(now, work.origin + work.seconds))
@@ -156,6 +177,10 @@ def _batches(terms: Subquery, now: Number, *apart_by: ColumnElement[Any]) -> Sub
             *apart_by,
             func.sum(work.running).label("running"),
             func.sum(work.queued).label("queued"),
+            func.sum(work.running * work.cores).label("running_cores"),
+            func.sum(work.queued * work.cores).label("queued_cores"),
+            func.max(work.cores * (1 - work.running)).label("each"),
+            func.min(work.licensed).label("licensed"),
             func.sum(work.running * func.floor(after_this / work.seconds)).label("room"),
             func.floor(func.min((work.ends - now) / work.seconds), type_=Double).label("per_slot"),
         )
@@ -168,35 +193,52 @@ def _with_terms(models: Models, now: Number) -> Select[Any]:
     """No deadline counts as one long past, and no time limit as endless: no job can wait."""
     work = _work(now).c
     seconds = func.coalesce(batches.c.limits["time"].as_float(), 2 * LONGEST_SECONDS)
-    ends = work.due - shares.clamped_margin(batches.c.deadline - batches.c.created_at, _clamp)
+    ends = work.due - batches.c.margin
     return select(
-        *(work[name] for name in ("batch_id", "model", "running", "queued", "origin")),
+        *(work[name] for name in ("batch_id", "model", "running", "queued", "cores", "origin")),
+        case((work.queued > 0, _licensed(work.batch_id, work.model, now))).label("licensed"),
         batches.c.model.label("batch_model"),
         _at_least(shares.LEAST_SHARE_SECONDS, seconds).label("seconds"),
         func.coalesce(ends, 0).label("ends"),
     ).where(batches.c.id == work.batch_id, _of(models, work.model))
 
 
-def _work(now: Number) -> Subquery:
-    """A row for each running job, and one for the queued jobs of each batch and model.
-
-    `origin` is when a running job would have begun, had it never been interrupted.
-    """
-    as_of = case(
-        (jobs.c.lease_until < now, now), else_=func.coalesce(jobs.c.spent_as_of, jobs.c.claimed_at)
+def _licensed(batch_id: Number, model: Number, now: Number) -> Number:
+    need = batch_needs.c
+    held = in_use(now).with_only_columns(func.coalesce(func.sum(holdings.c.amount), 0))
+    held = held.where(holdings.c.licence == need.licence).correlate(batch_needs)
+    free = _at_least(0, licences.c.total - held.scalar_subquery())
+    return (
+        select(func.min(free // need.amount))
+        .where(need.batch_id == batch_id, need.model == model, need.licence == licences.c.name)
+        .correlate_except(batch_needs, licences)
+        .scalar_subquery()
     )
+
+
+def _work(now: Number) -> Subquery:
+    """A row for each running job, and one for the queued jobs of each batch and model."""
     running = select(
         jobs.c.batch_id,
         jobs.c.model,
         jobs.c.due,
-        (as_of - jobs.c.spent).label("origin"),
+        CORES_IN_USE.label("cores"),
+        deadlines.origin(now).label("origin"),
         literal(1).label("running"),
         literal(0).label("queued"),
     ).where(in_state(State.RUNNING))
     zero = literal(0)
     unserved = func.count().filter(UNSERVED)
     in_line = (
-        select(jobs.c.batch_id, jobs.c.model, func.min(jobs.c.due), zero, zero, unserved)
+        select(
+            jobs.c.batch_id,
+            jobs.c.model,
+            func.min(jobs.c.due),
+            func.max(jobs.c.cores),
+            zero,
+            zero,
+            unserved,
+        )
         .where(in_state(State.QUEUED))
         .group_by(jobs.c.model, jobs.c.batch_id)
     )
@@ -207,10 +249,6 @@ def _of(models: Models, model: ColumnElement[str]) -> ColumnElement[bool]:
     if models is None:
         return true()
     return or_(model.in_(sorted(models)), batches.c.model.in_(sorted(models)))
-
-
-def _clamp(value: Number, least: float, most: float) -> Number:
-    return case((value > most, most), else_=_at_least(least, value))
 
 
 def _at_least(least: float | Number, value: Number) -> Number:

@@ -1,35 +1,53 @@
-"""The heads of the queue's lines, and the running jobs that should give way to them.
+"""Reading the heads of the queue's lines, and locking them.
 
-A line holds the queued jobs of one model that need one version, or any.
+A line holds the queued jobs of one model that need one version, or any, and have one profile.
 """
 
 from __future__ import annotations
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from functools import lru_cache
 from typing import Any, NamedTuple
 
-from sqlalchemy import Select, Text, bindparam, cast, func, literal_column, select, union_all
+from sqlalchemy import (
+    ColumnElement,
+    Select,
+    Text,
+    bindparam,
+    cast,
+    exists,
+    func,
+    literal,
+    literal_column,
+    select,
+    union_all,
+)
 
-from overnight.core import scheduling
 from overnight.core.job import State
-from overnight.ledger.db.prepared import Prepared
+from overnight.ledger.db.prepared import Call, Prepared
 from overnight.ledger.db.transaction import Transaction
-from overnight.ledger.jobs import documents
-from overnight.ledger.jobs.leases import Lease
-from overnight.ledger.jobs.transitions import change, lock_if_free
-from overnight.ledger.scheduling.workers import Line, Worker, in_line, in_pool
+from overnight.ledger.reads.queries import PROBLEM_IS_SMALL
+from overnight.ledger.scheduling import reservations
+from overnight.ledger.scheduling.workers import Kind, Worker, in_pool, is_queued_as
 from overnight.ledger.schema import JobRow, batches, in_state, jobs, problems
 
-# Once a job is being parked for an urgent one, no other is parked for it for this long.
-MAKING_ROOM_SECONDS = 5.0
-HELD = Prepared(
-    select(jobs).where(in_state(State.RUNNING), jobs.c.worker_id == bindparam("worker")), JobRow
-)
+_IS_HELD = in_state(State.RUNNING), jobs.c.worker_id == bindparam("worker")
+HELD = Prepared(select(jobs).where(*_IS_HELD), JobRow)
+_ORDER = jobs.c.priority.desc(), jobs.c.turn, jobs.c.deadline, jobs.c.seq
+
+
+class Line(NamedTuple):
+    model: str
+    version: str
+    profile: str
+
+    @classmethod
+    def of(cls, job: JobRow) -> Line:
+        return cls(job.model, job.needs_version, job.profile)
 
 
 class Head(NamedTuple):
-    """A job at the head of its line, with what a claim needs of its batch and its problem."""
+    """A job, with what a claim needs of its batch and its problem."""
 
     job: JobRow
     batch_model: str
@@ -38,89 +56,125 @@ class Head(NamedTuple):
     # JSON as text, so that one row which cannot be decoded spoils no other.
     limits: str
     params: str
-    # Only `locked_heads` reads these, and only if they are small.
+    # Only a head that is locked has these, and only if they are small.
     problem: bytes | None = None
     warm_start: bytes | None = None
+    # From `first_heads`: whether the same model and version have a line with a later profile.
+    has_other_line: bool = False
 
-    def suits(self, worker: Worker) -> bool:
-        """Whether the worker has the version that the job's batch is held to."""
+    @property
+    def version(self) -> str:
+        """That which is to solve it. Empty if any may."""
         bound = self.batch_version if self.job.model == self.batch_model else None
-        return bool(self.job.needs_version or not bound or (self.job.model, bound) in worker.lines)
+        return self.job.needs_version or bound or ""
 
 
-def to_park(tx: Transaction, worker: Worker, parkable: Collection[Lease]) -> dict[Lease, str]:
-    """Those of a full worker's jobs that should give way, each with the id of the urgent job."""
-    if not (parkable and worker.lines):
-        return {}
-    leases = {lease.job_id: lease for lease in parkable}
-    held, heads = tx.rows_of_both(
-        (HELD, {"worker": worker.id}),
-        (_heads(worker.lines, worker.pool, len(leases)), {"since": tx.now - MAKING_ROOM_SECONDS}),
+def lines(tx: Transaction, kinds: tuple[Kind, ...]) -> list[Line]:
+    """Those of these kinds that have a job, of whatever pool."""
+    return tx.rows(_lines(kinds)) if kinds else []
+
+
+def heads(line: Line, worker: Worker, count: int, *, lock: bool = False) -> Call[Head]:
+    return _of_line(worker.pool, count, lock, False), line._asdict()
+
+
+def unreserved_heads(line: Line, worker: Worker, count: int, now: float) -> Call[Head]:
+    return _of_line(worker.pool, count, False, True), line._asdict() | {"now": now}
+
+
+def lock_by_id(job_id: str) -> Call[Head]:
+    """It gives no row if the job has left the queue, or somebody else has it locked."""
+    return _BY_ID, {"id": job_id}
+
+
+def reserved_by(worker: Worker, now: float) -> Call[Head]:
+    return _RESERVED, {"worker": worker.id, "now": now}
+
+
+def running_on(worker: Worker) -> Call[Head]:
+    return _RUNNING, {"worker": worker.id}
+
+
+@lru_cache(maxsize=256)
+def first_heads(kinds: tuple[Kind, ...], pool: str | None, count: int) -> Prepared[Head]:
+    """The heads of each model's and version's first line, which is usually its only one.
+
+    They are locked as they are read, so that many workers at once each see other heads.
+    """
+    # One short index scan for each, since `model IN (...)` would sort the whole queue.
+    each = (select(jobs).where(is_queued_as(kind), in_pool(pool)) for kind in kinds)
+    limited = (query.order_by(jobs.c.profile, *_ORDER).limit(_spelt(count)) for query in each)
+    head, query = _with_batch([_locked(query) for query in limited], with_problem=True)
+    later = is_queued_as((head.model, head.needs_version)), jobs.c.profile > head.profile
+    return Prepared(query.add_columns(exists().where(*later).label("has_other_line")), Head)
+
+
+@lru_cache(maxsize=256)
+def _of_line(pool: str | None, count: int, lock: bool, unreserved: bool) -> Prepared[Head]:
+    kind: Any = bindparam("model"), bindparam("version")
+    query = select(jobs).where(
+        is_queued_as(kind), jobs.c.profile == bindparam("profile"), in_pool(pool)
     )
-    choice = scheduling.choose(
-        (candidate(tx, head.job) for head in heads if head.suits(worker)),
-        (candidate(tx, job) for job in held if job.id in leases),
-        free=0,
+    if unreserved:
+        query = query.where(reservations.HOLDER.is_(None))
+    query = query.order_by(*_ORDER).limit(_spelt(count))
+    return Prepared(_with_batch([_locked(query) if lock else query], with_problem=lock)[1], Head)
+
+
+@lru_cache(maxsize=32)
+def _lines(kinds: tuple[Kind, ...]) -> Prepared[Line]:
+    """Steps through the index from one profile to the next, so the queue's length costs nothing."""
+
+    def first(kind: Any, *after: ColumnElement[bool]) -> ColumnElement[Any]:
+        profiles = select(jobs.c.profile).where(is_queued_as(kind), *after)
+        return profiles.order_by(jobs.c.profile).limit(_spelt(1)).scalar_subquery()
+
+    def text(value: str, name: str) -> ColumnElement[str]:
+        return cast(literal(value), Text).label(name)
+
+    given = (select(text(model, "model"), text(version, "version")) for model, version in kinds)
+    seed = union_all(*given).subquery().c
+    found = select(*seed, first((seed.model, seed.version)).label("profile"))
+    steps = found.cte("steps", recursive=True)
+    step = steps.c
+    following = first((step.model, step.version), jobs.c.profile > step.profile)
+    steps = steps.union_all(
+        select(step.model, step.version, following).where(step.profile.is_not(None))
     )
-    return {leases[id]: urgent for id, urgent in choice.park.items()}
+    return Prepared(select(steps).where(steps.c.profile.is_not(None)), Line)
 
 
-def make_room(tx: Transaction, wanted: dict[Lease, str]) -> list[Lease]:
-    """The leases to park. Many workers see the same urgent job, and only the first gives way."""
-    granted, since = [], tx.now - MAKING_ROOM_SECONDS
-    for lease, urgent in wanted.items():
-        job = lock_if_free(tx, urgent)
-        if job and job.state == State.QUEUED and (job.room_made_at or 0) <= since:
-            change(tx, job, room_made_at=tx.now)
-            granted.append(lease)
-    return granted
+def _spelt(count: int) -> Any:
+    """As a limit. Given a parameter, PostgreSQL would plan for a tenth of the queue."""
+    return literal_column(str(count))
 
 
-def candidate(tx: Transaction, job: JobRow) -> scheduling.Job:
-    waited, has_best = tx.now - job.queued_at, job.score is not None
-    return scheduling.Job(job.id, job.seq, job.priority, job.turn, job.deadline, waited, has_best)
+def _locked(query: Select[Any]) -> Select[Any]:
+    return query.with_for_update(skip_locked=True, key_share=True)
 
 
-def _line(line: Line, pool: str | None, count: int) -> Select[Any]:
-    """One short index scan, since `model IN (...)` would sort the whole queue."""
-    order = jobs.c.priority.desc(), jobs.c.turn, jobs.c.deadline, jobs.c.seq
-    # Spelt out, or PostgreSQL would plan for a tenth of the queue.
-    limit: Any = literal_column(str(count))
-    return select(jobs).where(in_line(line), in_pool(pool)).order_by(*order).limit(limit)
-
-
-def _with_batch(lines: Sequence[Select[Any]]) -> tuple[Any, Select[Any]]:
-    heads = union_all(*(select(line.subquery()) for line in lines)).subquery()
-    batch = batches.c
+def _with_batch(found: Sequence[Select[Any]], *, with_problem: bool) -> tuple[Any, Select[Any]]:
+    heads = union_all(*(select(each.subquery()) for each in found)).subquery()
+    head, batch = heads.c, batches.c
     facts = batch.model, batch.version, batch.one_version
     options = cast(batch.limits, Text), cast(batch.params, Text)
     # Subqueries, since a join that was planned while a table was small would read all of it.
-    own = batches.c.id == heads.c.batch_id
-    return heads.c, select(heads, *(select(c).where(own).label(None) for c in facts + options))
+    more = [select(column).where(batch.id == head.batch_id) for column in facts + options]
+    if with_problem:
+        small = problems.c.job_id == func.coalesce(head.problem_id, head.id), PROBLEM_IS_SMALL
+        more += [select(problems.c[name]).where(*small) for name in ("body", "warm_start")]
+    return head, select(heads, *(each.label(None) for each in more))
 
 
-@lru_cache(maxsize=256)
-def locked_heads(lines: tuple[Line, ...], pool: str | None, count: int) -> Prepared[Head]:
-    """Locked as they are read, so that many workers at once each see other heads."""
-    head, query = _with_batch(
-        [
-            _line(line, pool, count).with_for_update(skip_locked=True, key_share=True)
-            for line in lines
-        ]
-    )
-    small = problems.c.job_id == func.coalesce(head.problem_id, head.id), documents.PROBLEM_IS_SMALL
-    return Prepared(
-        query.add_columns(
-            select(problems.c.body).where(*small).label("problem"),
-            select(problems.c.warm_start).where(*small).label("warm_start"),
-        ),
-        Head,
-    )
+def _prepared(query: Select[Any], *, with_problem: bool = False) -> Prepared[Head]:
+    return Prepared(_with_batch([query], with_problem=with_problem)[1], Head)
 
 
-@lru_cache(maxsize=256)
-def _heads(lines: tuple[Line, ...], pool: str | None, count: int) -> Prepared[Head]:
-    needs_room = func.coalesce(jobs.c.room_made_at, literal_column("0")) <= bindparam("since")
-    return Prepared(
-        _with_batch([_line(line, pool, count).where(needs_room) for line in lines])[1], Head
-    )
+_RUNNING = _prepared(select(jobs).where(*_IS_HELD))
+_RESERVED = _prepared(
+    select(jobs).where(jobs.c.id.in_(reservations.OF_WORKER), reservations.QUEUED)
+)
+_BY_ID = _prepared(
+    _locked(select(jobs).where(jobs.c.id == bindparam("id"), reservations.QUEUED)),
+    with_problem=True,
+)

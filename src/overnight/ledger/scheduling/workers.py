@@ -2,22 +2,33 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import Any
 
 from sqlalchemy import ColumnElement, and_, bindparam, column, delete, select, table, true
 
 from overnight.core.errors import LedgerError
 from overnight.core.job import State
 from overnight.core.limits import LEASE_SECONDS
+from overnight.core.sizes import Room, Size
 from overnight.ledger import publications
 from overnight.ledger.db.prepared import Prepared, upsert
 from overnight.ledger.db.transaction import Transaction
 from overnight.ledger.migrations.upgrading import REVISIONS
 from overnight.ledger.publications import Following, Publication
-from overnight.ledger.reads.records import WorkerRecord
-from overnight.ledger.schema import ANY_VERSION, WorkerRow, in_state, jobs, pool_batches, workers
+from overnight.ledger.reads.records import WorkerRecord, declared_size
+from overnight.ledger.schema import (
+    ANY_VERSION,
+    WorkerRow,
+    in_state,
+    jobs,
+    pool_batches,
+    reservations,
+    workers,
+)
 
 BEATS_PER_LEASE = 5
 # As fractions of a lease. A worker that misses two beats is no longer counted on.
@@ -39,7 +50,7 @@ _LIVE = (
 
 
 # A model, and the version that its jobs need.
-Line = tuple[str, str]
+Kind = tuple[str, str]
 
 
 @dataclass(frozen=True)
@@ -57,10 +68,20 @@ class Worker:
     # Whether a model's files have changed since they were loaded.
     is_edited: Callable[[str], bool] = lambda model: False
     following: Following = field(default_factory=Following)
+    # The bytes that its jobs may reserve, and what its models declare.
+    memory: float = math.inf
+    sizes: Mapping[Kind, Size] = field(default_factory=dict)
 
     @cached_property
-    def lines(self) -> tuple[Line, ...]:
-        """The lines of the queue from which it takes jobs."""
+    def room(self) -> Room:
+        return Room(self.slots, self.memory)
+
+    def declared(self, model: str, version: str) -> Size:
+        return declared_size(self.sizes, self.versions, model, version)
+
+    @cached_property
+    def kinds(self) -> tuple[Kind, ...]:
+        """The kinds of job that it takes."""
         return (
             *((model, ANY_VERSION) for model in self.models if model not in self.unready),
             *((model, each) for model in self.models for each in self.versions.get(model, ())),
@@ -103,15 +124,23 @@ def beat(tx: Transaction, worker: Worker) -> float:
             for model, versions in worker.versions.items()
             if model not in worker.unready or model in worker.following.models
         },
-        room=None,
-        sizes=None,
+        room=worker.memory if worker.memory < math.inf else None,
+        sizes=_by_model(worker.sizes),
         follows=list(worker.following.names),
     )
     return trusted_from
 
 
+def _by_model(sizes: Mapping[Kind, Size]) -> dict[str, dict[str, Any]]:
+    stored: dict[str, dict[str, Any]] = {}
+    for (model, version), size in sizes.items():
+        stored.setdefault(model, {})[version] = vars(size)
+    return stored
+
+
 def remove(tx: Transaction, worker_id: str) -> None:
     tx.run(delete(workers).where(workers.c.id == worker_id))
+    tx.run(delete(reservations).where(reservations.c.worker_id == worker_id))
 
 
 def live(tx: Transaction) -> list[WorkerRecord]:
@@ -125,6 +154,12 @@ def live(tx: Transaction) -> list[WorkerRecord]:
             row.seen_at,
             row.versions or {},
             follows=row.follows or (),
+            room=Room(row.slots, math.inf if row.room is None else row.room),
+            sizes={
+                (model, version): Size(**size)
+                for model, versions in (row.sizes or {}).items()
+                for version, size in versions.items()
+            },
         )
         for row in tx.rows(_LIVE, WorkerRow, now=tx.now)
     ]
@@ -149,16 +184,23 @@ def _with_published(worker: WorkerRecord, loadable: Sequence[Publication]) -> Wo
     return replace(worker, models=[*dict.fromkeys([*worker.models, *versions])], versions=versions)
 
 
+def unserved_models(tx: Transaction, batch_id: str) -> list[str]:
+    """Models that this batch's queued jobs need, and that no live worker would take them for."""
+    needed = select(jobs.c.model).where(jobs.c.batch_id == batch_id, in_state(State.QUEUED))
+    served = {model for worker in serving(tx, batch_id) for model in worker.models}
+    return sorted(set(tx.column(needed.distinct(), str)) - served)
+
+
 def pools_of(tx: Transaction, batch_id: str) -> list[str]:
     return sorted(tx.column(_POOLS, batch=batch_id))
 
 
-def needs(line: Line) -> ColumnElement[bool]:
-    return and_(jobs.c.model == line[0], jobs.c.needs_version == line[1])
+def needs(kind: tuple[Any, Any]) -> ColumnElement[bool]:
+    return and_(jobs.c.model == kind[0], jobs.c.needs_version == kind[1])
 
 
-def in_line(line: Line) -> ColumnElement[bool]:
-    return and_(in_state(State.QUEUED), needs(line))
+def is_queued_as(kind: tuple[Any, Any]) -> ColumnElement[bool]:
+    return and_(in_state(State.QUEUED), needs(kind))
 
 
 def in_pool(pool: str | None) -> ColumnElement[bool]:

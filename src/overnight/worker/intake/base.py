@@ -21,6 +21,7 @@ from overnight.core.limits import Limits
 from overnight.ledger import Ledger
 from overnight.ledger.db.transaction import Transaction
 from overnight.ledger.jobs.exchanges import ExchangeResult
+from overnight.ledger.jobs.received_requests import Offer
 from overnight.ledger.jobs.submitting import NewBatch, NewJob
 from overnight.ledger.scheduling.workers import Worker
 from overnight.relay.replies import AddressedReply
@@ -62,6 +63,9 @@ class Intake(ABC):
         self._slot_may_be_free.set()
         self._job_may_have_ended.set()
 
+    def notify_room(self) -> None:
+        self._slot_may_be_free.set()
+
     async def close(self) -> None:
         """Send what is left, once every job has ended or been handed back."""
         self._closing = True
@@ -89,7 +93,7 @@ class Intake(ABC):
     async def _receive_forever(self) -> None:
         long_poll = False
         while True:
-            while not self._supervisor.has_free_slot:
+            while not self._supervisor.wants_message:
                 self._slot_may_be_free.clear()
                 await self._slot_may_be_free.wait()
             try:
@@ -136,11 +140,14 @@ class Intake(ABC):
         """Whether this repeats a request that is being solved here, and needs nothing more."""
         return False
 
+    def _listens_for(self, model: str) -> bool:
+        return True
+
     @property
     def _queues(self) -> Mapping[str, list[str]]:
         """The models that each request queue is for."""
         queues: dict[str, list[str]] = {}
-        for model in self._supervisor.models.names:
+        for model in filter(self._listens_for, self._supervisor.models.names):
             queues.setdefault(self._broker.url.queues_of(model).requests, []).append(model)
         return queues
 
@@ -203,7 +210,9 @@ class Intake(ABC):
             return JobError("UnknownModel", f"this queue is for {served}, not {request.model:.200}")
         return None
 
-    async def _fill_slot(self, change: Callable[[Transaction, Worker], ExchangeResult]) -> bool:
+    async def _fill_slot(
+        self, change: Callable[[Transaction, Worker, Offer], ExchangeResult]
+    ) -> bool:
         """Holds the message for as long as the ledger is away. False if no slot is free."""
         while True:
             try:

@@ -10,9 +10,11 @@ from overnight.brokers import Broker, Delivery
 from overnight.brokers.requests import Ticket
 from overnight.ledger import Ledger
 from overnight.ledger.db.transaction import Transaction
+from overnight.ledger.jobs import received_requests
 from overnight.ledger.jobs.exchanges import ExchangeResult
+from overnight.ledger.jobs.received_requests import Offer
 from overnight.ledger.jobs.submitting import NewBatch
-from overnight.ledger.messaging import outbox, received_requests
+from overnight.ledger.messaging import outbox
 from overnight.ledger.reads import queries
 from overnight.ledger.scheduling.workers import Worker
 from overnight.relay.outbox_sender import OutboxSender
@@ -52,7 +54,7 @@ class SharedIntake(Intake):
         await self._claim_and_settle(delivery, partial(received_requests.accept, request=request))
 
     async def _claim_and_settle(
-        self, delivery: Delivery, change: Callable[[Transaction, Worker], ExchangeResult]
+        self, delivery: Delivery, change: Callable[[Transaction, Worker, Offer], ExchangeResult]
     ) -> None:
         taken = await self._fill_slot(change)
         await self._sender.run(self._broker.settle if taken else self._broker.release, delivery)

@@ -12,10 +12,11 @@ from overnight.brokers.requests import USABLE_HOLD, Request, Ticket, why_too_lon
 from overnight.core.errors import JobError
 from overnight.core.job import State
 from overnight.core.limits import Limits
+from overnight.core.units import show_size
 from overnight.ledger import Ledger
-from overnight.ledger.jobs import controls, pruning
+from overnight.ledger.jobs import controls, pruning, received_requests
 from overnight.ledger.jobs.submitting import NewBatch
-from overnight.ledger.messaging import outbox, received_requests
+from overnight.ledger.messaging import outbox
 from overnight.relay.outbox_sender import MESSAGES_AT_ONCE
 from overnight.relay.replies import AddressedReply
 from overnight.worker.intake.base import Intake
@@ -69,7 +70,20 @@ class StatelessIntake(Intake):
     ) -> JobError | None:
         if advice := why_too_long(limits, self._broker.max_hold):
             return JobError("TooLong", advice)
+        if limits.memory and limits.memory > self._settings.room:
+            cause = (
+                f"it reserves {show_size(limits.memory)} of memory, and the worker that received "
+                f"it has room for {show_size(self._settings.room)}"
+            )
+            return JobError("TooLarge", cause)
         return super()._reason_to_refuse(request, models, limits)
+
+    def _listens_for(self, model: str) -> bool:
+        """Requests that could never start here are left for a larger worker."""
+        models = self._supervisor.models
+        sizes = models.code[models.locations[model]].sizes
+        needed = sizes.values() if sizes[model].is_composite else [sizes[model]]
+        return all(map(self._supervisor.worker.room.holds, needed))
 
     async def _take_ticket(self, delivery: Delivery, ticket: Ticket) -> None:
         reason = (

@@ -131,7 +131,12 @@ class _Slot:
         # A composite's declared version also covers parts that declare none.
         any_will_do = "version" in model.options and "version" not in part.options
         version = "" if any_will_do else self._code.versions[part.name]
-        return replace(outcome, children=protocol.for_sending(outcome.children), version=version)
+        return replace(
+            outcome,
+            children=protocol.for_sending(outcome.children),
+            version=version,
+            size=part.size,
+        )
 
     def _exit_if_forked(self, error: BaseException | None) -> None:
         """A child of a bare `os.fork` may leave the model's function too, but is no slot."""

@@ -63,6 +63,8 @@ class Attempt:
         self._stop: tuple[StoppedBy, float] | None = None
         # How it is to end, once it has been told to give up its slot.
         self._leaving: HandedBack | Parked | None = None
+        # How it has ended. That becomes its outcome once the slot has let go of its licences.
+        self._ending: Outcome | None = None
         self._time_limit = math.inf
         task = claim.task
         if allowance is not None:
@@ -83,7 +85,7 @@ class Attempt:
 
     @property
     def can_be_parked(self) -> bool:
-        is_ending = self.outcome or self.stopping or self._stop or self._leaving
+        is_ending = self._ending or self.stopping or self._stop or self._leaving
         return self.claim.has_deadline and self.score is not None and not is_ending
 
     @property
@@ -147,7 +149,7 @@ class Attempt:
         self.stopping = True
 
     def ask_to_leave(self, outcome: HandedBack | Parked) -> None:
-        if self.outcome or self._leaving:
+        if self._ending or self._leaving:
             return
         self._leaving = outcome
         if self._started is None:
@@ -158,11 +160,11 @@ class Attempt:
 
     def close(self) -> None:
         self.kill(HandedBack())
-        if isinstance(self.outcome, Delegated) and isinstance(self.outcome.children, PartsFile):
-            self.outcome.children.close()
+        if isinstance(self._ending, Delegated) and isinstance(self._ending.children, PartsFile):
+            self._ending.children.close()
 
     def kill(self, outcome: Outcome) -> None:
-        if not self.outcome:
+        if not self._ending:
             self.slot.kill()
             self._end(outcome)
 
@@ -191,7 +193,7 @@ class Attempt:
 
     def _on_message(self, message: object) -> None:
         match message:
-            case _ if self.outcome:
+            case _ if self._ending:
                 return
             case Best():
                 was_saved, self._best = self._best is self._saved_best, message
@@ -232,7 +234,16 @@ class Attempt:
         return min(max(limit, 0.001), self.claim.task.limits.time or math.inf)
 
     def _end(self, outcome: Outcome) -> None:
-        self._final_spent, self.outcome = self.spent, outcome
+        self._final_spent, self._ending = self.spent, outcome
+        if self.claim.size.needs:
+            # Solvers commonly keep their licence until their process ends.
+            self.slot.kill()
+            self.slot.exited.add_done_callback(lambda _: self._release())
+        else:
+            self._release()
+
+    def _release(self) -> None:
+        self.outcome = self._ending
         self._on_change()
 
 

@@ -13,6 +13,7 @@ from overnight.core.outcomes import HandedBack
 from overnight.ledger import Ledger
 from overnight.ledger.jobs.exchanges import ExchangeResult, exchange
 from overnight.ledger.jobs.leases import Lease, Progress
+from overnight.ledger.scheduling.placement import Standing
 from overnight.ledger.scheduling.workers import BEATS_PER_LEASE, Worker
 from overnight.worker.supervisor import log_events
 from overnight.worker.supervisor.attempt import Attempt
@@ -66,9 +67,15 @@ class LeaseRenewer:
         self.unstarted.append(Progress(lease, outcome=HandedBack()))
 
     async def renew(
-        self, worker: Worker, attempts: Sequence[Attempt], *, free: int, beat: bool
+        self,
+        worker: Worker,
+        attempts: Sequence[Attempt],
+        *,
+        free: int,
+        beat: bool,
+        standing: Standing,
     ) -> ExchangeResult:
-        """Save and renew these. The same transaction claims up to `free` new jobs."""
+        """Save and renew these. The same transaction claims new jobs for `free` cores."""
         if beat:
             self.next_heartbeat = time.monotonic() + worker.lease / BEATS_PER_LEASE
         reports = {
@@ -76,7 +83,7 @@ class LeaseRenewer:
         }
         progress = [*self.unstarted, *(progress for progress, _ in reports.values())]
         result = await self._executor.run(
-            self._ledger.write, exchange, worker, progress, free=free, beat=beat
+            self._ledger.write, exchange, worker, progress, free=free, beat=beat, standing=standing
         )
         self.unstarted = []
         self._outage.ended()

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import asyncio
+import random
 import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
@@ -12,19 +13,23 @@ from typing import Any, Protocol
 
 from overnight.core.errors import LedgerAway, LedgerFull, UsageError
 from overnight.core.outcomes import HandedBack, Parked
+from overnight.core.scheduling import Job
 from overnight.core.units import plural
 from overnight.ledger import Ledger
 from overnight.ledger.db.transaction import Transaction
-from overnight.ledger.jobs import code_versions, documents
+from overnight.ledger.jobs import code_versions, documents, polling
 from overnight.ledger.jobs.claims import Claim
 from overnight.ledger.jobs.exchanges import ExchangeResult
 from overnight.ledger.jobs.leases import Lease
-from overnight.ledger.scheduling import polling, queue, workers
-from overnight.ledger.scheduling.polling import PollResult
+from overnight.ledger.jobs.polling import PollResult
+from overnight.ledger.jobs.received_requests import Offer
+from overnight.ledger.scheduling import workers
+from overnight.ledger.scheduling.placement import Standing
 from overnight.ledger.scheduling.workers import Worker
 from overnight.worker.clock import TICK_SECONDS, AwakeClock
 from overnight.worker.settings import Settings
 from overnight.worker.supervisor.attempt import FIRST_SAVE_SECONDS, Attempt
+from overnight.worker.supervisor.bookings import Bookings
 from overnight.worker.supervisor.executor import DaemonExecutor
 from overnight.worker.supervisor.follower import Follower
 from overnight.worker.supervisor.lease_renewal import LeaseRenewer
@@ -40,6 +45,8 @@ LEAVE_SECONDS = 4.0
 # Somebody is waiting for a local worker, and should hear of a full disk rather than wait all night.
 FULL_DISK_SECONDS = 15.0
 NO_SLOT_PAUSE_SECONDS = 5.0
+# After a claim that met another worker's lock, the longest wait before the next.
+HINDERED_SECONDS = 0.05
 
 
 class MessageSource(Protocol):
@@ -49,6 +56,7 @@ class MessageSource(Protocol):
 
     async def open(self, supervisor: Supervisor) -> None: ...
     def notify(self) -> None: ...
+    def notify_room(self) -> None: ...
     async def expects_work(self) -> bool: ...
     async def close(self) -> None: ...
 
@@ -80,6 +88,7 @@ class Supervisor:
         )
         self._attempts = self._leases.attempts
         self._upkeep = Upkeep(ledger, self._executor, settings.lease)
+        self._bookings = Bookings(settings.slots)
         # Each is told the number of busy slots on every tick, even while the ledger hangs.
         self.observers: list[Callable[[int], None]] = []
         self._wakeup = _Wakeup()
@@ -124,8 +133,19 @@ class Supervisor:
             raise self._failure
 
     @property
-    def has_free_slot(self) -> bool:
-        return self._takes_work and len(self._attempts) < self._settings.slots
+    def wants_message(self) -> bool:
+        if self._takes_tickets_freely:
+            # They stand for nothing any more, and would count as demand if they were left.
+            return self._takes_work
+        # A stateless worker keeps one message at most that has to wait for room.
+        is_blocked = self._bookings.found.has_waiting and not self._bookings.is_all_plain
+        return self._takes_work and self._bookings.free_cores > 0 and not is_blocked
+
+    @property
+    def _takes_tickets_freely(self) -> bool:
+        """Whether the shared ledger has work that tickets cannot deal out."""
+        is_shared = self._intake and not self._intake.claims_from_ledger
+        return bool(is_shared and not self._bookings.is_all_plain)
 
     @property
     def _takes_work(self) -> bool:
@@ -134,15 +154,19 @@ class Supervisor:
         )
 
     async def fill_slot(
-        self, claim: Callable[[Transaction, Worker], ExchangeResult]
+        self, claim: Callable[[Transaction, Worker, Offer], ExchangeResult]
     ) -> ExchangeResult | None:
-        """Run a change that claims at most one job, and start that job. None if no slot is free."""
+        """Run a change that claims for a message, and start what it claims. None if unwanted."""
         # A message allows only one claim, so its model must have finished loading first.
         await self.models.wait_until_loaded()
         async with self._claiming:
-            if not self.has_free_slot:
+            if not self.wants_message:
                 return None
-            result = await self._executor.run(self._ledger.write, claim, self.worker)
+            assert self._intake
+            only_plain = not (self._intake.claims_from_ledger or self._takes_tickets_freely)
+            offer = Offer(self._bookings.free_cores, self._standing(), only_plain)
+            result = await self._executor.run(self._ledger.write, claim, self.worker, offer)
+            self._should_poll |= not result.claims
             self._start_claimed(result)
             self._wakeup.set()
             return result
@@ -151,7 +175,9 @@ class Supervisor:
     def worker(self) -> Worker:
         if self._worker is None:
             own = self._settings
-            self._worker = self.models.describe(Worker(own.id, own.slots, (), own.pool, own.lease))
+            self._worker = self.models.describe(
+                Worker(own.id, own.slots, (), own.pool, own.lease, memory=own.room)
+            )
         return self._worker
 
     async def _work(self) -> None:
@@ -161,6 +187,7 @@ class Supervisor:
             await self._intake.open(self)
         slots, models = plural(self._settings.slots, "slot"), ", ".join(self.models.names)
         log.info("worker.started", f"worker {self._settings.id} has {slots} for {models}")
+        self._warn_of_sizes()
         self._busy_at = time.monotonic()
         while self._attempts or self._claiming.locked() or not self._leaving.is_set():
             try:
@@ -175,6 +202,16 @@ class Supervisor:
             await self._executor.run(self._ledger.write, workers.remove, self._settings.id)
         await self._upkeep.close()
         log.info("worker.stopped", f"worker {self._settings.id} has stopped")
+
+    def _warn_of_sizes(self) -> None:
+        worker = self.worker
+        for (model, _), size in worker.sizes.items():
+            if not worker.room.holds(size):
+                message = f"model {model} needs {size}, and this worker has only {worker.room}"
+                log.warning("model.too_large", message)
+            if size.needs and self._intake and self._intake.claims_from_ledger:
+                message = f"nothing limits the licences of model {model}: that needs a shared --db"
+                log.warning("model.unlimited", message)
 
     async def _step(self) -> None:
         now = time.monotonic()
@@ -195,9 +232,10 @@ class Supervisor:
 
     async def _poll(self) -> PollResult:
         attempts = self._leases.renewable
-        is_full = len(self._attempts) >= self._settings.slots and self._takes_work
         # A slot whose job is ending is about to be free.
-        may_park = is_full and not any(attempt.outcome for attempt in self._attempts.values())
+        may_park = self._takes_work and not any(
+            attempt.outcome for attempt in self._attempts.values()
+        )
         polled: PollResult = await self._read(
             polling.poll,
             self.worker,
@@ -205,11 +243,20 @@ class Supervisor:
             {attempt.claim.lease for attempt in attempts if attempt.stopping},
             self._leases.trusted_from,
             [attempt.claim.lease for attempt in attempts if may_park and attempt.can_be_parked],
+            self._bookings.free_cores if self._takes_work else self._free_slots([]),
+            self._standing(),
         )
+        if polled.found:
+            self._bookings.note_found(polled.found)
+            if self._intake and self.wants_message:
+                self._intake.notify_room()
         return polled
 
-    async def _park(self, wanted: dict[Lease, str]) -> None:
-        for lease in await self._executor.run(self._ledger.write, queue.make_room, wanted):
+    async def _park(self, wanted: dict[Lease, Job]) -> None:
+        for lease in await self._executor.run(
+            self._ledger.write, polling.make_room, self.worker, wanted
+        ):
+            self._bookings.has_reservations = True
             if attempt := self._attempts.get(lease):
                 attempt.ask_to_leave(Parked())
 
@@ -217,23 +264,37 @@ class Supervisor:
         """A slot is free only once its job's outcome is saved, in this exchange at the latest."""
         if self._leaving.is_set() or time.monotonic() < self._paused_until:
             return 0
-        # With a broker, messages bring the work. A stateless worker still has its own to finish.
-        if self._intake.claims_from_ledger if self._intake else not self._retiring:
-            return self._settings.slots - len(self._attempts) + len(ending)
-        # Room that was made for an urgent job is not left to whichever message comes next.
-        return sum(isinstance(attempt.outcome, Parked) for attempt in ending)
+        if self._intake and self._intake.claims_from_ledger:
+            # A stateless worker has its own jobs to finish, even if it is retiring.
+            claims = True
+        else:
+            # With a broker, messages bring plain work. But room that was made for an urgent job
+            # is not left to whichever of them comes next.
+            unprompted = self._takes_tickets_freely or self._bookings.has_reservations
+            claims = not self._retiring and (unprompted or not self._intake)
+        freed = sum(attempt.claim.size.cores for attempt in ending)
+        return self._bookings.free_cores + freed if claims else 0
+
+    def _standing(self, ending: Sequence[Attempt] = ()) -> Standing:
+        claims = [attempt.claim for attempt in ending]
+        return self._bookings.standing(claims, takes_work=self._takes_work)
 
     async def _renew_and_claim(self, attempts: Sequence[Attempt], beat: bool) -> None:
-        free = self._free_slots(
-            [each for each in attempts if each.outcome and not each.has_large_write]
+        ending = [each for each in attempts if each.outcome and not each.has_large_write]
+        free, standing = self._free_slots(ending), self._standing(ending)
+        result = await self._leases.renew(
+            self.worker, attempts, free=free, beat=beat, standing=standing
         )
-        result = await self._leases.renew(self.worker, attempts, free=free, beat=beat)
         self._start_claimed(result)
-        if len(result.claims) < free:
+        if free and self._bookings.free_cores:
             # It may have passed over jobs of a model that has just been edited.
             self.models.refresh()
 
     def _start_claimed(self, result: ExchangeResult) -> None:
+        self._bookings.note(result.claimed)
+        if result.claimed.was_hindered:
+            soon = time.monotonic() + random.uniform(0, HINDERED_SECONDS)
+            self._next_poll = min(self._next_poll, soon)
         for claim in result.claims:
             self._start(claim, result.allowances.get(claim.lease.job_id))
         if self._intake:
@@ -246,7 +307,7 @@ class Supervisor:
             self._leases.hand_back(claim.lease)
             return
         try:
-            slot = self._slots.take(task.model, code, task.limits.memory)
+            slot = self._slots.take(task.model, code, task.limits.memory, task.cores)
         except OSError as error:
             self._leases.hand_back(claim.lease)
             self._paused_until = time.monotonic() + NO_SLOT_PAUSE_SECONDS
@@ -259,6 +320,9 @@ class Supervisor:
             read = partial(self._read_for_slot, slot)
             slot.send_documents(documents.stream(read, claim.lease.job_id, task.step))
         self._attempts[claim.lease] = attempt
+        self._bookings.add(claim)
+        if claim.size.memory:
+            self._slots.keep_idle_within(self._settings.room - self._standing().memory)
         if self._leaving.is_set():
             attempt.ask_to_leave(HandedBack())
 
@@ -274,6 +338,7 @@ class Supervisor:
 
     def _on_ended(self, attempt: Attempt) -> None:
         self._slots.give_back(attempt.slot)
+        self._bookings.remove(attempt.claim)
         self._busy_at = time.monotonic()
         if attempt.code_is_gone:
             self.models.discard(attempt.code)

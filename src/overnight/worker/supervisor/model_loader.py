@@ -129,6 +129,11 @@ class ModelLoader:
                 n for n in versions if versions[n] or locations.get(n) not in self._broken
             ),
             versions=versions,
+            sizes={
+                (name, code.versions[name]): code.sizes[name]
+                for name in versions
+                for code in reversed([*self._runnable_code(name)])
+            },
             unready=unready,
             is_edited=lambda name: name in on_disk and not on_disk[name].sources.are_current(),
             following=self._following,

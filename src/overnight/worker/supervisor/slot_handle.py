@@ -27,6 +27,9 @@ REAPER_SECONDS = 1.0
 # They may hold passwords, and a model needs none of them.
 _WITHHELD = ("OVERNIGHT_DB", "OVERNIGHT_BROKER", "OVERNIGHT_TOKEN")
 _PIPE_BYTES = 2**16
+# Libraries read these once, as they load. OpenBLAS, MKL and BLIS follow OpenMP's, unless the user
+# has set their own.
+_THREAD_COUNTS = ("OMP_NUM_THREADS", "NUMBA_NUM_THREADS", "VECLIB_MAXIMUM_THREADS")
 
 
 @dataclass(frozen=True)
@@ -90,9 +93,9 @@ class _Listener(asyncio.BufferedProtocol):
 class SlotHandle:
     """Whoever uses the slot sets `on_message` and `on_output`."""
 
-    def __init__(self, load: protocol.Load, clock: AwakeClock) -> None:
+    def __init__(self, load: protocol.Load, clock: AwakeClock, threads: int = 1) -> None:
         # The jobs that it is kept warm for.
-        self.model = ""
+        self.model, self.threads = "", threads
         self.code: protocol.Code | None = None
         self.on_message: Callable[[object], None] = _ignore
         self.on_output: Callable[[bytes], None] = _ignore
@@ -103,6 +106,7 @@ class SlotHandle:
         theirs = their_reaper, their_channel, their_documents
         descriptors = [*(each.fileno() for each in theirs), clock.descriptor]
         environment = {name: value for name, value in os.environ.items() if name not in _WITHHELD}
+        environment = dict.fromkeys(_THREAD_COUNTS, str(threads)) | environment
         self._output, their_output = os.pipe()
         with (
             their_reaper,

@@ -52,22 +52,31 @@ class SlotPool:
             return NotLoaded(f"cannot import {location}: {found}", Sources())
         return found
 
-    def take(self, model: str, code: Code, memory: int | None) -> SlotHandle:
+    def take(self, model: str, code: Code, memory: int | None, cores: int = 1) -> SlotHandle:
         for slot in reversed(self._idle):
-            if slot.model == model and slot.code is code and slot.usable:
+            if slot.model == model and slot.code is code and slot.threads == cores and slot.usable:
                 self._idle.remove(slot)
                 # What earlier jobs left behind must not count against this one's limit.
                 if not (memory and slot.memory_over(memory // 2)):
                     return slot
                 slot.kill()
                 break
-        slot = self._start(code.bundle or code.location, None if code.bundle else code.sources)
+        slot = self._start(
+            code.bundle or code.location, None if code.bundle else code.sources, cores
+        )
         slot.model, slot.code = model, code
         return slot
 
     def give_back(self, slot: SlotHandle) -> None:
         slot.detach()
         self._idle.append(slot)
+        self._trim()
+
+    def keep_idle_within(self, memory: float) -> None:
+        """What idle slots hold is reserved by no job, and must not take what is."""
+        for slot in reversed(self._idle):
+            if (memory := memory - (slot.memory_over(0) or 0)) < 0:
+                slot.kill()
         self._trim()
 
     def retire(self, code: Code) -> None:
@@ -82,9 +91,11 @@ class SlotPool:
             slot.kill()
         await asyncio.gather(*(slot.exited for slot in self._all))
 
-    def _start(self, location: Location | Bundle, sources: Sources | None) -> SlotHandle:
+    def _start(
+        self, location: Location | Bundle, sources: Sources | None, threads: int = 1
+    ) -> SlotHandle:
         slot = SlotHandle(
-            protocol.Load(location, self._import_path, sources, self._fresh), self._clock
+            protocol.Load(location, self._import_path, sources, self._fresh), self._clock, threads
         )
         self._all.add(slot)
         slot.exited.add_done_callback(lambda _: self._all.discard(slot))

@@ -33,7 +33,6 @@ def upgrade() -> None:
     op.add_column("jobs", sa.Column("needs_version", sa.Text(), server_default="", nullable=False))
     op.add_column("jobs", sa.Column("version", sa.Text()))
     op.add_column("jobs", sa.Column("problem_id", sa.Text()))
-    op.add_column("jobs", sa.Column("room_made_at", sa.Double()))
     op.add_column("events", sa.Column("version", sa.Text()))
     op.add_column("workers", sa.Column("versions", sa.JSON()))
     op.create_table(

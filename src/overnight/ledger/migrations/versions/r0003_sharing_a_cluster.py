@@ -38,6 +38,12 @@ def upgrade() -> None:
 
 def _placement() -> None:
     op.add_column("batches", _required("profile", sa.Text(), ""))
+    # The default is for a submitter of format 0001 that is still connected.
+    op.add_column("batches", _required("margin", sa.Double(), sa.text("0.5")))
+    op.execute(
+        "UPDATE batches SET margin = CASE WHEN deadline - created_at > 3000 THEN 30 "
+        "ELSE (deadline - created_at) / 100 END WHERE deadline - created_at > 50"
+    )
     # A job that is here already keeps its memory limit, and reserves nothing.
     op.add_column("jobs", _required("profile", sa.Text(), ""))
     op.add_column("jobs", _required("cores", sa.Integer(), sa.text("1")))
@@ -71,7 +77,15 @@ def _placement() -> None:
         _required("good_until", sa.Double()),
         sa.Column("starts_by", sa.Double()),
         sa.Column("needs", sa.JSON()),
-        _owner("reservations", "job_id", "jobs.id"),
+    )
+    _table(
+        "batch_needs",
+        ["batch_id", "model", "licence"],
+        _required("batch_id", sa.Text()),
+        _required("model", sa.Text()),
+        _required("licence", sa.Text()),
+        _required("amount", sa.Integer()),
+        _owner("batch_needs", "batch_id", "batches.id"),
     )
 
 

@@ -6,11 +6,11 @@ from typing import Unpack
 
 from sqlalchemy import func, select
 
-from overnight.core.job import State
+from overnight.core.job import Reason, State
 from overnight.ledger.db.prepared import upsert
 from overnight.ledger.db.transaction import Transaction
 from overnight.ledger.jobs import families
-from overnight.ledger.jobs.transitions import Changes, Reason, lock, move
+from overnight.ledger.jobs.transitions import Changes, lock, move
 from overnight.ledger.reads.records import JobRecord
 from overnight.ledger.schema import JobRow, batches, in_state, jobs, solutions
 
