@@ -16,7 +16,7 @@ from overnight.ledger import Ledger
 from overnight.ledger.db.transaction import Transaction
 from overnight.ledger.messaging import notifications, subscriptions
 from overnight.ledger.messaging.notifications import Failure, Notification
-from overnight.ledger.reads import queries
+from overnight.ledger.reads import owed, queries
 
 log = EventLog("overnight.notifications")
 
@@ -104,7 +104,7 @@ class Notifier:
 
     def has_work_soon(self) -> bool:
         """After a `step`: whether a process that is about to end should stay for now."""
-        soon = self._ledger.read(notifications.due_batches, notifications.SOON_SECONDS)
+        soon = self._ledger.read(notifications.due_batches, owed.SOON_SECONDS)
         return self.is_busy or bool(self._ours(soon))
 
     def close(self) -> None:

@@ -14,8 +14,7 @@ from overnight.ledger import publications
 from overnight.ledger.db.transaction import ROWS_AT_ONCE, Transaction
 from overnight.ledger.jobs.families import with_descendants
 from overnight.ledger.ledger import Ledger
-from overnight.ledger.messaging import notifications
-from overnight.ledger.reads import queries
+from overnight.ledger.reads import owed, queries
 from overnight.ledger.schema import batches, events, jobs, outbox, workers
 
 T = TypeVar("T")
@@ -66,7 +65,7 @@ def prunable(tx: Transaction, age: float, *conditions: ColumnElement[bool]) -> l
     old = select(batches.c.id).where(
         batches.c.created_at <= tx.now - age,
         ~recent,
-        batches.c.id.not_in(notifications.owing()),
+        batches.c.id.not_in(owed.batch_ids()),
         *conditions,
     )
     return tx.column(old.order_by(batches.c.created_at), str)
@@ -154,7 +153,7 @@ def _delete_last_jobs(
     family = with_descendants(chosen)
     # It was prunable as of that event. Asking again would read every job, with workers waiting.
     is_retried = exists().where(events.c.batch_id == batch_id, events.c.seq > since)
-    if tx.value(select(or_(is_retried, literal(batch_id).in_(notifications.owing()))), bool):
+    if tx.value(select(or_(is_retried, literal(batch_id).in_(owed.batch_ids()))), bool):
         return [], False
     if len(last) <= count:
         delete_batch(tx, batch_id)

@@ -15,7 +15,6 @@ from typing import Any, NamedTuple
 
 from sqlalchemy import (
     ColumnElement,
-    CompoundSelect,
     and_,
     bindparam,
     delete,
@@ -23,20 +22,18 @@ from sqlalchemy import (
     or_,
     select,
     true,
-    union_all,
     update,
 )
 
 from overnight.core.receivers import Receiver
 from overnight.ledger.db.prepared import Prepared
 from overnight.ledger.db.transaction import Transaction
+from overnight.ledger.reads import owed
 from overnight.ledger.schema import NotificationRow, SubscriptionRow, notifications, subscriptions
 
 # The pauses grow from the first to the longest, so the attempts span a little over three days.
 FIRST_PAUSE_SECONDS, PAUSE_GROWTH, LONGEST_PAUSE_SECONDS = 1.0, 1.5, 3600.0
 MOST_ATTEMPTS = 100
-# A notification that is due within this time counts as work, and keeps a worker from leaving.
-SOON_SECONDS = 60.0
 # For each sender. The second keeps one slow receiver from holding up the others.
 MOST_HELD, MOST_HELD_FOR_A_URL = 32, 4
 
@@ -104,15 +101,8 @@ def due_batches(tx: Transaction, within: float = 0.0) -> set[str]:
     return set(tx.column(_DUE_BATCHES, now=tx.now + within))
 
 
-def owing(due_by: ColumnElement[Any] | None = None) -> CompoundSelect[Any]:
-    """The batches whose end is still to be queued, or with a notification due by then, or ever."""
-    is_owed = _ROW.send_at.is_not(None) if due_by is None else _ROW.send_at <= due_by
-    unqueued = select(subscriptions.c.batch_id).where(subscriptions.c.is_open)
-    return union_all(unqueued, _BATCHES.where(is_owed))
-
-
 def any_owed(tx: Transaction) -> bool:
-    return tx.finds(owing().limit(1))
+    return tx.finds(owed.batch_ids().limit(1))
 
 
 def take(

@@ -38,7 +38,7 @@ from overnight.core import shares
 from overnight.core.job import State
 from overnight.core.units import LONGEST_SECONDS
 from overnight.ledger.db.transaction import Transaction
-from overnight.ledger.messaging import notifications
+from overnight.ledger.reads import owed
 from overnight.ledger.scheduling import deadlines
 from overnight.ledger.scheduling.licences import in_use
 from overnight.ledger.schema import (
@@ -143,7 +143,7 @@ def _statement(models: Models, now: Number, replies: bool = True) -> Select[Any]
 
 def _notifying(models: Models, now: Number) -> Select[Any]:
     """One that must wait longer lets the workers go, and brings one back when its time comes."""
-    owing = batches.c.id.in_(notifications.owing(now + notifications.SOON_SECONDS))
+    owing = batches.c.id.in_(owed.batch_ids(now + owed.SOON_SECONDS))
     return select(batches.c.model).where(owing, _of(models, batches.c.model))
 
 

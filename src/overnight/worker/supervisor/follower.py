@@ -13,7 +13,7 @@ from overnight.core.errors import LedgerAway, OvernightError
 from overnight.ledger import publications
 from overnight.ledger.db.transaction import Transaction
 from overnight.ledger.publications import Following, Publication
-from overnight.ledger.scheduling.workers import Line
+from overnight.ledger.scheduling.workers import Kind
 from overnight.ledger.schema import ANY_VERSION
 from overnight.worker.protocol import Code
 from overnight.worker.supervisor.log_events import log
@@ -85,8 +85,8 @@ class Follower:
             if published is not None:
                 self._replace(following, published)
         now = time.monotonic()
-        for line in queued:
-            self._provide(line, now)
+        for kind in queued:
+            self._provide(kind, now)
         for each in self._versions:
             if each.published.is_current and not each.failure:
                 self._need(each, now)
@@ -110,16 +110,16 @@ class Follower:
         for each in self._versions:
             self._unload(each)
 
-    def _able(self, line: Line) -> Iterator[_Version]:
-        model, version = line
+    def _able(self, kind: Kind) -> Iterator[_Version]:
+        model, version = kind
         for each in self._versions:
             theirs = each.published.versions.get(model)
             if theirs and version in (ANY_VERSION, theirs):
                 yield each
 
-    def _provide(self, line: Line, now: float) -> None:
-        able = list(self._able(line))
-        if line[1] != ANY_VERSION:
+    def _provide(self, kind: Kind, now: float) -> None:
+        able = list(self._able(kind))
+        if kind[1] != ANY_VERSION:
             # Several versions of a composite may have the same part, and any of them will do.
             able.sort(key=lambda each: each.code is None)
         if able and able[0].failure and now >= able[0].try_again_at:
@@ -201,8 +201,8 @@ class Follower:
 
 def _survey(
     tx: Transaction, following: Following
-) -> tuple[Following, list[Publication] | None, list[Line]]:
-    """With the publications only if they have changed, and the lines that have queued jobs."""
+) -> tuple[Following, list[Publication] | None, list[Kind]]:
+    """With the publications only if they have changed, and the kinds that have queued jobs."""
     published = None
     if (stamp := publications.stamp(tx, following.names)) != following.stamp:
         published = publications.runnable(tx, following.names)
