@@ -151,7 +151,7 @@ def test_the_template_is_filled_in_and_explains_every_column():
     assert again.origin["remarks"] == []
 
 
-@pytest.mark.parametrize("name", ["lessons.csv", "hillside.xlsx"])
+@pytest.mark.parametrize("name", ["lessons.csv", "hillside.xlsx", "two-buildings.xlsx"])
 def test_an_example_is_solved_edited_and_solved_again(name):
     school = school_from((ROOT / "examples" / "spreadsheets" / name).read_bytes(), name)
     first = overnight.run_inline(timetable, school, time="60s", target="feasible")

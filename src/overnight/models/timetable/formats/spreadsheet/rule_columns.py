@@ -4,21 +4,22 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Iterable
-from typing import Any, NamedTuple, get_args
+from typing import Any, NamedTuple, get_args, get_type_hints
 
 from overnight.models.tabular.cells import Cell, Unreadable, keyword, quoted, tidy, yes
 from overnight.models.tabular.numbers import whole
 from overnight.models.timetable.formats.spreadsheet.names import ALL
 from overnight.models.timetable.rules import NAMEABLE, Rule, rooms, times
-from overnight.models.timetable.rules.custom import Count
+from overnight.models.timetable.rules.custom import CustomLimit
 from overnight.models.timetable.school import limits
 from overnight.models.words import listed
 
 # One of a document's rules.
 Entry = dict[str, Any]
 
-COUNTS: tuple[str, ...] = get_args(Count)
-PERS = ("period", "day", "week", "cycle")
+_FIELDS = get_type_hints(CustomLimit)
+COUNTS: tuple[str, ...] = get_args(_FIELDS["count"])
+PERS: tuple[str, ...] = get_args(get_args(_FIELDS["per"])[0])
 _ADVERBS = {"daily": "day", "weekly": "week"}
 
 
@@ -36,7 +37,7 @@ def _per(cell: Cell) -> str:
     word = re.sub(r"^(per|an?|each|every|1) ", "", tidy(cell).lower())
     if days := re.fullmatch(r"([1-9]\d?) ?days", word):
         return f"{days[1]} days"
-    if (word := _ADVERBS.get(word, keyword(word).removesuffix("s"))) in PERS:
+    if (word := _ADVERBS.get(word, word.removesuffix("s"))) in PERS:
         return word
     raise Unreadable(f"{quoted(cell)} is not one of {', '.join(PERS)}, or so many as in '2 days'")
 

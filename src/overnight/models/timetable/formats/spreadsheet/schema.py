@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from overnight.models.tabular.headings import Column, Form
-from overnight.models.timetable.formats.spreadsheet.rule_columns import COUNTS, LIMITS
+from overnight.models.timetable.formats.spreadsheet.rule_columns import COUNTS, LIMITS, PERS
 
 # Under 'Needs room', it says that the row's Room is only where the lesson is now.
 ANY_ROOM = "any"
@@ -191,7 +191,7 @@ RULES = Form(
             "time, timeslots, when",
         ),
         Column("Count", f"What a custom limit counts: {', '.join(COUNTS)}."),
-        Column("Per", "Where it counts them: period, day, week, cycle, or as in '2 days'."),
+        Column("Per", f"Where it counts them: {', '.join(PERS)}, or as in '2 days'."),
         Column("Least", "The fewest that it allows. Limit is the most.", "at least, minimum, min"),
         Column("Label", "Your name for a custom limit, under which its cases are listed."),
         Column("Unless empty", "'yes' asks for the Least only where there is a lesson."),

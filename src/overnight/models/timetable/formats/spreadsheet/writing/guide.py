@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import textwrap
 from functools import cache
 from typing import Literal
 
@@ -20,6 +21,7 @@ _LOOKS: dict[Style, dict[str, object]] = {
     "section": {"bold": True, "font_color": ACCENT, "bottom": 2, "bottom_color": ACCENT},
     "entry": {"text_wrap": True, "valign": "top"},
 }
+_WIDTHS = (32, 96, 62)
 _STEPS = (
     "Fill in the Lessons sheet. Every other sheet may be emptied or deleted.",
     "Run  overnight solve school.xlsx --out solved/  or drop the file on Overnight's web page.",
@@ -33,9 +35,12 @@ _STEPS = (
 def write_guide(book: XlsxFile) -> None:
     sheet = book.sheet(schema.GUIDE, MUTED)
     sheet.hide_gridlines(2)
-    for column, width in enumerate((32, 96, 62)):
+    for column, width in enumerate(_WIDTHS):
         sheet.set_column(column, column, width)
     for row, (style, texts) in enumerate(_lines()):
+        if style == "entry":
+            lines = max(len(textwrap.wrap(t, w + 8)) for t, w in zip(texts, _WIDTHS, strict=False))
+            sheet.set_row(row, 15 * lines)
         for column, text in enumerate(texts):
             bold = {"bold": True} if style == "entry" and column == 0 else {}
             book.write(sheet, row, column, text, **_LOOKS[style] | bold)
