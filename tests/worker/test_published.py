@@ -10,6 +10,7 @@ import overnight
 from overnight.client.notices import missing_workers
 from overnight.ledger import publications
 from overnight.ledger.schema import published_code
+from overnight.worker.machine import core_count
 from tests.support.basics import wait_until
 from tests.support.site import Site
 
@@ -290,3 +291,13 @@ def test_by_name_alone_a_user_is_told_what_needs_the_code(site, author):
     follow(site)
     site.run(*solve, "--workers", 0)
     assert json.loads((site.folder / "out/a.json").read_text()) == "one"
+
+
+@pytest.mark.skipif(core_count() < 2, reason="needs two cores")
+def test_scale_replaces_a_worker_that_is_too_small_for_a_new_version(site, author, client):
+    site.start("scale", "--max", 1, "--follow", "plan.job")
+    for cores in (1, 2):
+        code = f"@overnight.model(cores={cores})\ndef job(_, run): return run.cores"
+        author.write({"plan.py": f"import overnight\n{code}"})
+        author.site.run("publish", "plan.py")
+        assert client.submit("plan.job", [""]).results() == [cores]

@@ -62,7 +62,8 @@ def publish(
         )
     if (found := next(iter(versions))) != name:
         raise UsageError(f"workers would know model {name} as {found}: give it name=")
-    return client.ledger.write(publications.publish, packed, versions, sizes, _publisher())
+    cores = max(size.least_cores for size in code.sizes.values())
+    return client.ledger.write(publications.publish, packed, versions, sizes, _publisher(), cores)
 
 
 def restore(client: BaseClient, name: str, version: str) -> Publication:

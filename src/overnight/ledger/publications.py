@@ -64,6 +64,8 @@ class Publication:
     size: int
     published_at: float
     published_by: str
+    # The most that the model or a part declares.
+    cores: int
     # Why a worker could not load it, unless one has loaded it since.
     failure: str | None
     is_current: bool
@@ -81,14 +83,22 @@ class Following:
 
 
 def publish(
-    tx: Transaction, bundle: Bundle, versions: Mapping[str, str], sizes: Mapping[str, int], by: str
+    tx: Transaction,
+    bundle: Bundle,
+    versions: Mapping[str, str],
+    sizes: Mapping[str, int],
+    by: str,
+    cores: int = 1,
 ) -> Publication:
     model, version = next(iter(versions.items()))
     _lock(tx)
     tx.defer(_SAVE_CODE, digest=bundle.digest, body=bundle.body)
     files, size = list(sizes), sum(sizes.values())
     return _add(
-        tx, PublicationRow(0, model, version, bundle.digest, {**versions}, files, size, 0, by, None)
+        tx,
+        PublicationRow(
+            0, model, version, bundle.digest, {**versions}, files, size, 0, by, cores, None
+        ),
     )
 
 
@@ -175,6 +185,18 @@ def queued_versions(tx: Transaction, model: str) -> list[str]:
         found.append(version)
         version = tx.value(_NEXT_QUEUED, model=model, after=version)
     return found
+
+
+def most_cores(tx: Transaction, models: Collection[str]) -> int:
+    """Of their current versions, and of those for which jobs are queued."""
+    large = publications.c.model.in_(models), publications.c.cores > 1
+    if not tx.finds(select(publications.c.seq).where(*large).limit(1)):
+        return 1
+    found = runnable(tx, models)
+    names = {name for each in found for name in each.versions}
+    queued = {(name, version) for name in names for version in queued_versions(tx, name)}
+    needed = (each for each in found if each.is_current or queued & {*each.versions.items()})
+    return max((each.cores for each in needed), default=1)
 
 
 def bundle(tx: Transaction, digest: str) -> Bundle:

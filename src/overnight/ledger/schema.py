@@ -407,6 +407,8 @@ class PublicationRow(NamedTuple):
     size: int
     published_at: float
     published_by: str
+    # The most that the model or a part declares.
+    cores: int
     failure: str | None
 
 

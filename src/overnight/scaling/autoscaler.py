@@ -15,10 +15,11 @@ from overnight.brokers import BrokerAway, open_broker
 from overnight.core.errors import LedgerAway, OvernightError, UsageError
 from overnight.core.logs import EventLog, Outage
 from overnight.core.units import plural, show_duration
-from overnight.ledger import Ledger
+from overnight.ledger import Ledger, publications
 from overnight.scaling.demand_reader import DemandReader
 from overnight.scaling.local_worker import LEAVE_SECONDS, LocalWorker
 from overnight.scaling.policy import BackOff, Cooldown, workers_for
+from overnight.worker.machine import core_count
 from overnight.worker.protocol import Code
 from overnight.worker.settings import Settings, new_worker_id
 from overnight.worker.supervisor.model_loader import discover
@@ -59,6 +60,8 @@ class Autoscaler:
             template, db=ledger.url if ledger else None, models=(), waits_for_fix=True
         )
         self._locations = template.models
+        # What its own models need, if the slots are to suit the published ones too.
+        self._least_slots: int | None = None
         self._cooldown, self._back_off = Cooldown(cooldown), BackOff()
         self._workers: dict[LocalWorker, threading.Thread] = {}
         self._retiring: set[LocalWorker] = set()
@@ -101,6 +104,7 @@ class Autoscaler:
             if not self._template.slots:
                 cores = (size.least_cores for each in code for size in each.sizes.values())
                 self._template = replace(self._template, slots=max(cores, default=1))
+                self._least_slots = self._template.slots if self._template.follow else None
             reader = DemandReader(self._ledger, broker, tuple(models))
             size = f"{plural(self._most, 'worker')} of {plural(self._template.slots, 'slot')}"
             log.info("scale.started", f"keeping up to {size} for {', '.join(models)}")
@@ -136,11 +140,27 @@ class Autoscaler:
         """None during an outage."""
         try:
             demand = reader.read([worker.id for worker in self._active])
+            if demand:
+                self._suit_published()
         except (LedgerAway, BrokerAway) as error:
             self._outage.began(error)
             return None
         self._outage.ended()
         return demand
+
+    def _suit_published(self) -> None:
+        """A version may need more cores than the last. Smaller workers then make way."""
+        if not (self._least_slots and self._ledger):
+            return
+        with self._ledger.without_retries():
+            cores = self._ledger.read(publications.most_cores, self._template.follow)
+        # One mistaken upload must not have every worker overload the machine.
+        slots = max(self._least_slots, min(cores, core_count()))
+        self._template = replace(self._template, slots=slots)
+        for worker in self._active:
+            if worker.slots < slots:
+                self._retiring.add(worker)
+                worker.retire()
 
     def _scale_to(self, demand: int, code: Sequence[Code]) -> None:
         active, now = self._active, time.monotonic()

@@ -22,7 +22,7 @@ LEAVE_SECONDS = 6.0
 
 class LocalWorker:
     def __init__(self, settings: Settings) -> None:
-        self.id = settings.id
+        self.id, self.slots = settings.id, settings.slots
         self.last_line = ""
         self.busy = 0
         self.process = subprocess.Popen(

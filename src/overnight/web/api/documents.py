@@ -127,6 +127,7 @@ class PublishedVersion(BaseModel):
     size: int = Field(description="In bytes")
     published_at: float
     published_by: str
+    cores: int = Field(description="The most that the model or a part declares")
     failure: str | None = Field(description="Why a worker could not load it")
     is_current: bool
     is_replaced: bool = Field(description="By other files of the same version")

@@ -109,6 +109,7 @@ def _published_code() -> None:
         _required("size", sa.Integer()),
         _required("published_at", sa.Double()),
         _required("published_by", sa.Text()),
+        _required("cores", sa.Integer()),
         sa.Column("failure", sa.Text()),
         sa.ForeignKeyConstraint(
             ["digest"], ["published_code.digest"], name="publications_digest_fk"
