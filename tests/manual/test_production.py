@@ -64,6 +64,7 @@ def test_a_postgresql_ledger_is_restored(tmp_path, postgres):
 
 def test_pruning_spares_a_new_batch(site):
     batch = submit(site.db)
-    [[line]] = commands_with("overnight prune")
-    assert run_here(site, *manual.arguments_of(line)).returncode == 0
+    [lines] = commands_with("overnight prune")
+    for line in lines:
+        assert run_here(site, *manual.arguments_of(line)).returncode == 0
     assert run_here(site, "status", batch).returncode == 0
