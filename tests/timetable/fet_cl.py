@@ -60,6 +60,7 @@ def verdict(data, cpu_seconds):
     with tempfile.TemporaryDirectory() as folder:
         (Path(folder) / "school.fet").write_bytes(data)
         log, command = Path(folder) / "log", [*_COMMAND, "--verbose=true"]
+        command += [f"--randomseeds{row}{column}=1" for row in "12" for column in "012"]
         with (
             log.open("wb") as output,
             subprocess.Popen(command, cwd=folder, stdout=output, stderr=output) as child,
@@ -79,9 +80,9 @@ def verdict(data, cpu_seconds):
         return unread[0]
     if "Total searching time" in said:
         return "allowed"
-    if "Starting timetable generation" in said or "has no allowed slot" in said:
+    if ("Starting timetable generation" in said and not has_ended) or "has no allowed slot" in said:
         return "impossible"
-    return messages[-1] if messages else said
+    return said[-600:]
 
 
 def _cpu(process):

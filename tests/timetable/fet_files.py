@@ -59,10 +59,11 @@ def fet_file(
     rooms = named("R1", "R2", Building="North", Capacity=50)
     rooms += named("Small & cold", Capacity=20) + named("R3", Building="South", Capacity=50)
     terms = {"Number_of_Terms": days // 2, "Number_of_Days_Per_Term": 2} if mode == "Terms" else {}
-    habits = [{"Mornings_Afternoons_Behavior": h} if "Morn" in mode else {} for h in habits]
+    has_habits = "Morn" in mode or re.search(r"-ma\d", version)
+    habits = [{"Mornings_Afternoons_Behavior": h} if has_habits else {} for h in habits]
     teachers = [t | h for t, h in zip(named("Ada", "Bo", "Cy"), habits, strict=True)]
     head = tags(
-        Mode=mode,
+        Mode=[mode] * bool(mode),
         **terms,
         Institution_Name="Hillside",
         Days_List={"Number_of_Days": days, "Day": named(*(f"d{n}" for n in range(days)))},

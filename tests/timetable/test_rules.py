@@ -1,11 +1,16 @@
 """Each rule's terms and their words, on a few lessons whose score is worked out by hand."""
 
+import json
 import random
+from dataclasses import replace
 
 import pytest
 from hypothesis import given
 
+import overnight
+from overnight.models.timetable import timetable as model
 from overnight.models.timetable.formats.json import read_school
+from overnight.models.timetable.formats.json.solutions import solution_of
 from overnight.models.timetable.rules import KINDS
 from overnight.models.timetable.school import Placement
 from overnight.models.timetable.scoring import count, score
@@ -78,15 +83,15 @@ CASES = [
     ("Min free periods", ADA, at("mon4", "mon5", "mon6"), 1, "on Monday from 11:00 to 14:20"),
     ("Min free periods", {**ADA, "timeslots": ["tue1"]}, at("tue1"), 1, "0 free periods on Tue"),
     ("Even weeks", THREE, at("mon1", "mon2", "mon3"), 2, "3 periods in week A"),
-    ("Max span per day", {**ADA, "limit": 3}, at("mon1", "mon5", "tue1"), 2, "over more than 3"),
+    ("Max span per day", {**ADA, "limit": 3}, at("mon1", "mon5", "tue1"), 2, "more than 3 periods"),
     ("Min rest between days", {**ADA, "limit": 3}, at("mon5", "tue1"), 2, "less than 3 periods"),
-    ("Max days in a row", {**ADA, "limit": 1}, at("mon1", "tue1"), 1, "on Monday and Tuesday"),
-    ("Max days between", {**THREE, "limit": 0}, at("mon1", "mon2", "tue1"), 2, "at most 0 days"),
+    ("Max days in a row", {**ADA, "limit": 1}, at("mon1", "tue1"), 1, "on 2 days in a row"),
+    ("Max days between", {**THREE, "limit": 0}, at("mon1", "mon2", "tue1"), 2, "on the same day"),
     ("Min gap between lessons", BOTH, at("mon1", "mon2"), 1, "at least 1 period between"),
     ("Max gap between lessons", {**BOTH, "limit": 0}, at("mon4", "mon5"), 1, "at most 0 periods"),
     ("Same period of the day", THREE, at("mon1", "tue1", "tue2"), 2, "same period of the day"),
-    ("Before", {"subjects": ["Art", "Maths"]}, [*at("mon6"), *art("tue1")], 1, "in that order"),
-    ("Before if same day", THREE, at("tue1", "mon3", "mon2"), 1, "share a day"),
+    ("Before", {"subjects": ["Art", "Maths"]}, [*at("mon6"), *art("tue1")], 1, "come before Maths"),
+    ("Before if same day", THREE, at("tue1", "mon3", "mon2"), 1, "or on another day"),
     ("In one block", THREE, at("mon3", "mon1", "tue1"), 2, "on 2 days"),
     ("Max at once", {"subjects": ["Maths"], "limit": 1}, at("mon1", "mon1"), 1, "2 lessons on Mon"),
     ("Max rooms", {**BOTH, "limit": 1}, at("mon1") + at("tue1", room="r2"), 1, "in 2 rooms"),
@@ -95,8 +100,8 @@ CASES = [
     ("Ends the day", ART, [*at("mon1", "mon5", "tue6"), *art("mon3")], 1, "should end the day"),
     ("Starts the day", ART, [*at("mon1", "mon2"), *art("mon3")], 2, "should start the day"),
     ("Min gap after", {**ADA, **ART}, art("mon1", "mon2", "mon4", "mon5"), 1, "within 1 period"),
-    ("Min gap between buildings", ADA, TO_AND_FRO, 1, "Ada has no time to get from"),
-    ("Min gap between rooms", {**ADA, "limit": 2}, TO_AND_FRO, 2, "from Room 1 to Room 2"),
+    ("Min gap between buildings", ADA, TO_AND_FRO, 1, "no time to get from Room 1 (North) to"),
+    ("Min gap between rooms", {**ADA, "limit": 2}, TO_AND_FRO, 2, "should have 2 periods"),
     ("Max building changes per day", {**ADA, "limit": 1}, TO_AND_FRO, 1, "2 building changes"),
     ("Max building changes per week", {**ADA, "limit": 1}, TO_AND_FRO, 2, "3 building changes"),
     ("Max room changes per day", {**ADA, "limit": 0}, TO_AND_FRO, 3, "room changes on Monday"),
@@ -172,6 +177,76 @@ def test_even_days_gives_a_half_day_no_more_than_it_holds():
     assert not explained(school_of(lessons, closed, {"rule": "Even days", **ADA}))[
         "Even days"
     ].violations
+
+
+@pytest.mark.parametrize(
+    ("theory", "practical", "faults"),
+    [
+        (("mon1", "tue1"), ("mon2", "tue2"), 0),
+        (("mon1", "mon2"), ("mon3",), 0),
+        (("mon1", "tue1"), ("mon2",), 1),
+        (("mon2",), ("mon1", "tue1"), 1),
+        (("mon1", "mon2", "tue1", "tue2"), ("mon3", "tue3"), 0),
+        (("mon1", "mon4", "tue1", "tue2"), ("mon3", "tue3"), 1),
+    ],
+)
+def test_before_keeps_two_courses_in_step(theory, practical, faults):
+    rule = {"rule": "Before", "subjects": ["Maths", "Art"]}
+    found = explained(school_of(art(*practical) + at(*theory), rule))["Before"]
+    assert found.score.hard == -faults
+
+
+def test_a_custom_limit_is_explained_under_its_own_name():
+    rule = {
+        "rule": "Custom limit",
+        "name": "Few first periods",
+        **ADA,
+        "timeslots": ["mon1", "tue1"],
+    }
+    rule |= {"count": "lessons", "per": "week", "limit": 1}
+    assert explained(school_of(at("mon1", "mon2", "tue1"), rule))[
+        "Few first periods"
+    ].violations == ["Ada has 2 lessons in the week from 08:00 to 09:00, and should have at most 1"]
+
+
+CUSTOM = {"rule": "Custom limit", **ADA, "count": "periods", "per": "day", "limit": 2}
+
+
+@pytest.mark.parametrize(
+    ("rule", "words"),
+    [
+        (CUSTOM | {"count": "hours"}, 'count: should be "periods", "days", '),
+        (CUSTOM | {"per": "fortnight"}, 'per: should be .* such as "2 days", not .fortnight'),
+        (CUSTOM | {"limit": None}, "limit: 'Custom limit' needs a limit, a least, or both"),
+        (CUSTOM | {"least": 3}, "least: 3 is more than the limit, 2"),
+        (CUSTOM | {"least": 1, "count": "gaps"}, "least: a count of gaps takes only a limit"),
+        (CUSTOM | {"per": "period", "count": "days"}, "per: days cannot be counted per period"),
+        (CUSTOM | {"tags": ["hrad"]}, "tags: there is no tag 'hrad': did you mean 'hard'"),
+        (CUSTOM | {"teachers": "all", "timeslots": []}, "binds nothing here: it names no time"),
+        (CUSTOM | {"teachers": "all", "subjects": []}, "binds nothing here: no lesson matches"),
+        ({"rule": "Min gap after", **ADA}, "needs two subjects or two tags"),
+        ({"rule": "Ends the day", **ADA}, "needs one of lessons, courses, subjects, tags"),
+        ({"rule": "Max span per day", **ADA, "limit": 3, "exceptions": 2}, "at most 1 day"),
+    ],
+)
+def test_a_rule_that_makes_no_sense_is_refused_with_its_place_and_cause(rule, words):
+    with pytest.raises(overnight.BadInput, match=rf"^rules\[0\].*{words}"):
+        model.options["check"](read_school(school_of(at("mon1", tags=["hard"]), rule)))
+
+
+@given(chances)
+def test_a_solved_document_reads_back_with_its_rules_and_its_score(chance):
+    school = read_school(problem := random_document(chance))
+    timetable = [chance.choice(places(school, index)) for index in range(len(school.lessons))]
+    solved = json.loads(json.dumps(solution_of(school, timetable)))
+    again = read_school(solved)
+    assert (again.given, solved["rules"], solved["rooms"]) == (
+        timetable,
+        problem["rules"],
+        problem["rooms"],
+    )
+    assert [x.tags for x in again.lessons] == [x.tags for x in school.lessons]
+    assert score(again, timetable) == score(replace(school, given=timetable), timetable)
 
 
 def test_every_rule_that_a_school_can_name_has_a_case():

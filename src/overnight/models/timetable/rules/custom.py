@@ -7,7 +7,7 @@ from typing import Literal
 
 from overnight.models.timetable.rules.availability import Availability
 from overnight.models.timetable.rules.people import DayRule
-from overnight.models.timetable.rules.selection import NO_LESSON, name_of
+from overnight.models.timetable.rules.selection import name_of
 from overnight.models.timetable.school import School
 from overnight.models.timetable.terms import (
     UNLIMITED,
@@ -22,19 +22,19 @@ from overnight.models.timetable.terms import (
 )
 
 Count = Literal["periods", "days", "gaps", "lessons", "subjects", "tags"]
-# A number is so many days at a time.
-Per = Literal["period", "period of the day", "day", "week", "cycle"] | int
+Unit = Literal["period", "period of the day", "day", "week", "cycle"]
 
 _MEASURES = {"periods": Measure.BUSY, "days": Measure.ANY, "gaps": Measure.GAPS}
 
 
 class CustomLimit(DayRule, name="Custom limit"):
-    """Each one by which its count is below its least, or beyond its limit, per day or the like."""
+    """Whatever you choose to count, each one short of the least or beyond the limit."""
 
     about = "anything"
     label: str = ""
     count: Count
-    per: Per
+    # A number is so many days at a time.
+    per: Unit | int
     least: int = 0
     limit: int | None = None
     unless_empty: bool = False
@@ -76,9 +76,6 @@ class CustomLimit(DayRule, name="Custom limit"):
             yield "unlessEmpty", "this means something only beside a least"
         if self.per in ("period", "period of the day") and self.count in ("days", "gaps"):
             yield "per", f"{self.count} cannot be counted per {self.per}"
-
-    def why_idle(self, school: School) -> str:
-        return super().why_idle(school) and NO_LESSON
 
     def _frame(self, school: School) -> Frame:
         days, most = self.days(school), UNLIMITED if self.limit is None else self.limit

@@ -44,6 +44,9 @@ class TimedRule(_Pattern):
     def days(self, school: School) -> Days:
         return days_of(school, self.timeslots)
 
+    def why_idle(self, school: School) -> str:
+        return "it names no time" if self.timeslots == frozenset() else super().why_idle(school)
+
 
 class DayRule(TimedRule):
     """A school that lists mornings and afternoons as days may count two as one."""
@@ -125,7 +128,8 @@ class MaxSpanPerDay(DayRule, name="Max span per day"):
                 early = tuple(slot for slot in piece if at[slot] <= edge)
                 late = tuple(slot for slot in piece if at[slot] >= edge + self.limit)
                 frame.append(Bound(days.name(piece), (early, late), most=1))
-        says = f"{{who}} has lessons over more than {counted(self.limit, 'period')} {{when}}"
+        periods = counted(self.limit, "period")
+        says = f"{{who}} has more than {periods} from the first lesson to the last {{when}}"
         return self.windows(school, Measure.ANY, tuple(frame), spare=self.exceptions, says=says)
 
     def faults(self) -> Iterator[tuple[str, str]]:
@@ -184,13 +188,14 @@ class MinDaysPerWeek(DayRule, name="Min days per week"):
 
 
 class MaxDaysInARow(DayRule, name="Max days in a row"):
-    """Each day with lessons that comes after that many others in a row."""
+    """Each day beyond the limit in a run of days with lessons."""
 
     limit: int
 
     def terms(self, school: School) -> Iterator[Term]:
         frame = self.days(school).each_run(self.limit + 1, most=self.limit)
-        return self.windows(school, Measure.ANY, frame)
+        says = "{who} has lessons on {count} in a row, {when}, and should have {bounds}"
+        return self.windows(school, Measure.ANY, frame, says=says)
 
     def why_loose(self, school: School) -> Loose | None:
         return _whole_week(self.days(school), self.limit)

@@ -52,9 +52,10 @@ class PairRule(Relating):
     def pairs(
         self, relation: Relation, advice: str, scale: Scale = (), limit: int = 0
     ) -> Iterator[Term]:
+        says = advice if "{a}" in advice else f"{{a}} and {{b}} {advice}"
         for whole in self.lesson_sets:
             for lessons in pairwise(whole) if self.chained else [whole] * (len(whole) > 1):
-                yield Pair(relation, lessons, None, scale, limit, says=f"{{a}} and {{b}} {advice}")
+                yield Pair(relation, lessons, None, scale, limit, says=says)
 
 
 class MinDaysBetween(PairRule, name="Min days between"):
@@ -76,9 +77,9 @@ class MaxDaysBetween(PairRule, name="Max days between"):
     days_as_one: int = 1
 
     def terms(self, school: School) -> Iterator[Term]:
-        advice = f"should be at most {counted(self.limit, 'day')} apart"
+        advice = f"at most {counted(self.limit, 'day')} apart" if self.limit else "on the same day"
         days = day_numbers(school, self.days_as_one)
-        return self.pairs(Relation.MAX_APART, advice, days, self.limit)
+        return self.pairs(Relation.MAX_APART, f"should be {advice}", days, self.limit)
 
 
 class MinGapBetweenLessons(PairRule, name="Min gap between lessons"):
@@ -154,7 +155,7 @@ class Before(PairRule, name="Before"):
 
     def terms(self, school: School) -> Iterator[Term]:
         always = day_numbers(school, len(school.days))
-        return self.pairs(Relation.BEFORE_IF_SAME, "should come in that order", always)
+        return self.pairs(Relation.BEFORE_IF_SAME, "{a} should come before {b}", always)
 
 
 class BeforeIfSameDay(PairRule, name="Before if same day"):
@@ -165,12 +166,12 @@ class BeforeIfSameDay(PairRule, name="Before if same day"):
     days_as_one: int = 1
 
     def terms(self, school: School) -> Iterator[Term]:
-        advice = "share a day, so they should come in that order"
+        advice = "{a} should come before {b}, or on another day"
         return self.pairs(Relation.BEFORE_IF_SAME, advice, day_numbers(school, self.days_as_one))
 
 
 class Consecutive(PairRule, name="Consecutive"):
-    """Each lesson that does not come straight after the one listed before it, breaks apart."""
+    """Each lesson not straight after the one listed before it. A break may lie between."""
 
     between = "in order"
     chained = True
@@ -196,8 +197,9 @@ class InOneBlock(Relating, name="In one block"):
         days = days_of(school)
         for who, lessons in self.sets(school):
             yield Clash(lessons)
-            yield Window(lessons, Measure.ANY, days.in_all(most=1), who=who)
-            yield Window(lessons, Measure.GAPS, days.in_all(most=0), who=who)
+            for measure, most, has in ((Measure.ANY, 1, "is on"), (Measure.GAPS, 0, "has")):
+                says = f"{{who}} {has} {{count}}, and should be in one block"
+                yield Window(lessons, measure, days.in_all(most=most), who=who, says=says)
 
 
 class NotOverlapping(Relating, name="Not overlapping"):
@@ -210,7 +212,7 @@ class NotOverlapping(Relating, name="Not overlapping"):
 
 
 class MaxAtOnce(SetRule, name="Max at once"):
-    """Each of the lessons beyond that many in one period. A subject's courses count together."""
+    """Each of the lessons beyond the limit in one period. A subject's courses count together."""
 
     pooled = True
     limit: int
@@ -222,7 +224,7 @@ class MaxAtOnce(SetRule, name="Max at once"):
 
 
 class MinDaysTaught(SetRule, name="Min days taught"):
-    """Each day by which the lessons fall short of being on that many days."""
+    """Each day by which the days with any of the lessons fall short of the limit."""
 
     limit: int
     days_as_one: int = 1
@@ -235,7 +237,7 @@ class MinDaysTaught(SetRule, name="Min days taught"):
 
 
 class MaxLessonsPerDay(SetRule, name="Max lessons per day"):
-    """Each of the lessons beyond that many on one day."""
+    """Each of the lessons beyond the limit on one day."""
 
     limit: int
     days_as_one: int = 1
@@ -262,7 +264,7 @@ class OneRoomPerCourse(Relating, name="One room per course"):
 
 
 class MaxRooms(Relating, name="Max rooms"):
-    """Each room beyond that many that the lessons use."""
+    """Each room that the lessons use beyond the limit."""
 
     limit: int
 
@@ -278,5 +280,6 @@ class SameRoomIfAdjacent(Relating, name="Same room if adjacent"):
     """Each two of the lessons that are back to back in different rooms."""
 
     def terms(self, school: School) -> Iterator[Term]:
+        says = "{a} and {b} are back to back, but one is in {left} and the other in {reached}"
         for who, lessons in self.sets(school):
-            yield Travel(lessons, rooms(school), ticks(school), 1, who=who)
+            yield Travel(lessons, rooms(school), ticks(school), 1, who=who, says=says)

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from itertools import combinations, permutations, product
 from math import comb
 
+from overnight.models.timetable.school import Room
 from overnight.models.timetable.scoring.week import Case, Week
 from overnight.models.timetable.terms import (
     Clash,
@@ -18,6 +19,8 @@ from overnight.models.timetable.terms import (
     Travel,
 )
 from overnight.models.timetable.words import counted
+
+_TRAVEL = "{who} has {gap} to get from {left} to {reached} for {b}, and should have {least}"
 
 
 def pair(week: Week, term: Pair) -> Iterator[Case]:
@@ -73,12 +76,21 @@ def travel(week: Week, term: Travel) -> Iterator[Case]:
         rooms = week.rooms[a], week.rooms[b]
         gap = _gap(term.scale, week.spans[a], week.spans[b])
         if term.zones[rooms[0]] != term.zones[rooms[1]] and 0 <= gap < term.gap:
-            left, reached = (week.school.rooms[room].name for room in rooms)
-            text = (
-                f"{term.who.name} has {counted(gap, 'period') if gap else 'no time'} to get from "
+            left, reached = (_where(week.school.rooms[room]) for room in rooms)
+            text = (term.says or _TRAVEL).format(
+                who=term.who.name,
+                a=week.describe(a),
+                b=week.describe(b),
+                left=left,
+                reached=reached,
+                gap=counted(gap, "period") if gap else "no time",
+                least=counted(term.gap, "period"),
             )
-            text += f"{left} to {reached} for {week.describe(b)}, and should have {term.gap}"
             yield Case(1, text, [a, b], term.who.teachers, term.who.groups)
+
+
+def _where(room: Room) -> str:
+    return f"{room.name} ({room.building})" if room.building else room.name
 
 
 def follow(week: Week, term: Follow) -> Iterator[Case]:

@@ -24,6 +24,7 @@ from overnight.models.timetable.formats.fet.rows import (
 )
 from overnight.models.timetable.rules import Rule, rooms, sequences, sets, times
 from overnight.models.timetable.rules.custom import CustomLimit
+from overnight.models.timetable.school import limits
 
 _HARD = {"weight": "hard"}
 
@@ -68,6 +69,9 @@ def _two_sets(node: Node, find: References) -> Iterator[Entry]:
         [x for child in node.children(f"{which}_Activities_Ids_Set") for x in find.listed(child)]
         for which in ("First", "Second")
     )
+    if (pairs := len(first) * len(second)) > limits.RULES:
+        node.fault(f"it orders {pairs:,} pairs of activities, and the limit is {limits.RULES:,}")
+        return
     for two in product(first, second):
         yield from rule(sets.Before, {"lessons": list(two)})(node, find)
 
@@ -85,6 +89,12 @@ def _least(tag: str, flag: str = "") -> Part:
         return {"least": node.number(tag, most=2000), "unlessEmpty": node.flag(flag, False)}
 
     return read
+
+
+def _no_break(node: Node, find: References) -> Entry:
+    if find.names_a_break(node) and not node.flag("Allow_Empty_Slots", False):
+        node.fault("it asks for activities during a break, which no timetable can give")
+    return {}
 
 
 READERS: dict[str, Reader] = {
@@ -146,7 +156,7 @@ READERS: dict[str, Reader] = {
     "TwoActivitiesGrouped": _between(sets.Adjacent),
     "ThreeActivitiesGrouped": _between(sets.InOneBlock, needs=3),
     "TwoActivitiesOrdered": _between(sets.Before),
-    "TwoActivitiesOrderedIfSameDay": _between(sets.BeforeIfSameDay, real_days),
+    "TwoActivitiesOrderedIfSameDay": _between(sets.BeforeIfSameDay),
     "TwoSetsOfActivitiesOrdered": _two_sets,
     "ActivitiesSameRoomIfConsecutive": _between(sets.SameRoomIfAdjacent),
     "ActivitiesOccupyMaxDifferentRooms": _between(
@@ -165,6 +175,7 @@ READERS: dict[str, Reader] = {
         activities,
         rows.times,
         _least("Min_Number_of_Simultaneous_Activities", "Allow_Empty_Slots"),
+        _no_break,
     ),
     "ActivitiesOccupyMaxTimeSlotsFromSelection": _own(
         "Max periods used",

@@ -52,6 +52,9 @@ class References:
     def timeslots(self, node: Node) -> list[str]:
         return self._ids(self._times(node))
 
+    def names_a_break(self, node: Node) -> bool:
+        return not self.breaks.isdisjoint(self._times(node))
+
     def part_of_week(self, days: Iterable[int], hours: Iterable[int] | None = None) -> list[str]:
         return self._ids(product(days, range(len(self._hours)) if hours is None else hours))
 

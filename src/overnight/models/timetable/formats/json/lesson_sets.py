@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 from itertools import combinations, pairwise, product, zip_longest
-from math import inf
+from math import ceil, inf
 
 from overnight.models.timetable.formats.json.fields import Fields
 from overnight.models.timetable.rules import Rule
@@ -136,7 +136,7 @@ class LessonSets:
     ) -> list[Lessons]:
         """First lesson with first, and second with second."""
         school = self._school
-        if len(set(map(len, courses))) > 1:
+        if len(set(map(len, courses))) > 1 and not kind.orders:
             counts = (f"{school.lessons[c[0]].course} has {len(c)}" for c in courses)
             advice = "give those that go together rows and IDs of their own, or a block"
             fields.fault("", f"these lessons do not pair off ({', '.join(counts)}): {advice}")
@@ -144,6 +144,8 @@ class LessonSets:
             return self._together(courses)
         # In a timetable, the rows may have been sorted.
         ordered = (sorted(c, key=lambda x: (self._start(x), self._shortness(x))) for c in courses)
+        if kind.orders:
+            return [two for first, second in pairwise(ordered) for two in _in_step(first, second)]
         return list(zip(*ordered, strict=False))
 
     def _together(self, courses: Sequence[Lessons]) -> list[Lessons]:
@@ -188,6 +190,16 @@ class LessonSets:
             for subgroup in group.subgroups:
                 found.setdefault(subgroup, []).append(parent)
         return found
+
+
+def _in_step(first: Sequence[int], second: Sequence[int]) -> Iterator[Lessons]:
+    """Lessons equally far through their courses: of four and two, the first two with the first."""
+    for index, lesson in enumerate(first):
+        start, stop = (
+            index * len(second) // len(first),
+            ceil((index + 1) * len(second) / len(first)),
+        )
+        yield from ((lesson, other) for other in second[start:stop])
 
 
 def _among(courses: Sequence[Lessons], chosen: set[int]) -> list[Lessons]:

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple, get_args
 from overnight.models.timetable.formats.json.fields import REQUIRED, Fields
 from overnight.models.timetable.formats.json.lesson_sets import LessonSets
 from overnight.models.timetable.rules import NAMEABLE, Rule, whole_school
-from overnight.models.timetable.rules.custom import Count
+from overnight.models.timetable.rules.custom import Count, Unit
 from overnight.models.timetable.school import School, limits
 from overnight.models.timetable.terms import Pair
 from overnight.models.words import closest, listed
@@ -48,14 +48,13 @@ def _word(fields: Fields, key: str, words: Sequence[str], *others: str) -> str:
     if (word := str(value).strip().lower()) in words:
         return word
     fields.wrong(key, listed([*(f'"{word}"' for word in words), *others], most=9, last="or"))
-    return words[0]
+    return words[-1]
 
 
 def _per(entry: _Entry) -> str | int:
     if days := re.fullmatch(r"\s*([1-9]\d?) days\s*", str(entry.fields.values.get("per")).lower()):
         return int(days[1])
-    words = ("day", "period", "period of the day", "week", "cycle")
-    return _word(entry.fields, "per", words, 'a number of days, such as "2 days"')
+    return _word(entry.fields, "per", get_args(Unit), 'a number of days, such as "2 days"')
 
 
 def _weight(entry: _Entry) -> int | None:

@@ -41,6 +41,7 @@ def idle_rules(school: School) -> Iterator[tuple[int, str]]:
         # A rule for everything is a policy, which holds of whatever there may be.
         is_policy = "all" in map(entry.get, _SELECTORS) and rule.between != "apart"
         is_narrowed = entry.get("ofTeachers") is not None or entry.get("ofGroups") is not None
+        is_narrowed |= rule.takes("only") and [] in map(entry.get, (*_SELECTORS[2:], "timeslots"))
         if (is_narrowed or not is_policy) and (why := _why_idle(school, rule, entry)):
             yield index, f"'{rule.name}' binds nothing here: {why}"
 
