@@ -5,6 +5,8 @@ import re
 import subprocess
 import sys
 
+import pytest
+
 from overnight.models.timetable.formats.json.rules import KEYS
 from overnight.models.timetable.rules import NAMEABLE
 from tests.support.basics import ROOT
@@ -72,6 +74,7 @@ print(json.dumps([row_of(NAMEABLE[case[0]]), days.count(4)]))
 """
 
 
+@pytest.mark.slow
 def test_the_manuals_new_rule_is_read_scored_and_solved_with_no_other_change():
     (added, case), [row] = blocks("add-a-rule.md", "py"), blocks("add-a-rule.md", "markdown")
     command, given = [sys.executable, "-c", WITH_THE_CLASS], json.dumps([added, case])

@@ -1,5 +1,6 @@
 """Reading and writing FET's files, without FET."""
 
+import gzip
 import re
 
 import pytest
@@ -12,6 +13,8 @@ from overnight.models.timetable.formats.json import read_school
 from overnight.models.timetable.formats.json.solutions import solution_of
 from overnight.models.timetable.generate import generate
 from overnight.models.timetable.school import Placement
+from overnight.models.timetable.scoring import score
+from tests.support.basics import shared_data
 from tests.timetable.fet_files import activity, constraint, fet_file, lock, times, together
 
 LAB = constraint("SubjectPreferredRoom", Subject="Maths", Room="Small & cold")
@@ -125,6 +128,52 @@ def test_what_is_not_supported_is_refused_with_each_kind_and_its_count():
         "2 of ConstraintActivitiesUnderAFullMoon. "
         "To go on without them, set ignore=Moon,VirtualRooms,ActivitiesUnderAFullMoon with --param"
     )
+
+
+def test_a_field_that_a_later_fet_may_add_is_named():
+    most = constraint("TeachersMaxDaysPerWeek", Max_Days_Per_Week=1, Unless_It_Rains="true")
+    assert read(fet_file(TWO, [most])).reader_remarks == [
+        "Not understood, and left out: <Unless_It_Rains> of ConstraintTeachersMaxDaysPerWeek."
+    ]
+
+
+def test_rooms_in_block_planning_are_refused_by_name():
+    with pytest.raises(overnight.BadInput, match="SubjectPreferredRoom in the mode Block_Planning"):
+        read(fet_file(TWO, [LAB], mode="Block_Planning"))
+
+
+def test_an_ignored_mode_is_read_as_the_official_one():
+    data, same_hour = fet_file(TWO, mode="Block_Planning"), [Placement(0), Placement(5)]
+    assert not score(read(data), same_hour).feasible
+    assert score(read(data, ignore="Block_Planning"), same_hour).feasible
+
+
+@pytest.mark.parametrize(("starts", "faults"), [((1, 2), 1), ((0, 1), 0), ((2, 3), 0), ((1, 7), 0)])
+def test_fet_7s_max_hours_in_an_interval_counts_each_day_up_to_its_end_hour(starts, faults):
+    interval = {"Interval_Start_Hour": "h1", "Interval_End_Hour": "h3", "Maximum_Hours_Daily": 1}
+    lunch = constraint("TeacherMaxHoursDailyInInterval", Teacher="Ada", **interval)
+    school = read(fet_file(TWO, [lunch], version="7.8.3"))
+    assert score(school, list(map(Placement, starts))).hard == -faults
+
+
+@pytest.mark.parametrize("name", ["test08", "test52"])
+def test_files_that_fet_7_saved_are_read_but_for_their_virtual_rooms(name):
+    path = shared_data("fet7", f"{name}.fet.gz")
+    school = read(gzip.decompress(path.read_bytes()), ignore="VirtualRooms")
+    assert len(school.lessons) > 400
+    assert not any("Not understood" in remark for remark in school.reader_remarks)
+
+
+@pytest.mark.parametrize(("percentage", "weight"), [(100, None), (99.9, 100), (80, 80), (0.1, 1)])
+def test_only_a_hundred_per_cent_is_hard(percentage, weight):
+    ordered = constraint(
+        "TwoActivitiesOrdered", percentage, First_Activity_Id=1, Second_Activity_Id=2
+    )
+    school = read(fet_file(TWO, [ordered]))
+    assert (school.rules[-1].name, school.rules[-1].weight) == ("Before", weight)
+    places = school.origin["rulePlaces"]
+    assert len(places) == len(school.document["rules"])
+    assert places[-1] == "Time_Constraints_List, entry 2 (ConstraintTwoActivitiesOrdered)"
 
 
 def test_an_ignored_kind_is_named_in_the_result():

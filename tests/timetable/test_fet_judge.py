@@ -2,6 +2,7 @@
 
 import itertools
 import random
+import re
 
 import pytest
 
@@ -116,15 +117,18 @@ def test_the_fine_print(constraints, starts, feasible):
     assert bool(run_fet(locked, 20 if feasible else 0.3).locked) == feasible
 
 
-def test_example_files_of_every_mode_are_read_or_refused_clearly():
-    outcomes = set()
-    for path in sorted(EXAMPLES.rglob("*.fet"))[::8]:
+@pytest.mark.slow
+def test_every_example_is_read_whole_unless_it_has_virtual_rooms():
+    refusals = []
+    for path in EXAMPLES.rglob("*.fet"):
         try:
-            read_school(read(path.read_bytes()))
-            outcomes.add("read")
+            remarks = read_school(read(path.read_bytes())).reader_remarks
         except overnight.BadInput as error:
-            outcomes.add(str(error).split(":")[0])
-    assert outcomes == {"read", "not supported"}
+            refusals.append(str(error))
+        else:
+            assert [remark for remark in remarks if "Not understood" in remark] == [], path
+    assert all(re.match(r"not supported: \d+ of VirtualRooms\.", text) for text in refusals)
+    assert len(refusals) <= 9
 
 
 def test_one_blocked_period_moves_few_of_a_tight_schools_locks():

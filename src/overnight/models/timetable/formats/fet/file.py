@@ -22,11 +22,14 @@ class Node:
     element: Element
     place: str
     faults: Faults
+    # Every tag that has been looked for in any of the file's elements.
+    sought: set[str]
 
     def fault(self, cause: str) -> None:
         self.faults.add(self.place, cause)
 
     def texts(self, *tags: str) -> list[str]:
+        self.sought.update(tags)
         return [child.text or "" for child in self.element if child.tag in tags]
 
     def text(self, *tags: str) -> str:
@@ -47,12 +50,15 @@ class Node:
         return default or 0
 
     def children(self, *tags: str) -> Iterator[Node]:
-        return (Node(c, self.place, self.faults) for c in self.element if c.tag in tags)
+        self.sought.update(tags)
+        return (
+            Node(c, self.place, self.faults, self.sought) for c in self.element if c.tag in tags
+        )
 
     def section(self, tag: str) -> Iterator[Node]:
         """The entries of a list, each named as in "Activities_List, entry 3"."""
         for number, child in enumerate(self.element.iterfind(f"{tag}/*"), 1):
-            yield Node(child, f"{tag}, entry {number} ({child.tag})", self.faults)
+            yield Node(child, f"{tag}, entry {number} ({child.tag})", self.faults, self.sought)
 
 
 @dataclass(frozen=True)
@@ -71,7 +77,7 @@ class Activity:
 class FetFile:
     def __init__(self, text: str) -> None:
         self.faults = Faults()
-        self.root = root = Node(_parse(text), "", self.faults)
+        self.root = root = Node(_parse(text), "", self.faults, set())
         self.version = root.element.get("version", "")
         self.program = modes.program_of(self.version)
         self.mode = root.text("Mode").strip() or modes.mode_of(self.program)

@@ -111,7 +111,9 @@ _LIMITS: dict[str, Reader] = {
     "MorningsEarlyMaxBeginningsAtSecondHour": rule(people.StartEarly, _LATE_DAYS, _MORNINGS),
     "AfternoonsEarlyMaxBeginningsAtSecondHour": rule(people.StartEarly, _LATE_DAYS, _AFTERNOONS),
     "MinHoursDaily": _min_hours(_LEAST_HOURS, "Allow_Empty_Days", {}, real_days, _every_real_day),
-    "MinHoursDailyRealDays": rule(people.MinPeriodsPerDay, _LEAST_HOURS, _REAL_DAYS),
+    "MinHoursDailyRealDays": _min_hours(
+        _LEAST_HOURS, "Allow_Empty_Days", _REAL_DAYS, _every_real_day
+    ),
     "MinHoursPerMorning": _min_hours(
         number("Minimum_Hours_Per_Morning"), "Allow_Empty_Mornings", _MORNINGS, _every_real_day
     ),

@@ -13,7 +13,7 @@ from overnight.models.timetable.formats.fet.people import rules_of_the_mode
 from overnight.models.timetable.formats.fet.references import References
 from overnight.models.timetable.formats.fet.rooms import Lessons, settle_rooms
 from overnight.models.timetable.formats.fet.rows import Entry
-from overnight.models.timetable.formats.fet.support import screen
+from overnight.models.timetable.formats.fet.support import screen, unread_fields
 from overnight.models.timetable.formats.placeholder_times import placeholder_week
 from overnight.models.timetable.params import Params
 from overnight.models.timetable.rules import THE_SIX, times
@@ -42,15 +42,14 @@ def read_fet(source: overnight.Source) -> Document:
     def read(nodes: Iterable[Node]) -> None:
         for node in nodes:
             entries = list(READERS[file.kind_of(node)](node, find))
-            if all(map(_is_idle, entries)) and not file.kind_of(node).startswith(
-                ("Basic", "Break")
-            ):
+            kind = file.kind_of(node)
+            if all(map(_is_idle, entries)) and not kind.startswith(("Basic", "Break")):
                 idle.append(node.place)
             for entry in entries:
                 if not _is_idle(entry) and not _pin(entry, lessons):
                     rules.append(entry)
                     places.append(node.place)
-                if file.kind_of(node) == "ActivityPreferredRoom" and entry["weight"] == "hard":
+                if kind == "ActivityPreferredRoom" and entry["weight"] == "hard":
                     room_locks.update(zip(map(str, entry["lessons"]), entry["rooms"], strict=False))
 
     loose = [node for node in constraints if is_loose(node)]
@@ -71,6 +70,7 @@ def read_fet(source: overnight.Source) -> Document:
         ([f"activity {number}" for number in file.inactive], "Left out, as not active"),
         ([node.place for node in file.constraints(active=False)], "Left out, as not active"),
         (idle, "These bind nothing, for want of a weight or of active activities"),
+        (unread_fields(constraints), "Not understood, and left out"),
     ):
         remarks += [f"{remark}: {'; '.join(found)}."] * bool(found)
     for number, room in room_locks.items():

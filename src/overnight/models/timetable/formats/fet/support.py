@@ -12,6 +12,8 @@ from overnight.models.timetable.formats.fet.file import FetFile, Node
 from overnight.models.timetable.words import listed
 
 VIRTUAL_ROOMS = "VirtualRooms"
+# Fields that are known, though some constraints have no use for them.
+_KNOWN = ("Comments", "Number_of_", "Weight_", "Real_Room", "Consecutive_If_", "Permanently_")
 
 
 def screen(file: FetFile, supported: Container[str], ignore: str) -> tuple[list[Node], list[str]]:
@@ -46,6 +48,17 @@ def screen(file: FetFile, supported: Container[str], ignore: str) -> tuple[list[
     if file.mode.lower() in ignored:
         file.mode = modes.OFFICIAL
     return kept, [remark] if left_out else []
+
+
+def unread_fields(constraints: list[Node]) -> list[str]:
+    """Once they have been read. A later FET may give a known kind a field that changes it."""
+    fields = (
+        f"<{field.tag}> of {node.element.tag}"
+        for node in constraints
+        for field in node.element
+        if field.tag not in node.sought and not field.tag.startswith(_KNOWN)
+    )
+    return list(dict.fromkeys(fields))
 
 
 def _written(constraint: Node) -> str:
