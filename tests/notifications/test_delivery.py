@@ -7,6 +7,7 @@ import logging
 import threading
 
 import pytest
+from sqlalchemy import text
 from standardwebhooks import Webhook
 
 import overnight
@@ -99,6 +100,17 @@ def test_what_is_undelivered_is_shown_without_its_secrets_and_can_be_sent(db, tm
         assert len({sent.headers["webhook-id"] for sent in receiver.posts}) == 1
         assert len(receiver.posts) == 3
         assert not any(receiver.address in site.run(*command).stdout for command in commands)
+
+
+def test_a_damaged_batch_keeps_no_other_from_being_announced(tmp_path, receiver, caplog):
+    with overnight.connect(tmp_path / "ledger.db") as client:
+        damaged, whole = (client.submit(double, [1], notify=receiver.url) for _ in range(2))
+        damaged.cancel()
+        whole.cancel()
+        damage = text(f"UPDATE batches SET limits = '{{' WHERE id = '{damaged.id}'")
+        client.ledger.write(lambda tx: tx.run(damage))
+    assert [sent.json["batch"] for sent in receiver.posts] == [whole.id]
+    assert f"{damaged.id} cannot be read" in caplog.text
 
 
 def test_a_dropped_notification_is_never_sent(tmp_path, receiver):

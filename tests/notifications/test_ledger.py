@@ -26,7 +26,8 @@ def subscribed(desk, count=1, url=URL, **terms):
 
 def queued(desk, after_event=0):
     """Everything that is undelivered, once a sender has looked."""
-    desk.write(subscriptions.check, desk.read(subscriptions.to_check, after_event))
+    for batch in desk.read(subscriptions.to_check, after_event):
+        desk.write(subscriptions.check, batch)
     return [json.loads(each.row.body) for each in desk.read(notifications.undelivered, None)]
 
 

@@ -22,7 +22,7 @@ log = EventLog("overnight.notifications")
 
 TIMEOUT_SECONDS = 15.0
 IDLE_SECONDS, BUSY_SECONDS = 1.0, 0.1
-BATCHES_CHECKED_AT_ONCE = 20
+BATCHES_CHECKED_AT_ONCE = 10
 
 
 class _Delivery(threading.Thread):
@@ -64,6 +64,7 @@ class Notifier:
         self._tried: set[int] = set()
         self._id = secrets.token_hex(8)
         self._deliveries: list[_Delivery] = []
+        self._unreadable: set[str] = set()
         self._last_event = 0
         self._renew_at = 0.0
         self._has_more = False
@@ -86,8 +87,8 @@ class Notifier:
         self.settle()
         to_check, due = self._ledger.read(self._look)
         self._has_more = bool(to_check)
-        if to_check:
-            self._ledger.write(subscriptions.check, to_check[:BATCHES_CHECKED_AT_ONCE])
+        for batch_id in to_check[:BATCHES_CHECKED_AT_ONCE]:
+            self._check(batch_id)
         if due:
             self._start(None if self._only is None else due)
 
@@ -124,11 +125,21 @@ class Notifier:
         watch, to_check = notifications.watch(tx), []
         if watch.any_open:
             last_event = queries.last_event(tx)
-            to_check = self._ours(subscriptions.to_check(tx, self._last_event))
+            found = self._ours(subscriptions.to_check(tx, self._last_event))
+            to_check = [id for id in found if id not in self._unreadable]
             # Only now, so that a check which is cut short is made again.
             if not to_check:
                 self._last_event = last_event
         return to_check, self._ours(notifications.due_batches(tx)) if watch.any_due else []
+
+    def _check(self, batch_id: str) -> None:
+        try:
+            self._ledger.write(subscriptions.check, batch_id)
+        except (ValueError, TypeError) as error:
+            # One damaged row must not stop every worker.
+            self._unreadable.add(batch_id)
+            cause = f"batch {batch_id} cannot be read ({type(error).__name__})"
+            log.warning("notification.given_up", f"{cause}, so nobody is told of it")
 
     def _ours(self, batch_ids: Collection[str]) -> list[str]:
         return [id for id in batch_ids if self._only is None or id in self._only]

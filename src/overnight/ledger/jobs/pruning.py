@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import time
 from collections.abc import Callable
 from contextlib import suppress
@@ -22,7 +23,7 @@ T = TypeVar("T")
 _Deleted = tuple[list[int], bool]
 
 FORGET_WORKERS_AFTER_SECONDS = 86400
-# Gentle pruning aims at steps of this length, and rests four times as long after each.
+# Gentle pruning lets a step grow by this much, and rests four times as long after each.
 GENTLE_STEP_SECONDS, REST_FACTOR = 0.05, 4
 _NO_JOB_YET = 2**63 - 1
 
@@ -111,6 +112,7 @@ class _GentleSteps:
 
     def __init__(self, may_go_on: Callable[[], bool]) -> None:
         self._may_go_on, self._size = may_go_on, 1
+        self._quickest = math.inf
 
     def take(self, step: Callable[[int], _Deleted]) -> _Deleted:
         if not self._may_go_on():
@@ -118,7 +120,9 @@ class _GentleSteps:
         began = time.monotonic()
         result = step(self._size)
         seconds = time.monotonic() - began
-        is_quick = seconds < GENTLE_STEP_SECONDS
+        # A distant or busy server makes even the smallest step slow, and smaller would not help.
+        self._quickest = min(self._quickest, seconds)
+        is_quick = seconds < self._quickest + GENTLE_STEP_SECONDS
         self._size = min(2 * self._size, ROWS_AT_ONCE) if is_quick else max(self._size // 2, 1)
         time.sleep(REST_FACTOR * seconds)
         return result

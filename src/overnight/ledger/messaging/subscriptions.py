@@ -6,7 +6,7 @@ queued as a notification, and senders follow the events of the batches that have
 
 from __future__ import annotations
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 from sqlalchemy import and_, bindparam, case, exists, or_, select, update
@@ -84,10 +84,9 @@ def ended_unnoticed(tx: Transaction, batch_id: str | None) -> list[SubscriptionR
     return tx.rows(query, SubscriptionRow)
 
 
-def check(tx: Transaction, batch_ids: Collection[str]) -> None:
+def check(tx: Transaction, batch_id: str) -> None:
     """Queue what there is to tell. What another transaction has locked is left for later."""
-    for batch_id in batch_ids:
-        _check(tx, batch_id, tx.rows(_LOCK_IF_FREE, batch=batch_id))
+    _check(tx, batch_id, tx.rows(_LOCK_IF_FREE, batch=batch_id))
 
 
 def before_retry(tx: Transaction, batch_id: str) -> None:
