@@ -72,6 +72,9 @@ def test_a_ledger_of_format_0001_opens_whole_and_its_jobs_run_on(site, monkeypat
         batches = {row[0]: client.batch(row[0]) for row in STORED["batches"][1:]}
         jobs = {job.name: job for batch in batches.values() for job in batch}
         assert {job.state for job in jobs.values()} == set(State)
+        for batch in batches.values():
+            more = f" and {len(batch) - 1} more" if len(batch) > 1 else ""
+            assert batch.label == batch.jobs[0].name + more
         assert {job.version for job in jobs.values()} == {None}
         assert (jobs["Łódź"].result(), jobs["Łódź"].log()) == (5, "solved\n")
         assert jobs["parked"].record.parked

@@ -1,1 +1,1 @@
-"""Between a ledger and a broker: what workers and clients both need."""
+"""Sending a ledger's messages, to a broker or to a URL: what workers and clients both need."""

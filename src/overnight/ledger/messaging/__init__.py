@@ -1,1 +1,1 @@
-"""What the ledger keeps for work that travels through a broker."""
+"""What the ledger has still to send: replies and tickets for a broker, and notifications."""
