@@ -115,6 +115,17 @@ def test_every_field_of_every_rule_has_a_column_and_the_guide_names_them():
         assert headings - {"Weight", "Note"} == set(listed[name]) - {""}
 
 
+def test_a_class_whose_subgroups_overlap_keeps_its_size():
+    groups = [
+        {"name": "7A", "subgroups": ["French", "Art"]},
+        {"name": "French", "subgroups": ["Both", "One"]},
+        {"name": "Art", "subgroups": ["Both"]},
+        *({"name": name, "students": 10} for name in ("Both", "One")),
+    ]
+    school = read_school(document([lesson()], groups=groups))
+    assert school_from(writer.workbook(school, school.given)).lessons[0].students == 20
+
+
 def test_a_list_too_long_for_a_cell_is_refused_and_not_cut_short():
     lessons = [lesson(id=f"{n:0200}") for n in range(200)]
     rule = {"rule": "Max at once", "limit": 1, "lessons": [row["id"] for row in lessons]}

@@ -191,7 +191,9 @@ class Rows:
         group, record = groups[index], dict[str, Cell](Group=names[index])
         if group.subgroups:
             record["Subgroups"] = joined(names[subgroup] for subgroup in group.subgroups)
-        if group.students != sum(groups[part].students for part in group.parts if part != index):
+        # The reader adds up the subgroups, and these may overlap.
+        insides = (group.subgroups, set(group.parts) - {index})
+        if any(group.students != sum(groups[g].students for g in its) for its in insides):
             record["Students"] = group.students
         return record
 
