@@ -52,7 +52,7 @@ def measure(name, document, seconds):
         len(school.lessons),
         "solved" if solution["score"].startswith("0hard") else verdict,
         "+".join(str(len(conflict.rules)) for conflict in found.conflicts),
-        sum(rule.if_dropped.startswith("timetable") for rule in rules),
+        sum(rule.if_dropped == "timetable" or rule.for_everyone for rule in rules),
         solution["score"].split("/")[0],
         f"{run.time_spent:.2f}",
         f"{looking[0]:.2f}",

@@ -56,7 +56,7 @@ def require_true(analysis):
     everything = (*analysis.conflicts, *analysis.unnamed)
     for conflict in analysis.conflicts:
         aside = {each for other in everything if other is not conflict for each in other.aside}
-        for trial in (x.wider or x for x in conflict.trials):
+        for trial in (*conflict.trials, *(x.wider for x in conflict.trials if x.wider)):
             if trial.timetable:
                 assert not score(analysis.school, trial.timetable).unset
                 broken = {each for each, _ in analysis.requirements.faults(trial.timetable)}

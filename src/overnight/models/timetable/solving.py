@@ -20,7 +20,7 @@ from overnight.models.timetable.solver.search.solver import Solver
 PROVING_SHARE, EARLY_SHARE, HEAD_START_SECONDS = 0.05, 0.3, 0.3
 # With no proof, rules are dropped on trial for this share of the time spent: once near the
 # end, and in a long job from time to time, since it may be stopped.
-GUESSING_SHARE = 0.05
+GUESSING_SHARE = 0.08
 FIRST_GUESS_SECONDS, GUESS_GROWTH = 60.0, 8
 # After a proof there is nothing better to do, but someone may be waiting for the answer.
 EXPLAINING_SHARE, PATIENT_SECONDS, PATIENT_SHARE, LONGEST_SECONDS = 0.9, 20.0, 0.1, 600.0
@@ -70,13 +70,13 @@ class _Job:
         allowed = min(EARLY_SHARE * spent, HEAD_START_SECONDS + PROVING_SHARE * spent)
         self._work(self._proving, allowed - self._proving_seconds)
         self._proving_seconds += run.time_spent - began
-        is_last = run.time_left < 3 * GUESSING_SHARE * spent
+        is_last = run.time_left < 2.5 * GUESSING_SHARE * spent
         if self.analysis.is_proved:
             self._explain()
         elif not self._has_guessed_last and (is_last or spent > self._next_guess):
             self._has_guessed_last, self._next_guess = is_last, spent * GUESS_GROWTH
             guessing = self.analysis.guess(self.solver.partial(), self.solver.best())
-            self._work(guessing, min(GUESSING_SHARE * spent, run.time_left / 2))
+            self._work(guessing, min(GUESSING_SHARE * spent, 0.7 * run.time_left))
             self._offer()
 
     def _explain(self) -> None:
@@ -85,8 +85,8 @@ class _Job:
         explaining = self.analysis.explain(self.solver.partial())
         self._work(explaining, min(EXPLAINING_SHARE * left, patience))
         self._offer()
-        # Otherwise the rest of the school is unsolved too, and more search can still mend that.
-        if self.solver.hopeless or (self.analysis.timetables and not self._persists):
+        self.solver.offer(self.analysis.fullest)
+        if not self._persists:
             self.solver.give_up()
 
     def _offer(self) -> None:

@@ -19,8 +19,7 @@ _MOST_NAMED = 5
 def report_of(analysis: Analysis, places: Mapping[int, str]) -> Report:
     """`places` says where each rule was written, by its position in the school's list."""
     conflicts = [_conflict(analysis, conflict, places) for conflict in _worth_naming(analysis)]
-    complete = bool(analysis.timetables) and not analysis.unnamed
-    return Report(conflicts=conflicts, unnamed=len(analysis.unnamed), complete=complete)
+    return Report(conflicts=conflicts, unnamed=len(analysis.unnamed), complete=analysis.is_complete)
 
 
 def _worth_naming(analysis: Analysis) -> list[Conflict]:
@@ -68,7 +67,7 @@ def _rule(
     )
     if not trial.was_tried:
         named.if_dropped = "not tried"
-    found = trial.wider or trial
+    found = trial if trial.timetable or not trial.wider else trial.wider
     if (timetable := found.timetable) is None:
         return named
 
@@ -76,7 +75,8 @@ def _rule(
         priced = analysis.requirements.priced(sorted(dropped, key=lambda each: each.number))
         return list(dict.fromkeys(x.text for x in violations(school, timetable, priced)))
 
-    named.if_dropped = "timetable" if found is trial else "timetable if dropped for all"
+    named.if_dropped = "timetable" if found is trial else named.if_dropped
+    named.for_everyone = found is not trial
     own = cases(found.dropped)
     named.example, named.cases = next(iter(own), ""), len(own)
     numbers = {other: number for number, other in enumerate(_worth_naming(analysis), 1)}

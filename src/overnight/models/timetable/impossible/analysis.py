@@ -16,6 +16,7 @@ from overnight.models.timetable.terms import Stay
 
 T = TypeVar("T")
 Dropped = frozenset[Requirement]
+Outcome = Timetable | Proof | None
 # From a timetable to begin with, it yields its best partial one at each step, and ends when whole.
 Search = Callable[[School, Timetable], Iterator[Timetable]]
 
@@ -25,8 +26,8 @@ _MOST_NAMED, _MOST_UNNAMED = 5, 20
 _MOST_TRIED = 24
 # Without a proof, so many rules around each of so many places are tried.
 _GUESSES, _PLACES = 8, 3
-# The search has so many steps to itself before a proof is sought too.
-_HEAD_START = 20
+# The search has so many steps to itself. Then a proof is sought too: at first step for step.
+_HEAD_START, _EVEN_STEPS, _SEARCHES_PER_PROOF = 20, 60, 6
 _STEPS_PER_TURN = 30
 
 
@@ -40,7 +41,7 @@ class Trial:
     was_tried: bool = False
     # A conflict is proved to remain without it.
     is_in_vain: bool = False
-    # Then its rule is dropped for everyone.
+    # Where it gives no timetable, its rule is dropped for everyone.
     wider: Trial | None = None
 
     @property
@@ -73,8 +74,13 @@ class Analysis:
         self.school, self._search = school, search
         self.conflicts: list[Conflict] = []
         self.unnamed: list[Conflict] = []
+        # Whether a timetable shows that no conflict is left but those named.
+        self.is_complete = False
         # Those that the search has found with some rules dropped.
         self.timetables: list[Timetable] = []
+        # The partial one with the most lessons, from any search. The next begins with it.
+        self.fullest: Timetable = []
+        self._unplaced = len(school.lessons) + 1
 
     @cached_property
     def requirements(self) -> Requirements:
@@ -100,20 +106,22 @@ class Analysis:
     def explain(self, start: Timetable) -> Work[None]:
         """After a proof: make it small, find the other conflicts, and try each rule."""
         latest = self.conflicts[0]
+        self._note(start)
         while latest.proof and len(self.unnamed) < _MOST_UNNAMED:
             yield from latest.proof.shrinking
             latest.trials = self.trials_of(latest)
             if self.unnamed:
                 latest.trials = self._widened(latest.trials)
-            if not (further := (yield from self._get_past(latest, start))):
+            if not (further := (yield from self._get_past(latest))):
                 break
             latest = Conflict(further)
             (self.conflicts if len(self.conflicts) < _MOST_NAMED else self.unnamed).append(latest)
-        yield from self._try_each(self.timetables[-1] if self.timetables else start)
+        yield from self._try_each()
 
     def guess(self, partial: Timetable, whole: Timetable) -> Work[None]:
         """With no proof: which rules, around what `whole` breaks, stand in the search's way?"""
         requirements = self.requirements
+        self._note(partial)
         places: list[tuple[Part, Dropped]] = []
         faults = Counter[int]()
         for each, lessons in requirements.faults(whole):
@@ -127,12 +135,12 @@ class Analysis:
         if len(places) > _PLACES:
             # With faults all over the school, no one person's rule is to blame.
             sizes = Counter(x.rule for x in requirements.all if not x.is_basic)
-            likely = sorted(sizes, key=lambda rule: (-faults[rule], -sizes[rule]))[:_GUESSES]
-            trials = [Trial(requirements.of_rule(rule)) for rule in likely]
+            likely = sorted(sizes, key=lambda rule: -(1 + faults[rule]) * sizes[rule])
+            trials = [Trial(requirements.of_rule(rule)) for rule in likely[:_GUESSES]]
             self.conflicts = [Conflict(None, trials=trials)]
         else:
             self.conflicts = [self._around(*place) for place in places]
-        yield from self._try_each(partial)
+        yield from self._try_each()
 
     def trials_of(self, conflict: Conflict) -> list[Trial]:
         if conflict.trials or not (proof := conflict.proof):
@@ -141,7 +149,12 @@ class Analysis:
         own = [each for each in proof.requirements if not each.is_basic]
         ordered = sorted(own or proof.requirements, key=lambda each: each.number)
         drops = (self.requirements.with_siblings(each, proof.lessons) for each in ordered)
-        return list(map(Trial, dict.fromkeys(drops)))
+        trials = list(map(Trial, dict.fromkeys(drops)))
+        for trial in trials:
+            everyone = self.requirements.of_rule((one := trial.first).rule)
+            if everyone > trial.dropped and not one.is_basic and not isinstance(one.term, Stay):
+                trial.wider = Trial(everyone)
+        return trials
 
     def _around(self, lessons: Part, broken: Dropped) -> Conflict:
         """The rules of these lessons first, and then those of their teachers and classes."""
@@ -165,16 +178,23 @@ class Analysis:
             for rule in sorted(by_rule, key=lambda rule: -seen[rule])
         ]
 
-    def _get_past(self, latest: Conflict, start: Timetable) -> Work[Proof | None]:
+    def _get_past(self, latest: Conflict) -> Work[Proof | None]:
         """Drop its rules until one gives a timetable. If none can, give the next conflict."""
         further, aside = None, self._aside_for_others(latest)
-        tasks = {x: self._settle(aside | x.dropped, start) for x in latest.trials[:_MOST_TRIED]}
+        trials = latest.trials[:_MOST_TRIED]
+        tasks: dict[Trial, Work[Outcome]] = {
+            trial: self._settle(aside | trial.dropped) for trial in trials
+        }
+        # With many conflicts, or a school that is hard besides, only these may end in time.
+        wider = [x.wider for x in trials if x.wider and not self.timetables]
+        tasks |= {trial: self._try(latest, trial) for trial in wider}
         for step in _in_turns(tasks):
             yield
             if step is None:
                 continue
             trial, outcome = step
             if isinstance(outcome, Proof):
+                trial.is_in_vain = True
                 yield from outcome.shrinking
                 # Then none of its other rules would do any better.
                 is_separate = latest.requirements.isdisjoint(outcome.requirements)
@@ -184,48 +204,51 @@ class Analysis:
                     break
             elif outcome is not None:
                 trial.timetable, latest.aside = outcome, trial.dropped
+                self.is_complete = not self.unnamed
                 return None
+            if further and tasks.keys() <= set(wider):
+                break
+        # What was in vain alone may do, once the next conflict is set aside.
+        for trial in trials if further else ():
+            trial.is_in_vain = False
         return further
 
-    def _try_each(self, start: Timetable) -> Work[None]:
+    def _try_each(self) -> Work[None]:
         tasks = {
-            trial: self._try(conflict, trial, start)
+            trial: self._try(conflict, trial)
             for conflict in self.conflicts
             for trial in conflict.trials[:_MOST_TRIED]
             if trial.timetable is None
         }
         yield from (None for _ in _in_turns(tasks))
 
-    def _try(self, conflict: Conflict, trial: Trial, start: Timetable) -> Work[None]:
+    def _try(self, conflict: Conflict, trial: Trial) -> Work[None]:
         # If another of its own rules were set aside too, a timetable would show nothing.
         aside = self._aside_for_others(conflict) - conflict.requirements
-        outcome = yield from self._settle(aside | trial.dropped, start, not conflict.proof)
+        outcome = yield from self._settle(aside | trial.dropped, not conflict.proof)
+        trial.is_in_vain = isinstance(outcome, Proof)
         if not isinstance(outcome, Proof):
             trial.timetable = outcome
-            return
-        trial.is_in_vain, one = True, trial.first
-        everyone = self.requirements.of_rule(one.rule)
-        if everyone > trial.dropped and not one.is_basic and not isinstance(one.term, Stay):
-            trial.wider = Trial(everyone)
-            yield from self._try(conflict, trial.wider, start)
+        elif trial.wider and not trial.wider.timetable:
+            yield from self._try(conflict, trial.wider)
 
     def _aside_for_others(self, conflict: Conflict) -> Dropped:
         others = (x for x in (*self.conflicts, *self.unnamed) if x is not conflict)
         return frozenset().union(*(other.aside for other in others))
 
-    def _settle(
-        self, dropped: Dropped, start: Timetable, only_search: bool = False
-    ) -> Work[Timetable | Proof | None]:
+    def _settle(self, dropped: Dropped, only_search: bool = False) -> Work[Outcome]:
         """A timetable that keeps all the other requirements, or a proof that there is none."""
         kept = self.requirements.without(dropped)
         if not only_search and (proof := self._prover.by_counting(kept)):
             return proof
-        school, best = self.requirements.school_with(kept), start
+        school, best = self.requirements.school_with(kept), self.fullest
         proving = self._prover.by_search(kept, lambda: _suspects(school, best))
         ended = only_search
-        for step, best in enumerate(self._search(school, start)):  # noqa: B007
+        for step, found in enumerate(self._search(school, best), -_HEAD_START):
+            if found is not best:
+                self._note(best := found)
             yield
-            if step >= _HEAD_START and not ended:
+            if step >= 0 and not ended and (step < _EVEN_STEPS or step % _SEARCHES_PER_PROOF == 0):
                 ended, proof = yield from within(1, proving)
                 if proof:
                     return proof
@@ -233,6 +256,10 @@ class Analysis:
             self.timetables.append(best)
             return best
         return None if ended else (yield from proving)
+
+    def _note(self, timetable: Timetable) -> None:
+        if (unplaced := sum(place.start is None for place in timetable)) < self._unplaced:
+            self.fullest, self._unplaced = timetable, unplaced
 
 
 def _in_turns(tasks: dict[Trial, Work[T]]) -> Iterator[tuple[Trial, T | None] | None]:
@@ -244,10 +271,6 @@ def _in_turns(tasks: dict[Trial, Work[T]]) -> Iterator[tuple[Trial, T | None] | 
             if ended:
                 del tasks[trial]
                 yield trial, result
-
-
-def _rules(conflict: Conflict) -> set[int]:
-    return {each.rule for trial in conflict.trials for each in trial.dropped}
 
 
 def _suspects(school: School, timetable: Timetable) -> Sequence[int]:

@@ -23,9 +23,9 @@ class NamedRule(_Record):
     text: str
     # Where it was written, if that is known.
     place: str = ""
-    if_dropped: Literal[
-        "timetable", "timetable if dropped for all", "impossible", "not found", "not tried"
-    ]
+    if_dropped: Literal["timetable", "impossible", "not found", "not tried"]
+    # Whether a timetable was found only with the rule dropped for all whom it names.
+    for_everyone: bool = False
     # How the timetable that was found breaks it, and the other conflicts' rules that it
     # breaks too, by their numbers, as in "2.1".
     example: str = ""
@@ -105,11 +105,10 @@ def _outcome(rule: NamedRule) -> str:
     more = f" ({rule.cases:,} such cases in all)" * (rule.cases > 1)
     example = f" In the one found, {rule.example}{more}." if rule.example else ""
     found = f"{others} gives a timetable.{example}"
+    here = " here" * rule.for_everyone
     return {
         "timetable": f" Dropping it{found}",
-        "timetable if dropped for all": f" Dropping it here is not enough. "
-        f"Dropping it for everyone{found}",
-        "impossible": " Dropping it is not enough: another conflict is proved to remain.",
-        "not found": " Without it, no timetable was found in the time.",
+        "impossible": f" Dropping it{here} is not enough: another conflict is proved to remain.",
+        "not found": f" Without it{here}, no timetable was found in the time.",
         "not tried": "",
-    }[rule.if_dropped]
+    }[rule.if_dropped] + f" Dropping it for everyone{found}" * rule.for_everyone
