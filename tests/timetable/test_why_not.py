@@ -6,7 +6,7 @@ import io
 import json
 import random
 from dataclasses import replace
-from itertools import islice
+from itertools import islice, repeat
 
 import pytest
 from python_calamine import load_workbook
@@ -78,6 +78,7 @@ def test_a_planted_conflict_is_named_exactly_and_each_drop_gives_a_timetable(nam
     assert set(conflict.lessons) == {x["id"] for x in ABEL[name].lessons}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("shape", list(MAKERS)[::3])
 def test_a_term_of_any_shape_is_found_out_when_its_lessons_are_held_where_it_breaks(shape):
     school, timetable = planted_school(rng := random.Random(shape))
@@ -93,6 +94,14 @@ def test_a_term_of_any_shape_is_found_out_when_its_lessons_are_held_where_it_bre
     # With no other rule, no clash among the held lessons can be the cause.
     analysis = analysed(with_terms(replace(school, rules=[]), [term, *holds]), steps=300)
     assert term in [each.term for each in analysis.conflicts[0].proof.requirements]
+
+
+def test_a_lesson_that_the_search_cannot_place_has_no_start():
+    school = read_school(school_with(60, ABEL["apart"]))
+    waiting = [
+        x.id for x, at in zip(school.lessons, stuck(school), strict=True) if at.start is None
+    ]
+    assert waiting in [[x["id"]] for x in ABEL["apart"].lessons]
 
 
 def test_separate_conflicts_are_each_named_and_no_single_drop_is_promised():
@@ -113,6 +122,38 @@ def test_a_rule_whose_drop_leaves_another_conflict_is_not_offered_as_a_cure():
     (conflict,) = report(school_with(60, Planted(lessons + greek, rules))).conflicts
     outcomes = {rule.rule: rule.if_dropped for rule in conflict.rules}
     assert outcomes == {"Max days per week": "timetable", "Min days between": "impossible"}
+
+
+def test_a_rule_for_a_divided_class_is_one_rule_under_the_class_name():
+    halves = [{"name": "9Z", "subgroups": ["9Z1", "9Z2"]}, {"name": "9Z1"}, {"name": "9Z2"}]
+    lessons, (apart, _) = ABEL["days"]
+    lessons = [x | {"studentGroup": "9Z"} for x in lessons]
+    rules = [apart, {"rule": "Max days per week", "groups": ["9Z"], "limit": 2}]
+    (conflict,) = report(school_with(60, Planted(lessons, rules)) | {"groups": halves}).conflicts
+    assert (conflict.rules[1].text, conflict.rules[1].if_dropped) == (
+        "Max days per week for 9Z: limit 2",
+        "timetable",
+    )
+
+
+def test_a_rule_that_is_in_two_conflicts_is_also_tried_for_everyone():
+    one, other = ABEL["days"], conflicts("Baird")["days"]
+    rules = [one.rules[0], other.rules[0], one.rules[1] | {"teachers": ["Abel", "Baird"]}]
+    school = read_school(school_with(60, Planted(one.lessons + other.lessons, rules)))
+
+    def search(variant, start):
+        """As in a school that is too hard for the time, unless the rule goes altogether."""
+        is_kept = any(priced.rule == "Max days per week" for priced in variant.terms)
+        return repeat(start) if is_kept else solving.searcher(0)(variant, start)
+
+    analysis = Analysis(school, search)
+    list(analysis.prove(lambda: stuck(school)))
+    list(islice(analysis.explain(stuck(school)), 1_500))
+    require_true(analysis)
+    found = report_of(analysis, {})
+    first = found.conflicts[-1].rules[0]
+    assert (first.rule, first.for_everyone, found.complete) == ("Max days per week", True, False)
+    assert first.if_dropped != "timetable"
 
 
 def test_of_many_conflicts_the_first_are_named_and_the_rest_are_owned_up_to():

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
+from itertools import count
 
 import overnight
 from overnight.models.timetable.formats.conflicts import report_of
 from overnight.models.timetable.formats.json.solutions import solution_of, timetable_of
 from overnight.models.timetable.formats.json.why_not import rule_places, stored_form
 from overnight.models.timetable.impossible.analysis import Analysis
-from overnight.models.timetable.school import Document, School, Timetable
+from overnight.models.timetable.school import Document, Placement, School, Timetable
 from overnight.models.timetable.solver.layout import lay_out
 from overnight.models.timetable.solver.search.ejector import Ejector
 from overnight.models.timetable.solver.search.placing import places_from, timetable_from
@@ -24,7 +25,7 @@ GUESSING_SHARE = 0.08
 FIRST_GUESS_SECONDS, GUESS_GROWTH = 60.0, 8
 # After a proof there is nothing better to do, but someone may be waiting for the answer.
 EXPLAINING_SHARE, PATIENT_SECONDS, PATIENT_SHARE, LONGEST_SECONDS = 0.9, 20.0, 0.1, 600.0
-_ADVANCES_PER_STEP = 4
+_ADVANCES_PER_STEP, _STEPS_BEFORE_NEW_START = 8, 10
 
 
 def solve(school: School, run: overnight.Run) -> Document:
@@ -42,12 +43,22 @@ def solve(school: School, run: overnight.Run) -> Document:
 
 def searcher(seed: int) -> Callable[[School, Timetable], Iterator[Timetable]]:
     def search(school: School, start: Timetable) -> Iterator[Timetable]:
-        ejector = Ejector(school, lay_out(school, seed), places_from(school, start))
-        yield (best := timetable_from(ejector.best))
-        while ejector.fewest:
-            if sum(ejector.advance() for _ in range(_ADVANCES_PER_STEP)):
-                best = timetable_from(ejector.best)
+        """Going on from `start` is often done at once, but a new start can be far quicker."""
+        blank = lay_out(school, seed)
+        ejectors = [Ejector(school, blank, places_from(school, start))]
+        fewest, best = ejectors[0].fewest, timetable_from(ejectors[0].best)
+        for step in count():
             yield best
+            if not fewest:
+                return
+            if step == _STEPS_BEFORE_NEW_START:
+                nowhere = places_from(school, [Placement()] * len(school.lessons))
+                ejectors.append(Ejector(school, blank, nowhere))
+            ejector = ejectors[step % len(ejectors)]
+            for _ in range(_ADVANCES_PER_STEP):
+                ejector.advance()
+            if ejector.fewest < fewest:
+                fewest, best = ejector.fewest, timetable_from(ejector.best)
 
     return search
 

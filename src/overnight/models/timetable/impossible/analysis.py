@@ -28,7 +28,8 @@ _MOST_TRIED = 24
 _GUESSES, _PLACES = 8, 3
 # The search has so many steps to itself. Then a proof is sought too: at first step for step.
 _HEAD_START, _EVEN_STEPS, _SEARCHES_PER_PROOF = 20, 60, 6
-_STEPS_PER_TURN = 30
+# The likeliest trial gets the longest turns.
+_LONGEST_TURN, _SHORTEST_TURN = 120, 20
 
 
 @dataclass(eq=False)
@@ -139,7 +140,7 @@ class Analysis:
             trials = [Trial(requirements.of_rule(rule)) for rule in likely[:_GUESSES]]
             self.conflicts = [Conflict(None, trials=trials)]
         else:
-            self.conflicts = [self._around(*place) for place in places]
+            self.conflicts = [self._around(*place, whole) for place in places]
         yield from self._try_each()
 
     def trials_of(self, conflict: Conflict) -> list[Trial]:
@@ -156,7 +157,7 @@ class Analysis:
                 trial.wider = Trial(everyone)
         return trials
 
-    def _around(self, lessons: Part, broken: Dropped) -> Conflict:
+    def _around(self, lessons: Part, broken: Dropped, whole: Timetable) -> Conflict:
         """The rules of these lessons first, and then those of their teachers and classes."""
         everything = self.requirements.all
         near = lessons.union(
@@ -165,8 +166,8 @@ class Analysis:
         own = [x for x in everything if not x.is_basic and (x in broken or x.binds(near))]
         own.sort(key=lambda x: (x not in broken, not x.binds(lessons), -len(x.lessons or ())))
         drops = (self.requirements.with_siblings(x, lessons) for x in own[: 4 * _GUESSES])
-        trials = list(map(Trial, dict.fromkeys(drops)))[:_GUESSES]
-        return Conflict(None, lessons, trials, broken)
+        trials = [Trial(x, whole if broken <= x else None) for x in dict.fromkeys(drops)]
+        return Conflict(None, lessons, trials[:_GUESSES], broken)
 
     def _widened(self, trials: list[Trial]) -> list[Trial]:
         """Each one's rule for everyone but those in the named conflicts. The commonest first."""
@@ -188,6 +189,7 @@ class Analysis:
         # With many conflicts, or a school that is hard besides, only these may end in time.
         wider = [x.wider for x in trials if x.wider and not self.timetables]
         tasks |= {trial: self._try(latest, trial) for trial in wider}
+        tasks = {trial: tasks[trial] for trial in (*trials[:1], *wider, *trials[1:])}
         for step in _in_turns(tasks):
             yield
             if step is None:
@@ -265,9 +267,9 @@ class Analysis:
 def _in_turns(tasks: dict[Trial, Work[T]]) -> Iterator[tuple[Trial, T | None] | None]:
     """None for each step, and each task's result as it ends."""
     while tasks:
-        for trial, work in list(tasks.items()):
+        for rank, (trial, work) in enumerate(list(tasks.items()), 1):
             trial.was_tried = True
-            ended, result = yield from within(_STEPS_PER_TURN, work)
+            ended, result = yield from within(max(_LONGEST_TURN // rank, _SHORTEST_TURN), work)
             if ended:
                 del tasks[trial]
                 yield trial, result

@@ -27,7 +27,7 @@ _MUTUAL = {
 _GROWING = {Measure.BUSY, Measure.ANY, Measure.RUN}
 # Counts up to here are built whole, so that every term about the same lessons shares them.
 _SHARED_COUNT = 64
-_MOST_PAIRS = 2_000
+_MOST_PAIRS, _MOST_COUNTED = 2_000, 150
 
 # Each yield is a chance to pause.
 Steps = Iterator[None]
@@ -183,7 +183,7 @@ class Encoding:
             yield
         if term.spare:
             formula.require(-gate, -at_least(self._count(over), term.spare + 1))
-        if any(bound.least for bound in term.frame):
+        if any(bound.least for bound in term.frame) and len(lessons) <= _MOST_COUNTED:
             # This follows from the rest, but a SAT solver cannot count.
             formula.require(-at_least(self._busy_periods(lessons), self._periods(lessons) + 1))
 
@@ -239,8 +239,8 @@ class Encoding:
         lessons = list(dict.fromkeys(term.lessons))
         for slot in range(len(self._school.timeslots) * (len(lessons) > 1)):
             self.formula.at_most_one((self._fills(lesson, slot) for lesson in lessons), gate)
-        yield
-        if len(lessons) > 4:
+            yield
+        if 4 < len(lessons) <= _MOST_COUNTED:
             # This follows from the rest, but a SAT solver cannot count.
             enough = at_least(self._busy_periods(lessons), self._periods(lessons))
             self.formula.require(-gate, *{-self._wanted(lesson) for lesson in lessons}, enough)

@@ -11,7 +11,7 @@ from collections import Counter
 from collections.abc import Callable, Collection, Generator, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from itertools import chain
+from itertools import chain, islice, zip_longest
 from typing import TypeVar
 
 from overnight.models.timetable import terms
@@ -31,7 +31,7 @@ _SINGLY = (terms.Times, terms.Starts, terms.Rooms, terms.RoomTimes, terms.Stay)
 _FEW_ROOMS = 8
 # A set so small, such as a course or an option block, is never cut in two.
 _SMALL_SET = 8
-_SUSPECTS = 4
+_SUSPECTS, _SUSPECTS_WIDENED = 30, 3
 _SETS_PER_SUSPECT = 6
 # A formula takes some hundred bytes for each clause.
 _MOST_LESSONS_TIMES_TIMESLOTS = 80_000
@@ -146,21 +146,20 @@ class Prover:
             near = {its for x in lessons for its in around.get(x, ()) if len(its) <= most}
             return frozenset(lessons).union(*near)
 
-        def near(lessons: Sequence[int]) -> Iterator[Part]:
-            for lesson in lessons:
-                own = [its for its in around.get(lesson, ()) if len(its) > _SMALL_SET]
-                for its in [(lesson,), *own[:_SETS_PER_SUSPECT]]:
-                    yield widened(its, _SMALL_SET)
-            for lesson in lessons:
-                yield widened(widened([lesson]), _SMALL_SET)
+        def own_sets(lessons: Sequence[int]) -> Iterator[Part]:
+            """Most conflicts are one person's, and each of those leaves one of these unplaced."""
+            large = ([its for its in around.get(x, ()) if len(its) > _SMALL_SET] for x in lessons)
+            by_rank = islice(zip_longest(*large, fillvalue=frozenset[int]()), _SETS_PER_SUSPECT)
+            for its in chain(((lesson,) for lesson in lessons), *by_rank):
+                yield widened(its, _SMALL_SET)
 
         # The search goes on meanwhile, and comes to know better what it cannot place.
-        yield from near(suspects()[:_SUSPECTS])
-        yield from near(suspects()[:_SUSPECTS])
+        yield from own_sets(suspects()[:_SUSPECTS])
+        yield from (widened(widened([x]), _SMALL_SET) for x in suspects()[:_SUSPECTS_WIDENED])
+        yield from own_sets(suspects()[:_SUSPECTS])
         yield widened(widened(suspects()[:1]))
+        yield from (widened(its, _SMALL_SET) for its in sets if len(its) > _SMALL_SET)
         yield frozenset(range(len(self._school.lessons)))
-        for lessons in sets:
-            yield widened(lessons, _SMALL_SET)
 
     def _encode(
         self, kept: Sequence[Requirement], part: Part

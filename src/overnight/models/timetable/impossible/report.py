@@ -67,9 +67,11 @@ class Report(_Record):
             yield f"No timetable was found. The search was stuck in {len(self.conflicts)} places."
         for number, conflict in enumerate(self.conflicts, 1):
             opening = "No timetable exists" if conflict.proved else "No timetable was found"
-            if conflict.reason:
-                yield f"Conflict {number}: " * several + conflict.reason
-            yield f"{f'Conflict {number}' if several else opening}: {_claim(conflict)}"
+            if several:
+                reason = conflict.reason and f"{conflict.reason} So "
+                yield f"Conflict {number}: {reason}{_claim(conflict)}"
+            else:
+                yield from filter(None, (conflict.reason, f"{opening}: {_claim(conflict)}"))
             for at, rule in enumerate(conflict.rules[:_RULES_SHOWN], 1):
                 place = f" ({rule.place})" if rule.place else ""
                 label = f"{number}.{at}" if several else f"{at}."

@@ -27,7 +27,7 @@ def places_from(school: School, timetable: Timetable) -> Places:
 
 def timetable_from(places: Places) -> list[Placement]:
     pairs = zip(places[0].tolist(), places[1].tolist(), strict=True)
-    return [Placement(start, None if room == NONE else room) for start, room in pairs]
+    return [Placement(None if s == NONE else s, None if r == NONE else r) for s, r in pairs]
 
 
 def is_whole(places: Places) -> bool:
