@@ -1,6 +1,7 @@
 """Models that cost next to nothing, so that what is measured is the platform."""
 
 import random
+import threading
 import time
 from pathlib import Path
 
@@ -24,6 +25,17 @@ def searcher(trace: str, run: overnight.Run) -> float:
             if run.report_due():
                 run.report(searched)
     return searched
+
+
+@overnight.model(maximize=lambda number, seconds: seconds)
+def sleeper(number: int, run: overnight.Run) -> float:
+    """Sleeps through its share of a deadline, with a better solution every five seconds."""
+    stopped = threading.Event()
+    run.on_stop(stopped.set)
+    run.report(run.time_spent)
+    while not stopped.wait(5):
+        run.report(run.time_spent)
+    return run.time_spent
 
 
 def count_up(size: int) -> range:

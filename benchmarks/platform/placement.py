@@ -1,6 +1,6 @@
 """How busy the placement policy keeps a large cluster, in a simulation with no database.
 
-    python benchmarks/platform/placement.py [--workers 1000] [--jobs 100000] [--seed 0]
+python -m benchmarks.platform.placement [--workers 1000] [--jobs 100000] [--seed 0]
 
 Three projects queue all their jobs at once. A job ends at a random moment in the last two thirds
 of its time limit, and one in five has no limit that the policy could plan with.
@@ -9,11 +9,7 @@ of its time limit, and one in five has no limit that the policy could plan with.
 import argparse
 import math
 import random
-import sys
 import time
-from pathlib import Path
-
-sys.path.insert(0, str(Path(__file__).parents[2]))
 
 from overnight.core.sizes import ANY_CORES, Room, Size
 from tests.support.simulated_cluster import Machine, SimulatedCluster, Work

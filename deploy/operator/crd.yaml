@@ -86,10 +86,14 @@ spec:
                         type: string
                         minLength: 1
                 slots:
-                  description: Jobs that each pod runs at once.
+                  description: Each pod's slots. A job takes one for each of its cores.
                   type: integer
                   minimum: 1
                   default: 1
+                room:
+                  description: The memory that a pod's jobs may reserve, as in 8Gi. By default, its container's limit.
+                  type: string
+                  pattern: ^[1-9][0-9]*[MGT]i$
                 freshSlots:
                   description: Give every job a new process, for solvers that leak.
                   type: boolean

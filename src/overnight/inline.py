@@ -74,7 +74,7 @@ def _solve(
     model: AnyModel, task: Task, clock: Callable[[], float] | None
 ) -> tuple[Solved, list[Best]]:
     reports: list[Best] = []
-    execution = Execution(model, task, reports.append)
+    execution = Execution(model, replace(task, cores=model.size.least_cores), reports.append)
     control = execution.start(clock or clocks.monotonic)
     returned = threading.Event()
     if clock is None:

@@ -8,7 +8,7 @@ import overnight
 from overnight.brokers import Message
 from tests.support.basics import wait_until
 from tests.support.models import attempts
-from tests.support.site import model
+from tests.support.site import SIZED_MODELS, model
 
 pytestmark = pytest.mark.broker
 
@@ -120,3 +120,29 @@ def test_a_poison_job_ends_as_a_dead_letter_and_can_be_requeued(deployment, mode
     deployment.go()
     deployment.run("dead", "requeue", letter["id"])
     assert deployment.reply("part")["solution"] == 7
+
+
+@three_brokers
+def test_a_message_for_a_job_that_has_to_wait_for_room_is_not_lost(deployment):
+    source = f"{SIZED_MODELS}:wide"
+    worker = deployment.start("worker", "--model", source, "--slots", 4, "--lease", "10m")
+    wait_until(lambda: " has " in worker.output())
+    with deployment.connect() as client:
+        batch = client.submit(source, {name: {"name": name} for name in "abcd"})
+        wait_until(lambda: list(deployment.folder.glob("*.began")))
+        # A shared ledger has the jobs, so their tickets go. Otherwise one request waits here.
+        requests = deployment.broker.url.queues_of(batch.model).requests
+        if deployment.db:
+            wait_until(lambda: deployment.broker.depth(requests) == 0)
+        assert len(list(deployment.folder.glob("*.began"))) == 1
+        deployment.go()
+        # Long before the lease, after which a job with no ticket would be taken anyway.
+        assert [result["cores"] for result in batch.results(120)] == [3] * 4
+    assert deployment.broker.dead_letters() == []
+
+
+@pytest.mark.parametrize(("kind", "mode"), [("sqs", "stateless")])
+def test_a_request_that_could_never_fit_is_answered(deployment):
+    deployment.worker("climb", "--room", "1G")
+    deployment.ask("climb", {}, memory="2G")
+    assert deployment.reply("climb")["error"]["type"] == "TooLarge"

@@ -132,6 +132,12 @@ def test_workers_follow_published_models_in_fresh_slots():
     assert {"--follow=tour.tour", "--model=routing", "--fresh-slots"} <= {*arguments}
 
 
+def test_a_pod_gets_its_slots_and_its_room():
+    [deployment] = build(Solver.read(solver(slots=8, room="60Gi")))
+    arguments = deployment["spec"]["template"]["spec"]["containers"][0]["args"]
+    assert {"--slots=8", "--room=60Gi"} <= {*arguments}
+
+
 def test_secrets_reach_the_worker_by_reference():
     found = variables(amqBroker=ARTEMIS | {"tls": True}, models=[{"name": "m", "requests": "a&b"}])
     assert found["OVERNIGHT_DB"] == {"secretKeyRef": {"name": "overnight", "key": "db"}}

@@ -15,6 +15,7 @@ import overnight
 from tests.support.basics import wait_until
 
 MODELS = Path(__file__).with_name("models.py")
+SIZED_MODELS = MODELS.with_name("sized_models.py")
 
 
 def model(function):

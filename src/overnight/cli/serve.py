@@ -31,7 +31,7 @@ def serve(
     workers: Annotated[
         int | None,
         typer.Option(
-            metavar="N", min=0, help="Jobs to solve here at once. Default: one for each core."
+            metavar="N", min=0, help="Slots to solve on here. Default: one for each core."
         ),
     ] = None,
     cooldown: Annotated[
@@ -147,6 +147,6 @@ def serve(
         greeting = (
             f"Overnight is at {address_of(listener)}{' (it asks for the token)' if token else ''}\n"
             f"Ledger: {client.address.name}. Models: {', '.join(names)}. "
-            + (f"Up to {plural(slots, 'local worker')}." if slots else "No local workers.")
+            + (f"Up to {plural(slots, 'local slot')}." if slots else "No local workers.")
         )
         Server(service, lambda: say(greeting)).run([listener])

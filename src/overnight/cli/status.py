@@ -12,6 +12,7 @@ from overnight.cli.shared import options as o
 from overnight.cli.shared.lookup import BROKER_ALONE, jobs_of, open_existing
 from overnight.cli.shared.terminal import print_json, print_table, say, say_on_stderr
 from overnight.core.errors import NotFound
+from overnight.core.units import show_size
 
 if TYPE_CHECKING:
     from overnight.client.notifications import Undelivered
@@ -56,10 +57,13 @@ def status(
             return
         version = f", version {batch.version}" if batch.version else ""
         say(f"Batch {batch.id} of {batch.model}{version}, submitted {_when(batch.created_at)}")
-        say(f"Label: {batch.label}\n")
+        project = f". Project: {batch.profile.project}" if batch.profile.project else ""
+        say(f"Label: {batch.label}{project}\n")
         tables.print_jobs(jobs, client)
         say()
         tables.print_totals(jobs)
+        if not missing:
+            tables.print_waiting(client, jobs)
         tables.print_about_results(client, jobs)
         for notice in filter(None, (deadline_outlook(client, batch), missing)):
             say(notice, "" if notice.startswith("On course") else "yellow")
@@ -72,33 +76,40 @@ def _overview(db: str | None, as_json: bool) -> None:
     from overnight.client.notices import missing_workers
     from overnight.client.notifications import undelivered
     from overnight.client.reports import batches, cluster
+    from overnight.client.sharing import cores_by_project
 
     recent, live, missing = [], [], set[str | None]()
-    left_over, pruning = [], None
+    left_over, pruning, licences, projects = [], None, [], {}
     try:
         with open_existing(db) as client:
             recent, live = batches.latest(client, RECENT_BATCHES), cluster.live_workers(client)
             missing = {missing_workers(client, b.id) for b, c in recent if c.ended_at is None}
             left_over, pruning = undelivered(client), pruning_notice(client)
+            licences, projects = client.limits(), cores_by_project(client)
     except NotFound:
         # A mistyped --db should not look like an empty ledger.
         if db:
             raise
     if as_json:
         listed = [
-            {"id": b.id, "label": b.label, "model": b.model, "states": c.states} for b, c in recent
+            {"id": b.id, "label": b.label, "model": b.model, "states": c.states}
+            | ({"project": b.profile.project} if b.profile.project else {})
+            for b, c in recent
         ]
         present = [
             {
                 "id": w.id,
                 "slots": w.slots,
+                "room": w.memory,
                 "models": w.models,
                 "versions": w.versions,
                 "follows": w.follows,
             }
             for w in live
         ]
-        more = {"undelivered": [*map(asdict, left_over)]} if left_over else {}
+        more: dict[str, object] = {"undelivered": [*map(asdict, left_over)]} if left_over else {}
+        more |= {"licences": [*map(asdict, licences)]} if licences else {}
+        more |= {"projects": projects} if projects else {}
         print_json({"batches": listed, "workers": present} | more)
         return
     if recent:
@@ -111,8 +122,18 @@ def _overview(db: str | None, as_json: bool) -> None:
         say("Nothing has been submitted here yet. Try `overnight solve --help`.")
     if live:
         say()
-        rows = ([w.id, str(w.slots), _models_of(w)] for w in live)
-        print_table(["worker", "slots", "models"], rows, {"slots"})
+        rows = (
+            [w.id, str(w.slots), show_size(w.memory) if w.memory else "", _models_of(w)]
+            for w in live
+        )
+        print_table(["worker", "slots", "room", "models"], rows, {"slots", "room"})
+    if projects:
+        say()
+        rows = ([name or "(none)", str(cores)] for name, cores in projects.items())
+        print_table(["project", "slots in use"], rows, {"slots in use"})
+    if licences:
+        say()
+        tables.print_licences(licences)
     for notice in sorted(filter(None, missing)):
         say(notice, "yellow")
     _print_undelivered(left_over)

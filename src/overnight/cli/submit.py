@@ -46,7 +46,7 @@ def submit(
     settings = read_settings(context.params)
     from overnight.client import submission
     from overnight.client.client import connect
-    from overnight.client.notices import other_version
+    from overnight.client.notices import unsuitable_workers
 
     if broker and not db:
         raise UsageError(
@@ -61,7 +61,7 @@ def submit(
             batch = submission.submit(client, reference, problems, settings)
             if skip_bad:
                 report_skipped(batch)
-            if notice := other_version(client, batch.id):
+            if notice := unsuitable_workers(client, batch.id):
                 say_on_stderr(notice)
             is_published = loaded is None and client.published(batch.model)
     print(batch.id)

@@ -8,7 +8,7 @@ from typing import Any, Self
 
 from overnight.client.base import BaseClient
 from overnight.client.job import Job
-from overnight.client.notices import with_version_warning
+from overnight.client.notices import with_warnings
 from overnight.client.notifications import Undelivered, undelivered
 from overnight.client.paging import all_jobs
 from overnight.client.waiting import give_up_time
@@ -149,7 +149,7 @@ class Completions:
         return self._pop()
 
     def _poll_and_warn(self) -> Callable[[], bool | None]:
-        return with_version_warning(self._client, self._batch.id, self._poll)
+        return with_warnings(self._client, self._batch.id, self._poll)
 
     def _pop(self) -> Job:
         self.left -= 1

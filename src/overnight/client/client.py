@@ -11,13 +11,14 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Self, Unpack
 
 from overnight import catalog
-from overnight.client import publishing
+from overnight.client import publishing, sharing
 from overnight.client.base import BaseClient
 from overnight.client.batch import Batch
 from overnight.client.job import Job
 from overnight.client.notifications import send_before_closing
 from overnight.client.options import BatchOptions, BatchSettings
 from overnight.client.publishing import Publication
+from overnight.client.sharing import Licence
 from overnight.core.errors import UsageError
 from overnight.ledger import open_ledger
 from overnight.ledger.jobs import submitting
@@ -160,6 +161,17 @@ class Client(BaseClient):
         if include or (isinstance(model, str) and not catalog.is_name(model)):
             raise UsageError("to go back to an earlier version, give only the model's name with it")
         return publishing.restore(self, model if isinstance(model, str) else model.name, version)
+
+    def limit(self, name: str, total: int | None) -> Licence:
+        """Say how many of a licence all the workers may hold at once. `None` lifts the limit.
+
+        Models name it in `needs=`. A lower limit stops no running job.
+        """
+        return sharing.limit(self, name, total)
+
+    def limits(self) -> list[Licence]:
+        """The licences that have a limit or are needed, each with `name`, `total` and `in_use`."""
+        return sharing.limits(self)
 
     def published(self, name: str | None = None) -> list[Publication]:
         """The published versions of one model or of all, the newest first.

@@ -7,7 +7,7 @@ from collections.abc import Callable, Generator, Iterator
 from typing import Any
 
 from overnight.client.base import BaseClient
-from overnight.client.notices import with_version_warning
+from overnight.client.notices import with_warnings
 from overnight.client.paging import all_jobs
 from overnight.client.waiting import give_up_time
 from overnight.core.errors import JobError, JobFailed
@@ -17,6 +17,7 @@ from overnight.core.units import Duration
 from overnight.ledger.jobs import controls
 from overnight.ledger.reads import queries
 from overnight.ledger.reads.records import JobRecord
+from overnight.ledger.scheduling import waiting
 
 
 class Job:
@@ -53,6 +54,11 @@ class Job:
         It compares equal to that text, as in `job.state == "done"`.
         """
         return self.refresh().state
+
+    @property
+    def waiting_for(self) -> str | None:
+        """While it is queued, what holds it up: a worker, cores, a licence, its turn and so on."""
+        return self._client.ledger.read(waiting.of_job, self.id)
 
     @property
     def score(self) -> Score | float | None:
@@ -150,7 +156,7 @@ class Job:
         def poll() -> State | None:
             return state if (state := self.state).finished else None
 
-        return with_version_warning(self._client, self.record.batch_id, poll)
+        return with_warnings(self._client, self.record.batch_id, poll)
 
     def _result(self) -> Any:
         if self.record.state is not State.DONE:

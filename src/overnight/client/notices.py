@@ -12,6 +12,7 @@ from typing import TypeVar
 
 from overnight import catalog
 from overnight.client.base import BaseClient
+from overnight.client.sharing import too_large
 from overnight.core.errors import LedgerAway
 from overnight.core.units import plural, show_duration
 from overnight.ledger import publications
@@ -33,9 +34,9 @@ def some_names(names: Sequence[str], most: int = 10) -> str:
 
 
 def missing_workers(client: BaseClient, batch_id: str) -> str | None:
-    """That no live worker has the model, or none its version."""
+    """That no live worker has the model, or none its version or the room."""
     if not (models := client.ledger.read(workers.unserved_models, batch_id)):
-        return other_version(client, batch_id)
+        return unsuitable_workers(client, batch_id)
     batch = client.ledger.read(queries.batch, batch_id)
     command, failed = "overnight worker --model FILE.py:FUNCTION", None
     if client.ledger.read(publications.current_version, batch.model):
@@ -46,6 +47,11 @@ def missing_workers(client: BaseClient, batch_id: str) -> str | None:
         command = "overnight worker"
     notice = f"No live worker has the model {' or '.join(models)}. Start one with `{command}`."
     return f"{notice} Version {failed[0]} was tried, but {failed[1]}" if failed else notice
+
+
+def unsuitable_workers(client: BaseClient, batch_id: str) -> str | None:
+    """That live workers have the batch's model and still cannot run it, and the remedy."""
+    return other_version(client, batch_id) or too_large(client, batch_id)
 
 
 def other_version(client: BaseClient, batch_id: str) -> str | None:
@@ -115,7 +121,7 @@ def delay_notices(
         nonlocal preparing
         try:
             with client.ledger.without_retries():
-                check = missing_workers if needs_workers else other_version
+                check = missing_workers if needs_workers else unsuitable_workers
                 if missing := check(client, batch_id):
                     return missing
                 running = client.ledger.read(listings.running, batch_id)
@@ -127,12 +133,12 @@ def delay_notices(
     return Notices(find, tell, FIRST_CHECK_SECONDS)
 
 
-def with_version_warning(
+def with_warnings(
     client: BaseClient, batch_id: str, poll: Callable[[], T | None]
 ) -> Callable[[], T | None]:
     """For a program, which could otherwise wait for ever in silence: `poll`, with a log line."""
     warn = partial(logging.getLogger("overnight").warning, "%s")
-    notices = Notices(partial(other_version, client, batch_id), warn, CHECK_SECONDS)
+    notices = Notices(partial(unsuitable_workers, client, batch_id), warn, CHECK_SECONDS)
 
     def poll_and_warn() -> T | None:
         if (found := poll()) is None:

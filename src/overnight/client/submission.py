@@ -10,9 +10,10 @@ from overnight.client.batch import Batch
 from overnight.client.files.inputs import new_jobs, refuse_bad, writable_as
 from overnight.client.files.job_buffer import JobBuffer
 from overnight.client.options import BatchSettings
+from overnight.client.sharing import refuse_if_none_could_hold
 from overnight.client.warm_start import model_for_reading, with_warm_starts
 from overnight.core.model import AnyModel
-from overnight.core.sizes import Size
+from overnight.core.sizes import Profile, Size
 from overnight.ledger.db.transaction import Transaction
 from overnight.ledger.jobs import submitting
 from overnight.ledger.messaging import subscriptions
@@ -36,6 +37,10 @@ def submit(
     if known:
         known.check_terms(settings.params, settings.limits)
     code = client.code_of(name)
+    if client.pool and code and not client.dispatch:
+        profile = Profile(settings.project, settings.cores, settings.limits.memory)
+        for member, size in code.sizes.items():
+            refuse_if_none_could_hold(client, member, size, profile)
     with JobBuffer() as buffer:
         reader = model_for_reading(known) if settings.start_from else known
         screened = iter if settings.skip_bad else refuse_bad

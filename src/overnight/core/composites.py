@@ -32,8 +32,8 @@ class Composite(Model[P, S]):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        if "time" in self.options:
-            raise UsageError(f"limits apply to the parts of {self.name}: give time= to those")
+        for name in self.options.keys() & {"time", "cores", "memory", "needs"}:
+            raise UsageError(f"limits apply to the parts of {self.name}: give {name}= to those")
 
     @property
     def parts(self) -> Sequence[Model[Any, Any]]:

@@ -21,7 +21,7 @@ from overnight.executable.invocation import PLACEHOLDER, CommandLine, Invocation
 
 Argument = str | os.PathLike[str]
 
-_NAMES = ("problem", "solution", "warm_start", "params", "seconds", "seed")
+_NAMES = ("problem", "solution", "warm_start", "params", "seconds", "seed", "cores")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -49,8 +49,8 @@ def command(
     """Make a model of a program that reads a problem file and writes a solution file.
 
     In `argv`, `{problem}`, `{solution}`, `{warm_start}` and `{params}` become paths of JSON files,
-    and `{seconds}` and `{seed}` whole numbers. An inner list, such as `["--from", "{warm_start}"]`,
-    is left out when a placeholder in it has no value.
+    and `{seconds}`, `{seed}` and `{cores}` whole numbers. An inner list, such as
+    `["--from", "{warm_start}"]`, is left out when a placeholder in it has no value.
     """
     if isinstance(argv, str) or not argv or not isinstance(argv[0], str | os.PathLike):
         raise UsageError(

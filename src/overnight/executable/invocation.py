@@ -85,6 +85,7 @@ class Invocation:
             **{key: str(self._files[key]) for key in (*contents, "solution")},
             "seconds": "" if math.isinf(left) else str(max(1, math.floor(left + 0.25))),
             "seed": str(run.seed),
+            "cores": str(run.cores),
         }
 
     def _argv(self, values: dict[str, str]) -> list[str]:

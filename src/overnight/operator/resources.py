@@ -94,13 +94,14 @@ def _worker(spec: Spec, given: Resource) -> Resource:
         for model in spec.models
     ]
     fresh = ["--fresh-slots"] if spec.fresh_slots else []
+    room = [f"--room={spec.room}"] if spec.room else []
     # The template's keep their order, since $(NAME) stands only for a variable that came earlier.
     theirs = given.get("env", [])
     ours = [v for v in _environment(spec) if all(v["name"] != t["name"] for t in theirs)]
     return {
         **given,
         **{key: value for key, value in defaults.items() if key not in given},
-        "args": ["worker", *models, f"--slots={spec.slots}", *fresh, *given.get("args", [])],
+        "args": ["worker", *models, f"--slots={spec.slots}", *room, *fresh, *given.get("args", [])],
         "env": ours + theirs,
     }
 

@@ -152,6 +152,7 @@ class Template(_Open):
 class Spec(Section):
     models: Annotated[list[ServedModel], Field(min_length=1, max_length=50)]
     slots: Annotated[int, Field(ge=1)] = 1
+    room: Annotated[str, Field(pattern=r"^[1-9][0-9]*[MGT]i$")] | None = None
     fresh_slots: bool = False
     ledger: Ledger | None = None
     amq_broker: AmqBroker | None = None

@@ -9,8 +9,10 @@ import threading
 from dataclasses import replace
 
 from overnight.core.errors import UsageError
+from overnight.core.sizes import Room
 from overnight.ledger import Ledger
 from overnight.scaling.local_worker import LEAVE_SECONDS, LocalWorker
+from overnight.worker.machine import memory_bytes
 from overnight.worker.protocol import Code
 from overnight.worker.settings import Settings
 
@@ -30,6 +32,7 @@ class Pool:
     def __init__(self, ledger: Ledger, slots: int, broker: str | None = None) -> None:
         self.id = secrets.token_hex(8)
         self._ledger, self._slots, self._broker = ledger, slots, broker
+        self.room = Room(slots, memory_bytes())
         self._code: list[Code] = []
         self._worker: LocalWorker | None = None
         self._failure: str | None = None

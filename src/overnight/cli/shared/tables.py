@@ -11,6 +11,7 @@ from overnight.client.client import Client
 from overnight.client.notices import about_results, some_names
 from overnight.client.records import JobRecord
 from overnight.client.reports.jobs import children as children_of
+from overnight.client.sharing import Licence, WaitingReasons
 from overnight.core.job import State
 from overnight.core.units import plural, show_duration
 
@@ -99,6 +100,23 @@ def print_totals(jobs: Sequence[JobRecord], *, in_ledger: bool = True) -> None:
         )
 
 
+def print_licences(licences: list[Licence]) -> None:
+    rows = (
+        [each.name, "none" if each.total is None else str(each.total), str(each.in_use)]
+        for each in licences
+    )
+    print_table(["licence", "limit", "in use"], rows, {"limit", "in use"})
+
+
+def print_waiting(client: Client, jobs: Sequence[JobRecord]) -> None:
+    """What the queued jobs wait for. Of parents, only the first few are looked into."""
+    parents = islice((job for job in jobs if job.state is State.WAITING), CHILDREN_SHOWN)
+    children = (child for parent in parents for child in children_of(client, parent))
+    reasons = map(WaitingReasons(client), (*jobs, *children))
+    for reason in dict.fromkeys(filter(None, reasons)):
+        say(f"Waiting for {reason}.")
+
+
 def print_about_results(client: Client, jobs: Sequence[JobRecord]) -> None:
     for sentence in about_results(client, jobs[0].batch_id) if jobs else ():
         say(sentence, "yellow")
@@ -147,6 +165,7 @@ def _notes(job: JobRecord) -> list[str]:
         STOP_NOTES.get(job.stopped_by or ""),
         f"{job.attempts} attempts" if job.attempts > 1 and not job.is_parent else None,
         "preparing" if job.state is State.RUNNING and not job.has_started else None,
+        plural(job.cores, "core") if job.cores > 1 else None,
         "late" if job.late else None,
         "stopping" if job.stop_requested and not job.state.finished else None,
         "may get spare time" if job.parked else None,

@@ -9,12 +9,21 @@ from typing import Any
 from overnight.client.base import BaseClient
 from overnight.client.notifications import undelivered
 from overnight.client.reports.jobs import children
+from overnight.client.sharing import WaitingReasons
 from overnight.ledger.reads import queries
 from overnight.ledger.reads.records import JobRecord
 from overnight.ledger.scheduling import deadlines
 
 
-def job_document(client: BaseClient, job: JobRecord) -> dict[str, Any]:
+def job_documents(client: BaseClient, jobs: Iterable[JobRecord]) -> list[dict[str, Any]]:
+    reasons = WaitingReasons(client)
+    return [job_document(client, job, reasons) for job in jobs]
+
+
+def job_document(
+    client: BaseClient, job: JobRecord, reasons: WaitingReasons | None = None
+) -> dict[str, Any]:
+    reasons = reasons or WaitingReasons(client)
     document: dict[str, Any] = {
         "id": job.id,
         "name": job.name,
@@ -28,17 +37,25 @@ def job_document(client: BaseClient, job: JobRecord) -> dict[str, Any]:
         "spent_seconds": round(job.spent, 3),
         "error": asdict(job.error) if job.error else None,
     }
+    if waiting_for := reasons(job):
+        document["waiting_for"] = waiting_for
+    if job.cores != 1:
+        document["cores"] = job.cores
     if job.late:
         document["late"] = True
     if job.is_parent:
-        document["children"] = [job_document(client, child) for child in children(client, job)]
+        document["children"] = [
+            job_document(client, child, reasons) for child in children(client, job)
+        ]
     return document
 
 
 def status_document(client: BaseClient, target: str, jobs: Iterable[JobRecord]) -> dict[str, Any]:
     batch = client.ledger.read(queries.find_batch, target)
     document: dict[str, Any] = {"id": target} | ({"label": batch.label} if batch else {})
-    document["jobs"] = [job_document(client, job) for job in jobs]
+    if batch and batch.profile.project:
+        document["project"] = batch.profile.project
+    document["jobs"] = job_documents(client, jobs)
     if batch and (left_over := undelivered(client, batch.id)):
         document["undelivered"] = [*map(asdict, left_over)]
     if batch and (outlook := client.ledger.read(deadlines.outlook, batch)):

@@ -50,6 +50,8 @@ class JobRecord:
     is_parent: bool
     # Of the model: that of the latest attempt, or else the one that it waits for.
     version: str | None
+    # Those of its latest attempt, or before one the least that it takes.
+    cores: int = 1
 
     @classmethod
     def of(cls, row: JobRow, now: float) -> JobRecord:
@@ -84,6 +86,7 @@ class JobRecord:
             row.stop_requested,
             row.step > 0,
             row.version or row.needs_version or None,
+            row.cores + row.spare_cores,
         )
 
     @property
@@ -165,6 +168,10 @@ class WorkerRecord:
     room: Room = field(default_factory=lambda: Room(0))
     # What its models declare, by model and version.
     sizes: Mapping[tuple[str, str], Size] = field(default_factory=dict)
+
+    @property
+    def memory(self) -> int | None:
+        return int(self.room.memory) if self.room.memory < math.inf else None
 
     @property
     def kinds(self) -> tuple[tuple[str, str], ...]:

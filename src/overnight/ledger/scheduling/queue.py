@@ -20,6 +20,7 @@ from sqlalchemy import (
     literal,
     literal_column,
     select,
+    tuple_,
     union_all,
 )
 
@@ -93,6 +94,16 @@ def reserved_by(worker: Worker, now: float) -> Call[Head]:
 
 def running_on(worker: Worker) -> Call[Head]:
     return _RUNNING, {"worker": worker.id}
+
+
+def count_ahead(tx: Transaction, line: Line, job: JobRow, most: int) -> int:
+    """How many of the line's first `most` are of other batches and go before this job."""
+    order = -jobs.c.priority, jobs.c.turn, func.coalesce(jobs.c.deadline, 0), jobs.c.seq
+    is_ahead = tuple_(*order) < (-job.priority, job.turn, job.deadline or 0.0, job.seq)
+    first = select((is_ahead & (jobs.c.batch_id != job.batch_id)).label("counts"))
+    first = first.where(is_queued_as(line[:2]), jobs.c.profile == line.profile)
+    some = first.order_by(*_ORDER).limit(_spelt(most)).subquery()
+    return tx.number(select(func.count()).select_from(some).where(some.c.counts))
 
 
 @lru_cache(maxsize=256)

@@ -13,7 +13,7 @@ from overnight.client.client import Client
 from overnight.client.paging import JobPage as PageOfJobs
 from overnight.client.reports import batches, cluster
 from overnight.client.reports.forecast import Progress
-from overnight.client.reports.status import job_document, status_document
+from overnight.client.reports.status import job_documents, status_document
 from overnight.core.job import State
 from overnight.web.api import downloads
 from overnight.web.api.documents import (
@@ -103,7 +103,7 @@ def retry_batch(service: CurrentService, id: str) -> Affected:
 
 
 def job_page(client: Client, page: PageOfJobs) -> Response:
-    jobs = [job_document(client, job) for job in page.items]
+    jobs = job_documents(client, page.items)
     return JSONResponse({"jobs": jobs, "next": page.next})
 
 
@@ -117,7 +117,7 @@ def _status(client: Client, batch: Batch, **more: object) -> Response:
     def chunks() -> Iterator[str]:
         before = json.dumps(head).removesuffix("}") + ', "jobs": ['
         for jobs in batches.job_chunks(client, batch.id):
-            yield before + json.dumps([job_document(client, job) for job in jobs])[1:-1]
+            yield before + json.dumps(job_documents(client, jobs))[1:-1]
             before = ", "
         yield "]}"
 
@@ -144,6 +144,7 @@ def _summary(progress: Progress) -> BatchSummary:
     return BatchSummary(
         id=batch.id,
         label=batch.label,
+        project=batch.profile.project or None,
         model=batch.model,
         version=batch.version,
         size=batch.size,

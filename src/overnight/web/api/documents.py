@@ -8,6 +8,7 @@ from pydantic import BaseModel, Field
 
 from overnight.client.notifications import Undelivered
 from overnight.client.records import EventRecord
+from overnight.client.sharing import Licence
 from overnight.core.errors import JobError
 from overnight.core.job import State
 
@@ -24,6 +25,8 @@ class JobStatus(BaseModel):
     attempts: int
     spent_seconds: float
     error: JobError | None
+    waiting_for: str | None = Field(None, description="For a queued job, what holds it up")
+    cores: int = Field(1, description="Those that it has, had or needs")
     late: bool = Field(False, description="It started or ended after its deadline")
     children: list[JobStatus] = Field([], description="A composite's parts, or a race's lanes")
 
@@ -38,6 +41,7 @@ class BatchStatus(BaseModel):
 
     id: str
     label: str | None = None
+    project: str | None = None
     jobs: list[JobStatus]
     undelivered: list[Undelivered] = Field([], description="Notifications not yet accepted")
     deadline: Outlook | None = None
@@ -50,6 +54,7 @@ class Accepted(BatchStatus):
 class BatchSummary(BaseModel):
     id: str
     label: str
+    project: str | None
     model: str
     version: str | None = Field(description="Of the model, if the batch is held to one")
     size: int
@@ -140,6 +145,7 @@ class PublishedList(BaseModel):
 class WorkerSummary(BaseModel):
     id: str
     slots: int
+    room: int | None = Field(description="The bytes of memory that its jobs may reserve")
     models: list[str]
     versions: dict[str, list[str]] = Field(description="By model")
     follows: list[str] = Field(description="The names whose published versions it runs")
@@ -150,6 +156,10 @@ class WorkerSummary(BaseModel):
 
 class WorkerList(BaseModel):
     workers: list[WorkerSummary]
+
+
+class LicenceList(BaseModel):
+    licences: list[Licence]
 
 
 class DeadMessage(BaseModel):

@@ -49,6 +49,11 @@ class _LedgerCollector(Collector):
         yield _gauge("demand_slots", "Slots that the unfinished work needs.", slots, "model")
         yield _gauge("workers", "Live workers.", {(): len(live)})
         yield _gauge("slots", "Slots of the live workers.", {(): sum(w.slots for w in live)})
+        licences = client.limits()
+        used = {(each.name,): each.in_use for each in licences}
+        yield _gauge("licences_in_use", "Licences that jobs hold.", used, "licence")
+        limits = {(each.name,): each.total for each in licences if each.total is not None}
+        yield _gauge("licence_limit", "How many there are of a licence.", limits, "licence")
         failing = sum(each.error is not None for each in undelivered(client))
         help = "Notifications that were tried, and are still undelivered."
         yield _gauge("undelivered_notifications", help, {(): failing})

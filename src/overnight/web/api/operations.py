@@ -1,17 +1,18 @@
 """For those who run the system: workers, demand, metrics and health."""
 
-from dataclasses import asdict
 from typing import Annotated
 
 from fastapi import Query
 from starlette.responses import PlainTextResponse, Response
 
 from overnight.client.reports import cluster
+from overnight.client.sharing import Licence
 from overnight.core.errors import LedgerError
 from overnight.web.api import metrics
-from overnight.web.api.documents import Demand, Health, WorkerList, WorkerSummary
+from overnight.web.api.documents import Demand, Health, LicenceList, WorkerList, WorkerSummary
 from overnight.web.api.openapi import router_for
-from overnight.web.http.errors import HttpError
+from overnight.web.http.errors import HttpError, faults_in_field
+from overnight.web.http.requests import NewLimit
 from overnight.web.service import CurrentService
 
 router = router_for("Operations")
@@ -22,7 +23,25 @@ def list_workers(service: CurrentService) -> WorkerList:
     """The live workers."""
     found = cluster.assignments(service.client)
     jobs = {id: [job.id for job in held] for id, held in found.held.items()}
-    return WorkerList(workers=[WorkerSummary(**asdict(w), jobs=jobs[w.id]) for w in found.workers])
+    return WorkerList(
+        workers=[
+            WorkerSummary.model_validate(vars(w) | {"room": w.memory, "jobs": jobs[w.id]})
+            for w in found.workers
+        ]
+    )
+
+
+@router.get("/api/licences")
+def list_licences(service: CurrentService) -> LicenceList:
+    """The licences that have a limit, or that a model needs."""
+    return LicenceList(licences=service.client.limits())
+
+
+@router.post("/api/licences")
+def limit_licence(service: CurrentService, limit: NewLimit) -> Licence:
+    """Say how many of a licence all the workers may hold at once."""
+    with faults_in_field("name"):
+        return service.client.limit(limit.name, limit.total)
 
 
 @router.get("/api/demand")

@@ -7,6 +7,7 @@ from typing import Annotated, Any
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, WrapValidator
 
 from overnight.client.options import MAX_PRIORITY, MAX_RACE, MAX_SEED
+from overnight.core.sizes import MAX_LICENCES
 
 MAX_DEMO_COUNT = 1000
 MAX_DEMO_SIZE = 100_000
@@ -50,6 +51,11 @@ class Options(Request):
     any_version: bool = Field(False, description="Let any version of the model solve its jobs")
     label: Text | None = Field(None, description="Its name. Default: its key, or else its files")
     skip_bad: bool = Field(False, description="Make a failed job of each bad problem or file")
+
+
+class NewLimit(Request):
+    name: Text
+    total: int | None = Field(ge=0, le=MAX_LICENCES, strict=True, description="Null lifts it")
 
 
 class NewBatch(Options):

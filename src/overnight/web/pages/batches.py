@@ -12,6 +12,7 @@ from overnight.client.notices import about_results, deadline_outlook
 from overnight.client.notifications import undelivered
 from overnight.client.records import JobRecord
 from overnight.client.reports.batches import batch_detail, batch_list
+from overnight.client.sharing import WaitingReasons, too_large
 from overnight.core.job import State
 from overnight.web.http.paging import After
 from overnight.web.pages import timeline
@@ -58,6 +59,8 @@ async def batch(
             show=show,
             after=after,
             outlook=deadline_outlook(client, record),
+            too_large=too_large(client, id),
+            waiting_for=WaitingReasons(client),
             about_results=about_results(client, id),
             undelivered=[each for each in undelivered(client, id) if each.error],
             formats=_formats_for_all(formats, detail.jobs.items),

@@ -8,6 +8,7 @@ from starlette.responses import Response
 
 from overnight.client.records import BatchRecord, JobRecord
 from overnight.client.reports.jobs import job_detail
+from overnight.client.sharing import WaitingReasons
 from overnight.core.job import State
 from overnight.web.http.errors import HttpError
 from overnight.web.http.paging import After
@@ -48,6 +49,7 @@ async def job(
             view = await _view(service, record, detail.batch, is_first=is_first)
         version = version if view else "pending"
     facts = vars(detail) | {
+        "waiting_for": WaitingReasons(service.client),
         "chart": chart(detail.bests, leader.spent, leader.time_left),
         "attempts": detail.attempts[-ATTEMPTS_SHOWN:],
         "logs": [*detail.logs.items()][-ATTEMPTS_SHOWN:],

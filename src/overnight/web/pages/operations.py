@@ -6,7 +6,7 @@ from itertools import groupby, islice
 from fastapi import APIRouter
 from starlette.responses import Response
 
-from overnight.client import maintenance
+from overnight.client import maintenance, sharing
 from overnight.client.notices import some_names
 from overnight.client.reports import cluster
 from overnight.web.http.paging import After
@@ -22,12 +22,14 @@ router = APIRouter()
 @router.get("/workers")
 def live_workers(service: CurrentService) -> Response:
     found, demand = cluster.assignments_and_demand(service.client)
-    in_use = sum(map(len, found.held.values()))
+    busy = {id: sum(job.cores for job in jobs) for id, jobs in found.held.items()}
     models = groupby(service.client.published(), lambda each: each.model)
     return page(
         service,
         "workers.html",
-        in_use=in_use,
+        in_use=busy,
+        licences=service.client.limits(),
+        projects=sharing.cores_by_project(service.client),
         demand=demand,
         published=[each for _, versions in models for each in islice(versions, VERSIONS_SHOWN)],
         followers=Counter(name for worker in found.workers for name in worker.follows),

@@ -400,7 +400,7 @@ class Supervisor:
             for attempt in self._attempts.values():
                 attempt.enforce_limits()
             for observer in self.observers:
-                observer(len(self._attempts))
+                observer(self._settings.slots - self._bookings.free_cores)
             await asyncio.sleep(TICK_SECONDS)
 
     async def _leave_on_time(self) -> None:

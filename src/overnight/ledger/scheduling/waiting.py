@@ -1,0 +1,193 @@
+"""What a queued job is waiting for, in words."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from sqlalchemy import func, select
+
+from overnight.core.job import State
+from overnight.core.sizes import Profile, Room, Size
+from overnight.core.units import plural, show_size
+from overnight.ledger.db.transaction import Transaction
+from overnight.ledger.reads import queries
+from overnight.ledger.reads.records import BatchRecord, WorkerRecord
+from overnight.ledger.scheduling import licences, queue, workers
+from overnight.ledger.schema import CORES_IN_USE, JobRow, in_state, jobs
+
+# Of each line, the jobs that are looked at to count those ahead.
+MOST_COUNTED = 10_000
+
+_KIND = jobs.c.worker_id, jobs.c.model, jobs.c.version, jobs.c.profile
+_RUNNING = (
+    select(*_KIND, func.count(), func.sum(CORES_IN_USE))
+    .where(in_state(State.RUNNING))
+    .group_by(*_KIND)
+)
+
+
+@dataclass(frozen=True)
+class Obstacle:
+    """Why jobs can never start, with the workers and the limits as they are."""
+
+    # As in "waiting for …".
+    lacking: str
+    cause: str
+    remedy: str
+
+    def __str__(self) -> str:
+        return f"{self.lacking}: {self.cause}"
+
+
+def of_job(tx: Transaction, job_id: str) -> str | None:
+    """None unless it is queued. It holds for every job of the same batch, model and version."""
+    job = queries.job_row(tx, job_id)
+    if job.state != State.QUEUED:
+        return None
+    return _Workers(tx, queries.batch(tx, job.batch_id)).reason(job)
+
+
+def obstacles(tx: Transaction, batch_id: str) -> dict[str, Obstacle]:
+    """By model, for those of the batch's queued jobs that no live worker could ever hold."""
+    batch = queries.batch(tx, batch_id)
+    seen, found = _Workers(tx, batch), {}
+    queued = select(jobs.c.seq).where(jobs.c.batch_id == batch_id).limit(1)
+    for model, version in sorted({kind for worker in seen.live for kind in worker.kinds}):
+        # The queue is read only for what could not be held, which is seldom anything.
+        if (obstacle := seen.obstacle(model, version)) and tx.finds(
+            queued.where(
+                workers.is_queued_as((model, version)), jobs.c.profile == batch.profile.key
+            )
+        ):
+            found[model] = obstacle
+    return found
+
+
+def cores_by_project(tx: Transaction) -> Counter[str]:
+    """Those in use. A project whose jobs all wait has 0."""
+    cores: Counter[str] = Counter()
+    for *_, profile, _, total in tx.rows(_RUNNING, tuple[str, str, str, str, int, int]):
+        cores[Profile.of_key(profile).project] += total
+    kinds = sorted({kind for worker in workers.live(tx) for kind in worker.kinds})
+    for line in queue.lines(tx, tuple(kinds)):
+        cores[Profile.of_key(line.profile).project] += 0
+    return cores
+
+
+def too_large(size: Size, rooms: Sequence[Room]) -> Obstacle | None:
+    if any(room.holds(size) for room in rooms):
+        return None
+    if not (wide := [room for room in rooms if room.cores >= size.least_cores]):
+        most = plural(max(room.cores for room in rooms), "slot")
+        return Obstacle(
+            "cores",
+            f"each job needs {size.least_cores}, and the largest live worker has {most}",
+            f"Start a worker with --slots {size.least_cores}, or submit again with fewer --cores.",
+        )
+    most, needed = show_size(int(max(room.memory for room in wide))), show_size(size.memory)
+    which = "live worker" if len(wide) == len(rooms) else "live worker with enough slots"
+    return Obstacle(
+        "memory",
+        f"each job reserves {needed}, and the largest {which} has room for {most}",
+        "Start a worker with more --room, or submit again with less --memory.",
+    )
+
+
+class _Workers:
+    """The live workers that may take one batch's jobs."""
+
+    def __init__(self, tx: Transaction, batch: BatchRecord) -> None:
+        self._tx, self._batch = tx, batch
+        self.live = workers.serving(tx, batch.id)
+
+    def obstacle(self, model: str, version: str) -> Obstacle | None:
+        able = list(self._able(model, version))
+        if not able or any(w.room.holds(size) and not self._over_limit(size) for w, size in able):
+            return None
+        size = able[0][1]
+        return too_large(size, [worker.room for worker, _ in able]) or self._over_limit(size)
+
+    def reason(self, job: JobRow) -> str:
+        if not any(job.model in worker.models for worker in self.live):
+            return f"a worker: none that is live has the model {job.model}"
+        if not (able := list(self._able(job.model, job.needs_version))):
+            version = self._version(job.model, job.needs_version)
+            return f"a version: no live worker has version {version} of {job.model}"
+        if obstacle := self.obstacle(job.model, job.needs_version):
+            return str(obstacle)
+        worker, size = next(each for each in able if each[0].room.holds(each[1]))
+        return (
+            self._licence_in_use(size)
+            or (not size.is_plain and self._room_in_use(size, [each for each, _ in able]))
+            or self._turn(job, worker)
+        )
+
+    def _version(self, model: str, version: str) -> str:
+        return version or (model == self._batch.model and self._batch.version) or ""
+
+    def _able(self, model: str, version: str) -> Iterator[tuple[WorkerRecord, Size]]:
+        version = self._version(model, version)
+        for worker in self.live:
+            if worker.may_have(model, version) if version else model in worker.models:
+                yield worker, self._batch.profile.size(worker.declared(model, version))
+
+    @cached_property
+    def _licences(self) -> dict[str, tuple[int, int]]:
+        """How many there are of each that has a limit, and how many are in use."""
+        totals, held = licences.totals_and_held(self._tx)
+        return {
+            name: (total, sum(count for (_, each), count in held.items() if each == name))
+            for name, total in totals.items()
+        }
+
+    def _over_limit(self, size: Size) -> Obstacle | None:
+        for name, count in size.needs.items():
+            if count > (total := self._licences.get(name, (count, 0))[0]):
+                return Obstacle(
+                    "a licence",
+                    f"each job needs {count} of {name}, and the limit is {total}",
+                    f"Raise it with `overnight limit {name} {count}`.",
+                )
+        return None
+
+    def _licence_in_use(self, size: Size) -> str | None:
+        for name, count in size.needs.items():
+            total, used = self._licences.get(name, (count, 0))
+            if used + count > total:
+                return f"a licence: {name} has {used} of {total} in use"
+        return None
+
+    def _room_in_use(self, size: Size, able: Sequence[WorkerRecord]) -> str | None:
+        by_id = {worker.id: worker for worker in able}
+        free = {worker.id: worker.room for worker in able if worker.room.holds(size)}
+        rows = self._tx.rows(_RUNNING, tuple[str, str, str | None, str, int, int])
+        for id, model, version, profile, count, cores in rows:
+            if room := free.get(id):
+                each = Profile.of_key(profile).size(by_id[id].declared(model, version or ""))
+                free[id] = Room(room.cores - cores, room.memory - count * each.memory)
+        if any(room.holds(size) for room in free.values()):
+            return None
+        if any(room.cores >= size.least_cores for room in free.values()):
+            return f"memory: it reserves {show_size(size.memory)}, and that much is not free yet"
+        if size.least_cores > 1:
+            return f"cores: it needs {size.cores} at once, and that many are not free yet"
+        return None
+
+    def _turn(self, job: JobRow, worker: WorkerRecord) -> str:
+        project, ahead, is_more, others = self._batch.profile.project, 0, False, set()
+        for line in queue.lines(self._tx, worker.kinds):
+            if (theirs := Profile.of_key(line.profile).project) != project:
+                others.add(theirs or "no project")
+            else:
+                count = queue.count_ahead(self._tx, line, job, MOST_COUNTED)
+                ahead, is_more = ahead + count, is_more or count == MOST_COUNTED
+        facts = []
+        if ahead:
+            facts.append(f"behind {'at least ' * is_more}{plural(ahead, 'job')} of other batches")
+        if others:
+            some = sorted(others)[:3] + [f"{len(others) - 3} more"] * (len(others) > 3)
+            facts.append(f"sharing the slots with the work of {', '.join(some)}")
+        return ", ".join(["its turn", *facts])
