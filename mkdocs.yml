@@ -64,6 +64,7 @@ nav:
       - how-to/add-a-rule.md
   - "How to: servers":
       - how-to/web.md
+      - how-to/sharing.md
       - how-to/postgresql.md
       - how-to/brokers.md
       - how-to/activemq.md

@@ -258,6 +258,14 @@ class RunControl:
         """On a tie, what is returned wins: it may say that the search has proved it optimal."""
         self._run._report(solution, wins_tie=True)
 
+    @property
+    def patience(self) -> float:
+        """How long `check_limits` can wait: a fiftieth of the time spent, or until the limit."""
+        run = self._run
+        if run._forks or run._stop_asked:
+            return 0.0
+        return min(run.time_spent / 50, run._time_limit - run.time_spent)
+
     def check_limits(self) -> bool:
         if self._run._forks and not self._run._is_child:
             self._collect_children_reports()

@@ -64,6 +64,11 @@ class Job(NamedTuple):
         return -self.priority, self.turn, self.deadline or math.inf, self.seq
 
     @property
+    def is_plain(self) -> bool:
+        """Whether it takes one core and nothing else, and has no project."""
+        return self.size.is_plain and not (self.project or self.reservation)
+
+    @property
     def is_reserved_here(self) -> bool:
         return self.reservation is not None and self.reservation.is_ours
 
@@ -145,8 +150,16 @@ def choose(
     For a line with reservations, they include this worker's and the first jobs that have none.
     `whole` is the worker's room when it is empty, and `usage` its `Usage.seconds`.
     """
+    heads = sorted(heads, key=_order)
+    if not running and all(job.is_plain for job in heads):
+        # What follows would give the same, and this is on the path of every ordinary job.
+        return Choice({job.id: 1 for job in heads[: free.cores]}, {}, {})
     possible = [job for job in heads if whole.holds(job.size) and _is_licensed(job, cluster)]
     return _Chooser(running, free, cluster, usage or {}).choose(possible)
+
+
+def _order(job: Job) -> tuple[int, int, float, int]:
+    return job.order
 
 
 def _is_licensed(job: Job, cluster: Cluster) -> bool:
@@ -176,7 +189,7 @@ class _Chooser:
     def _in_turn(self, heads: Sequence[Job]) -> Iterator[Job]:
         """Each next job is picked once the last has been dealt with, since that moves the turn."""
         queues: dict[str, list[Job]] = {}
-        for job in sorted(heads, key=lambda job: job.order):
+        for job in heads:
             if job.is_reserved_here and not any(other.overtakes(job) for other in _ours(heads)):
                 yield job
             else:
@@ -266,7 +279,7 @@ class _Chooser:
 
     def _park_for(self, waiting: Sequence[Job]) -> None:
         parkable = [job for job in self._running if job.can_be_parked]
-        parkable.sort(key=lambda job: job.order, reverse=True)
+        parkable.sort(key=_order, reverse=True)
         # Many workers may be parking at once, and the cores that they free have not yet moved.
         moving = sum(
             job.size.least_cores for job in self._cluster.reserved if job.is_about_to_start
@@ -397,7 +410,7 @@ class _Licences:
 
     def _ahead_of(self, job: Job) -> list[Job]:
         """The project that holds the fewest goes first, and then that which has waited longest."""
-        queue = sorted((self._queue | {job.id: job}).values(), key=lambda each: each.order)
+        queue = sorted((self._queue | {job.id: job}).values(), key=_order)
         age: dict[str, float] = {}
         for each in queue:
             age.setdefault(each.project, each.reservation.age if each.reservation else -1)

@@ -7,7 +7,7 @@ import math
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 from overnight.core.errors import UsageError
@@ -38,7 +38,7 @@ class Size:
     def least_cores(self) -> int:
         return self.cores or 1
 
-    @property
+    @cached_property
     def is_plain(self) -> bool:
         return self.cores == 1 and not (self.memory or self.needs)
 

@@ -108,11 +108,9 @@ def _leave_out_unready(plan: Plan) -> None:
         *filter(plan.worker.is_edited, models),
         *publications.outdated(plan.tx, plan.worker.following, models),
     }
-    plan.remove(
-        head.job.id
-        for head in heads
-        if head.job.model in edited or recovery.is_parked_too_long(plan.tx, head.job)
-    )
+    for head in list(heads):
+        if head.job.model in edited or recovery.is_parked_too_long(plan.tx, head.job):
+            plan.remove([head.job.id])
 
 
 def _choose_and_lock(plan: Plan) -> tuple[Choice, bool] | None:

@@ -15,7 +15,7 @@ from sqlalchemy import bindparam, func, select
 from overnight.core import scheduling, shares
 from overnight.core.job import State
 from overnight.core.scheduling import Choice, Cluster, Job
-from overnight.core.sizes import ANY_CORES, Profile, Room, Size
+from overnight.core.sizes import ANY_CORES, NO_PROJECT, Profile, Room, Size
 from overnight.ledger.db.prepared import Prepared
 from overnight.ledger.db.transaction import Transaction
 from overnight.ledger.scheduling import licences, queue, reservations, workers
@@ -59,7 +59,7 @@ class Found(NamedTuple):
     has_waiting: bool = False
 
 
-@dataclass
+@dataclass(slots=True)
 class Plan:
     """The heads that a worker sees, with all else that the choice among them depends on."""
 
@@ -72,12 +72,15 @@ class Plan:
     running: Sequence[Job] = ()
     cluster: Cluster = scheduling.ALONE
     reserved: Mapping[str, Job] = field(default_factory=dict)
+    # Whether every job that was added is plain, and of a batch that asks for nothing.
+    is_plain: bool = True
 
     def add(self, heads: Iterable[Head]) -> None:
         for head in heads:
             job = candidate(self.tx, self.worker, head)
             if reserved := self.reserved.get(job.id):
                 job = job._replace(reservation=reserved.reservation)
+            self.is_plain &= job.is_plain and not head.job.profile
             self.heads[job.id], self.jobs[job.id] = head, job
 
     def remove(self, ids: Iterable[str]) -> None:
@@ -100,6 +103,8 @@ class Plan:
 
     @property
     def is_contended(self) -> bool:
+        if self.is_plain:
+            return False
         kinds = set()
         for job in self.jobs.values():
             if job.size.needs or job.size.cores == ANY_CORES or job.reservation:
@@ -110,11 +115,12 @@ class Plan:
 
     def found(self, choice: Choice) -> Found:
         jobs, whole = self.jobs.values(), self.worker.room
-        is_contended = self.is_contended
+        if self.is_plain:
+            return Found([NO_PROJECT] if jobs else (), has_waiting=len(jobs) > len(choice.start))
         return Found(
             {job.project for job in jobs},
-            is_contended,
-            not is_contended and all(job.size.is_plain and not job.project for job in jobs),
+            self.is_contended,
+            False,
             any(job.id not in choice.start and whole.holds(job.size) for job in jobs),
         )
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Collection, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -134,7 +134,7 @@ def beat(tx: Transaction, worker: Worker) -> float:
 def _by_model(sizes: Mapping[Kind, Size]) -> dict[str, dict[str, Any]]:
     stored: dict[str, dict[str, Any]] = {}
     for (model, version), size in sizes.items():
-        stored.setdefault(model, {})[version] = vars(size)
+        stored.setdefault(model, {})[version] = asdict(size)
     return stored
 
 

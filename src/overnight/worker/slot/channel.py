@@ -15,6 +15,8 @@ from overnight.core.run import Best, RunControl
 from overnight.worker import protocol
 
 LIMIT_CHECK_SECONDS = 0.02
+# Checking so often all night would cost each slot half a percent of a core.
+LONGEST_CHECK_SECONDS = 0.2
 CALLBACK_SECONDS = 1.0
 
 
@@ -69,6 +71,11 @@ class RunningTask:
                 self._channel.send(*self._held or (), message)
                 self._held = self._held and []
                 self.ended = isinstance(message, protocol.Ended)
+
+    @property
+    def seconds_to_check(self) -> float:
+        patience = control.patience if (control := self.control) else 0.0
+        return min(max(patience, LIMIT_CHECK_SECONDS), LONGEST_CHECK_SECONDS)
 
     def hold_reports(self) -> None:
         """The model has returned. Its solution can go with the ending, and save a wake-up."""
@@ -145,7 +152,7 @@ class TaskReader:
         try:
             if current.ended:
                 return False
-            if isinstance(order := self._channel.receive(LIMIT_CHECK_SECONDS), Task):
+            if isinstance(order := self._channel.receive(current.seconds_to_check), Task):
                 self._next_task = order
                 return False
         finally:

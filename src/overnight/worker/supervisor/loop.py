@@ -40,6 +40,8 @@ from overnight.worker.supervisor.slot_pool import SlotPool
 from overnight.worker.supervisor.upkeep import Upkeep
 
 POLL_SECONDS = 0.5
+# Once nothing has been queued for the first, it looks for urgent work only as often as the second.
+QUIET_AFTER_SECONDS, QUIET_LOOK_SECONDS = 2.0, 5.0
 # After SIGTERM, the worker goes then, whatever is unsaved.
 LEAVE_SECONDS = 4.0
 # Somebody is waiting for a local worker, and should hear of a full disk rather than wait all night.
@@ -97,7 +99,7 @@ class Supervisor:
         # Held by whoever may be about to claim, so that no slot is promised twice.
         self._claiming = asyncio.Lock()
         self._should_poll = True
-        self._next_poll = 0.0
+        self._next_poll = self._next_look = self._woken_at = 0.0
         self._busy_at = time.monotonic()
         # When to claim again, after a slot could not be started.
         self._paused_until = 0.0
@@ -232,10 +234,7 @@ class Supervisor:
 
     async def _poll(self) -> PollResult:
         attempts = self._leases.renewable
-        # A slot whose job is ending is about to be free.
-        may_park = self._takes_work and not any(
-            attempt.outcome for attempt in self._attempts.values()
-        )
+        may_park = self._may_park()
         polled: PollResult = await self._read(
             polling.poll,
             self.worker,
@@ -251,6 +250,15 @@ class Supervisor:
             if self._intake and self.wants_message:
                 self._intake.notify_room()
         return polled
+
+    def _may_park(self) -> bool:
+        """Looking for urgent work is most of a poll's cost, so a quiet queue gets few looks."""
+        now = time.monotonic()
+        if self._woken_at + QUIET_AFTER_SECONDS < now < self._next_look:
+            return False
+        self._next_look = now + QUIET_LOOK_SECONDS
+        # A slot whose job is ending is about to be free.
+        return self._takes_work and not any(each.outcome for each in self._attempts.values())
 
     async def _park(self, wanted: dict[Lease, Job]) -> None:
         for lease in await self._executor.run(
@@ -420,7 +428,7 @@ class Supervisor:
             self._intake.notify()
 
     def _poll_soon(self) -> None:
-        self._should_poll = True
+        self._should_poll, self._woken_at = True, time.monotonic()
         self._wakeup.set()
 
 
