@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Concatenate, ParamSpec, TypeVar
 
 from overnight import catalog
 from overnight.catalog import Location
@@ -12,12 +13,16 @@ from overnight.client.waiting import Waiter
 from overnight.core.checks import check_model_name
 from overnight.core.errors import UsageError
 from overnight.ledger import Ledger, publications
+from overnight.ledger.db.transaction import Transaction
 
 if TYPE_CHECKING:
     from overnight.client.dispatch import Dispatch
     from overnight.core.model import AnyModel
     from overnight.scaling.pool import Pool
     from overnight.worker.protocol import Code
+
+A = ParamSpec("A")
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -114,3 +119,10 @@ class BaseClient:
         if location:
             self._locations |= dict.fromkeys(family.values(), (model, location))
         return model
+
+
+def reading(
+    query: Callable[Concatenate[Transaction, A], T],
+) -> Callable[Concatenate[BaseClient, A], T]:
+    """The query for web and cli: it takes a client in place of the transaction, and runs in one."""
+    return lambda client, /, *args, **kwargs: client.ledger.read(query, *args, **kwargs)

@@ -20,7 +20,7 @@ from overnight.client.options import BatchOptions, BatchSettings
 from overnight.client.publishing import Publication
 from overnight.client.sharing import Licence
 from overnight.core.errors import UsageError
-from overnight.ledger import open_ledger
+from overnight.ledger import open_ledger, publications
 from overnight.ledger.jobs import submitting
 from overnight.ledger.reads import queries
 from overnight.ledger.reads.records import BatchRecord
@@ -187,7 +187,7 @@ class Client(BaseClient):
         Raises:
             OvernightError: It is not published, or an unfinished batch needs it.
         """
-        return publishing.remove(self, name, version)
+        return self.ledger.write(publications.remove, name, version)
 
     def close(self) -> None:
         """Close the connections, and stop this client's own workers.

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 from overnight.client.files.job_names import Counterparts
-from overnight.client.records import JobRecord, has_no_result
+from overnight.client.records import JobRecord
 from overnight.core.job import State
 from overnight.core.score import Grade, Score
 
@@ -33,7 +33,7 @@ class Pair:
         """A result beats a job that ended with none, whatever that one had saved."""
         if not (self.a and self.b):
             return None
-        if has_no_result(self.a) or has_no_result(self.b):
+        if self.a.state.has_no_result or self.b.state.has_no_result:
             return (
                 "a" if self.a.state is State.DONE else "b" if self.b.state is State.DONE else None
             )

@@ -8,7 +8,7 @@ from collections.abc import Collection, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 
-from overnight.client.base import BaseClient
+from overnight.client.base import BaseClient, reading
 from overnight.core.errors import LedgerError
 from overnight.core.receivers import Receiver
 from overnight.core.units import plural, show_duration
@@ -47,9 +47,24 @@ class Undelivered:
         return f"{what} A worker tries again, or {send}."
 
 
-def undelivered(client: BaseClient, batch_id: str | None = None) -> list[Undelivered]:
+@reading
+def undelivered(tx: Transaction, batch_id: str | None = None) -> list[Undelivered]:
     """Of one batch, or of all."""
-    return client.ledger.read(_undelivered, batch_id)
+    found = [
+        Undelivered(
+            each.row.event,
+            each.batch_id,
+            str(each.receiver),
+            each.row.attempts,
+            each.row.error,
+            each.row.send_at and round(max(each.row.send_at - tx.now, 0), 1),
+        )
+        for each in notifications.undelivered(tx, batch_id)
+    ]
+    return found + [
+        Undelivered(payloads.ENDED, row.batch_id, str(Receiver(row.url)), 0, None, 0)
+        for row in subscriptions.ended_unnoticed(tx, batch_id)
+    ]
 
 
 def signing_secret(client: BaseClient) -> str:
@@ -118,21 +133,3 @@ def _send(client: BaseClient, batch_ids: Collection[str] | None, patience: float
             notifier.step()
     finally:
         notifier.close()
-
-
-def _undelivered(tx: Transaction, batch_id: str | None) -> list[Undelivered]:
-    found = [
-        Undelivered(
-            each.row.event,
-            each.batch_id,
-            str(each.receiver),
-            each.row.attempts,
-            each.row.error,
-            each.row.send_at and round(max(each.row.send_at - tx.now, 0), 1),
-        )
-        for each in notifications.undelivered(tx, batch_id)
-    ]
-    return found + [
-        Undelivered(payloads.ENDED, row.batch_id, str(Receiver(row.url)), 0, None, 0)
-        for row in subscriptions.ended_unnoticed(tx, batch_id)
-    ]

@@ -7,22 +7,23 @@ import logging
 import os
 import socket
 import sys
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from overnight import catalog
-from overnight.client.base import BaseClient
+from overnight.client.base import BaseClient, reading
 from overnight.core.errors import UsageError, printable
 from overnight.ledger import publications
 from overnight.ledger.publications import Publication as Publication
-from overnight.ledger.publications import Stamp
-from overnight.versions.bundles import Bundle
 
 if TYPE_CHECKING:
     from overnight.core.model import AnyModel
 
 log = logging.getLogger("overnight")
+
+stamp = reading(publications.stamp)
+stored_bundle = reading(publications.bundle)
 
 
 def publish(
@@ -70,10 +71,6 @@ def restore(client: BaseClient, name: str, version: str) -> Publication:
     return client.ledger.write(publications.restore, name, version, _publisher())
 
 
-def remove(client: BaseClient, name: str, version: str | None) -> int:
-    return client.ledger.write(publications.remove, name, version)
-
-
 def listed(client: BaseClient, names: Collection[str] | None = None) -> list[Publication]:
     """By model, and the newest first."""
     return sorted(client.ledger.read(publications.listed, names), key=lambda each: each.model)
@@ -84,15 +81,6 @@ def standing(published: Publication) -> str:
     if published.is_replaced:
         return f"replaced ({published.digest[:10]})"
     return "current" if published.is_current else ""
-
-
-def stamp(client: BaseClient, names: Sequence[str]) -> Stamp:
-    """It changes whenever one of these models' publications comes or goes."""
-    return client.ledger.read(publications.stamp, names)
-
-
-def bundle_of(client: BaseClient, published: Publication) -> Bundle:
-    return client.ledger.read(publications.bundle, published.digest)
 
 
 def _refuse_private_ledger(client: BaseClient) -> None:

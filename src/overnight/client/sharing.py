@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from overnight.client.base import BaseClient
+from overnight.client.base import BaseClient, reading
 from overnight.core.errors import UsageError
 from overnight.core.job import State
 from overnight.core.sizes import MAX_LICENCES, Profile, Size, read_name
@@ -10,6 +10,8 @@ from overnight.core.units import plural, show_size
 from overnight.ledger.reads.records import JobRecord
 from overnight.ledger.scheduling import licences, waiting, workers
 from overnight.ledger.scheduling.licences import Licence as Licence
+
+limits = reading(licences.listed)
 
 
 def limit(client: BaseClient, name: str, total: int | None) -> Licence:
@@ -19,10 +21,6 @@ def limit(client: BaseClient, name: str, total: int | None) -> Licence:
     client.ledger.write(licences.set_total, name, total)
     found = (each for each in limits(client) if each.name == name)
     return next(found, Licence(name, None, 0, is_needed=False))
-
-
-def limits(client: BaseClient) -> list[Licence]:
-    return client.ledger.read(licences.listed)
 
 
 def cores_by_project(client: BaseClient) -> dict[str, int]:

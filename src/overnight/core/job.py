@@ -23,6 +23,11 @@ class State(StrEnum):
         return self not in UNFINISHED
 
     @property
+    def has_no_result(self) -> bool:
+        """Whether the job failed, died or was cancelled."""
+        return self.finished and self is not State.DONE
+
+    @property
     def verb(self) -> str:
         """As in "the job died"."""
         verbs = {"failed": "failed", "dead": "died", "cancelled": "was cancelled"}

@@ -13,11 +13,9 @@ TIMED_OUT, INTERRUPTED = 124, 130
 
 
 def status_of(jobs: Iterable[JobRecord]) -> int:
-    from overnight.client.records import has_no_result
-
     status = SUCCESS
     for job in jobs:
-        if has_no_result(job):
+        if job.state.has_no_result:
             return SOME_FAILED
         if job.feasible is False:
             status = NOT_FEASIBLE

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from overnight.client import paging
-from overnight.client.base import BaseClient
+from overnight.client.base import BaseClient, reading
 from overnight.client.paging import JobPage, Page, page_of
 from overnight.client.reports.attempts import Activity, activity
 from overnight.client.reports.forecast import Progress, progress
@@ -19,6 +19,11 @@ from overnight.ledger.reads.records import BatchRecord, JobRecord
 from overnight.ledger.reads.statistics import BatchCounts
 
 CHUNK_SIZE = queries.PAGE
+
+counts = reading(statistics.batch_counts)
+parked_count = reading(statistics.parked)
+running_jobs = reading(listings.running)
+input_formats = reading(listings.input_formats)
 
 
 @dataclass(frozen=True)
@@ -42,22 +47,16 @@ def latest(client: BaseClient, count: int) -> list[tuple[BatchRecord, BatchCount
     return [(batch, counts(client, batch)) for batch in found]
 
 
-def progress_page(client: BaseClient, after: str | None, limit: int) -> Page[Progress, str]:
-    """Newest first, from the one after the batch named."""
-    return client.ledger.read(_progress_page, after, limit)
+@reading
+def batch_list(tx: Transaction, after: str | None, limit: int) -> BatchList:
+    page = _progress_page(tx, after, limit)
+    idle = (p.batch.id for p in page.items if p.counts.ended_at is None and not p.running)
+    return BatchList(page, {id for id in idle if code_versions.stranded(tx, id)})
 
 
-def batch_list(client: BaseClient, after: str | None, limit: int) -> BatchList:
-    def read(tx: Transaction) -> BatchList:
-        page = _progress_page(tx, after, limit)
-        idle = (p.batch.id for p in page.items if p.counts.ended_at is None and not p.running)
-        return BatchList(page, {id for id in idle if code_versions.stranded(tx, id)})
-
-    return client.ledger.read(read)
-
-
+@reading
 def batch_detail(
-    client: BaseClient,
+    tx: Transaction,
     batch: BatchRecord,
     after: int,
     limit: int,
@@ -67,20 +66,16 @@ def batch_detail(
     events: int,
 ) -> BatchDetail:
     """With a page of its jobs, and the attempts that its latest `events` show."""
-
-    def read(tx: Transaction) -> BatchDetail:
-        now = progress(tx, batch, listings.running(tx))
-        jobs = listings.jobs_after(
-            tx, batch.id, after, limit + 1, state=state, not_feasible=not_feasible
-        )
-        return BatchDetail(
-            now,
-            page_of(jobs, limit),
-            code_versions.stranded(tx, batch.id),
-            activity(tx, batch.id, now.running, events),
-        )
-
-    return client.ledger.read(read)
+    now = progress(tx, batch, listings.running(tx))
+    jobs = listings.jobs_after(
+        tx, batch.id, after, limit + 1, state=state, not_feasible=not_feasible
+    )
+    return BatchDetail(
+        now,
+        page_of(jobs, limit),
+        code_versions.stranded(tx, batch.id),
+        activity(tx, batch.id, now.running, events),
+    )
 
 
 def job_page(
@@ -95,24 +90,11 @@ def job_chunks(client: BaseClient, batch_id: str) -> Iterator[list[JobRecord]]:
     return paging.chunks(client.ledger, queries.jobs_page, batch_id)
 
 
-def counts(client: BaseClient, batch: BatchRecord) -> BatchCounts:
-    return client.ledger.read(statistics.batch_counts, batch)
-
-
-def parked_count(client: BaseClient, batch_id: str) -> int:
-    return client.ledger.read(statistics.parked, batch_id)
-
-
-def running_jobs(client: BaseClient, batch_id: str) -> list[JobRecord]:
-    """Children too."""
-    return client.ledger.read(listings.running, batch_id)
-
-
-def input_formats(client: BaseClient, batch_id: str) -> list[str]:
-    return client.ledger.read(listings.input_formats, batch_id)
-
-
 def _progress_page(tx: Transaction, after: str | None, limit: int) -> Page[Progress, str]:
+    """Newest first, from the one after the batch named."""
     found, running = listings.batches_after(tx, after, limit + 1), listings.running(tx)
     shown = [progress(tx, batch, running) for batch in found[:limit]]
     return Page(shown, found[limit - 1].id if found[limit:] else None)
+
+
+progress_page = reading(_progress_page)

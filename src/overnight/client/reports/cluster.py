@@ -5,12 +5,16 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from overnight.client.base import BaseClient
+from overnight.client.base import BaseClient, reading
 from overnight.ledger.db.transaction import Transaction
 from overnight.ledger.reads import listings, queries, statistics
 from overnight.ledger.reads.records import JobRecord, WorkerRecord
 from overnight.ledger.reads.statistics import ModelFigures
 from overnight.ledger.scheduling import demand, workers
+
+live_workers = reading(workers.live)
+# Raises LedgerError unless the ledger answers.
+ping = reading(queries.ledger_id)
 
 
 @dataclass(frozen=True)
@@ -30,16 +34,14 @@ class SlotDemand:
     by_model: dict[str, int]
 
 
-def live_workers(client: BaseClient) -> list[WorkerRecord]:
-    return client.ledger.read(workers.live)
+def _assignments(tx: Transaction) -> Assignments:
+    live, running = workers.live(tx), listings.running(tx)
+    held = {worker.id: [job for job in running if job.worker_id == worker.id] for worker in live}
+    return Assignments(live, held, [job for job in running if job.worker_id not in held])
 
 
-def assignments(client: BaseClient) -> Assignments:
-    return client.ledger.read(_assignments)
-
-
-def assignments_and_demand(client: BaseClient) -> tuple[Assignments, int]:
-    return client.ledger.read(lambda tx: (_assignments(tx), demand.slots(tx)))
+assignments = reading(_assignments)
+assignments_and_demand = reading(lambda tx: (_assignments(tx), demand.slots(tx)))
 
 
 def slot_demand(client: BaseClient, models: Sequence[str] | None) -> SlotDemand:
@@ -62,14 +64,3 @@ def model_figures(client: BaseClient) -> tuple[list[ModelFigures], dict[str, int
 def time_and_dead_count(client: BaseClient) -> tuple[float, int]:
     """The time is the database's, as are the times in every record."""
     return client.ledger.read(lambda tx: (tx.now, statistics.dead_count(tx)))
-
-
-def ping(client: BaseClient) -> None:
-    """Raises LedgerError unless the ledger answers."""
-    client.ledger.read(queries.ledger_id)
-
-
-def _assignments(tx: Transaction) -> Assignments:
-    live, running = workers.live(tx), listings.running(tx)
-    held = {worker.id: [job for job in running if job.worker_id == worker.id] for worker in live}
-    return Assignments(live, held, [job for job in running if job.worker_id not in held])

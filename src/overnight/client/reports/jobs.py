@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
-from overnight.client.base import BaseClient
+from overnight.client.base import BaseClient, reading
 from overnight.client.paging import JobPage, all_jobs, page_of
 from overnight.client.reports.attempts import AttemptRecord, attempts_in
 from overnight.core.job import State
@@ -14,8 +14,13 @@ from overnight.ledger.jobs import code_versions
 from overnight.ledger.jobs.code_versions import Stranded
 from overnight.ledger.reads import listings, queries
 from overnight.ledger.reads.listings import Improvement
-from overnight.ledger.reads.records import BatchRecord, EventRecord, JobRecord
+from overnight.ledger.reads.records import BatchRecord, JobRecord
 from overnight.ledger.scheduling import workers
+
+history = reading(queries.history)
+saved_scores = reading(listings.improvements)
+logs = reading(queries.job_logs)
+problem = reading(queries.problem)
 
 
 @dataclass(frozen=True)
@@ -36,58 +41,35 @@ class JobDetail:
     problem_bytes: int
 
 
-def job_detail(client: BaseClient, job_id: str, after: int, limit: int, scores: int) -> JobDetail:
+@reading
+def job_detail(tx: Transaction, job_id: str, after: int, limit: int, scores: int) -> JobDetail:
     """With a page of its children, and a sample of about `scores` of its saved scores."""
-
-    def read(tx: Transaction) -> JobDetail:
-        job = queries.job(tx, job_id)
-        leader = listings.leader(tx, job)
-        live = workers.serving(tx, job.batch_id) if job.state is State.QUEUED else []
-        return JobDetail(
-            job,
-            leader,
-            queries.batch(tx, job.batch_id),
-            queries.job(tx, job.parent_id) if job.parent_id else None,
-            page_of(queries.children_page(tx, job.id, after, limit + 1), limit),
-            listings.improvements(tx, leader.id, scores),
-            attempts_in(queries.history(tx, job.id)),
-            queries.job_logs(tx, job.id),
-            any(job.model in worker.models for worker in live),
-            _stranded(tx, job),
-            listings.problem_size(tx, job.id),
-        )
-
-    return client.ledger.read(read)
+    job = queries.job(tx, job_id)
+    leader = listings.leader(tx, job)
+    live = workers.serving(tx, job.batch_id) if job.state is State.QUEUED else []
+    return JobDetail(
+        job,
+        leader,
+        queries.batch(tx, job.batch_id),
+        queries.job(tx, job.parent_id) if job.parent_id else None,
+        page_of(queries.children_page(tx, job.id, after, limit + 1), limit),
+        listings.improvements(tx, leader.id, scores),
+        attempts_in(queries.history(tx, job.id)),
+        queries.job_logs(tx, job.id),
+        any(job.model in worker.models for worker in live),
+        _stranded(tx, job),
+        listings.problem_size(tx, job.id),
+    )
 
 
 def children(client: BaseClient, job: JobRecord) -> Iterator[JobRecord]:
     return all_jobs(client.ledger, queries.children_page, job.id) if job.is_parent else iter(())
 
 
-def history(client: BaseClient, job_id: str) -> list[EventRecord]:
-    return client.ledger.read(queries.history, job_id)
-
-
-def saved_scores(client: BaseClient, job_id: str, most: int) -> list[Improvement]:
-    """Oldest first. Of more than `most`, an even sample."""
-    return client.ledger.read(listings.improvements, job_id, most)
-
-
-def logs(client: BaseClient, job_id: str) -> dict[int, str]:
-    """What the model printed, by attempt."""
-    return client.ledger.read(queries.job_logs, job_id)
-
-
-def problem(client: BaseClient, job_id: str) -> bytes:
-    return client.ledger.read(queries.problem, job_id)
-
-
-def problem_and_best(client: BaseClient, job_id: str) -> tuple[bytes, bytes | None]:
-    def read(tx: Transaction) -> tuple[bytes, bytes | None]:
-        best = queries.solution(tx, job_id)
-        return queries.problem(tx, job_id), best.body if best else None
-
-    return client.ledger.read(read)
+@reading
+def problem_and_best(tx: Transaction, job_id: str) -> tuple[bytes, bytes | None]:
+    best = queries.solution(tx, job_id)
+    return queries.problem(tx, job_id), best.body if best else None
 
 
 def _stranded(tx: Transaction, job: JobRecord) -> list[Stranded]:

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from overnight.client.records import Reason
 from overnight.client.reports.attempts import Activity, AttemptRecord
+from overnight.core.job import Reason
 from overnight.web.pages.axes import Tick, time_ticks
 
 EVENTS_SHOWN = 900

@@ -5,10 +5,10 @@ from __future__ import annotations
 from datetime import UTC, datetime
 from typing import NamedTuple
 
-from overnight.client.records import JobRecord, Reason
+from overnight.client.records import JobRecord
 from overnight.client.reports.attempts import AttemptRecord
 from overnight.client.reports.forecast import Progress
-from overnight.core.job import State
+from overnight.core.job import Reason, State
 from overnight.core.units import plural
 
 # Python has no later date, and a deadline or a long queue of long jobs can lie beyond it.

@@ -144,7 +144,7 @@ class Followed:
     def _load(self, version: _Version) -> None:
         published = version.published
         try:
-            pool = self._start(publishing.bundle_of(self._client, published))
+            pool = self._start(publishing.stored_bundle(self._client, published.digest))
             if published.model not in pool.served.models:
                 pool.close()
                 raise OvernightError("here, its code gives a model of another name")
