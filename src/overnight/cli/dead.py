@@ -34,13 +34,13 @@ _MESSAGE_ID = re.compile(r"m[0-9a-f]{11}")
 def list_dead(as_json: o.AsJson = False, db: o.Db = None, broker: o.BrokerUrl = None) -> None:
     """List the dead jobs and, with --broker, the messages in its dead-letter queue."""
     from overnight.client import maintenance
-    from overnight.client.reports.status import job_document
+    from overnight.client.reports.status import job_documents
 
     with _ledger_and_broker(db, broker) as (client, queues):
         jobs = maintenance.dead_jobs(client) if client else []
         letters = queues.dead_letters() if queues else []
         if as_json:
-            found = {"jobs": [job_document(client, job) for job in jobs] if client else []}
+            found = {"jobs": job_documents(client, jobs) if client else []}
             messages = [maintenance.message_document(letter) for letter in letters]
             print_json(found | {"messages": messages} if queues else found)
             return

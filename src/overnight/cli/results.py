@@ -3,16 +3,13 @@
 from __future__ import annotations
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
 from overnight.cli.shared import options as o
 from overnight.cli.shared.lookup import jobs_of, open_existing
 from overnight.cli.shared.terminal import say_on_stderr
-
-if TYPE_CHECKING:
-    pass
 
 
 def results(

@@ -50,10 +50,9 @@ def score(
             loaded = catalog.load(catalog.locate(model))
         else:
             loaded = choose_model([source], catalog.installed_models())
-        explanation = explain_files(
+        document = explain_files(
             loaded, source, open_source(solution, params) if solution else None
         )
-    document = explanation.document()
     if as_json:
         print_json(document)
     else:

@@ -2,39 +2,29 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import Any
 
 from overnight.client.files.inputs import faults_of, read_problem
 from overnight.core.documents import refuse_repeated_keys
 from overnight.core.errors import BadInput, UsageError
 from overnight.core.model import AnyModel
-from overnight.core.score import Grade, Rule, score_text
+from overnight.core.score import score_text
 from overnight.core.source import Source
 
 
-@dataclass(frozen=True)
-class Explanation:
-    grade: Grade
-    rules: Sequence[Rule]
-
-    @classmethod
-    def of(cls, model: AnyModel, problem: object, solution: object) -> Explanation:
-        if (grade := model.grade(problem, solution)) is None:
-            raise UsageError(f"model {model.name} has no objective, so there is nothing to score")
-        explain = model.options.get("explain")
-        return cls(grade, explain(problem, solution) if explain else ())
-
-    def document(self) -> dict[str, Any]:
-        rules = [
-            {"name": rule.name, "score": score_text(rule.score), "violations": [*rule.violations]}
-            for rule in self.rules
-        ]
-        return {"score": self.grade.text, "feasible": self.grade.feasible, "rules": rules}
+def explanation(model: AnyModel, problem: object, solution: object) -> dict[str, Any]:
+    """As `score --json` and the HTTP API give it."""
+    if (grade := model.grade(problem, solution)) is None:
+        raise UsageError(f"model {model.name} has no objective, so there is nothing to score")
+    explain = model.options.get("explain")
+    rules = [
+        {"name": rule.name, "score": score_text(rule.score), "violations": [*rule.violations]}
+        for rule in (explain(problem, solution) if explain else ())
+    ]
+    return {"score": grade.text, "feasible": grade.feasible, "rules": rules}
 
 
-def explain_files(model: AnyModel, file: Source, solution_file: Source | None) -> Explanation:
+def explain_files(model: AnyModel, file: Source, solution_file: Source | None) -> dict[str, Any]:
     """Without a solution's file, the problem's own must hold the solution."""
     model.read_params(file.params)
     problem = model.load_problem(read_problem(model, file), file.params)
@@ -50,4 +40,4 @@ def explain_files(model: AnyModel, file: Source, solution_file: Source | None) -
                 if solution_file:
                     raise
                 raise BadInput("it holds no solution: give one", option="--solution") from None
-        return Explanation.of(model, problem, solution)
+        return explanation(model, problem, solution)

@@ -7,7 +7,7 @@ from typing import Any
 import pydantic_core
 
 from overnight.client.files import export
-from overnight.client.files.explanation import Explanation, explain_files
+from overnight.client.files.explanation import explain_files, explanation
 from overnight.client.files.formats import StoredSolution, output_format
 from overnight.client.files.inputs import faults_of, read_problem
 from overnight.client.records import JobRecord
@@ -40,7 +40,7 @@ def explained(context: TaskContext, job: JobRecord) -> dict[str, Any]:
         cause = context.served.failures.get(job.model)
         raise HttpError(409, cause or f"only workers have the model {job.model}")
     with faults_of(job.name):
-        return _plain(Explanation.of(stored.model, *stored.typed))
+        return _plain(explanation(stored.model, *stored.typed))
 
 
 def scored(context: TaskContext, body: RawBody) -> dict[str, Any]:
@@ -67,6 +67,6 @@ def _stored(context: TaskContext, job: JobRecord, ending: str) -> StoredSolution
     return stored
 
 
-def _plain(explanation: Explanation) -> dict[str, Any]:
+def _plain(document: dict[str, Any]) -> dict[str, Any]:
     """A model may name its rules with a type of its own, which the server must not import."""
-    return _PLAIN.round_trip(explanation.document())[1]
+    return _PLAIN.round_trip(document)[1]
