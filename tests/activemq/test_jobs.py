@@ -4,7 +4,8 @@ import json
 
 import pytest
 
-from overnight.brokers import Message, open_broker
+from overnight.brokers import open_broker
+from overnight.brokers.contract import Message
 from tests.activemq.harness import states
 from tests.support.basics import wait_until
 from tests.support.site import model

@@ -2,7 +2,8 @@
 
 import pytest
 
-from overnight.brokers import Message, open_broker
+from overnight.brokers import open_broker
+from overnight.brokers.contract import Message
 from tests.activemq.harness import Overnight, ids_of
 from tests.support.basics import free_port, wait_until
 

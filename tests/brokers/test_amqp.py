@@ -7,7 +7,7 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 
-from overnight.brokers import BrokerAway, BrokerError, DeliveryLost, Message, NoSuchQueue
+from overnight.brokers.contract import BrokerAway, BrokerError, DeliveryLost, Message, NoSuchQueue
 from tests.support.amqp_server import PASSWORD
 from tests.support.basics import free_port, need_amqp, wait_until
 from tests.support.jms import ask_over_jms

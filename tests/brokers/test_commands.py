@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from overnight.brokers import Message
+from overnight.brokers.contract import Message
 from overnight.brokers.sqs import broker as sqs
 from overnight.core.errors import BadInput, JobFailed, UsageError
 from tests.support.amqp_server import PASSWORD

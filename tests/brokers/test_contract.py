@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import pytest
 
-from overnight.brokers import DeliveryLost, Message
+from overnight.brokers.contract import DeliveryLost, Message
 from tests.support.basics import wait_until
 
 pytestmark = pytest.mark.broker

@@ -5,7 +5,7 @@ import time
 
 import pytest
 
-from overnight.brokers import Message
+from overnight.brokers.contract import Message
 from overnight.ledger.reads import listings, queries
 from tests.support.basics import wait_until
 from tests.support.deployment import Deployment

@@ -4,9 +4,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from overnight.brokers import BrokerUrl, Message
+from overnight.brokers.contract import Message
 from overnight.brokers.replies import Reply, ReplyAddress, read_reply
 from overnight.brokers.requests import Request, Ticket, read_request
+from overnight.brokers.url import BrokerUrl
 from overnight.core.errors import BadInput, JobError, UsageError
 from overnight.core.job import State
 from overnight.core.limits import Limits

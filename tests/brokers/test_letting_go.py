@@ -6,7 +6,7 @@ from dataclasses import replace
 import pytest
 
 import overnight
-from overnight.brokers import BrokerAway, Message, NoSuchQueue, Undeliverable
+from overnight.brokers.contract import BrokerAway, Message, NoSuchQueue, Undeliverable
 from overnight.brokers.sqs.broker import SqsBroker
 from overnight.relay.replies import give_up_on
 from tests.support.basics import wait_until

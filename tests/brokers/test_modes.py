@@ -5,7 +5,7 @@ import json
 import pytest
 
 import overnight
-from overnight.brokers import Message
+from overnight.brokers.contract import Message
 from tests.support.basics import wait_until
 from tests.support.models import attempts
 from tests.support.site import SIZED_MODELS, model

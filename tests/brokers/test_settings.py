@@ -6,7 +6,8 @@ import re
 import boto3
 import pytest
 
-from overnight.brokers import BrokerAway, Message, TooLarge, Undeliverable, open_broker
+from overnight.brokers import open_broker
+from overnight.brokers.contract import BrokerAway, Message, TooLarge, Undeliverable
 from overnight.brokers.sqs.conversion import pieces
 from overnight.core.errors import BadInput
 from tests.support.artemis import Artemis

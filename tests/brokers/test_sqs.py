@@ -7,7 +7,8 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 import boto3
 import pytest
 
-from overnight.brokers import BrokerAway, BrokerError, Delivery, Message, Undeliverable, open_broker
+from overnight.brokers import open_broker
+from overnight.brokers.contract import BrokerAway, BrokerError, Delivery, Message, Undeliverable
 from overnight.brokers.sqs.renewal import Receipt
 
 pytestmark = pytest.mark.broker

@@ -5,8 +5,8 @@ import json
 import pytest
 import yaml
 
-from overnight.brokers import BrokerUrl
 from overnight.brokers.sqs.service import Service
+from overnight.brokers.url import BrokerUrl
 from overnight.core.errors import BadInput
 from overnight.operator.rendering import render
 from overnight.operator.resources import build

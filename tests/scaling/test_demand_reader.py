@@ -1,6 +1,6 @@
 from types import SimpleNamespace
 
-from overnight.brokers import BrokerUrl
+from overnight.brokers.url import BrokerUrl
 from overnight.core.limits import Limits
 from overnight.scaling.demand_reader import DemandReader
 

@@ -7,7 +7,7 @@ import time
 import httpx
 import pytest
 
-from overnight.brokers import BrokerUrl
+from overnight.brokers.url import BrokerUrl
 from overnight.worker import hosting
 from overnight.worker.hosting.liveness import STALL_SECONDS, Liveness
 from tests.support.basics import free_port, wait_until

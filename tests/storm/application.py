@@ -2,7 +2,7 @@
 
 import json
 
-from overnight.brokers import Message
+from overnight.brokers.contract import Message
 from tests.storm.plan import PARTITIONED, PLAIN, model_of
 
 UNREADABLE = ('{"problem": "%s', '{"problem": {}, "%s": 1}', '["%s"]', '{"ticket": "%s"}')

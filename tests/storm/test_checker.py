@@ -7,7 +7,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from overnight.brokers import DeadLetter, Message
+from overnight.brokers.contract import DeadLetter, Message
 from tests.storm.checker import check_dead_letters, check_ledger, check_replies
 from tests.storm.history import Story
 

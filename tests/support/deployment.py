@@ -3,7 +3,8 @@
 import json
 
 import overnight
-from overnight.brokers import BrokerAway, Message, open_broker
+from overnight.brokers import open_broker
+from overnight.brokers.contract import BrokerAway, Message
 from tests.support.basics import wait_until
 from tests.support.site import Site
 

@@ -6,7 +6,8 @@ import httpx
 import psutil
 import pytest
 
-from overnight.brokers import Message, open_broker
+from overnight.brokers import open_broker
+from overnight.brokers.contract import Message
 from tests.support import models
 from tests.support.basics import wait_until
 from tests.support.site import model

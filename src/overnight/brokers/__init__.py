@@ -2,37 +2,9 @@
 
 from __future__ import annotations
 
-from overnight.brokers.contract import (
-    Broker,
-    BrokerAway,
-    BrokerError,
-    DeadLetter,
-    Delivery,
-    DeliveryLost,
-    Message,
-    NoSuchQueue,
-    QueueFull,
-    TooLarge,
-    Undeliverable,
-)
+from overnight.brokers.contract import Broker
 from overnight.brokers.url import BrokerUrl
 from overnight.core.errors import MissingExtra
-
-__all__ = [
-    "Broker",
-    "BrokerAway",
-    "BrokerError",
-    "BrokerUrl",
-    "DeadLetter",
-    "Delivery",
-    "DeliveryLost",
-    "Message",
-    "NoSuchQueue",
-    "QueueFull",
-    "TooLarge",
-    "Undeliverable",
-    "open_broker",
-]
 
 
 def open_broker(url: str | BrokerUrl) -> Broker:

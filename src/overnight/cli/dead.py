@@ -18,7 +18,7 @@ from overnight.core.job import State
 from overnight.core.units import plural
 
 if TYPE_CHECKING:
-    from overnight.brokers import Broker, DeadLetter
+    from overnight.brokers.contract import Broker, DeadLetter
     from overnight.client.client import Client
 
 app = typer.Typer(

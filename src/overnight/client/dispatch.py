@@ -4,8 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 
-from overnight.brokers import Broker, BrokerAway
-from overnight.brokers.contract import warn
+from overnight.brokers.contract import Broker, BrokerAway, warn
 from overnight.client.options import BatchSettings
 from overnight.ledger import Ledger
 from overnight.ledger.jobs.submitting import NewJob

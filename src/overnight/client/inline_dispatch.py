@@ -10,8 +10,15 @@ import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 
-from overnight.brokers import Broker, BrokerAway, BrokerError, Delivery, Message
-from overnight.brokers.contract import broker_outage, warn
+from overnight.brokers.contract import (
+    Broker,
+    BrokerAway,
+    BrokerError,
+    Delivery,
+    Message,
+    broker_outage,
+    warn,
+)
 from overnight.brokers.replies import Reply, read_reply
 from overnight.brokers.requests import Request, why_too_long
 from overnight.brokers.url import PRIVATE_QUEUE_PREFIX

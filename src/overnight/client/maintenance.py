@@ -15,7 +15,7 @@ from overnight.ledger.reads import queries
 from overnight.ledger.reads.records import JobRecord
 
 if TYPE_CHECKING:
-    from overnight.brokers import DeadLetter
+    from overnight.brokers.contract import DeadLetter
     from overnight.scaling.autoscaler import Autoscaler
     from overnight.worker.settings import Settings
 

@@ -7,8 +7,7 @@ from collections.abc import Iterator, Sequence
 from functools import cached_property
 from itertools import groupby
 
-from overnight.brokers import Broker, Message, QueueFull, Undeliverable
-from overnight.brokers.contract import warn
+from overnight.brokers.contract import Broker, Message, QueueFull, Undeliverable, warn
 from overnight.brokers.requests import Ticket
 from overnight.core.limits import LEASE_SECONDS
 from overnight.ledger import Ledger

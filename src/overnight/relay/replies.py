@@ -6,8 +6,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
 
-from overnight.brokers import Broker, Message, NoSuchQueue, Undeliverable
-from overnight.brokers.contract import new_id, warn
+from overnight.brokers.contract import Broker, Message, NoSuchQueue, Undeliverable, new_id, warn
 from overnight.brokers.replies import Reply, ReplyAddress
 from overnight.brokers.url import is_private_queue
 from overnight.core.errors import JobError

@@ -11,7 +11,8 @@ from contextlib import ExitStack
 from dataclasses import replace
 from typing import Self
 
-from overnight.brokers import BrokerAway, open_broker
+from overnight.brokers import open_broker
+from overnight.brokers.contract import BrokerAway
 from overnight.core.errors import LedgerAway, OvernightError, UsageError
 from overnight.core.logs import EventLog, Outage
 from overnight.core.units import plural, show_duration

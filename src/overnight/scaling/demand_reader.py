@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Collection
 from dataclasses import dataclass
 
-from overnight.brokers import Broker
+from overnight.brokers.contract import Broker
 from overnight.ledger import Ledger
 from overnight.ledger.db.transaction import Transaction
 from overnight.ledger.scheduling import demand

@@ -33,7 +33,7 @@ from overnight.web.processes.protocol import Call, Elsewhere, Refused
 from overnight.web.processes.served_models import ServedModels
 
 if TYPE_CHECKING:
-    from overnight.brokers import Broker
+    from overnight.brokers.contract import Broker
     from overnight.scaling.autoscaler import Autoscaler
 
 A = ParamSpec("A")

@@ -10,8 +10,14 @@ from dataclasses import asdict, replace
 from functools import partial
 from typing import TYPE_CHECKING
 
-from overnight.brokers import Broker, BrokerAway, BrokerError, Delivery
-from overnight.brokers.contract import broker_outage, warn
+from overnight.brokers.contract import (
+    Broker,
+    BrokerAway,
+    BrokerError,
+    Delivery,
+    broker_outage,
+    warn,
+)
 from overnight.brokers.replies import Reply, ReplyAddress
 from overnight.brokers.requests import Request, Ticket, read_request, refuse_long_headers
 from overnight.brokers.url import PRIVATE_QUEUE_PREFIX

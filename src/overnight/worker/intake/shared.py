@@ -6,7 +6,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
-from overnight.brokers import Broker, Delivery
+from overnight.brokers.contract import Broker, Delivery
 from overnight.brokers.requests import Ticket
 from overnight.ledger import Ledger
 from overnight.ledger.db.transaction import Transaction

@@ -7,7 +7,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
 
-from overnight.brokers import Broker, Delivery, DeliveryLost, QueueFull
+from overnight.brokers.contract import Broker, Delivery, DeliveryLost, QueueFull
 from overnight.brokers.requests import USABLE_HOLD, Request, Ticket, why_too_long
 from overnight.core.errors import JobError
 from overnight.core.job import State
