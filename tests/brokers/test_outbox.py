@@ -7,6 +7,7 @@ from overnight.core.outcomes import Failed, HandedBack
 from overnight.ledger import open_ledger
 from overnight.ledger.jobs import controls, exchanges, pruning, received_requests, submitting
 from overnight.ledger.jobs.leases import Progress
+from overnight.ledger.jobs.received_requests import Offer
 from overnight.ledger.jobs.submitting import NewBatch, NewJob
 from overnight.ledger.messaging import outbox
 from overnight.ledger.reads import listings
@@ -44,7 +45,7 @@ def end(ledger, claim, outcome):
 def test_a_job_gets_a_ticket_each_time_it_is_queued(ledger):
     ledger.write(submitting.submit, batch(ticketed=True))
     ledger.write(submitting.submit, batch())
-    [claim] = ledger.write(received_requests.claim_one, WORKER, ("m",)).claims
+    [claim] = ledger.write(received_requests.claim_one, WORKER, Offer(), ("m",)).claims
     end(ledger, claim, HandedBack())
     first, second = ledger.write(outbox.take, 10, 5)
     assert first.job_id == second.job_id == claim.lease.job_id
@@ -62,8 +63,8 @@ def test_what_a_vanished_sender_took_comes_back_the_same(ledger, clock):
 
 def test_a_request_is_adopted_once_and_its_reply_outlasts_retry_and_prune(ledger, clock):
     request = {"key": "message 1", "ticketed": True, "reply_to": {"queue": "q"}}
-    [claim] = ledger.write(received_requests.accept, WORKER, batch(**request)).claims
-    assert ledger.write(received_requests.accept, WORKER, batch(**request)).claims == []
+    [claim] = ledger.write(received_requests.accept, WORKER, Offer(), batch(**request)).claims
+    assert ledger.write(received_requests.accept, WORKER, Offer(), batch(**request)).claims == []
     assert not ledger.read(outbox.has_due)
     [adopted] = ledger.read(listings.batches_after, None, 10)
 
@@ -83,7 +84,7 @@ def test_a_job_is_overdue_after_a_lease_or_at_once_if_it_has_no_ticket(ledger, c
     assert ledger.read(received_requests.overdue_models, WORKER) == ()
     clock.now += 11
     assert ledger.read(received_requests.overdue_models, WORKER) == ("m",)
-    ledger.write(received_requests.claim_one, WORKER, ("m",))
+    ledger.write(received_requests.claim_one, WORKER, Offer(), ("m",))
     assert ledger.read(received_requests.overdue_models, WORKER) == ()
     ledger.write(submitting.submit, batch())
     assert ledger.read(received_requests.overdue_models, WORKER) == ("m",)
