@@ -16,7 +16,7 @@ from sqlalchemy import Connection
 
 from overnight.core.errors import LedgerAway, LedgerFull, MissingExtra, OvernightError, UsageError
 from overnight.ledger.db.database import Database, Deadlock, Topic
-from overnight.ledger.db.notifications import Listener
+from overnight.ledger.db.listener import Listener
 from overnight.ledger.db.sqlite import SQLite
 from overnight.ledger.db.transaction import Transaction
 from overnight.ledger.messaging import outbox

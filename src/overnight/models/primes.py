@@ -100,8 +100,8 @@ def write_text(numbers: list[int], found: list[int]) -> str:
 def generate(size: int, seed: int) -> list[int]:
     if not 0 <= size <= MAX_NUMBERS:
         raise overnight.BadInput(f"the size must be from 0 to {MAX_NUMBERS:,} numbers")
-    chance = random.Random(seed)
-    return [chance.randrange(10**99, 10**100) for _ in range(size)]
+    rng = random.Random(seed)
+    return [rng.randrange(10**99, 10**100) for _ in range(size)]
 
 
 primes = overnight.partitioned(

@@ -48,11 +48,12 @@ def _connect(settings: Settings, stack: ExitStack) -> tuple[Ledger, Intake | Non
         return stack.enter_context(open_ledger(settings.db, connections=2)), None
     from overnight.brokers import open_broker
     from overnight.relay.temporary_ledger import temporary_ledger
-    from overnight.worker.intake.shared import SharedIntake
+    from overnight.worker.intake.shared_ledger import SharedLedgerIntake
     from overnight.worker.intake.stateless import StatelessIntake
 
     broker = stack.enter_context(open_broker(settings.broker))
     db = settings.db or stack.enter_context(temporary_ledger())
     # One more for the outbox.
     ledger = stack.enter_context(open_ledger(db, connections=3))
-    return ledger, (SharedIntake if settings.db else StatelessIntake)(ledger, broker, settings)
+    intake = SharedLedgerIntake if settings.db else StatelessIntake
+    return ledger, intake(ledger, broker, settings)

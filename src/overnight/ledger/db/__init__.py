@@ -1,1 +1,1 @@
-"""Connections, transactions and notifications, on SQLite and on PostgreSQL."""
+"""Connections, transactions and wake-ups, on SQLite and on PostgreSQL."""

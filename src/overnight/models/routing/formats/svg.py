@@ -12,7 +12,7 @@ from overnight.models.routing.schedule import Trip
 # Mid-tones, which show on white and on near-black alike. Red is kept for broken rules.
 _COLOURS = ["#2f7de1", "#e07b00", "#1a9e6c", "#a35fe0", "#0e9bb5", "#d9569f", "#8a9a1b"]
 _COLOURS += ["#a9713f", "#6c78e8", "#c29b00", "#5f8f9c", "#4fae3b"]
-_ALARM = "#e5383b"
+_RED = "#e5383b"
 _WIDTH, _MAX_HEIGHT, _MARGIN = 900, 640, 36
 _MAX_LABELLED_STOPS = 30
 # With more routes than this, their legs to and from the depot would hide the rest.
@@ -35,7 +35,7 @@ def draw(measures: Measures, trips: list[Trip], *, solved: bool) -> str:
 
     def dot(at: int, note: str = "", is_broken: bool = False) -> str:
         x, y = points[at]
-        ring = f' stroke="{_ALARM}" stroke-width="3"' if is_broken else ""
+        ring = f' stroke="{_RED}" stroke-width="3"' if is_broken else ""
         title = f"<title>{escape(places[at].name + note)}</title>"
         return (
             f'<circle cx="{x:.1f}" cy="{y:.1f}" r="{radius + 2 * is_broken}"{ring}>{title}</circle>'

@@ -22,7 +22,7 @@ from overnight.worker.intake.base import Intake
 from overnight.worker.settings import Settings
 
 
-class SharedIntake(Intake):
+class SharedLedgerIntake(Intake):
     claims_from_ledger = False
 
     def __init__(self, ledger: Ledger, broker: Broker, settings: Settings) -> None:
