@@ -1,11 +1,12 @@
 """How soon a conflict is named, and what the looking costs a school that has a timetable.
 
-    python benchmarks/timetable/why_not.py planted [LESSONS]
-    python benchmarks/timetable/why_not.py fet SECONDS FILE...
-    python benchmarks/timetable/why_not.py damaged SECONDS FILE...
+python -m benchmarks.timetable.why_not planted [LESSONS]
+python -m benchmarks.timetable.why_not fet SECONDS FILE...
+python -m benchmarks.timetable.why_not damaged SECONDS FILE...
 
-`fet` takes the files as they are. `damaged` first takes two days from a busy teacher, or one from
-a class, or makes a soft rule hard. Times are CPU seconds, and so is each job's limit.
+`fet` takes the files as they are. `damaged` first takes two days from a busy teacher, or each
+day's last period from a class, or forbids teachers' gaps.
+Times are CPU seconds, and so is each job's limit.
 """
 
 import json
@@ -14,16 +15,13 @@ import sys
 import time
 from pathlib import Path
 
-from measure import heading, row
-
 import overnight
+from benchmarks.timetable.measure import heading, row
 from overnight.models.timetable import solving
 from overnight.models.timetable.formats.fet.reader import read_fet
 from overnight.models.timetable.formats.json import read_school
 from overnight.models.timetable.impossible.report import Report
 from overnight.models.timetable.solver.search.warm_up import warm_up
-
-sys.path.append(str(Path(__file__).parents[2]))
 from tests.timetable.conflicts import conflicts, school_with
 
 
@@ -67,7 +65,9 @@ def damaged(document, chance):
     days = chance.sample(range(len(school.days)), 2)
     closed = [slot.id for slot in school.timeslots if slot.day in days]
     last = [school.timeslots[day[-1]].id for day in school.day_slots if day]
-    group = chance.choice([g.name for g, x in zip(school.groups, school.part_lessons) if x])  # noqa: B905
+    group = chance.choice(
+        [g.name for g, x in zip(school.groups, school.part_lessons, strict=True) if x]
+    )
     for name, rule in {
         "days off": {"rule": "Unavailable times", "teachers": [teacher], "timeslots": closed},
         "short days": {"rule": "Unavailable times", "groups": [group], "timeslots": last},
