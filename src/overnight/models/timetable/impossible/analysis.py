@@ -226,7 +226,8 @@ class Analysis:
 
     def _try(self, conflict: Conflict, trial: Trial) -> Work[None]:
         # If another of its own rules were set aside too, a timetable would show nothing.
-        aside = self._aside_for_others(conflict) - conflict.requirements
+        own = conflict.requirements.union(conflict.proof.requirements if conflict.proof else ())
+        aside = self._aside_for_others(conflict) - own
         outcome = yield from self._settle(aside | trial.dropped, not conflict.proof)
         trial.is_in_vain = isinstance(outcome, Proof)
         if not isinstance(outcome, Proof):
