@@ -4,6 +4,7 @@ import copy
 import html
 import io
 import json
+import math
 import random
 from dataclasses import replace
 from itertools import islice, repeat
@@ -21,6 +22,7 @@ from overnight.models.timetable.impossible.analysis import Analysis
 from overnight.models.timetable.requirements import lessons_of
 from overnight.models.timetable.school import Placement
 from overnight.models.timetable.scoring import count, score
+from overnight.models.timetable.solver.search import solver
 from overnight.models.timetable.solver.search.warm_up import warm_up
 from overnight.models.timetable.terms import Rooms, Starts
 from tests.support.spreadsheets import school_from, xlsx
@@ -134,6 +136,29 @@ def test_a_rule_for_a_divided_class_is_one_rule_under_the_class_name():
         "Max days per week for 9Z: limit 2",
         "timetable",
     )
+
+
+def test_a_rule_with_a_term_for_each_day_is_named_once():
+    lessons, (_, two_days) = ABEL["days"]
+    first = {"rule": "Starts the day", "lessons": [x["id"] for x in lessons]}
+    (conflict,) = report(school_with(60, Planted(lessons, [first, two_days]))).conflicts
+    assert [(x.rule, x.if_dropped) for x in conflict.rules] == [
+        ("Starts the day", "timetable"),
+        ("Max days per week", "timetable"),
+    ]
+
+
+def test_a_kept_timetable_that_an_edit_made_impossible_gets_its_answer_while_replanning(
+    monkeypatch,
+):
+    solved = overnight.run_inline(model, school_with(60), time="1h", target="0hard/-9999soft")
+    edited = copy.deepcopy(solved.solution)
+    edited["lessons"] += ABEL["1+1+1+2"].lessons
+    edited["rules"] += ABEL["1+1+1+2"].rules
+    monkeypatch.setattr(solver, "FRUITLESS_CHAINS", math.inf)
+    monkeypatch.setattr(solver, "REPLANNING_SECONDS", math.inf)
+    result = overnight.run_inline(model, edited, time="1h", params={"keep": True})
+    assert result.solution["whyNot"]["conflicts"][0]["proved"]
 
 
 def test_a_rule_that_is_in_two_conflicts_is_also_tried_for_everyone():

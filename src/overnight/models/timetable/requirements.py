@@ -92,7 +92,7 @@ class Requirements:
     def with_siblings(self, one: Requirement, lessons: frozenset[int]) -> frozenset[Requirement]:
         """What a school would call the same rule, where these lessons are concerned.
 
-        That is its rule's other terms for the same person, and for each subgroup that attends.
+        That is its rule's other terms for the same person or lessons, and for each subgroup.
         And to let lessons overlap, their teacher and their pupils must both allow it.
         """
         who, shared = one.term.who, lessons & (one.lessons or frozenset())
@@ -101,7 +101,8 @@ class Requirements:
             covers = bool(shared) and shared <= (other.lessons or set())
             if one.is_basic or other.rule != one.rule:
                 return covers and one.is_basic and other.is_basic
-            is_same = other.term.who == who and bool(who.teachers or who.groups)
+            is_alike = one.lessons is not None and other.lessons == one.lessons
+            is_same = other.term.who == who and bool(who.teachers or who.groups or is_alike)
             return is_same or (covers and bool(who.groups and other.term.who.groups))
 
         return frozenset([one, *filter(is_sibling, self.all)])

@@ -94,9 +94,15 @@ class Solver:
         run, annealer = self._run, self.annealer
         replanner = Replanner(self._school, self._blank)
         ends = run.time_spent + min(self._time_left() / 2, REPLANNING_SECONDS)
+        stuck_at = run.time_spent + EJECTING_SECONDS
 
         def over() -> bool:
-            return run.time_spent >= ends or self._done()
+            nonlocal stuck_at
+            if run.time_spent >= stuck_at and not annealer.feasible:
+                self.offer(self._school.given)
+                self._end_turn()
+                stuck_at = run.time_spent + EJECTING_SECONDS
+            return run.time_spent >= ends or self.hopeless or self._done()
 
         fruitless = 0
         while fruitless < FRUITLESS_CHAINS and not over():
