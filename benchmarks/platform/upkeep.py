@@ -37,7 +37,7 @@ def outage(client):
         print(f"the worker exited with {worker.wait(30)}, and {len(receiver.posts)} post came")
 
 
-def cost(client, jobs=1000, rounds=5):
+def cost(client, jobs=500, rounds=3):
     """The supervisor's CPU time for each empty job, with and without a receiver, in turns."""
     found = {"plain": [], "notified": []}
     with Receiver() as receiver, running_workers(client, EMPTY, 1) as [worker]:
