@@ -115,6 +115,20 @@ def test_every_field_of_every_rule_has_a_column_and_the_guide_names_them():
         assert headings - {"Weight", "Note"} == set(listed[name]) - {""}
 
 
+@pytest.mark.parametrize(
+    "rule",
+    [
+        {"rule": "Allowed times", "teachers": ["Ada"], "timeslots": ["mon1"], "tags": []},
+        {"rule": "Before", "ofGroups": []},
+        {"rule": "Min days per week", "teachers": "all", "limit": 1, "timeslots": []},
+    ],
+)
+def test_an_empty_list_is_not_read_back_as_an_empty_cell(rule):
+    lessons = [lesson(), lesson(), lesson(subject="Art", teacher="Bo")]
+    school = read_school(document(lessons, [rule | {"subjects": ["Maths", "Art"]}]))
+    assert_same_scores(school, random.Random(1))
+
+
 def test_a_class_whose_subgroups_overlap_keeps_its_size():
     groups = [
         {"name": "7A", "subgroups": ["French", "Art"]},

@@ -75,10 +75,13 @@ class RuleRows:
         rest = {k: v for k, v in entry.items() if v != [] or k in (*kind.required, "timeslots")}
         if rest == entry:
             return entry
-        is_same = rest.keys() & SELECTORS[kind.name] and self._read(rest) == self._read(entry)
-        # Otherwise an empty list has left it no lessons to be about.
-        off = {"weight": "off", **({"between": False} if kind.between else {})}
-        return rest if is_same else entry | off
+        without_lessons = {key: value for key, value in rest.items() if key not in _CHOOSING}
+        for shorter in (rest, without_lessons):
+            if shorter.keys() & SELECTORS[kind.name] and self._read(shorter) == self._read(entry):
+                return shorter
+        # An empty list has left it nothing to be about.
+        nothing: Entry = {key: [] for key in SELECTORS[kind.name][:1]}
+        return nothing | without_lessons | {"weight": "off"}
 
     def _split(self, entry: Entry) -> list[Entry]:
         """What one row cannot say is said in several, which name the lessons themselves."""
@@ -105,7 +108,8 @@ class RuleRows:
         return rows + [rest | {"lessons": [school.lessons[x].id for x in s]} for s in sets if s]
 
     def _read(self, entry: Entry) -> Rule | None:
-        return self._reader.read(Fields(entry | {"weight": 1}, "", Faults()))
+        rule = self._reader.read(Fields(entry | {"weight": 1}, "", faults := Faults()))
+        return None if len(faults) else rule
 
     @cached_property
     def _reader(self) -> RuleReader:
