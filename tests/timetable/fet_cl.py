@@ -82,7 +82,7 @@ def verdict(data, cpu_seconds):
         return "allowed"
     if ("Starting timetable generation" in said and not has_ended) or "has no allowed slot" in said:
         return "impossible"
-    return said[-600:]
+    return " ".join(messages) or said
 
 
 def _cpu(process):

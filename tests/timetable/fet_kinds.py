@@ -19,6 +19,7 @@ PROGRAMS = ("ma", "algeria", "morocco")
 # How many days a teacher may work in both halves of. They are tested as kinds are.
 HABITS = ("Exclusive", "One day exception")
 HOURS = 4
+_ROOM_WISH = "(Home|Preferred|Different)Room"
 _ALWAYS_KEPT = "(Teacher|group) conflict|Unbroken"
 FLAG = ("true", "false")
 WHOSE = {
@@ -253,66 +254,73 @@ def modes_of(kind):
 
 
 def random_file(kind, mode, chance):
-    days = (
-        6
-        if mode in (TERMS, *PROGRAMS) or re.search("Real|Consecutive[DMA]|DaysBetween", kind)
-        else 4
-    )
+    is_long = mode in (TERMS, *PROGRAMS) or re.search("Real|Consecutive[DMA]|DaysBetween", kind)
+    days = 6 if is_long else 4
     days = chance.choice([2, 3]) if mode == OFFICIAL and "Days" not in kind else days
-    hours = 7 if mode == BLOCKS else HOURS
-    people = [("Ada", "7A"), ("Bo", "7B"), ("Ada", "7B"), ("Bo", "7A"), ("Cy", "7A1"), ("Cy", "7")]
-    people += [("Ada", "7A")] * chance.randint(1, 2)
-    activities = [
-        activity(
-            number,
-            *who,
-            2 if chance.random() < (0.1 if mode == BLOCKS else 0.25) else 1,
-            Subject="Art" if number < 3 else "Maths",
-            Activity_Tag=["lab"] * (number < 3 or chance.random() < 0.5) + [f"N{number % 3 + 1}"],
-        )
-        for number, who in enumerate(people, 1)
-    ]
-    fields = {}
+    activities, fields = _activities(mode, chance), {}
     for tag, value in KINDS.get(kind, {}).items():
         if callable(value):
             fields |= value(chance, days)
         else:
             fields[tag] = chance.choice(value) if isinstance(value, tuple) else value
     constraints = [constraint(kind, **fields)] * (kind in KINDS)
+    constraints += [constraint("TeachersMaxDaysPerWeek", Max_Days_Per_Week=1, Active="false")]
     if found := re.match("(.*)MinHours(Per|DailyReal)", kind):
         # FET takes these only beside this.
         fields = {**WHOSE[found[1]], "Minimum_Hours_Daily": 2, "Allow_Empty_Days": "true"}
         constraints.append(constraint(f"{found[1]}MinHoursDaily", **fields))
-    if kind.endswith("DifferentRooms"):
-        rooms = {"Number_of_Preferred_Rooms": 3, "Preferred_Room": ["R1", "R2", "R3"]}
-        constraints += [
-            constraint("ActivityPreferredRooms", Activity_Id=n, **rooms) for n in (1, 2, 3)
-        ]
+    constraints += [*_absences(kind, days, chance), *_rooms(kind, days, len(activities), chance)]
+    if mode in PROGRAMS:
+        return fet_file(activities, constraints, days, HOURS, f"5.44.6-{mode}9", mode="")
+    habits = [kind, "Unrestricted", kind] if kind in HABITS else ["Unrestricted"] * 3
+    hours = 7 if mode == BLOCKS else HOURS
+    return fet_file(activities, constraints, days, hours, mode=mode, habits=habits)
+
+
+def _activities(mode, chance):
+    people = [("Ada", "7A"), ("Bo", "7B"), ("Ada", "7B"), ("Bo", "7A"), ("Cy", "7A1"), ("Cy", "7")]
+    people += [("Ada", "7A")] * chance.randint(1, 2)
+    inactive = chance.choice([3, 4, *[None] * 6])
+    return [
+        activity(
+            number,
+            *who,
+            2 if chance.random() < (0.1 if mode == BLOCKS else 0.25) else 1,
+            Subject="Art" if number < 3 else "Maths",
+            Activity_Tag=["lab"] * (number < 3 or chance.random() < 0.5) + [f"N{number % 3 + 1}"],
+            Active=str(number != inactive).lower(),
+        )
+        for number, who in enumerate(people, 1)
+    ]
+
+
+def _absences(kind, days, chance):
     for tag, name, who in (
         ("Break_Time", "BreakTimes", {}),
         ("Not_Available_Time", "TeacherNotAvailableTimes", {"Teacher": "Ada"}),
         ("Not_Available_Time", "StudentsSetNotAvailableTimes", {"Students": "7A"}),
     ):
-        # FET drops a second constraint of one of these kinds, and cannot fill a break.
-        if chance.random() < 0.4 and name != kind and (who or "MinSimultaneous" not in kind):
-            constraints.append(constraint(name, **who, **slots(tag, share=0.12)[""](chance, days)))
-    is_wish = re.search("(Home|Preferred|Different)Room", kind)
-    for room in ("R1", "R2", "R3") if is_wish else ():
-        closed = slots("Not_Available_Time")[""](chance, days)
-        constraints.append(constraint("RoomNotAvailableTimes", Room=room, **closed))
-    if is_wish:
-        # Nobody else is away, so that a fault of time is a fault of rooms.
-        constraints = [c for c in constraints if not re.match("<Constraint[TS].*NotAvail", c)]
-    for number in range(1, len(people) + 1):
-        if is_wish or not re.search("Room|Building", kind):
-            break
-        if room := chance.choice(["R1", "R1", "R2", "R3", "R3", None]):
-            lock = {"Activity_Id": number, "Room": room, "Permanently_Locked": "true"}
-            constraints.append(constraint("ActivityPreferredRoom", **lock))
-    habits = ["Unrestricted"] * 3 if kind in KINDS else [kind, "Unrestricted", kind]
-    if mode in PROGRAMS:
-        return fet_file(activities, constraints, days, hours, f"5.44.6-{mode}9", mode="")
-    return fet_file(activities, constraints, days, hours, mode=mode, habits=habits)
+        # FET drops a second such constraint, and cannot fill a break. With wishes for rooms
+        # nobody is away, so that a fault of time is a fault of rooms.
+        is_barred = name == kind or re.search(_ROOM_WISH if who else "MinSimultaneous", kind)
+        if chance.random() < 0.4 and not is_barred:
+            yield constraint(name, **who, **slots(tag, share=0.12)[""](chance, days))
+
+
+def _rooms(kind, days, activities, chance):
+    rooms = ["R1", "R2", "R3"]
+    for number in (1, 2, 3) if kind.endswith("DifferentRooms") else ():
+        any_room = {"Number_of_Preferred_Rooms": 3, "Preferred_Room": rooms}
+        yield constraint("ActivityPreferredRooms", Activity_Id=number, **any_room)
+    if re.search(_ROOM_WISH, kind):
+        for room in rooms:
+            closed = slots("Not_Available_Time")[""](chance, days)
+            yield constraint("RoomNotAvailableTimes", Room=room, **closed)
+    elif re.search("Room|Building", kind):
+        for number in range(1, activities + 1):
+            if room := chance.choice([*rooms, "R1", "R3", None]):
+                lock = {"Activity_Id": number, "Room": room, "Permanently_Locked": "true"}
+                yield constraint("ActivityPreferredRoom", **lock)
 
 
 def locked_files(kind, mode, chance):

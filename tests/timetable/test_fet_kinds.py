@@ -9,7 +9,11 @@ import re
 
 import pytest
 
+import overnight
 from overnight.models.timetable.formats.fet.constraints import READERS
+from overnight.models.timetable.formats.fet.reader import read_fet
+from overnight.models.timetable.formats.json import read_school
+from overnight.models.timetable.scoring import score
 from tests.support.basics import missing
 from tests.timetable.fet_cl import installed, verdict
 from tests.timetable.fet_kinds import HABITS, KINDS, LACKED, locked_files, modes_of
@@ -30,6 +34,18 @@ def test_fet_agrees_on_both_sides_of_the_rules_edge(kind):
         allowed, broken = locked_files(kind, mode, chance)
         found = verdict(allowed, 5), verdict(broken, 0.015)
         assert found == ("allowed", "impossible"), f"draw {draw}, in the mode {mode}"
+    if kind in KINDS:
+        _agree_on_a_wish(kind, broken)
+
+
+def _agree_on_a_wish(kind, broken):
+    """At 50%, if FET takes that. Some parts of a constraint stay hard at any weight."""
+    weight = rf"(<Constraint{kind}><Weight_Percentage>)100".encode()
+    wish = re.sub(weight, rb"\g<1>50", broken, count=1)
+    school = read_school(read_fet(overnight.Source("a.fet", wish)))
+    is_kept = not score(school, school.given).hard
+    found = verdict(wish, 2 if is_kept else 0.015)
+    assert found == ("allowed" if is_kept else "impossible") or "100" in found
 
 
 def test_every_kind_that_is_read_is_judged_if_fet_has_it():

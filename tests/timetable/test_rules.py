@@ -209,6 +209,27 @@ def test_a_custom_limit_is_explained_under_its_own_name():
     ].violations == ["Ada has 2 lessons in the week from 08:00 to 09:00, and should have at most 1"]
 
 
+@pytest.mark.parametrize(
+    ("given", "tags"),
+    [
+        ("hard", ("hard",)),
+        (["hard", None, 7, "hard", ""], ("hard", "7")),
+        ([{"name": "hard"}], ("hard",)),
+        (True, ()),
+    ],
+)
+def test_tags_are_read_in_any_shape(given, tags):
+    assert read_school(school_of(at("mon1", tags=given))).lessons[0].tags == tags
+
+
+def test_tags_and_buildings_that_are_nearly_alike_are_pointed_out():
+    problem = school_of(at("mon1", tags=["hard"]) + at("tue1", tags=["Hard"]))
+    problem["rooms"][1]["building"] = "North "
+    remarks = model.options["remarks"](read_school(problem), problem)
+    assert "'hard' and 'Hard' were taken as two tags." in remarks
+    assert "'North' and 'North ' were taken as two buildings." in remarks
+
+
 CUSTOM = {"rule": "Custom limit", **ADA, "count": "periods", "per": "day", "limit": 2}
 
 

@@ -64,9 +64,13 @@ def is_proved(school: School, report: Report | None) -> bool:
 
 def _namesakes(school: School) -> Iterator[str]:
     """In JSON a name is exact, so a stray space makes a second teacher, who clashes with nobody."""
-    subjects = dict.fromkeys(lesson.subject for lesson in school.lessons)
-    groups = [group.name for group in school.groups]
-    for noun, names in (("teachers", school.teachers), ("groups", groups), ("subjects", subjects)):
+    for noun, names in (
+        ("teachers", school.teachers),
+        ("groups", [group.name for group in school.groups]),
+        ("subjects", dict.fromkeys(lesson.subject for lesson in school.lessons)),
+        ("tags", dict.fromkeys(tag for lesson in school.lessons for tag in lesson.tags)),
+        ("buildings", dict.fromkeys(room.building for room in school.rooms)),
+    ):
         seen: dict[str, str] = {}
         for name in names:
             plain = " ".join(unicodedata.normalize("NFKC", name).casefold().split())

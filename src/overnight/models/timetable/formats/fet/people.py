@@ -90,6 +90,8 @@ def _two_of_three_tags(node: Node, find: References) -> Entry:
         "per": "day",
         "limit": 2,
         "tags": tags,
+        # FET holds it at any weight.
+        "weight": "hard",
     }
 
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Literal
 
-from overnight.models.timetable.formats.json.fields import Fields
+from overnight.models.timetable.formats.json.fields import Fields, id_of, is_id
 from overnight.models.timetable.school import Id, Lesson, course_name, limits
 from overnight.models.timetable.school.groups import Group
 
@@ -102,10 +102,11 @@ def _one_or_many(fields: Fields, key: str) -> list[str]:
 
 
 def _tags(fields: Fields) -> tuple[str, ...]:
-    """Another program's own field of this name, in another shape, is just an unknown field."""
-    if isinstance(tag := fields.values.get("tags"), str):
-        return (tag,)
-    return tuple(fields.names("tags")) if fields.lists("tags", str) else ()
+    """Another program's own field of this name may have any shape, so none is refused."""
+    given = fields.values.get("tags")
+    tags = given if isinstance(given, list) else [given]
+    names = (id_of(tag) if isinstance(tag, dict) else tag for tag in tags)
+    return tuple(dict.fromkeys(str(name) for name in names if is_id(name) and name != ""))
 
 
 def _students(fields: Fields, default: int) -> int:
