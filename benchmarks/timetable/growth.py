@@ -19,7 +19,7 @@ from overnight.models.timetable.formats.json import read_school
 from overnight.models.timetable.generate import six_rule_school
 from overnight.models.timetable.solver.layout import lay_out
 from overnight.models.timetable.solver.search.temperatures import Temperatures
-from overnight.models.timetable.words import clock
+from overnight.models.words import clock
 
 # A period's minutes, and the pause after each but the last.
 BELLS = {

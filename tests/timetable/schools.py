@@ -8,7 +8,7 @@ from overnight.models.timetable.formats.json import read_school
 from overnight.models.timetable.rules import NAMEABLE, THE_SIX
 from overnight.models.timetable.school import Placement
 from overnight.models.timetable.scoring import explain
-from overnight.models.timetable.words import clock
+from overnight.models.words import clock
 
 DAYS = ("MONDAY", "TUESDAY", "WEDNESDAY", "THURSDAY", "FRIDAY")
 NO_HABITS = [{"rule": kind.name, "weight": "off"} for kind in THE_SIX if kind.weight]

@@ -9,7 +9,7 @@ from overnight.models.timetable.formats import registry
 from overnight.models.timetable.formats.fet.reader import read_fet
 from overnight.models.timetable.formats.json import read_school
 from overnight.models.timetable.formats.json.solutions import solution_of
-from overnight.models.timetable.words import clock
+from overnight.models.words import clock
 from tests.support.spreadsheets import LESSONS, faults_in, rules_of, school_from, times_of, xlsx
 from tests.timetable.fet_files import activity, fet_file
 from tests.timetable.schools import document, lesson

@@ -26,3 +26,12 @@ def closest(word: str, known: Iterable[str], cutoff: float = 0.6) -> str | None:
     """The known word to suggest. `cutoff` is the least likeness, from 0 to 1."""
     near = get_close_matches(word[:100], list(islice(known, NAMES_COMPARED)), n=1, cutoff=cutoff)
     return near[0] if near else None
+
+
+def clock(seconds: int) -> str:
+    return f"{seconds // 3600:02}:{seconds // 60 % 60:02}"
+
+
+def week_name(name: str) -> str:
+    """As in "week A", whether the school calls it "A" or "Week A"."""
+    return name if "week" in name.casefold() else f"week {name}".strip()

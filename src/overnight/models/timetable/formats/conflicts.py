@@ -10,7 +10,7 @@ from overnight.models.timetable.impossible.report import NamedConflict, NamedRul
 from overnight.models.timetable.requirements import Requirement
 from overnight.models.timetable.school import School
 from overnight.models.timetable.scoring import violations
-from overnight.models.timetable.words import counted, listed
+from overnight.models.words import counted, listed
 
 # The result's JSON has every lesson, and the school's own file has every name and time.
 _MOST_NAMED = 5

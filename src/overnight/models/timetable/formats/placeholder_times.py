@@ -10,7 +10,7 @@ from typing import Any
 from overnight.models.tabular.clocks import DAY, HOUR
 from overnight.models.tabular.weekdays import WEEKDAYS
 from overnight.models.timetable.formats.twelve_hour import Typed, on_the_clock
-from overnight.models.timetable.words import clock
+from overnight.models.words import clock
 
 _TIME = re.compile(r"(\d{1,2})\s*[:.hH]\s*([0-5]\d)")
 _LAST_MINUTE = DAY - 60

@@ -17,7 +17,7 @@ from overnight.models.timetable.rules import whole_school
 from overnight.models.timetable.school import School, Timetable
 from overnight.models.timetable.school.calendar import Dates, Term
 from overnight.models.timetable.scoring import Violation, violations
-from overnight.models.timetable.words import counted, listed
+from overnight.models.words import counted, listed
 
 _NO_PROOF = "Nothing proves that the hard rules conflict: more time may find a timetable."
 

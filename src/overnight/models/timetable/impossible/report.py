@@ -8,7 +8,7 @@ from typing import Literal
 import pydantic
 from pydantic.alias_generators import to_camel
 
-from overnight.models.timetable.words import listed
+from overnight.models.words import listed
 
 _RULES_SHOWN = 24
 

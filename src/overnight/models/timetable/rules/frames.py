@@ -7,7 +7,7 @@ from itertools import groupby
 
 from overnight.models.timetable.school import School, per_school
 from overnight.models.timetable.terms import UNLIMITED, Bound, Frame, Scale, Slots
-from overnight.models.timetable.words import clock, listed, week_name
+from overnight.models.words import clock, listed, week_name
 
 
 class Days:

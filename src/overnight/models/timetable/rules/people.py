@@ -11,7 +11,7 @@ from overnight.models.timetable.rules.rule import Loose
 from overnight.models.timetable.rules.selection import PersonRule
 from overnight.models.timetable.school import School
 from overnight.models.timetable.terms import Bound, Frame, Measure, Term, Window
-from overnight.models.timetable.words import counted
+from overnight.models.words import counted
 
 _MIDDAY = 12 * 3600 + 30 * 60
 _MIDDAY_PERIODS = 3

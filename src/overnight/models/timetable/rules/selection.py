@@ -8,7 +8,7 @@ from typing import ClassVar, NamedTuple
 from overnight.models.timetable.rules.rule import About, Rule
 from overnight.models.timetable.school import School, per_school
 from overnight.models.timetable.terms import Lessons, Who
-from overnight.models.timetable.words import listed
+from overnight.models.words import listed
 
 NO_LESSON = "no lesson matches it"
 

@@ -11,7 +11,7 @@ from overnight.models.timetable.rules.rule import Rule
 from overnight.models.timetable.rules.selection import Choice, PersonRule
 from overnight.models.timetable.school import School, per_school
 from overnight.models.timetable.terms import Changes, Pair, Relation, Term, Travel, Zones
-from overnight.models.timetable.words import counted
+from overnight.models.words import counted
 
 
 class EndsTheDay(PersonRule, name="Ends the day"):

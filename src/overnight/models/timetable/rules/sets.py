@@ -25,7 +25,7 @@ from overnight.models.timetable.terms import (
     Who,
     Window,
 )
-from overnight.models.timetable.words import counted
+from overnight.models.words import counted
 
 
 class SetRule(ForLessons):

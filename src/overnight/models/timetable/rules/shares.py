@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 from overnight.models.timetable.school import School
 from overnight.models.timetable.terms import Bound, Lessons
-from overnight.models.timetable.words import week_name
+from overnight.models.words import week_name
 
 
 def even_days(school: School, lessons: Lessons, closed: frozenset[int]) -> Iterator[Bound]:

@@ -9,7 +9,7 @@ from overnight.models.timetable.rules import selection
 from overnight.models.timetable.rules.rule import Rule
 from overnight.models.timetable.school import School
 from overnight.models.timetable.terms import Clash, Follow, Scatter, Seats, Starts, Stay, Term
-from overnight.models.timetable.words import counted
+from overnight.models.words import counted
 
 
 class _Everywhere(Rule):

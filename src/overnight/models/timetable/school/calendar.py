@@ -16,8 +16,7 @@ import overnight
 from overnight.models.tabular.weekdays import WEEKDAYS, weekday_range, weekdays
 from overnight.models.timetable.school import School
 from overnight.models.timetable.school.cycle import Cycle, first_weekday, named_cycle
-from overnight.models.timetable.words import listed, week_name
-from overnight.models.words import closest
+from overnight.models.words import closest, listed, week_name
 
 LONGEST_TERM = dt.timedelta(days=3 * 366)
 _WEEK = dt.timedelta(weeks=1)

@@ -12,7 +12,7 @@ from overnight.models.timetable.school import School, Timetable
 from overnight.models.timetable.scoring import bounds, pairs, places
 from overnight.models.timetable.scoring.week import Case, Week
 from overnight.models.timetable.terms import Priced, Term
-from overnight.models.timetable.words import listed
+from overnight.models.words import listed
 
 _SCORERS: dict[type[Term], Callable[[Week, Any], Iterable[Case]]] = {
     terms.Window: bounds.window,

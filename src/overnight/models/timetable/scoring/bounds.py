@@ -18,7 +18,7 @@ from overnight.models.timetable.terms import (
     Term,
     Window,
 )
-from overnight.models.timetable.words import counted
+from overnight.models.words import counted
 
 _SAYS = "{who} has {count} {when}, and should have {bounds}"
 

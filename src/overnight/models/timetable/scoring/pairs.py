@@ -18,7 +18,7 @@ from overnight.models.timetable.terms import (
     Scale,
     Travel,
 )
-from overnight.models.timetable.words import counted
+from overnight.models.words import counted
 
 _TRAVEL = "{who} has {gap} to get from {left} to {reached} for {b}, and should have {least}"
 

@@ -17,7 +17,7 @@ from overnight.models.timetable.terms import (
     Stay,
     Times,
 )
-from overnight.models.timetable.words import counted, listed
+from overnight.models.words import counted, listed
 
 _CLOSED = "not available"
 

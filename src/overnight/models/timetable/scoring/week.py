@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from overnight.models.timetable.school import School, Timetable
 from overnight.models.timetable.terms import Lessons
-from overnight.models.timetable.words import listed
+from overnight.models.words import listed
 
 
 class Case(NamedTuple):

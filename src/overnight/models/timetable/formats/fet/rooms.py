@@ -8,7 +8,7 @@ from typing import Any
 from overnight.models.timetable.formats.fet.file import FetFile
 from overnight.models.timetable.formats.fet.rows import Entry
 from overnight.models.timetable.rules import rooms
-from overnight.models.timetable.words import listed
+from overnight.models.words import listed
 
 Lessons = dict[int, dict[str, Any]]
 

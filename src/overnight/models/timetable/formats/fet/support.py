@@ -9,7 +9,7 @@ from collections.abc import Container
 import overnight
 from overnight.models.timetable.formats.fet import modes
 from overnight.models.timetable.formats.fet.file import FetFile, Node
-from overnight.models.timetable.words import listed
+from overnight.models.words import listed
 
 VIRTUAL_ROOMS = "VirtualRooms"
 # Fields that are known, though some constraints have no use for them.

@@ -11,7 +11,7 @@ from overnight.models.timetable.formats.html.findings import Findings
 from overnight.models.timetable.formats.html.grids import BY, Grid, Layout
 from overnight.models.timetable.school import School, Timetable
 from overnight.models.timetable.scoring import score
-from overnight.models.timetable.words import counted
+from overnight.models.words import counted
 
 if TYPE_CHECKING:
     import jinja2

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from overnight.models.timetable.formats.html.grids import shown_groups
 from overnight.models.timetable.rules.availability import Availability
 from overnight.models.timetable.school import School, Timetable
-from overnight.models.timetable.words import counted
+from overnight.models.words import counted
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ from overnight.models.tabular.table import grouped
 from overnight.models.timetable.formats.html.grids import By
 from overnight.models.timetable.school import School, Timetable
 from overnight.models.timetable.scoring import Violation, violations
-from overnight.models.timetable.words import counted
+from overnight.models.words import counted
 
 _FEW_LESSONS = 3
 

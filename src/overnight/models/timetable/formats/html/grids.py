@@ -12,7 +12,7 @@ from typing import Literal
 from overnight.models.tabular.table import grouped
 from overnight.models.timetable.rules.availability import Availability
 from overnight.models.timetable.school import Lesson, School, Timetable
-from overnight.models.timetable.words import clock
+from overnight.models.words import clock
 
 By = Literal["group", "teacher", "room"]
 BY: tuple[By, ...] = ("group", "teacher", "room")

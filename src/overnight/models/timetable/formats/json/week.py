@@ -11,7 +11,7 @@ from overnight.models.tabular.weekdays import WEEKDAYS
 from overnight.models.timetable.formats.json.fields import Fields
 from overnight.models.timetable.school import Id, Timeslot, limits
 from overnight.models.timetable.school.cycle import Cycle, Day
-from overnight.models.timetable.words import clock
+from overnight.models.words import clock
 
 # A shorter pause is only the change between two lessons.
 BREAK_SECONDS = 15 * 60

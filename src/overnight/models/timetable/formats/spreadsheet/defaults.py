@@ -10,7 +10,7 @@ from overnight.models.timetable.formats.spreadsheet.names import ALL
 from overnight.models.timetable.formats.spreadsheet.rule_columns import OF_LESSONS, Entry
 from overnight.models.timetable.rules import THE_SIX, Rule, people, sets
 from overnight.models.timetable.school import School
-from overnight.models.timetable.words import listed
+from overnight.models.words import listed
 
 # For "teachers" and for "groups", each name with its subgroups.
 People = Mapping[str, Mapping[str, Sequence[str]]]

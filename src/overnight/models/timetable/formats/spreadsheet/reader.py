@@ -42,7 +42,7 @@ from overnight.models.timetable.formats.spreadsheet.week.timeslots import (
     week_of_lessons,
 )
 from overnight.models.timetable.school import Document, School
-from overnight.models.timetable.words import counted, listed
+from overnight.models.words import counted, listed
 
 _ENTRY = re.compile(r"(lessons|timeslots|rooms|groups|rules)\[(\d+)\]\.?(\w*)")
 _FIELD_LIST = re.compile(r"(: it takes|' needs one of) ([\w, ]+)")

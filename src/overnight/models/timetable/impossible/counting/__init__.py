@@ -26,7 +26,7 @@ from overnight.models.timetable.terms import (
     Term,
     Window,
 )
-from overnight.models.timetable.words import counted, listed
+from overnight.models.words import counted, listed
 
 
 def reasons(school: School) -> list[str]:

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from overnight.models.timetable.impossible.counting.choices import Choices, members
 from overnight.models.timetable.school import School
-from overnight.models.timetable.words import counted, listed
+from overnight.models.words import counted, listed
 
 # Comparing every set with every other is quadratic, so only the commonest are tried.
 _SETS_TRIED = 40

@@ -8,7 +8,7 @@ from itertools import chain, islice
 from overnight.models.timetable.impossible.counting.choices import Choices
 from overnight.models.timetable.impossible.counting.crowding import crowding, load
 from overnight.models.timetable.terms import UNLIMITED, Measure, Window
-from overnight.models.timetable.words import counted, listed
+from overnight.models.words import counted, listed
 
 # The limits that these arguments understand, by their measure.
 _WORDS = {

@@ -18,7 +18,7 @@ from overnight.models.timetable.terms import (
     Term,
     Window,
 )
-from overnight.models.timetable.words import counted, listed
+from overnight.models.words import counted, listed
 
 _Argument = Callable[[Choices, Sequence[int], int], Iterator[str]]
 

@@ -27,7 +27,7 @@ from overnight.models.timetable.formats.spreadsheet.resources.group_names import
     parents_by_name,
 )
 from overnight.models.timetable.formats.spreadsheet.resources.reader import DATE_ADVICE, Resources
-from overnight.models.timetable.words import listed
+from overnight.models.words import listed
 
 _SPELLINGS_CHECKED = 300
 # As spreadsheet programs save a date in a text file.

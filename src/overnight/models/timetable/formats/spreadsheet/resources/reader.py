@@ -23,7 +23,7 @@ from overnight.models.timetable.formats.spreadsheet.names import Names, is_plain
 from overnight.models.timetable.formats.spreadsheet.origin import own_cells
 from overnight.models.timetable.formats.spreadsheet.resources.group_names import means_everyone
 from overnight.models.timetable.school import limits
-from overnight.models.timetable.words import listed
+from overnight.models.words import listed
 
 DATE_ADVICE = "the spreadsheet program may have changed it, so type the name again, as text"
 # A short word or a sign, which may join two names.

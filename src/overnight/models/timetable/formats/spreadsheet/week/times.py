@@ -26,7 +26,7 @@ from overnight.models.timetable.formats.spreadsheet.names import Names
 from overnight.models.timetable.formats.spreadsheet.week.days import EVERY_DAY, week_key, weekdays
 from overnight.models.timetable.formats.spreadsheet.week.timeslots import TO_TEACH_IN, Period, Week
 from overnight.models.timetable.school.cycle import Cycle, Day
-from overnight.models.timetable.words import listed
+from overnight.models.words import listed
 
 Edge = Literal["start", "end"]
 EDGES: tuple[Edge, ...] = ("start", "end")

@@ -34,7 +34,7 @@ from overnight.models.timetable.formats.twelve_hour import (
 )
 from overnight.models.timetable.school import limits
 from overnight.models.timetable.school.cycle import Cycle
-from overnight.models.timetable.words import counted
+from overnight.models.words import counted
 
 DEFAULT_STARTS = ("8:30", "9:20", "10:10", "11:00", "12:45", "13:35", "14:25", "15:15")
 DEFAULT_MINUTES = 45
