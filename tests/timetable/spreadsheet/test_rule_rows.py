@@ -76,6 +76,7 @@ def test_periods_go_by_the_numbers_in_their_names():
         ("Before", {"Subjects": "Practical; Theory"}, -1),
         ("Before", {"Lessons": "T; P"}, -1),
         ("Before", {"Lessons": "A; T"}, -2),
+        ("Before", {"Subjects": "Art; Theory"}, -2),
         ("Min gap between lessons", {"Lessons": "T; P", "Limit": 2}, -2),
         ("Ends the day", {"Subjects": "Physics"}, -1),
         ("Allowed rooms", {"Tags": "lab", "Buildings": "annex"}, -2),
@@ -107,7 +108,7 @@ def test_a_row_costs_what_it_says(rule, row, cost):
             "building 'Anex': did you mean 'Annex'",
         ),
         ("Before", {"Subjects": "Theory"}, "nothing to come second"),
-        ("Before", {"Subjects": "Theory; Art"}, "do not pair off"),
+        ("Same day", {"Subjects": "Theory; Art"}, "do not pair off"),
         ("Min gap after", {"Teachers": "all"}, "needs two subjects or two tags"),
         ("Custom limit", {"Limit": 2, "Per": "day"}, "'Count' is empty"),
         (

@@ -145,7 +145,7 @@ class LessonSets:
         # In a timetable, the rows may have been sorted.
         ordered = (sorted(c, key=lambda x: (self._start(x), self._shortness(x))) for c in courses)
         if kind.orders:
-            return [two for first, second in pairwise(ordered) for two in _in_step(first, second)]
+            return [two for first, second in pairwise(ordered) for two in in_step(first, second)]
         return list(zip(*ordered, strict=False))
 
     def _together(self, courses: Sequence[Lessons]) -> list[Lessons]:
@@ -192,7 +192,7 @@ class LessonSets:
         return found
 
 
-def _in_step(first: Sequence[int], second: Sequence[int]) -> Iterator[Lessons]:
+def in_step(first: Sequence[int], second: Sequence[int]) -> Iterator[Lessons]:
     """Lessons equally far through their courses: of four and two, the first two with the first."""
     for index, lesson in enumerate(first):
         start, stop = (

@@ -18,6 +18,7 @@ from overnight.models.tabular.cells import (
 from overnight.models.tabular.clocks import clock
 from overnight.models.tabular.numbers import whole
 from overnight.models.tabular.table import Row
+from overnight.models.timetable.formats.json.lesson_sets import in_step
 from overnight.models.timetable.formats.json.rules import SELECTORS
 from overnight.models.timetable.formats.spreadsheet.entries import Entries
 from overnight.models.timetable.formats.spreadsheet.lessons.reader import Lessons
@@ -206,7 +207,11 @@ class Rules:
             elif len(sizes) == 1:
                 found = zip(*sets, strict=True)
             elif kind.orders:
-                found = (two for a, b in pairwise(sets) for two in product(a, b))
+                found = (
+                    (a[i], b[j])
+                    for a, b in pairwise(sets)
+                    for i, j in in_step(range(len(a)), range(len(b)))
+                )
         # Subjects and courses in the same row must count only once.
         rest = {key: value for key, value in entry.items() if key not in ("subjects", "courses")}
         return ((rest if n else entry) | {"lessons": list(its)} for n, its in enumerate(found))
