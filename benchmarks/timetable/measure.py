@@ -1,11 +1,14 @@
-"""Solves one school in this process, as a slot would, and notes what happened when."""
+"""Solves one school in this process, as a slot would, and notes what happened when.
+
+Its clock is the process's CPU time, so other work on the machine changes no figure by much.
+"""
 
 import time
 from dataclasses import dataclass, field, replace
 
 import overnight
 from overnight.models.timetable import timetable
-from overnight.models.timetable.school import School
+from overnight.models.timetable.formats.json import JsonSchool
 from overnight.models.timetable.solver.search.solver import Solver
 
 
@@ -29,10 +32,10 @@ class Measured:
         return None
 
 
-def measure(problem, seconds, seed=0):
+def measure(problem, seconds, seed=0, target=None):
     measured = Measured()
 
-    def watched(school: School, run: overnight.Run) -> dict:
+    def watched(school: JsonSchool, run: overnight.Run) -> dict:
         def noting(solution):
             measured.reports.append((run.time_spent, solution["score"]))
             report(solution)
@@ -49,7 +52,8 @@ def measure(problem, seconds, seed=0):
         return solution
 
     model = replace(timetable, function=watched)
-    measured.solution = overnight.run_inline(model, problem, time=seconds, seed=seed).solution
+    limits = {"time": seconds, "target": target, "clock": time.process_time}
+    measured.solution = overnight.run_inline(model, problem, seed=seed, **limits).solution
     school = model.problems.load(model.problems.dump(problem))
     measured.score = model.objective(school, measured.solution)
     return measured
