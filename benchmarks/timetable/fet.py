@@ -1,11 +1,16 @@
 """Real schools, beside `fet-cl`, with each side judging the other's timetable.
 
-taskset -c 1 python -m benchmarks.timetable.fet ../shared/data/timetable/fet-schools.tsv
+python -m benchmarks.timetable.fet ../shared/data/timetable/fet-schools-more.tsv
+
+Both sides get the same CPU time, and stop at their first timetable.
 """
 
 import argparse
+import json
+import re
 from pathlib import Path
 from statistics import geometric_mean
+from typing import NamedTuple
 
 import overnight
 from benchmarks.timetable.measure import heading, measure, row
@@ -15,57 +20,108 @@ from overnight.models.timetable.formats.json import read_school
 from overnight.models.timetable.scoring import score
 from tests.timetable.fet_cl import EXAMPLES, run_fet
 
-# The kernel counts CPU time in ticks of 10 ms. Half a tick is the least that FET is charged.
+# Linux counts a child's CPU time in ticks of 10 ms. Half a tick is the least that is charged.
 LEAST_SECONDS = 0.005
+ANY_TIMETABLE = f"0hard/{-(10**12)}soft"
 
 
-def listed_files(table):
-    names = dict.fromkeys(line.split("\t")[0] for line in table.read_text().splitlines()[1:])
-    return [path for name in names for path in sorted(EXAMPLES.glob(f"FET-?-official/{name}"))]
+class Result(NamedTuple):
+    # None if it found no timetable.
+    seconds: float | None = None
+    # The seconds that it takes on its own timetable, locked, which leaves nothing to search.
+    overhead: float = 0.0
+    rejected: bool = False
+    refused: bool = False
+
+    @property
+    def search(self):
+        return max(self.seconds - self.overhead, LEAST_SECONDS)
 
 
 def read(data):
     return read_fet(overnight.Source("school.fet", data))
 
 
-def compare(path, seconds):
-    """Our time and soft score, FET's, and whether either side rejected the other's timetable."""
-    problem = read(path.read_bytes())
-    school = read_school(problem)
-    ours, theirs = measure(problem, seconds), run_fet(path.read_bytes(), seconds)
-    our_time = our_soft = fet_time = fet_soft = None
-    disputed = False
-    if ours.score.feasible:
-        our_time, our_soft = ours.reached(0), ours.score.soft
-        disputed = not run_fet(write_fet(school, ours.solution).encode(), seconds).locked
-    if theirs.locked:
-        # Solving its own locked file takes FET all that is not search: reading, set-up, writing.
-        overhead = run_fet(theirs.locked, seconds).cpu_seconds
-        fet_time = max(theirs.cpu_seconds - overhead, LEAST_SECONDS)
-        rescored = score(school, read_school(read(theirs.locked)).given)
-        fet_soft, disputed = rescored.soft, disputed or not rescored.feasible
-    return our_time, our_soft, fet_time, fet_soft, disputed
+def ours(data, seconds):
+    try:
+        problem = read(data)
+    except overnight.OvernightError:
+        return Result(refused=True)
+    found = measure(problem, seconds, target=ANY_TIMETABLE)
+    if not found.score.feasible:
+        return Result()
+    locked = write_fet(read_school(problem), found.solution).encode()
+    overhead = measure(read(locked), seconds, target=ANY_TIMETABLE).reached(0)
+    return Result(found.reached(0), overhead, not run_fet(locked, seconds).locked)
+
+
+def theirs(data, seconds):
+    found = run_fet(data, seconds)
+    if not found.locked:
+        return Result()
+    overhead = run_fet(found.locked, seconds).cpu_seconds
+    try:
+        school, given = read_school(read(data)), read_school(read(found.locked)).given
+    except overnight.OvernightError:
+        return Result(found.cpu_seconds, overhead)
+    return Result(found.cpu_seconds, overhead, not score(school, given).feasible)
+
+
+def result_of(side, path, seconds, folder):
+    if folder is None:
+        return side(path.read_bytes(), seconds)
+    saved = folder / f"{side.__name__}-{seconds:g}" / path.relative_to(EXAMPLES)
+    if not saved.exists():
+        saved.parent.mkdir(parents=True, exist_ok=True)
+        saved.write_text(json.dumps(side(path.read_bytes(), seconds)))
+    return Result(*json.loads(saved.read_text()))
+
+
+def listed_files(table):
+    """A name is a path under the examples, or under their official mode."""
+    names = dict.fromkeys(line.split("\t")[0] for line in table.read_text().splitlines()[1:])
+    patterns = (name if name.startswith("FET-") else f"FET-?-official/{name}" for name in names)
+    return [path for pattern in patterns for path in sorted(EXAMPLES.glob(pattern))]
+
+
+def mode_of(path):
+    return re.sub(r"FET-\d-", "", path.relative_to(EXAMPLES).parts[0])
+
+
+def summarize(results):
+    heading("Mode", "Files", "Overnight solves", "FET solves")
+    for mode in [*sorted(set(map(mode_of, results))), "all"]:
+        pairs = [pair for path, pair in results.items() if mode in (mode_of(path), "all")]
+        row(mode, len(pairs), *(sum(bool(pair[side].seconds) for pair in pairs) for side in (0, 1)))
+    both = [(a, b) for a, b in results.values() if a.seconds and b.seconds]
+    searched = [(a, b) for a, b in both if b.search >= 0.1]
+    heading("Geometric mean of seconds", "Files", "Overnight", "FET", "Ratio")
+    for title, times in (
+        ("Search alone", [(a.search, b.search) for a, b in both]),
+        ("Overnight's set-up too", [(a.seconds, b.search) for a, b in both]),
+        ("The same, where FET searches for 0.1 s", [(a.seconds, b.search) for a, b in searched]),
+    ):
+        if times:
+            a, b = map(geometric_mean, zip(*times, strict=True))
+            row(title, len(times), f"{a:.3f}", f"{b:.3f}", f"{b / a:.1f}")
+    rejected = [sum(pair[side].rejected for pair in results.values()) for side in (0, 1)]
+    print("\nFET rejected {} of Overnight's timetables, and Overnight {} of FET's".format(*rejected))
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("table", type=Path, help="a header, then an example file's name a line")
     parser.add_argument("--seconds", type=float, default=20)
+    parser.add_argument("--save", type=Path, help="keep results here, and go on from those it has")
     arguments = parser.parse_args()
-    heading("File", "Overnight, s", "Soft", "FET, s", "Soft", "Disputed")
-    results = []
+    heading("File", "Overnight, s", "FET, s", "Disputed")
+    results = {}
     for path in listed_files(arguments.table):
-        results.append(found := compare(path, arguments.seconds))
-        cells = ("-" if x is None else round(x, 3) for x in found[:4])
-        row(path.stem, *cells, "yes" if found[4] else "no")
-    both = [found for found in results if found[0] and found[2]]
-    heading(f"Of {len(results)} files", "Overnight", "FET")
-    row("Solved", *(sum(found[side] is not None for found in results) for side in (0, 2)))
-    for title, files in ((f"the {len(both)} that both solve", both), ("all", results)):
-        means = (geometric_mean(f[side] or arguments.seconds for f in files) for side in (0, 2))
-        row(f"Geometric mean of seconds, on {title}", *(f"{mean:.3f}" for mean in means))
-    row("Better soft score", sum(f[1] > f[3] for f in both), sum(f[1] < f[3] for f in both))
-    print(f"\nTimetables that the other side rejected: {sum(found[4] for found in results)}")
+        pair = [result_of(side, path, arguments.seconds, arguments.save) for side in (ours, theirs)]
+        cells = (f"{x.seconds:.3f}" if x.seconds else "refused" if x.refused else "-" for x in pair)
+        row(path.stem, *cells, "yes" if any(x.rejected for x in pair) else "no")
+        results[path] = pair
+    summarize(results)
 
 
 if __name__ == "__main__":
