@@ -105,7 +105,7 @@ def summarize(results):
             a, b = map(geometric_mean, zip(*times, strict=True))
             row(title, len(times), f"{a:.3f}", f"{b:.3f}", f"{b / a:.1f}")
     rejected = [sum(pair[side].rejected for pair in results.values()) for side in (0, 1)]
-    print("\nFET rejected {} of Overnight's timetables, and Overnight {} of FET's".format(*rejected))
+    print("\nRejected by the other side: {} of Overnight's, and {} of FET's".format(*rejected))
 
 
 def main():

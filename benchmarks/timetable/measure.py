@@ -5,9 +5,10 @@ Its clock is the process's CPU time, so other work on the machine changes no fig
 
 import time
 from dataclasses import dataclass, field, replace
+from unittest.mock import patch
 
 import overnight
-from overnight.models.timetable import timetable
+from overnight.models.timetable import solving, timetable
 from overnight.models.timetable.formats.json import JsonSchool
 from overnight.models.timetable.solver.search.solver import Solver
 
@@ -42,9 +43,8 @@ def measure(problem, seconds, seed=0, target=None):
 
         report, run.report = run.report, noting
         began = time.process_time()
-        solver = Solver(school, run)
-        solution = solver.solve()
-        now = solver.annealer.state.now
+        solution = solving.solve(school, run)
+        now = spy.call_args.args[0].annealer.state.now
         measured.reports.append((run.time_spent, solution["score"]))
         measured.seconds = run.time_spent
         measured.moves_per_second = now.moves / (time.process_time() - began)
@@ -53,7 +53,8 @@ def measure(problem, seconds, seed=0, target=None):
 
     model = replace(timetable, function=watched)
     limits = {"time": seconds, "target": target, "clock": time.process_time}
-    measured.solution = overnight.run_inline(model, problem, seed=seed, **limits).solution
+    with patch.object(Solver, "solve", autospec=True, side_effect=Solver.solve) as spy:
+        measured.solution = overnight.run_inline(model, problem, seed=seed, **limits).solution
     school = model.problems.load(model.problems.dump(problem))
     measured.score = model.objective(school, measured.solution)
     return measured

@@ -12,6 +12,7 @@ from itertools import combinations, pairwise, permutations
 from overnight.models.timetable import terms
 from overnight.models.timetable.formats.json import read_school
 from overnight.models.timetable.rules import Rule
+from overnight.models.timetable.rules.selection import Choice
 from overnight.models.timetable.school import Placement
 from overnight.models.timetable.scoring import count
 from overnight.models.timetable.terms import UNLIMITED, Bound, Measure, Relation
@@ -239,9 +240,18 @@ class Planter:
     def _subjects_of(self, kind):
         """Whom a rule could be for, with the timeslots and the rooms that could suit them."""
         school, chosen = self.school, []
+        if kind.takes("count"):
+            yield from self._own_limits()
+            return
+        if kind.takes("only") and kind.pairwise:
+            yield from ({"only": x} | whom for x, whom in self._choices(kind))
+            return
         if kind.takes("teachers"):
             chosen += [({"teachers": (t,)}, x) for t, x in enumerate(school.teacher_lessons)]
             chosen += [({"groups": (g,)}, x) for g, x in enumerate(school.part_lessons)]
+            if kind.takes("only"):
+                halves = [(whom, tuple(x[::2])) for whom, x in chosen[-len(CLASSES) :]]
+                chosen += [(whom | {"only": Choice((x,))}, x) for whom, x in halves]
         elif kind.takes("lesson_sets"):
             twos = self.some(list(permutations(self.some(self.lessons, 40), 2)), 400)
             singles = [x for x in self.some(self.lessons, 15) if school.lessons[x].periods == 1]
@@ -258,6 +268,19 @@ class Planter:
                 continue
             busy = frozenset(s for x in own for s in school.span(x, self.timetable[x].start))
             yield from (fields | {"timeslots": x} for x in (busy, frozenset(self.slots) - busy))
+
+    def _own_limits(self):
+        for group in range(len(CLASSES)):
+            for counted in self.some(("periods", "gaps", "lessons", "subjects"), 2):
+                yield {"groups": (group,), "count": counted, "per": self.rng.choice(["day", 2])}
+
+    def _choices(self, kind):
+        """For a rule about what comes after what: single lessons, or a group's two subjects."""
+        if kind.needs_lessons:
+            return [(Choice(((x,),)), {}) for x in self.lessons]
+        twos = self.some(list(permutations(SUBJECTS, 2)), 8)
+        groups = [{"groups": (group,)} for group in range(len(CLASSES))]
+        return [(Choice((self.lessons,), two), group) for two in twos for group in groups]
 
     def _tightest_rule(self, kind, fields):
         def holds(rule):

@@ -1,6 +1,7 @@
 """The compiled kernel against the plain scorer, on random schools with random mixes of rules."""
 
 import itertools
+import random
 
 import numpy as np
 import pytest
@@ -19,7 +20,7 @@ from overnight.models.timetable.solver.search.ejector import Ejector
 from overnight.models.timetable.solver.search.placing import timetable_from
 from overnight.models.timetable.solver.search.temperatures import Temperatures
 from overnight.models.timetable.solver.search.warm_up import warm_up
-from tests.timetable.planted import MAKERS, Planter, with_terms
+from tests.timetable.planted import MAKERS, Planter, planted_school, with_terms
 from tests.timetable.schools import NO_HABITS, chances, document, lesson, places, random_document
 
 
@@ -90,6 +91,17 @@ def test_the_running_cost_and_the_best_stay_true_through_kept_and_undone_chains(
     assert annealer.best_cost >= Temperatures.of(school, blank).floor
 
 
+def require_the_same_without_bounds(screened, tries):
+    # Looking for rooms draws random numbers only for the moves that pass the bounds.
+    screened.arrays["lessons"]["flexible"] = False
+    unscreened = screened.copy()
+    unscreened.arrays["lessons"]["most_saved"] = HARD * 100
+    unscreened.arrays["lessons"]["simple"] = False
+    for state in (screened, unscreened):
+        annealing.anneal(state, tries, 2.0, 1000, False)
+    assert current(screened) == current(unscreened)
+
+
 @settings(max_examples=400)
 @given(chances)
 def test_the_lower_bounds_turn_down_only_what_the_full_delta_would(chance):
@@ -99,12 +111,25 @@ def test_the_lower_bounds_turn_down_only_what_the_full_delta_would(chance):
     if screened.state.now.movable:
         annealing.anneal(screened.state, 500, 1.0, 1000, False)
     if screened.state.now.movable and screened.state.now.cost < HARD // 2:
-        unscreened = screened.state.copy()
-        unscreened.arrays["lessons"]["most_saved"] = HARD * 100
-        unscreened.arrays["lessons"]["simple"] = False
-        for state in (screened.state, unscreened):
-            annealing.anneal(state, 1000, 2.0, 1000, False)
-        assert current(screened.state) == current(unscreened)
+        require_the_same_without_bounds(screened.state, 1000)
+
+
+@pytest.mark.parametrize("seed", range(15))
+def test_the_lower_bounds_hold_for_neighbours_that_move_together_into_free_rooms(seed):
+    rng = random.Random(seed)
+    planter = Planter(*planted_school(rng), rng)
+    school = planter.school
+    for shape in planter.some([x for x in MAKERS if x.startswith(("windows", "loads"))], 3):
+        school = with_terms(school, MAKERS[shape](planter), rng.choice([None, 1, 3]))
+    screened = Annealer(lay_out(school, seed))
+    screened.load(as_arrays(planter.timetable))
+    lessons = screened.state.arrays["lessons"]
+    assert lessons["flexible"].any()
+    assert lessons["limited"].any()
+    annealing.anneal(screened.state, 20_000, 1.0, 1000, False)
+    assert current(screened.state) != planter.timetable
+    assert agrees(screened.state.now.cost, school, current(screened.state))
+    require_the_same_without_bounds(screened.state, 20_000)
 
 
 @settings(max_examples=500)

@@ -20,7 +20,6 @@ MOST_TURNS = 200_000
 SEEDS = range(3)
 # The rules of a whole school have no fields to fit to a timetable. Their terms are planted.
 KINDS = [name for name, kind in NAMEABLE.items() if kind.about != "school"]
-KINDS = [x for x in KINDS if not x.startswith(("Custom", "Ends", "Starts", "Min gap after"))]
 
 
 @pytest.fixture(scope="module", autouse=True)

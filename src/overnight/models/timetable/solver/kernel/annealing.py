@@ -2,7 +2,13 @@
 
 import math
 
-from overnight.models.timetable.solver.kernel.chains import begin_move, extend_move
+from overnight.models.timetable.solver.kernel.chains import (
+    add_neighbour,
+    begin_move,
+    extend_move,
+    rehouse,
+    swaps_twins,
+)
 from overnight.models.timetable.solver.kernel.compiler import entry
 from overnight.models.timetable.solver.kernel.moves import add_step, try_move
 from overnight.models.timetable.solver.kernel.random_numbers import below
@@ -12,6 +18,9 @@ _ANYTHING = 1 << 62
 _GRAIN = 1 << 30
 # Staying with one lesson for a while keeps its rows in the cache, and its branches predictable.
 _TRIES_PER_LESSON = 16
+# Of a hundred moves that could, those that take a neighbour along, and those that look for rooms.
+_WITH_NEIGHBOUR = 60
+_REHOUSING = 90
 
 
 @entry
@@ -25,15 +34,24 @@ def anneal(s: State, tries: int, temperature: float, hard_price: int, roam: bool
         strict = now.cost < HARD // 2 and not roam
         if not begin_move(s, index, strict):
             continue
-        now.moves += 1
         # Swaps are the best value. Long chains cost most, but only they can stir a full school.
-        reach = below(s, 100)
+        reach, lesson = below(s, 100), s.lessons[index]
         longest = 2 if reach < 60 else 5 if reach < 97 else LONGEST_MOVE
         if not strict and below(s, 4) == 0:
             longest = 1
-        if extend_move(s, longest) or not strict:
-            allowance = -temperature * math.log((below(s, _GRAIN) + 1) / _GRAIN)
-            try_move(s, int(allowance), HARD if strict else hard_price)
+        elif strict and lesson.limited and below(s, 100) < _WITH_NEIGHBOUR:
+            if not add_neighbour(s):
+                continue
+            longest = min(2 * longest, LONGEST_MOVE)
+        now.moves += 1
+        rehousing = strict and lesson.flexible != 0 and below(s, 100) < _REHOUSING
+        rehousing &= s.steps[0].room == lesson.room
+        is_clear = extend_move(s, longest, not rehousing)
+        if strict and (not is_clear or swaps_twins(s)):
+            continue
+        allowance = int(-temperature * math.log((below(s, _GRAIN) + 1) / _GRAIN))
+        if not rehousing or rehouse(s, allowance):
+            try_move(s, allowance, HARD if strict else hard_price)
 
 
 @entry

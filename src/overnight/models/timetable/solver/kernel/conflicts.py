@@ -53,6 +53,8 @@ def find_clashes(s: State, leader: int, first: int) -> None:
         stop = stop_of(s, index, start)
         for row in range(lesson.tracks_from, lesson.exclusive_to):
             add_occupants(s, s.numbers[row], start, stop)
+            if now.price > now.ceiling:
+                return
         for row in range(lesson.links_from, lesson.links_to):
             if s.links[row].weight >= now.forbidden and broken(s, s.links[row], index, start):
                 add_conflict(s, s.links[row].other)

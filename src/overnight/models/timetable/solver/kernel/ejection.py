@@ -3,6 +3,9 @@
 What is placed never breaks one. A waiting lesson takes the start whose occupants weigh least, and
 they wait in their turn. A lesson gains weight whenever it finds no free start, so hard ones come
 to stay put while easy ones move around them, as in guided ejection search for vehicle routing.
+
+An eager search places the lesson whatever that ejects. A patient one lets it eject no more than it
+weighs itself, so few lessons wait at once, and most turns are over before any trial.
 """
 
 from overnight.models.timetable.solver.kernel.compiler import entry, inlined
@@ -11,36 +14,43 @@ from overnight.models.timetable.solver.kernel.moves import own_cost
 from overnight.models.timetable.solver.kernel.random_numbers import below
 from overnight.models.timetable.solver.kernel.repairs import place_on_trial
 from overnight.models.timetable.solver.kernel.room_choice import PLANNED_ROOM_WEIGHT, pick_room
-from overnight.models.timetable.solver.kernel.state import HARD, NONE, Option, State
+from overnight.models.timetable.solver.kernel.state import HARD, NONE, State
 
-# A bundle's first weight, and what each failure adds.
+# A bundle's first weight.
 UNIT = 256
-# Now and then prices are blurred so much that ejecting two lessons can beat ejecting one.
+# Now and then an eager search blurs prices so much that ejecting two lessons can beat ejecting one.
 _LOUD_ONE_IN = 50
 _LOUD_NOISE = 3.0
+# How much dearer the start that a bundle last left counts, in 1024ths, if eager and if patient.
+_GOING_BACK = (1024, 100)
 
 
 @entry
-def eject(s: State, turns: int, fewest: int, candidates: int, noise: float) -> None:
+def eject(s: State, turns: int, fewest: int, candidates: int, noise: float, gain: int) -> None:
     """Take some turns, but stop as soon as fewer than `fewest` bundles wait, or none.
 
     The heaviest of some `candidates` goes next. Each price rises by up to `noise` times itself.
+    A failure adds `gain` to a weight. If that is less than a `UNIT`, the search is patient.
     """
-    now = s.now
+    now, patient = s.now, gain < UNIT
     for _ in range(turns):
         if now.waiting == 0 or now.waiting < fewest:
             return
         now.turns += 1
         at = _next_in_line(s, candidates)
         leader = s.waiting[at].value
-        if not _place_cheapest(s, leader, noise if below(s, _LOUD_ONE_IN) else _LOUD_NOISE):
-            # Enough to let it leave its planned room, and too little to take every turn.
-            s.bundles[leader].weight = PLANNED_ROOM_WEIGHT
+        bundle = s.bundles[leader]
+        limit = int(bundle.weight * (1 + noise)) + UNIT // 2 if patient else BLOCKED
+        blur = noise if patient or below(s, _LOUD_ONE_IN) else _LOUD_NOISE
+        count = _list_options(s, leader, limit, blur, _GOING_BACK[1] if patient else _GOING_BACK[0])
+        if not _place_cheapest(s, leader, count, limit):
+            # If eager, enough to let it leave its planned room, and too little to take every turn.
+            bundle.weight = bundle.weight + gain if patient else PLANNED_ROOM_WEIGHT
             continue
         now.waiting -= 1
         s.waiting[at].value = s.waiting[now.waiting].value
         if now.conflicts:
-            s.bundles[leader].weight += UNIT
+            bundle.weight += gain
         for row in range(now.conflicts):
             s.waiting[now.waiting].value = s.conflicts[row].value
             now.waiting += 1
@@ -76,51 +86,55 @@ def place_waiting(s: State) -> None:
 
 
 @inlined
-def _place_cheapest(s: State, leader: int, noise: float) -> bool:
-    """Place a bundle, and leave what it ejected in `conflicts`. False if every start is blocked."""
-    now, bundle = s.now, s.bundles[leader]
-    count = bundle.starts_to - bundle.starts_from
-    now.placing, now.lifted = leader, 0
-    for at in range(count):
-        _estimate(s, leader, s.numbers[bundle.starts_from + at], s.options[at], noise)
-    best, lowest, seed, standing = NONE, BLOCKED, now.random, False
+def _place_cheapest(s: State, leader: int, count: int, lowest: int) -> bool:
+    """Place a bundle if an option ranks below `lowest`. What it ejects is left in `conflicts`."""
+    now = s.now
+    best, best_ceiling, seed, standing = NONE, 0, now.random, False
     # A trial is dear, so starts get one in the order of their estimates, which are seldom too high.
     while count:
-        least = 0
+        option = s.options[0]
         for at in range(1, count):
-            if s.options[at].rank < s.options[least].rank:
-                least = at
-        option = s.options[least]
+            if s.options[at].rank < option.rank:
+                option = s.options[at]
         if option.rank >= lowest:
             break
         undo_trial(s)
-        start, before = s.numbers[bundle.starts_from + least], now.random
-        option.rank = BLOCKED
-        place_on_trial(s, leader, start, (lowest - option.extra) * 1024 // option.factor - 1)
-        standing = now.price < (lowest - option.extra) * 1024 // option.factor
+        before, option.rank = now.random, BLOCKED
+        place_on_trial(s, leader, option.start, (lowest - option.extra) * 1024 // option.factor - 1)
+        standing = now.price <= now.ceiling
         if standing:
-            best, lowest, seed = start, now.price * option.factor // 1024 + option.extra, before
+            best, best_ceiling, seed = option.start, now.ceiling, before
+            lowest = now.price * option.factor // 1024 + option.extra
     if not standing:
         undo_trial(s)
         if best != NONE:
             # The same random numbers find the same conflicts again.
             after, now.random = now.random, seed
-            place_on_trial(s, leader, best, BLOCKED - 1)
+            place_on_trial(s, leader, best, best_ceiling)
             now.random = after
     return best != NONE
 
 
 @inlined
-def _estimate(s: State, leader: int, first: int, option: Option, noise: float) -> None:
-    """Price a start by its clashes and rooms. Chance, soft costs and not going back break ties."""
-    find_clashes(s, leader, first)
-    index = leader
-    while index != NONE and s.now.price < BLOCKED:
-        pick_room(s, index, first + s.bundles[index].offset)
-        index = s.bundles[index].next
-    bundle, price = s.bundles[leader], s.now.price
-    option.factor = 1024 + int(noise * below(s, 1024)) + (1024 if first == bundle.left else 0)
-    option.extra = below(s, UNIT // 2)
-    if price == 0 and own_cost(s, leader, first, bundle.picked) % HARD:
-        option.extra += UNIT // 2
-    option.rank = price * option.factor // 1024 + option.extra if price < BLOCKED else BLOCKED
+def _list_options(s: State, leader: int, limit: int, noise: float, going_back: int) -> int:
+    """The starts whose clashes and rooms cost under a `limit`. Soft costs break ties."""
+    now, bundle = s.now, s.bundles[leader]
+    now.placing, now.lifted, now.ceiling = leader, 0, limit - 1
+    count = 0
+    for row in range(bundle.starts_from, bundle.starts_to):
+        first, index = s.numbers[row], leader
+        find_clashes(s, leader, first)
+        while index != NONE and now.price < limit:
+            pick_room(s, index, first + s.bundles[index].offset)
+            index = s.bundles[index].next
+        if now.price >= limit:
+            continue
+        option = s.options[count]
+        count += 1
+        option.start = first
+        option.factor = 1024 + int(noise * below(s, 1024)) + going_back * (first == bundle.left)
+        option.extra = below(s, UNIT // 2)
+        if now.price == 0 and own_cost(s, leader, first, bundle.picked) % HARD:
+            option.extra += UNIT // 2
+        option.rank = now.price * option.factor // 1024 + option.extra
+    return count

@@ -3,7 +3,7 @@
 from overnight.models.timetable.solver.kernel.compiler import compiled, inlined
 from overnight.models.timetable.solver.kernel.limits import limits_delta
 from overnight.models.timetable.solver.kernel.links import links_cost
-from overnight.models.timetable.solver.kernel.lower_bounds import close_bound, rough_bound
+from overnight.models.timetable.solver.kernel.lower_bounds import is_promising
 from overnight.models.timetable.solver.kernel.rooms import change_room, room_cost
 from overnight.models.timetable.solver.kernel.state import HARD, HARD_BITS, NONE, State
 from overnight.models.timetable.solver.kernel.tracks import follow, occupy, stop_of
@@ -74,9 +74,7 @@ def try_move(s: State, allowance: int, hard_price: int) -> bool:
         if step.room != step.old_room:
             s.lessons[step.lesson].room = step.room
             delta += change_room(s, step.lesson, step.old_room, step.room)
-    promising = hard_price != HARD or delta <= allowance or delta + rough_bound(s) <= allowance
-    now.full_moves += promising
-    if promising and (hard_price != HARD or delta + close_bound(s) <= allowance):
+    if hard_price != HARD or is_promising(s, allowance - delta):
         delta += _shift_tracks(s)
         hard = (delta + HARD // 2) >> HARD_BITS
         if delta + hard * (hard_price - HARD) <= allowance:

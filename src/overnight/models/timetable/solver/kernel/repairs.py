@@ -33,6 +33,7 @@ _NO_CHOICE = 1e30
 def place_on_trial(s: State, leader: int, first: int, ceiling: int) -> None:
     """Gives up when the price passes the `ceiling`. Either way `undo_trial` takes it all back."""
     now = s.now
+    now.ceiling = ceiling
     find_clashes(s, leader, first)
     if now.price > ceiling:
         return
@@ -50,9 +51,9 @@ def place_on_trial(s: State, leader: int, first: int, ceiling: int) -> None:
             if step == 0:
                 _take_room(s, index)
             elif step == 1:
-                _repair_upper_bounds(s, index, ceiling)
+                _repair_upper_bounds(s, index)
             else:
-                _look_ahead(s, index, ceiling)
+                _look_ahead(s, index)
             index = s.bundles[index].next
 
 
@@ -71,14 +72,14 @@ def _take_room(s: State, index: int) -> None:
 
 
 @inlined
-def _repair_upper_bounds(s: State, index: int, ceiling: int) -> None:
+def _repair_upper_bounds(s: State, index: int) -> None:
     lesson = s.lessons[index]
     for row in range(lesson.tracks_from, lesson.tracks_to):
         track = s.numbers[row]
         day = s.days[track * s.now.days + s.slots[lesson.start].day]
         for at in range(day.limits_from, day.upper_to):
             limit = s.limits[s.numbers[at]]
-            while s.now.price <= ceiling and faults(s, track, limit, False):
+            while s.now.price <= s.now.ceiling and faults(s, track, limit, False):
                 _eject_from_limit(s, track, s.numbers[at])
 
 
@@ -122,6 +123,8 @@ def _offer_lessons(s: State, track: int, limit: Limit, above: int) -> None:
     """Other measures are tried without each of their lessons in turn."""
     for at in range(s.now.lessons, _list_parts(s, track, limit.parts_from, limit.parts_to, -1)):
         member = s.found[at].value
+        if not _is_worth_trying(s, member, above):
+            continue
         start = _take_off(s, track, member)
         relief = above - positive(measure(s, track, limit) - limit.most)
         _put_back(s, track, member, start)
@@ -139,14 +142,14 @@ def _list_parts(s: State, track: int, first: int, stop: int, bits: int) -> int:
 
 
 @inlined
-def _look_ahead(s: State, index: int, ceiling: int) -> None:
+def _look_ahead(s: State, index: int) -> None:
     lesson = s.lessons[index]
     for row in range(lesson.tracks_from, lesson.tracks_to):
         track = s.numbers[row]
         outlook = s.outlooks[track]
         if outlook.day_rules != NONE and outlook.mark != s.now.stamp:
             outlook.mark = s.now.stamp
-            while s.now.price <= ceiling:
+            while s.now.price <= s.now.ceiling:
                 missing = missing_periods(s, track)
                 if not missing:
                     break
@@ -160,7 +163,7 @@ def _eject_from_week(s: State, track: int, missing: int, trial_day: int) -> None
     for row in range(s.tracks[track].members_from, s.tracks[track].members_to):
         member = s.numbers[row]
         start = s.lessons[member].start
-        if start == NONE or price_of(s, member) > s.now.rate * missing:
+        if start == NONE or not _is_worth_trying(s, member, missing):
             continue
         day, bits = s.slots[start].day, bits_of(s, member, start)
         busy = s.days[track * s.now.days + day].busy
@@ -174,6 +177,12 @@ def _eject_from_week(s: State, track: int, missing: int, trial_day: int) -> None
         # Where no single lesson helps, emptying a light day does.
         _offer(s, listed, listed + 1, relief if relief > 0 else 1 - count_bits(busy))
     _eject_chosen(s)
+
+
+@inlined
+def _is_worth_trying(s: State, member: int, most_relief: int) -> bool:
+    price = price_of(s, member)
+    return price <= s.now.rate * most_relief and s.now.price + price <= s.now.ceiling
 
 
 @compiled

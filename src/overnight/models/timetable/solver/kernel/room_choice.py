@@ -14,7 +14,7 @@ from overnight.models.timetable.solver.kernel.rooms import is_full, room_cost
 from overnight.models.timetable.solver.kernel.state import HARD, NONE, RoomSet, State
 from overnight.models.timetable.solver.kernel.tracks import stop_of
 
-# A bundle keeps to its planned room until its weight passes this.
+# Where leaving a planned room costs much, a bundle keeps to it until its weight passes this.
 PLANNED_ROOM_WEIGHT = 1 << 14
 _ROOMS_TRIED = 64
 
@@ -32,7 +32,8 @@ def pick_room(s: State, index: int, start: int) -> None:
         return
     stop = stop_of(s, index, start)
     tries = rooms if rooms < _ROOMS_TRIED else _ROOMS_TRIED
-    if bundle.planned_room != NONE and s.bundles[bundle.leader].weight < PLANNED_ROOM_WEIGHT:
+    is_held = bundle.planned_room != NONE and (lesson.move_cost != 0 or not lesson.flexible)
+    if is_held and s.bundles[bundle.leader].weight < PLANNED_ROOM_WEIGHT:
         tries = 0
     lowest, at = BLOCKED, below(s, rooms)
     for tried in range(0 if bundle.planned_room == NONE else -1, tries):

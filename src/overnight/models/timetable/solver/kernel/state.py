@@ -46,10 +46,15 @@ class Lesson:
     start: Int
     room: Int
     length: Int
-    # Whether masks tell all about its tracks, so that `close_bound` can judge its moves.
+    # Whether masks tell all about its tracks, so that `lower_bounds` can judge its moves.
     simple: Int
-    # Whether some limit on its tracks depends on its room.
+    # Whether its tracks have limits, and whether some of those depend on its room.
+    limited: Int
     zoned: Int
+    # Whether it has several rooms, and can change between them at little cost.
+    flexible: Int
+    # The first lesson that no term tells apart from it.
+    twin: Int
     # Equal to `now.stamp` while the lesson is part of the move being built.
     mark: Long
     # Rows of `numbers`. The tracks that allow no clash come first, up to `exclusive_to`.
@@ -256,6 +261,7 @@ class Bundle:
 class Option:
     """A start on offer to a bundle. It ranks by `price * factor // 1024 + extra`."""
 
+    start: Long
     rank: Long
     factor: Long
     extra: Long
@@ -337,6 +343,8 @@ class Now:
     conflicts: Int
     lifted: Int
     price: Long
+    # The trial is given up when its price passes this.
+    ceiling: Long
     # How many lessons a repair has `chosen` to eject so far, and their price for each unit mended.
     chosen: Int
     rate: Annotated[float, np.float64]

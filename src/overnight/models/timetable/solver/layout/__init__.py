@@ -2,6 +2,10 @@
 
 from __future__ import annotations
 
+from typing import Any
+
+from numpy.typing import NDArray
+
 from overnight.models.timetable.school import School
 from overnight.models.timetable.solver.kernel.state import HARD, LONGEST_MOVE, NONE, State
 from overnight.models.timetable.solver.layout.links import lay_out_links
@@ -27,6 +31,7 @@ def lay_out(school: School, seed: int) -> State:
     lay_out_tracks(school, tables, [(term, cost) for term, cost in follows if cost < HARD])
     lay_out_links(school, tables, [term for term, cost in follows if cost >= HARD])
     count, lessons = len(school.lessons), tables.arrays["lessons"]
+    _find_twins(lessons)
     seeks_room = (lessons["any_room_to"] > 0) & (lessons["given_room"] == NONE)
     choice = (lessons["pinned"] == 0) | seeks_room
     tables.fill("movable", choice.nonzero()[0].tolist())
@@ -40,6 +45,17 @@ def lay_out(school: School, seed: int) -> State:
     random = (seed + 1) * 0x9E3779B97F4A7C15 % 2**64
     tables.columns("now", "lessons slots days movable random", [(*sizes, random)])
     return tables.state()
+
+
+def _find_twins(lessons: NDArray[Any]) -> None:
+    """Equal lists share their rows, so lessons that no term tells apart have equal fields."""
+    alike = lessons.copy()
+    free = alike["move_cost"] == 0
+    alike["given_start"][free] = alike["given_room"][free] = NONE
+    for field in ("links_from", "ties_to", "links_to"):
+        alike[field][lessons["links_from"] == lessons["links_to"]] = 0
+    first: dict[object, int] = {}
+    lessons["twin"] = [first.setdefault(row, index) for index, row in enumerate(alike.tolist())]
 
 
 def _lay_out_week(school: School, tables: Tables) -> None:

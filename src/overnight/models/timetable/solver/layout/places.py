@@ -144,6 +144,10 @@ def lay_out_room_sets(school: School, tables: Tables) -> None:
     tables.fill("room_sets", rows)
     tables.blank("tallies", tallies)
     tables.columns("lessons", "sets_from sets_to", [tables.numbers(sets) for sets in own])
+    lessons = tables.arrays["lessons"]
+    lessons["flexible"] = lessons["rooms_to"] - lessons["rooms_from"] > 1
+    # Leaving the others of such a set costs as much as there are of them.
+    lessons["flexible"][[lesson for members, _ in pairs for lesson in members]] = False
 
 
 def _slot_costs(

@@ -254,8 +254,9 @@ def _fill_lessons(
     followers = max(map(len, school.followers))
     # Where lessons may overlap, a move can save any amount.
     savings = [HARD // 2 * soft_rooms] * len(lessons)
-    intricate, zoned = set[int](), set[int]()
+    intricate, limited, zoned = set[int](), set[int](), set[int]()
     for track, profile in zip(tracks, profiles, strict=True):
+        limited.update(track.members if track.limits else ())
         overlaps = _may_overlap(track, exclusive)
         long = track.follow and any(lengths[lesson] > 1 for lesson in track.members)
         if overlaps or long or track.sets or not profile.by_masks:
@@ -268,6 +269,7 @@ def _fill_lessons(
     lessons["most_saved"] = savings
     lessons["simple"] = np.equal(lengths, 1) & (not soft_rooms)
     lessons["simple"][list(intricate)] = False
+    lessons["limited"][list(limited)] = True
     lessons["zoned"][list(zoned)] = True
 
 

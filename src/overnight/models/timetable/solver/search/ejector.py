@@ -3,22 +3,46 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from itertools import count
+from itertools import count, pairwise
+from math import isqrt
+from typing import NamedTuple
 
 import numpy as np
 
 from overnight.models.timetable.school import School
 from overnight.models.timetable.solver.kernel import ejection
 from overnight.models.timetable.solver.kernel.conflicts import BLOCKED
+from overnight.models.timetable.solver.kernel.ejection import UNIT
 from overnight.models.timetable.solver.kernel.state import HARD, NONE, State
 from overnight.models.timetable.solver.search.placing import Places
 from overnight.models.timetable.solver.search.room_plan import plan_rooms
 
 TURNS = 200
-# No one setting suits every school, so these take turns: the candidates for a turn, and the noise.
-SETTINGS = ((3, 0.3), (3, 1.0), (7, 0.5), (1, 0.5))
-# The length of a setting's first spell, which is also how long `keep_soft` holds.
-TURNS_PER_LESSON = 30
+
+
+class Setting(NamedTuple):
+    """The last arguments of `ejection.eject`."""
+
+    candidates: int
+    noise: float
+    gain: int
+
+
+# No one setting suits every school, so these take turns. The less a failure adds to a weight, the
+# fewer lessons wait, and the longer it takes to get out of a dead end.
+SETTINGS = (
+    Setting(1, 0.1, UNIT // 8),
+    Setting(3, 0.3, UNIT),
+    Setting(1, 0.2, UNIT // 20),
+    Setting(1, 0.3, UNIT // 64),
+    Setting(3, 1.0, UNIT),
+    Setting(1, 0.1, UNIT // 4),
+    Setting(1, 0.4, UNIT // 32),
+    Setting(1, 0.3, UNIT // 128),
+)
+# In turns for each lesson: how long a setting's first spell goes on with no record, which is also
+# how long `keep_soft` holds, and how soon a patient search forgets half of what it has learnt.
+SPELL, HALF_LIFE = 30, 10
 
 
 class Ejector:
@@ -31,7 +55,7 @@ class Ejector:
         self._lessons, self._bundles = self.state.arrays["lessons"], self.state.arrays["bundles"]
         self._plan_rooms(school, places)
         self._place_given(places)
-        self._settings = self._change_settings()
+        self._settings, self._record_turn = self._change_settings(), 0
         self.fewest, self.best = int(self.state.now.waiting), self._places()
 
     def advance(self) -> bool:
@@ -42,19 +66,29 @@ class Ejector:
         ejection.eject(self.state, TURNS, record, *next(self._settings))
         if now.waiting >= self.fewest:
             return False
+        self._record_turn = int(now.turns)
         self.fewest, self.best = int(now.waiting), self._places()
         return True
 
-    def _change_settings(self) -> Iterator[tuple[int, float]]:
-        now, weights = self.state.now, self._bundles["weight"]
+    def _change_settings(self) -> Iterator[Setting]:
+        now = self.state.now
         for lap in count(1):
-            for setting in SETTINGS:
-                ends = now.turns + lap * TURNS_PER_LESSON * now.lessons
-                while now.turns < ends:
+            for setting, following in pairwise((*SETTINGS, SETTINGS[0])):
+                began = forgot = int(now.turns)
+                # An eager spell undoes much, and it does not take long to do that.
+                spell = SPELL * int(now.lessons) * (lap if setting.gain < UNIT else isqrt(lap))
+                while now.turns < max(began, self._record_turn) + spell:
                     yield setting
+                    if setting.gain < UNIT and now.turns > forgot + HALF_LIFE * now.lessons:
+                        forgot = int(now.turns)
+                        self._scale_gains(0.5)
                 now.forbidden = HARD
-                # Forget by half, or a lesson that was once hard to place would never give way.
-                weights[weights < BLOCKED] = (weights[weights < BLOCKED] + ejection.UNIT) // 2
+                self._scale_gains(min(0.5, following.gain / setting.gain))
+
+    def _scale_gains(self, factor: float) -> None:
+        """Without forgetting, a lesson that was once hard to place would never give way."""
+        weights = self._bundles["weight"]
+        weights[weights < BLOCKED] = UNIT + (weights[weights < BLOCKED] - UNIT) * factor
 
     def _plan_rooms(self, school: School, places: Places) -> None:
         lessons, rooms = self._lessons, places[1]
@@ -71,7 +105,7 @@ class Ejector:
         lessons, bundles, arrays = self._lessons, self._bundles, self.state.arrays
         leaders = np.flatnonzero(bundles["leader"] == np.arange(len(lessons)))
         options = bundles["starts_to"] - bundles["starts_from"]
-        bundles["weight"], bundles["left"] = ejection.UNIT, NONE
+        bundles["weight"], bundles["left"] = UNIT, NONE
         for leader in leaders[(options[leaders] == 1) | (places[0][leaders] != NONE)].tolist():
             allowed = arrays["numbers"][
                 bundles["starts_from"][leader] : bundles["starts_to"][leader]

@@ -49,7 +49,7 @@ class Replanner:
             weights -= added
             added = np.where(stays & (weights < BLOCKED), staying, 0)
             weights += added
-            ejection.eject(state, _TURNS, 0, _CANDIDATES, _NOISE)
+            ejection.eject(state, _TURNS, 0, _CANDIDATES, _NOISE, ejection.UNIT)
         return lessons["start"].copy(), lessons["room"].copy()
 
     def _partly_undone(self, best: Places) -> Places:

@@ -26,7 +26,7 @@ from overnight.models.timetable.terms import Stay
 # A school that counting shows to be impossible still gets a best effort, of this many seconds.
 HOPELESS_SECONDS = 0.4
 # While hard rules are broken, the ejection search and annealing take turns of these lengths.
-EJECTING_SECONDS = 0.45
+FIRST_EJECTING_SECONDS, EJECTING_SECONDS = 0.2, 0.45
 ANNEALING_SECONDS = 0.02
 # The last part of a job's time goes to making the best of a timetable that stays infeasible.
 SALVAGE_SHARE = 0.05
@@ -48,10 +48,10 @@ class Solver:
         self._school, self._run, self._on_stuck = school, run, on_stuck
         self._ejector: Ejector | None = None
         self._began = run.time_spent
-        self.hopeless = not run.params.get("persist") and bool(first_reason(school))
+        self.hopeless, self._has_counted = False, False
         self._tiny = len(school.lessons) <= TINY
         keeps = any(isinstance(term, Stay) and weight for term, weight, _ in school.terms)
-        self._replanning = keeps and not (self.hopeless or self._tiny)
+        self._replanning = keeps and not self._tiny
         # A job that crashed for its choices' sake should not make the same ones again.
         self._blank = lay_out(school, run.seed + _SEEDS_APART * (run.attempt - 1))
         self._temperatures = Temperatures.of(school, self._blank)
@@ -64,8 +64,10 @@ class Solver:
         places = places_from(school, start)
         if is_whole(places):
             annealer.load(places)
+        if self._tiny or self._replanning:
+            self._count()
         if self._blank.now.movable:
-            if not annealer.feasible and self._replanning:
+            if not annealer.feasible and self._replanning and not self.hopeless:
                 self._replan()
             if not annealer.feasible:
                 self._repair(places)
@@ -89,6 +91,13 @@ class Solver:
     def give_up(self) -> None:
         """There is no timetable, so make the best of it in a moment."""
         self.hopeless, self._began = True, self._run.time_spent
+
+    def _count(self) -> None:
+        """Most schools are solved in less time than it takes to count whether they can be."""
+        if not (self._has_counted or self.annealer.feasible or self._run.params.get("persist")):
+            self._has_counted = True
+            if first_reason(self._school):
+                self.give_up()
 
     def _replan(self) -> None:
         run, annealer = self._run, self.annealer
@@ -120,9 +129,9 @@ class Solver:
         gives_up = run.time_spent + self._time_left() * (1 - SALVAGE_SHARE)
         if self.hopeless or self._tiny:
             gives_up = run.time_spent + min(self._time_left(), HOPELESS_SECONDS) / 2
-        loaded = math.inf
+        loaded, seconds = math.inf, FIRST_EJECTING_SECONDS
         while True:
-            turn_ends = min(run.time_spent + EJECTING_SECONDS, gives_up)
+            turn_ends, seconds = min(run.time_spent + seconds, gives_up), EJECTING_SECONDS
             while ejector.fewest and (ejector.advance() or run.time_spent < turn_ends):
                 if self._over():
                     break
@@ -132,6 +141,7 @@ class Solver:
             turn_ends = run.time_spent + ANNEALING_SECONDS
             while ejector.fewest and not annealer.feasible and run.time_spent < turn_ends:
                 annealer.anneal(self._temperatures.cold, self._temperatures.hard_price)
+            self._count()
             self._end_turn()
             if not ejector.fewest or annealer.feasible or self.hopeless or self._over():
                 return
