@@ -103,6 +103,16 @@ def test_a_short_job_fills_the_gap_by_its_batchs_limit_or_its_models(desk):
     assert batches_of(host.step()) == [short, quick]
 
 
+def test_a_nights_short_shares_do_not_keep_another_projects_large_job_out_until_morning(desk):
+    host = Host(desk, "a", 2)
+    desk.submit(99, project="a", seconds_to_deadline=9000)
+    for claim in host.step():
+        desk.save(claim, spent=1.0, time_limit=180.0)
+    large = desk.submit(project="b", cores=2)
+    assert host.step(host.held[0]) == []
+    assert batches_of(host.step(host.held[0])) == [large]
+
+
 def test_what_can_never_start_says_so_and_keeps_no_worker(desk):
     batch = desk.submit(cores=9)
     assert reason(desk, batch) == "a worker: none that is live has the model m"

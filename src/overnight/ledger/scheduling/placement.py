@@ -188,11 +188,9 @@ def candidate(tx: Transaction, worker: Worker, head: Head) -> Job:
 def _as_running(tx: Transaction, worker: Worker, head: Head) -> Job:
     row, job = head.job, candidate(tx, worker, head)
     seconds = job.seconds
-    if row.spent_as_of is not None:
-        # Under a deadline, its present share may yet grow.
-        if row.time_limit is not None and row.due is None:
-            seconds = row.time_limit - row.spent
-        seconds -= tx.now - row.spent_as_of if row.due is None else 0
+    if row.spent_as_of is not None and row.time_limit is not None:
+        # Under a deadline this is its present share. If that grows, a gap just closes early.
+        seconds = row.time_limit - row.spent - (tx.now - row.spent_as_of)
     size = job.size.with_cores(row.cores + row.spare_cores)
     return job._replace(size=size, seconds=max(seconds, 0))
 
