@@ -6,7 +6,7 @@ from overnight.core.run import StoppedBy
 from overnight.ledger.jobs import controls, polling
 from overnight.ledger.jobs.leases import Progress
 from overnight.ledger.reads import queries, statistics
-from overnight.ledger.scheduling import deadlines
+from overnight.ledger.scheduling import outlooks
 
 
 def simulate(desk, batch, workers, *, needs=lambda name: 1e9, improving=False, killed=()):
@@ -130,13 +130,13 @@ def test_stop_ends_a_parked_job_with_its_best(desk):
 
 def test_a_batch_is_on_course_only_with_workers_and_time(desk):
     batch = desk.read(queries.batch, desk.submit(4, seconds_to_deadline=20))
-    assert not desk.read(deadlines.outlook, batch).on_course
+    assert not desk.read(outlooks.of_batch, batch).on_course
     desk.worker("a", slots=2)
     desk.exchange(beat=True)
-    outlook = desk.read(deadlines.outlook, batch)
+    outlook = desk.read(outlooks.of_batch, batch)
     assert (outlook.on_course, outlook.share) == (True, 10)
     desk.pass_time(22, "a")
-    assert not desk.read(deadlines.outlook, batch).on_course
+    assert not desk.read(outlooks.of_batch, batch).on_course
 
 
 def make_room(desk, claim, worker="a"):

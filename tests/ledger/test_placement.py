@@ -12,7 +12,7 @@ from overnight.core.sizes import ANY_CORES, Size
 from overnight.ledger.jobs import controls, polling
 from overnight.ledger.jobs.leases import Progress
 from overnight.ledger.reads import queries
-from overnight.ledger.scheduling import deadlines, demand, licences, waiting
+from overnight.ledger.scheduling import demand, licences, outlooks, waiting
 from overnight.ledger.scheduling.workers import Worker
 from overnight.worker.supervisor.bookings import Bookings
 
@@ -278,7 +278,7 @@ def test_a_deadlines_shares_count_what_can_run_at_once(desk, size, at_once):
     batch = desk.submit(16, declared=size, seconds_to_deadline=1000)
     assert len(host.step()) == at_once
     assert list(host.last.allowances.values()) == pytest.approx([990 * at_once / 16] * at_once)
-    assert desk.read(deadlines.outlook, desk.read(queries.batch, batch)).slots == at_once
+    assert desk.read(outlooks.of_batch, desk.read(queries.batch, batch)).slots == at_once
 
 
 def test_a_deadlines_shares_allow_for_another_projects_half(desk):

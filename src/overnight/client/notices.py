@@ -19,7 +19,7 @@ from overnight.ledger import publications
 from overnight.ledger.jobs import code_versions
 from overnight.ledger.reads import listings, queries
 from overnight.ledger.reads.records import BatchRecord
-from overnight.ledger.scheduling import deadlines, workers
+from overnight.ledger.scheduling import outlooks, workers
 
 T = TypeVar("T")
 
@@ -76,13 +76,15 @@ def about_results(client: BaseClient, batch_id: str) -> list[str]:
 
 def deadline_outlook(client: BaseClient, batch: BatchRecord) -> str | None:
     """Whether a batch with a deadline and unfinished jobs is on course, in a sentence."""
-    outlook = client.ledger.read(deadlines.outlook, batch)
+    outlook = client.ledger.read(outlooks.of_batch, batch)
     if outlook is None or not outlook.unserved:
         return None
     jobs, left = plural(outlook.unserved, "job"), show_duration(abs(outlook.seconds_left))
     if outlook.seconds_left <= 0:
         return f"Late: the deadline passed {left} ago, with {jobs} still to get a short run."
-    if not outlook.slots:
+    if outlook.waiting_for:
+        return f"Not on course: {left} left for {jobs}, waiting for {outlook.waiting_for}."
+    if not outlook.has_workers:
         return f"Not on course: {left} left for {jobs}, and no live worker."
     plan = f"{left} left for {jobs} on {plural(outlook.slots, 'slot')}"
     if not outlook.on_course:

@@ -12,7 +12,7 @@ from overnight.client.reports.jobs import children
 from overnight.client.sharing import WaitingReasons
 from overnight.ledger.reads import queries
 from overnight.ledger.reads.records import JobRecord
-from overnight.ledger.scheduling import deadlines
+from overnight.ledger.scheduling import outlooks
 
 
 def job_documents(client: BaseClient, jobs: Iterable[JobRecord]) -> list[dict[str, Any]]:
@@ -58,7 +58,7 @@ def status_document(client: BaseClient, target: str, jobs: Iterable[JobRecord]) 
     document["jobs"] = job_documents(client, jobs)
     if batch and (left_over := undelivered(client, batch.id)):
         document["undelivered"] = [*map(asdict, left_over)]
-    if batch and (outlook := client.ledger.read(deadlines.outlook, batch)):
+    if batch and (outlook := client.ledger.read(outlooks.of_batch, batch)):
         left = round(outlook.seconds_left, 1)
         return document | {"deadline": {"seconds_left": left, "on_course": outlook.on_course}}
     return document

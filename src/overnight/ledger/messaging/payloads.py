@@ -9,7 +9,7 @@ from overnight.core.job import State
 from overnight.core.units import plural, show_duration
 from overnight.ledger.reads.records import BatchRecord
 from overnight.ledger.reads.statistics import BatchCounts
-from overnight.ledger.scheduling.deadlines import Outlook
+from overnight.ledger.scheduling.outlooks import Outlook
 
 ENDED, AT_RISK = "batch.ended", "batch.at_risk"
 
@@ -27,8 +27,12 @@ def ended(batch: BatchRecord, counts: BatchCounts) -> dict[str, Any]:
 def at_risk(batch: BatchRecord, counts: BatchCounts, outlook: Outlook) -> dict[str, Any]:
     left = show_duration(outlook.seconds_left) if outlook.seconds_left > 0 else None
     news = f"may miss its deadline, in {left}" if left else "has missed its deadline"
-    workers = "" if outlook.slots else " No worker is live."
-    return _payload(AT_RISK, batch, counts, f"{news}: {_in_words(counts)}.{workers}")
+    news += f": {_in_words(counts)}."
+    if outlook.waiting_for:
+        news += f" It is waiting for {outlook.waiting_for}."
+    elif not outlook.has_workers:
+        news += " No worker is live."
+    return _payload(AT_RISK, batch, counts, news)
 
 
 def _payload(event: str, batch: BatchRecord, counts: BatchCounts, news: str) -> dict[str, Any]:

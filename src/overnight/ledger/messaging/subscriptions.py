@@ -19,7 +19,7 @@ from overnight.ledger.db.transaction import Transaction
 from overnight.ledger.messaging import notifications, payloads
 from overnight.ledger.reads import queries, statistics
 from overnight.ledger.reads.records import BatchRecord
-from overnight.ledger.scheduling import deadlines
+from overnight.ledger.scheduling import outlooks
 from overnight.ledger.schema import SubscriptionRow, events, in_state, jobs, subscriptions
 
 # A batch must be off course for a tenth of its time, within these bounds, before it is at risk.
@@ -129,7 +129,7 @@ def _check_deadline(
     counts: statistics.BatchCounts,
     rows: Sequence[SubscriptionRow],
 ) -> None:
-    outlook = deadlines.outlook(tx, batch)
+    outlook = outlooks.of_batch(tx, batch)
     assert outlook
     assert batch.deadline is not None
     patience = PATIENCE_SHARE * (batch.deadline - batch.created_at)

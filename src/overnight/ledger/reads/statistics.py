@@ -140,7 +140,12 @@ def backlog(tx: Transaction, batch: BatchRecord, now: BatchCounts) -> Backlog:
     # Only children and parked jobs call for a second pass over the batch.
     if State.WAITING in now.states or batch.deadline is not None:
         queued = dict(tx.rows(_IN_LINE, tuple[str, int], batch=batch.id))
-    return Backlog(queued, tx.value(_USUAL, float, batch=batch.id))
+    return Backlog(queued, usual_seconds(tx, batch.id))
+
+
+def usual_seconds(tx: Transaction, batch_id: str) -> float | None:
+    """The mean of a batch's first jobs that are done, if any are."""
+    return tx.value(_USUAL, float, batch=batch_id)
 
 
 def dead_count(tx: Transaction) -> int:

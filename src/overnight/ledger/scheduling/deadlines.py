@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 import hashlib
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
 from functools import lru_cache
 from itertools import groupby
 from operator import itemgetter
@@ -13,12 +12,11 @@ from typing import Any, NamedTuple, cast
 from sqlalchemy import ColumnElement, Double, and_, bindparam, case, false, func, or_, select
 
 from overnight.core import shares
-from overnight.core.job import UNFINISHED, State
+from overnight.core.job import State
 from overnight.core.scheduling import Turn
 from overnight.core.sizes import Profile, Size
 from overnight.ledger.db.prepared import Prepared
 from overnight.ledger.db.transaction import Transaction
-from overnight.ledger.reads.records import BatchRecord, WorkerRecord
 from overnight.ledger.scheduling import licences, queue, workers
 from overnight.ledger.scheduling.shared_cache import (
     SECONDS_FOR_A_COUNTED_ROW,
@@ -26,7 +24,7 @@ from overnight.ledger.scheduling.shared_cache import (
     SharedCache,
 )
 from overnight.ledger.scheduling.workers import Kind, Worker
-from overnight.ledger.schema import CORES_IN_USE, UNSERVED, JobRow, batches, in_state, jobs
+from overnight.ledger.schema import CORES_IN_USE, JobRow, batches, in_state, jobs
 
 # The most running jobs, and deadlines of one turn, that a `_Load` names.
 SAMPLE = 64
@@ -80,24 +78,6 @@ _BATCH = Prepared(
     select(batches.c.margin, batches.c.limits).where(batches.c.id == bindparam("id")),
     tuple[float, dict[str, Any]],
 )
-
-
-@dataclass(frozen=True)
-class Outlook:
-    seconds_left: float
-    # How many of its jobs can run at once.
-    slots: int
-    # Jobs that have not yet had their share.
-    unserved: int
-
-    @property
-    def share(self) -> float:
-        rounds = -(-self.unserved // self.slots) if self.slots else 0
-        return max(self.seconds_left, 0) / rounds if rounds else 0.0
-
-    @property
-    def on_course(self) -> bool:
-        return not self.unserved or self.share >= shares.LEAST_SHARE_SECONDS
 
 
 class _Load(NamedTuple):
@@ -156,7 +136,7 @@ def _measure_load(
     busy = as_jobs(sum(other.cores for other in ours))
     taken = as_jobs(sum(other.cores for other in on_our_slots) - sum(o.cores for o in ours))
     total = sum(capacity.values())
-    slots = min(total - taken, _share(tx, worker.kinds, job.project, size, total))
+    slots = min(total - taken, fair_part(tx, worker.kinds, job.project, size, total))
     rows = tx.rows(_queued(worker.kinds, worker.pool))
     seconds = SECONDS_FOR_A_COUNTED_ROW * sum(count for *_, count in rows)
     seconds += SECONDS_FOR_A_ROW * (len(live) + len(running) + len(rows))
@@ -177,7 +157,9 @@ def _measure_load(
     return _Load(max(busy, slots, 1), busy, sample, _coarse(queued)), seconds
 
 
-def _share(tx: Transaction, kinds: tuple[Kind, ...], project: str, size: Size, total: int) -> int:
+def fair_part(
+    tx: Transaction, kinds: tuple[Kind, ...], project: str, size: Size, total: int
+) -> int:
     """Of `total` jobs at once, how many a project can count on, given the others and licences."""
     if size.needs:
         limits, _ = licences.totals_and_held(tx)
@@ -267,29 +249,3 @@ def release_time(tx: Transaction, job: JobRow) -> float:
     """When a parked job can no longer hope for spare time."""
     assert job.due is not None
     return shares.last_resumption(job.due, tx.rows(_BATCH, id=job.batch_id)[0][0])
-
-
-def outlook(tx: Transaction, batch: BatchRecord) -> Outlook | None:
-    if batch.deadline is None:
-        return None
-    unserved = select(jobs.c.model, func.count()).where(
-        jobs.c.batch_id == batch.id, in_state(*UNFINISHED), ~in_state(State.WAITING), UNSERVED
-    )
-    counts = dict(tx.rows(unserved.group_by(jobs.c.model), tuple[str, int]))
-    able = [
-        worker
-        for worker in workers.serving(tx, batch.id)
-        if batch.model not in worker.models
-        or not batch.version
-        or worker.may_have(batch.model, batch.version)
-    ]
-    slots = max(_at_once(tx, batch, model, able) for model in counts or [batch.model])
-    return Outlook(batch.deadline - tx.now, slots, sum(counts.values()))
-
-
-def _at_once(tx: Transaction, batch: BatchRecord, model: str, live: Iterable[WorkerRecord]) -> int:
-    if not (able := [worker for worker in live if model in worker.models]):
-        return 0
-    size = batch.profile.size(able[0].declared(model, batch.version or ""))
-    total = sum(worker.room.how_many(size) for worker in able)
-    return _share(tx, able[0].kinds, batch.profile.project, size, total)

@@ -63,6 +63,12 @@ def totals_and_held(tx: Transaction) -> tuple[dict[str, int], Counter[tuple[str,
     return dict(totals), held
 
 
+def holders(tx: Transaction, name: str) -> dict[str, int]:
+    """How many of one licence each job has, by the job's id."""
+    held = in_use(bindparam("now")).with_only_columns(jobs.c.id, holdings.c.amount)
+    return dict(tx.rows(held.where(holdings.c.licence == name), tuple[str, int], now=tx.now))
+
+
 def lock_if_free(tx: Transaction, names: Collection[str]) -> bool:
     """Never waits, since the same transaction renews leases."""
     return all(tx.rows_of_each([(_LOCK_IF_FREE, {"licence": name}) for name in sorted(names)]))

@@ -47,13 +47,13 @@ def of_job(tx: Transaction, job_id: str) -> str | None:
     job = queries.job_row(tx, job_id)
     if job.state != State.QUEUED:
         return None
-    return _Workers(tx, queries.batch(tx, job.batch_id)).reason(job)
+    return Workers(tx, queries.batch(tx, job.batch_id)).reason(job)
 
 
 def obstacles(tx: Transaction, batch_id: str) -> dict[str, Obstacle]:
     """By model, for those of the batch's queued jobs that no live worker could ever hold."""
     batch = queries.batch(tx, batch_id)
-    seen, found = _Workers(tx, batch), {}
+    seen, found = Workers(tx, batch), {}
     queued = select(jobs.c.seq).where(jobs.c.batch_id == batch_id).limit(1)
     for model, version in sorted({kind for worker in seen.live for kind in worker.kinds}):
         # The queue is read only for what could not be held, which is seldom anything.
@@ -96,7 +96,7 @@ def too_large(size: Size, rooms: Sequence[Room]) -> Obstacle | None:
     )
 
 
-class _Workers:
+class Workers:
     """The live workers that may take one batch's jobs."""
 
     def __init__(self, tx: Transaction, batch: BatchRecord) -> None:
@@ -104,20 +104,26 @@ class _Workers:
         self.live = workers.serving(tx, batch.id)
 
     def obstacle(self, model: str, version: str) -> Obstacle | None:
-        able = list(self._able(model, version))
+        able = list(self.able(model, version))
         if not able or any(w.room.holds(size) and not self._over_limit(size) for w, size in able):
             return None
         size = able[0][1]
         return too_large(size, [worker.room for worker, _ in able]) or self._over_limit(size)
 
+    def lack(self, model: str, version: str) -> str | None:
+        """What such jobs would wait for even if nothing else ran."""
+        if not any(model in worker.models for worker in self.live):
+            return f"a worker: none that is live has the model {model}"
+        if not any(self.able(model, version)):
+            version = self._version(model, version)
+            return f"a version: no live worker has version {version} of {model}"
+        obstacle = self.obstacle(model, version)
+        return str(obstacle) if obstacle else None
+
     def reason(self, job: JobRow) -> str:
-        if not any(job.model in worker.models for worker in self.live):
-            return f"a worker: none that is live has the model {job.model}"
-        if not (able := list(self._able(job.model, job.needs_version))):
-            version = self._version(job.model, job.needs_version)
-            return f"a version: no live worker has version {version} of {job.model}"
-        if obstacle := self.obstacle(job.model, job.needs_version):
-            return str(obstacle)
+        if lack := self.lack(job.model, job.needs_version):
+            return lack
+        able = list(self.able(job.model, job.needs_version))
         worker, size = next(each for each in able if each[0].room.holds(each[1]))
         return (
             self._licence_in_use(size)
@@ -128,7 +134,7 @@ class _Workers:
     def _version(self, model: str, version: str) -> str:
         return version or (model == self._batch.model and self._batch.version) or ""
 
-    def _able(self, model: str, version: str) -> Iterator[tuple[WorkerRecord, Size]]:
+    def able(self, model: str, version: str) -> Iterator[tuple[WorkerRecord, Size]]:
         version = self._version(model, version)
         for worker in self.live:
             if worker.may_have(model, version) if version else model in worker.models:
