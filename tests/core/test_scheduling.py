@@ -118,3 +118,17 @@ def test_only_a_job_that_can_be_parked_is_and_each_for_another(heads, running, f
     for parked, urgent in park.items():
         assert by_id[parked].can_be_parked
         assert by_id[urgent].order < by_id[parked].order
+
+
+def test_a_job_that_shuts_a_project_out_keeps_its_room_for_a_turn():
+    def is_parked(due_in=28_800, theirs=float("inf"), **terms):
+        night = NIGHT._replace(project="a", size=Size(4), due_in=due_in, **terms)
+        head = waiting("b", project="b", due_in=theirs)
+        return bool(choose([head], [night], 0, cores={"a": 4}).park)
+
+    assert [is_parked(ran=ran) for ran in (9, 10)] == [False, True]
+    assert [is_parked(ran=ran, is_resumed=True) for ran in (299, 300)] == [False, True]
+    assert [is_parked(ran=ran, is_resumed=True, waited=900) for ran in (899, 900)] == [False, True]
+    assert is_parked(ran=10, is_resumed=True, theirs=60)
+    assert is_parked(ran=10, due_in=30)
+    assert not is_parked(ran=10, due_in=30, theirs=60)

@@ -1,6 +1,7 @@
 """Cores, memory, licences and projects in the ledger. The policy has its own tests in `core`."""
 
 import threading
+from collections import Counter
 from dataclasses import replace
 
 import pytest
@@ -286,3 +287,48 @@ def test_a_deadlines_shares_allow_for_another_projects_half(desk):
     desk.submit(16, project="a", seconds_to_deadline=1000), desk.submit(99, project="b")
     host.step()
     assert list(host.last.allowances.values()) == pytest.approx([990 / 4] * 4)
+
+
+def turns(desk, host, seconds, tick, takes=None):
+    """Run with every job improving. Gives each project's seconds, and the number of parkings."""
+    ran, parkings, began = Counter(), 0, {}
+    for _ in range(round(seconds / tick)):
+        parkable = [claim for claim in host.held if claim.has_deadline]
+        leases = desk.write(polling.make_room, host.worker, host.poll(*parkable).to_park)
+        parkings += len(leases)
+        if leases:
+            host.step(*(claim for claim in parkable if claim.lease in leases), outcome=Parked())
+        due = (c for c in host.held if desk.now - began.setdefault(c.lease, desk.now) >= takes)
+        host.step(*(claim for claim in due if not claim.has_deadline) if takes else ())
+        ran.update({claim.project: tick for claim in host.held})
+        desk.now += tick
+    return ran, parkings
+
+
+@pytest.mark.parametrize(
+    ("slots", "size"), [(4, Size(4)), (4, Size(ANY_CORES)), (1, Size()), (4, GUROBI)]
+)
+def test_one_job_with_a_deadline_does_not_shut_another_project_out(desk, slots, size):
+    desk.write(licences.set_total, "gurobi", 1)
+    host = Host(desk, "a", slots, m=size, small=Size(needs=size.needs))
+    desk.submit(project="a", seconds_to_deadline=30_000)
+    host.step()
+    small = desk.submit(2, model="small", project="b")
+    if not size.needs:
+        facts = "behind 1 running job of other batches, sharing the slots with the work of a"
+        assert reason(desk, small) == f"its turn, {facts}"
+    _, parkings = turns(desk, host, 24, 2, takes=2)
+    assert desk.states(small)[0] == "done"
+    assert (parkings, [claim.project for claim in host.held]) == (1, ["a"])
+
+
+@pytest.mark.parametrize(("slots", "later"), [(4, 0), (1, 3600)])
+def test_two_nights_that_each_need_every_slot_take_long_and_equal_turns(desk, slots, later):
+    host = Host(desk, "a", slots, m=Size(slots))
+    host.worker = desk.workers["a"] = replace(host.worker, lease=1000)
+    desk.submit(project="a", seconds_to_deadline=30_000 + later)
+    host.step()
+    desk.submit(project="b", seconds_to_deadline=30_000)
+    ran, parkings = turns(desk, host, 2000, 100)
+    assert abs(ran["a"] - ran["b"]) <= 300
+    assert parkings <= 2 + 2000 // 300

@@ -7,7 +7,8 @@ def test_a_batch_has_a_project_and_cores_and_says_what_it_waits_for(web):
     web.claim()
     second, wide = web.submit(project="day"), web.submit(cores=4)
     status = web.get(f"/api/batches/{second}").json()
-    turn = "its turn, sharing the slots with the work of night, no project"
+    turn = "its turn, behind 1 running job of other batches, "
+    turn += "sharing the slots with the work of night, no project"
     assert (status["project"], status["jobs"][0]["waiting_for"]) == ("day", turn)
     assert "waiting_for" not in web.get(f"/api/jobs/{first}-1").json()
     assert f"Waits for {turn}." in text_of(web, f"/jobs/{second}-1")

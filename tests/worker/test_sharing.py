@@ -88,7 +88,7 @@ def test_a_second_projects_job_starts_as_soon_as_one_slot_is_free(any_site, slot
         start_worker(site, "plain", slots=slots)
         wait_until(lambda: len(began(site)) == slots)
         [job] = submit(client, "plain", "b", project="B")
-        assert job.waiting_for == "its turn, sharing the slots with the work of a"
+        assert job.waiting_for.endswith("of other batches, sharing the slots with the work of a")
         before = began(site)
         go(site, "a0")
         assert wait_until(lambda: began(site) - before) == {"b"}

@@ -21,6 +21,9 @@ PARK_AFTER_SECONDS = 0.5
 MAKING_ROOM_SECONDS = 5.0
 # Two batches for 06:00 differ by the moments that they took to submit.
 SAME_DEADLINE_SECONDS = 1.0
+# Projects that cannot be made level take turns. A turn is a tenth of the time to the deadline,
+# within these bounds. A job's first is short, so that a newcomer need not wait.
+SHORTEST_TURN_SECONDS, LONGEST_FIRST_TURN_SECONDS, LONGEST_TURN_SECONDS = 2.0, 10.0, 300.0
 
 
 class Turn(IntEnum):
@@ -45,7 +48,7 @@ class Job(NamedTuple):
     priority: int = 0
     turn: int = Turn.PLAIN
     deadline: float | None = None
-    # Seconds in the queue.
+    # Seconds in the queue, or if it is running, those that it waited for this attempt.
     waited: float = 0.0
     # Whether it is running, and has a deadline and a best: an answer whatever comes next.
     can_be_parked: bool = False
@@ -57,6 +60,11 @@ class Job(NamedTuple):
     # The jobs of one line have the same project and size, and suit the same workers.
     line: Hashable = None
     reservation: Reservation | None = None
+    # Seconds until its deadline.
+    due_in: float = math.inf
+    # Of a running job: the seconds of this attempt, and whether there was an earlier one.
+    ran: float = 0.0
+    is_resumed: bool = False
 
     @property
     def order(self) -> tuple[int, int, float, int]:
@@ -84,6 +92,21 @@ class Job(NamedTuple):
         if mine[:2] != theirs[:2]:
             return mine < theirs
         return mine[2] + SAME_DEADLINE_SECONDS < theirs[2]
+
+    def has_had_its_turn(self, waiting: Job) -> bool:
+        """A job that was parked keeps its room for as long as it waited, so that time is shared."""
+        if self.turn >= Turn.PARKED:
+            return True
+        if self.due_in < LONGEST_TURN_SECONDS and (
+            self.due_in + SAME_DEADLINE_SECONDS < waiting.due_in < math.inf
+        ):
+            # It would not get the room back in time, and the other can have it soon.
+            return False
+        span = self.ran + min(self.due_in, waiting.due_in)
+        turn = min(span / 10, LONGEST_FIRST_TURN_SECONDS)
+        if self.is_resumed:
+            turn = max(min(span / 10, LONGEST_TURN_SECONDS), min(self.waited, span / 2))
+        return self.ran >= max(turn, SHORTEST_TURN_SECONDS)
 
     def overtakes(self, reserved: Job) -> bool:
         """Being a part is not reason enough, or a stream of composites would starve a large job."""
@@ -303,19 +326,15 @@ class _Chooser:
         """The least urgent jobs whose room would let this one start. None if that is not enough."""
         if self._could_start(job, ()):
             return []
-        after = self._cores.get(job.project, 0) + job.size.least_cores + 2 * moving
+        ours = self._cores.get(job.project, 0) + 2 * moving
         cores, found = dict(self._cores), []
         for other in parkable:
-            is_urgent, theirs = job.is_more_urgent_than(other), cores.get(other.project, 0)
-            if other.project == job.project:
-                gives_way = is_urgent
-            else:
-                # Urgency only decides who has the odd core. Anything more would be taken back.
-                left = theirs - other.size.cores + is_urgent
-                gives_way = job.turn < Turn.PARKED and left >= after
-            if gives_way:
+            left = cores.get(other.project, 0) - other.size.cores
+            if _gives_way(other, left, job, ours):
                 found.append(other)
-                cores[other.project] = theirs - other.size.cores
+                cores[other.project] = left
+        if not self._could_start(job, found):
+            found += [o for o in parkable if o not in found and self._must_take_turns(o, job, ours)]
         if not self._could_start(job, found):
             return []
         for other in reversed(found.copy()):
@@ -323,11 +342,33 @@ class _Chooser:
                 found = rest
         return found
 
+    def _must_take_turns(self, running: Job, job: Job, ours: int) -> bool:
+        """Whether one project shuts another out, with what cannot be divided between them."""
+        if running.project == job.project or job.turn >= Turn.PARKED:
+            return False
+        is_shut_out = 2 * ours < self._cores.get(running.project, 0)
+        if self._licences and not self._licences.allow(job):
+            wanted = job.size.needs.keys() & running.size.needs.keys()
+            is_shut_out = any(not self._cluster.held.get((job.project, name)) for name in wanted)
+        return is_shut_out and running.has_had_its_turn(job)
+
     def _could_start(self, job: Job, without: Sequence[Job]) -> bool:
         free = self._free
         for other in without:
             free = free.plus(other.size)
         return free.holds(job.size) and (not self._licences or self._licences.allow(job, without))
+
+
+def _gives_way(running: Job, left: int, job: Job, ours: int) -> bool:
+    """`left` is the cores of its project without it, and `ours` those of the waiting job's."""
+    is_urgent = job.is_more_urgent_than(running)
+    if running.project == job.project:
+        return is_urgent
+    if running.is_resumed and not left and job.due_in >= LONGEST_TURN_SECONDS:
+        # Or else the more urgent of two projects would at once take back every turn it gave.
+        is_urgent = False
+    # Urgency only decides who has the odd core. Anything more would be taken back.
+    return job.turn < Turn.PARKED and left + is_urgent >= ours + job.size.least_cores
 
 
 def _ours(heads: Sequence[Job]) -> Iterator[Job]:

@@ -182,6 +182,8 @@ def candidate(tx: Transaction, worker: Worker, head: Head) -> Job:
         size,
         _seconds(tx, head, size),
         (job.model, job.needs_version, job.profile),
+        None,
+        math.inf if job.due is None else job.due - tx.now,
     )
 
 
@@ -192,7 +194,14 @@ def _as_running(tx: Transaction, worker: Worker, head: Head) -> Job:
         # Under a deadline this is its present share. If that grows, a gap just closes early.
         seconds = row.time_limit - row.spent - (tx.now - row.spent_as_of)
     size = job.size.with_cores(row.cores + row.spare_cores)
-    return job._replace(size=size, seconds=max(seconds, 0))
+    began = row.claimed_at or tx.now
+    return job._replace(
+        size=size,
+        seconds=max(seconds, 0),
+        waited=began - row.queued_at,
+        ran=tx.now - began,
+        is_resumed=row.attempts > 1,
+    )
 
 
 def _seconds(tx: Transaction, head: Head, size: Size) -> float:

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 from sqlalchemy import func, select
 
@@ -20,6 +21,16 @@ from overnight.ledger.schema import CORES_IN_USE, JobRow, in_state, jobs
 
 # Of each line, the jobs that are looked at to count those ahead.
 MOST_COUNTED = 10_000
+
+
+class _OfAKind(NamedTuple):
+    worker_id: str
+    model: str
+    version: str | None
+    profile: str
+    jobs: int
+    cores: int
+
 
 _KIND = jobs.c.worker_id, jobs.c.model, jobs.c.version, jobs.c.profile
 _RUNNING = (
@@ -69,7 +80,7 @@ def obstacles(tx: Transaction, batch_id: str) -> dict[str, Obstacle]:
 def cores_by_project(tx: Transaction) -> Counter[str]:
     """Those in use. A project whose jobs all wait has 0."""
     cores: Counter[str] = Counter()
-    for *_, profile, _, total in tx.rows(_RUNNING, tuple[str, str, str, str, int, int]):
+    for *_, profile, _, total in tx.rows(_RUNNING, _OfAKind):
         cores[Profile.of_key(profile).project] += total
     kinds = sorted({kind for worker in workers.live(tx) for kind in worker.kinds})
     for line in queue.lines(tx, tuple(kinds)):
@@ -128,7 +139,7 @@ class Workers:
         return (
             self._licence_in_use(size)
             or (not size.is_plain and self._room_in_use(size, [each for each, _ in able]))
-            or self._turn(job, worker)
+            or self._turn(job, worker, {each.id for each, _ in able})
         )
 
     def _version(self, model: str, version: str) -> str:
@@ -169,7 +180,7 @@ class Workers:
     def _room_in_use(self, size: Size, able: Sequence[WorkerRecord]) -> str | None:
         by_id = {worker.id: worker for worker in able}
         free = {worker.id: worker.room for worker in able if worker.room.holds(size)}
-        rows = self._tx.rows(_RUNNING, tuple[str, str, str | None, str, int, int])
+        rows = self._tx.rows(_RUNNING, _OfAKind)
         for id, model, version, profile, count, cores in rows:
             if room := free.get(id):
                 each = Profile.of_key(profile).size(by_id[id].declared(model, version or ""))
@@ -182,7 +193,7 @@ class Workers:
             return f"cores: it needs {size.cores} at once, and that many are not free yet"
         return None
 
-    def _turn(self, job: JobRow, worker: WorkerRecord) -> str:
+    def _turn(self, job: JobRow, worker: WorkerRecord, able: Collection[str]) -> str:
         project, ahead, is_more, others = self._batch.profile.project, 0, False, set()
         for line in queue.lines(self._tx, worker.kinds):
             if (theirs := Profile.of_key(line.profile).project) != project:
@@ -190,9 +201,18 @@ class Workers:
             else:
                 count = queue.count_ahead(self._tx, line, job, MOST_COUNTED)
                 ahead, is_more = ahead + count, is_more or count == MOST_COUNTED
+        running = 0
+        others_running = _RUNNING.where(jobs.c.batch_id.concat("") != job.batch_id)
+        for id, _, _, profile, count, _ in self._tx.rows(others_running, _OfAKind):
+            if id in able:
+                running += count
+                if (theirs := Profile.of_key(profile).project) != project:
+                    others.add(theirs or "no project")
         facts = []
         if ahead:
             facts.append(f"behind {'at least ' * is_more}{plural(ahead, 'job')} of other batches")
+        elif running:
+            facts.append(f"behind {plural(running, 'running job')} of other batches")
         if others:
             some = sorted(others)[:3] + [f"{len(others) - 3} more"] * (len(others) > 3)
             facts.append(f"sharing the slots with the work of {', '.join(some)}")
