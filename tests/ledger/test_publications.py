@@ -127,3 +127,20 @@ def test_nothing_is_written_from_an_archive_that_breaks_a_rule(tmp_path, make, c
     with pytest.raises(UsageError, match=cause):
         make(tmp_path).unpack(tmp_path / "code")
     assert list(tmp_path.iterdir()) == []
+
+
+def test_an_unfinished_batch_keeps_the_files_of_its_version(client):
+    first, second = publish(client, "1", "first"), publish(client, "1", "second")
+    batch = client.submit("m", [1])
+    for change in (
+        lambda: publish(client, "1", "third"),
+        lambda: client.publish("m", version=first.digest[:10]),
+        lambda: client.unpublish("m", second.digest[:10]),
+    ):
+        with pytest.raises(UsageError, match=f"batch {batch.id} "):
+            change()
+    assert publish(client, "1", "second").digest == client.published()[0].digest == second.digest
+    client.ledger.write(publications.note_failure, second.digest, "it cannot be imported")
+    publish(client, "1", "mended")
+    batch.cancel()
+    publish(client, "1", "third")

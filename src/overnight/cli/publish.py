@@ -72,7 +72,7 @@ def _report(client: Client, new: Publication, earlier: list[Publication]) -> Non
         say(f"{subject} is published, in {plural(len(new.files), 'file')}: {some_names(new.files)}")
     same = next((each for each in earlier if each.version == new.version), new)
     if same.digest != new.digest:
-        say("It replaces other files of the same version, in running batches too.", "yellow")
+        say("It replaces other files of the same version.", "yellow")
     names = {Path(file).name for file in new.files}
     data = [file for each in earlier[:1] for file in each.files if not file.endswith(".py")]
     if dropped := [file for file in data if Path(file).name not in names]:

@@ -1,12 +1,12 @@
 """Published code. A model's latest publication is its current one.
 
 Of two publications with one version, the later has replaced the earlier, which is only kept to go
-back to.
+back to. That waits until no batch is under way on the earlier.
 """
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 
 from sqlalchemy import bindparam, delete, exists, func, select, update
@@ -112,9 +112,8 @@ def remove(tx: Transaction, model: str, version: str | None) -> int:
     """Delete one version, or all. Gives how many publications went."""
     _lock(tx)
     going = _find(tx, model, version)
-    staying = [row for row in _rows(tx, [model]) if row not in going]
     for row in going:
-        if batch := _batch_needing(tx, row, staying):
+        if row == _in_force(tx, model, row.version) and (batch := _batch_needing(tx, row)):
             raise UsageError(
                 f"batch {batch} still needs version {row.version} of {model}. "
                 f"Wait for it, or run `overnight cancel {batch}`"
@@ -234,7 +233,19 @@ def _find(tx: Transaction, model: str, version: str | None) -> list[PublicationR
     return found
 
 
+def _in_force(tx: Transaction, model: str, version: str) -> PublicationRow | None:
+    return next((row for row in _rows(tx, [model]) if row.version == version), None)
+
+
 def _add(tx: Transaction, row: PublicationRow) -> Publication:
+    old = _in_force(tx, row.model, row.version)
+    # A batch that waits for code which no worker can load is only helped by other files.
+    if old and old.digest != row.digest and not old.failure and (batch := _batch_needing(tx, old)):
+        raise UsageError(
+            f"batch {batch} has not ended, and these files would replace those of its version, "
+            f"{row.version} of {row.model}. Wait for it, run `overnight cancel {batch}`, or give "
+            "the model a new version=. Nothing was published."
+        )
     same = publications.c.model == row.model, publications.c.digest == row.digest
     tx.run(delete(publications).where(*same))
     row = row._replace(published_at=tx.now, failure=None)
@@ -243,11 +254,7 @@ def _add(tx: Transaction, row: PublicationRow) -> Publication:
     return Publication(*row[1:], True, False)
 
 
-def _batch_needing(
-    tx: Transaction, row: PublicationRow, staying: Iterable[PublicationRow]
-) -> str | None:
-    if any(other.version == row.version for other in staying):
-        return None
+def _batch_needing(tx: Transaction, row: PublicationRow) -> str | None:
     needs = jobs.c.needs_version == row.version
     query = select(batches.c.id).join(jobs).where(batches.c.model == row.model)
     query = query.where(in_state(*UNFINISHED), needs | (batches.c.version == row.version))
