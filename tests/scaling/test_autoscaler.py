@@ -150,3 +150,14 @@ def test_a_model_that_cannot_be_loaded_is_reported_before_any_work(ledger):
         failure = wait_until(lambda: scaling.failure)
     assert isinstance(failure, UsageError)
     assert "names no model" in str(failure)
+
+
+def test_jobs_that_none_of_its_workers_could_hold_start_none(site, ledger, submit, events):
+    release(site, "all")
+    submit("wide", cores=6), submit("heavy", memory="900000G")
+    with scaler(ledger, 3, slots=2, cooldown=3600):
+        list(submit("small").results())
+    assert [said.partition(": ")[2] for said in events("scale.up")] == ["the work needs 1 slot"]
+    heavy, wide = sorted(events("scale.too_large"))
+    assert "Give more --room" in heavy
+    assert "need 6 cores: each worker here has 2 slots" in wide

@@ -2,7 +2,12 @@ from types import SimpleNamespace
 
 from overnight.brokers.url import BrokerUrl
 from overnight.core.limits import Limits
+from overnight.core.sizes import Size
+from overnight.ledger import publications
+from overnight.ledger.scheduling.workers import Worker
 from overnight.scaling.demand_reader import DemandReader
+from overnight.scaling.job_sizes import JobSizes
+from overnight.versions.bundles import Bundle, File, Manifest
 
 
 def test_inline_requests_add_to_the_demand_and_tickets_do_not(desk):
@@ -16,3 +21,19 @@ def test_inline_requests_add_to_the_demand_and_tickets_do_not(desk):
     depths["part_request"] = 3
     assert reader.read([]) == 5
     assert DemandReader(None, broker, ["m", "part"]).read([]) == 13
+
+
+def test_a_published_models_size_is_known_and_remembered_and_can_be_left_out(desk):
+    bundle = Bundle.of(Manifest("plan", "job", "plan.py", ["."], {}), {"plan.py": File(b"")})
+    desk.write(publications.publish, bundle, {"m": "1"}, {"plan.py": 1}, "me", 4)
+    desk.submit(3), desk.submit(cores=2)
+    sizes = JobSizes(follow=["m"])
+    assert sorted(size.cores for size in desk.read(sizes.of_queued).values()) == [2, 4]
+    desk.workers["a"] = Worker(
+        "a", 1, ("m",), versions={"m": ["1"]}, sizes={("m", "1"): Size(4, 9)}
+    )
+    desk.exchange(beat=True)
+    desk.read(sizes.of_queued)
+    desk.now += 60
+    wide = [line for line, size in desk.read(sizes.of_queued).items() if size == Size(4, 9)]
+    assert DemandReader(desk.ledger, None, ["m"]).read([], wide) == 2

@@ -15,9 +15,12 @@ from overnight.brokers import open_broker
 from overnight.brokers.contract import BrokerAway
 from overnight.core.errors import LedgerAway, OvernightError, UsageError
 from overnight.core.logs import EventLog, Outage
+from overnight.core.sizes import Room
 from overnight.core.units import plural, show_duration
 from overnight.ledger import Ledger, publications
+from overnight.ledger.scheduling.queue import Line
 from overnight.scaling.demand_reader import DemandReader
+from overnight.scaling.job_sizes import JobSizes
 from overnight.scaling.local_worker import LEAVE_SECONDS, LocalWorker
 from overnight.scaling.policy import BackOff, Cooldown, workers_for
 from overnight.worker.machine import core_count
@@ -68,6 +71,7 @@ class Autoscaler:
         self._retiring: set[LocalWorker] = set()
         self._exited: queue.SimpleQueue[LocalWorker] = queue.SimpleQueue()
         self._refusals = 0
+        self._too_large: set[Line] = set()
         self._outage = Outage(
             log,
             "scale",
@@ -107,6 +111,7 @@ class Autoscaler:
                 self._template = replace(self._template, slots=max(cores, default=1))
                 self._least_slots = self._template.slots if self._template.follow else None
             reader = DemandReader(self._ledger, broker, tuple(models))
+            sizes = JobSizes(code, self._template.follow)
             size = f"{plural(self._most, 'worker')} of {plural(self._template.slots, 'slot')}"
             log.info("scale.started", f"keeping up to {size} for {', '.join(models)}")
             stack.callback(self._terminate_all)
@@ -116,7 +121,7 @@ class Autoscaler:
                 self._wake.clear()
                 self._reap()
                 began = time.monotonic()
-                demand = self._read(reader)
+                demand = self._read(reader, sizes)
                 read_seconds = time.monotonic() - began
                 if demand is not None:
                     self._scale_to(demand, code)
@@ -137,10 +142,11 @@ class Autoscaler:
     def _active(self) -> list[LocalWorker]:
         return [worker for worker in self._workers if worker not in self._retiring]
 
-    def _read(self, reader: DemandReader) -> int | None:
+    def _read(self, reader: DemandReader, sizes: JobSizes) -> int | None:
         """None during an outage."""
         try:
-            demand = reader.read([worker.id for worker in self._active])
+            too_large = self._find_too_large(sizes)
+            demand = reader.read([worker.id for worker in self._active], too_large)
             if demand:
                 self._suit_published()
         except (LedgerAway, BrokerAway) as error:
@@ -148,6 +154,31 @@ class Autoscaler:
             return None
         self._outage.ended()
         return demand
+
+    def _find_too_large(self, sizes: JobSizes) -> list[Line]:
+        """The queued jobs that none of its workers could hold. The log says so once."""
+        if self._ledger is None:
+            return []
+        with self._ledger.without_retries():
+            queued = self._ledger.read(sizes.of_queued)
+        if not all(map(self._room.holds, queued.values())):
+            self._suit_published()
+        room = self._room
+        found = {line: size for line, size in queued.items() if not room.holds(size)}
+        for line in found.keys() - self._too_large:
+            size = found[line]
+            more = f"--slots {size.cores}" if size.cores > room.cores else "more --room"
+            log.warning(
+                "scale.too_large",
+                f"starting no worker for jobs of {line.model} that need {size}: "
+                f"each worker here has {room}. Give {more}, or submit smaller jobs",
+            )
+        self._too_large = {*found}
+        return [*found]
+
+    @property
+    def _room(self) -> Room:
+        return Room(self._template.slots, self._template.room)
 
     def _suit_published(self) -> None:
         """A version may need more cores than the last. Smaller workers then make way."""

@@ -9,6 +9,7 @@ from overnight.brokers.contract import Broker
 from overnight.ledger import Ledger
 from overnight.ledger.db.transaction import Transaction
 from overnight.ledger.scheduling import demand
+from overnight.ledger.scheduling.queue import Line
 
 
 @dataclass(frozen=True)
@@ -17,16 +18,18 @@ class DemandReader:
     broker: Broker | None
     models: Collection[str]
 
-    def read(self, own_workers: Collection[str]) -> int:
+    def read(self, own_workers: Collection[str], too_large: Collection[Line] = ()) -> int:
         """Raises at once if the ledger or the broker is away."""
         depth = self._depth()
         if self.ledger is None:
             return depth
         with self.ledger.without_retries():
-            return self.ledger.read(self._with_ledger, own_workers, depth)
+            return self.ledger.read(self._with_ledger, own_workers, depth, too_large)
 
-    def _with_ledger(self, tx: Transaction, own_workers: Collection[str], depth: int) -> int:
-        needed = demand.slots(tx, self.models, replies=self.broker is not None)
+    def _with_ledger(
+        self, tx: Transaction, own_workers: Collection[str], depth: int, too_large: Collection[Line]
+    ) -> int:
+        needed = demand.slots(tx, self.models, replies=self.broker is not None, without=too_large)
         ours = needed - demand.met_elsewhere(tx, self.models, own_workers)
         # A ticket stands for a queued job, which the demand has counted. The rest are inline.
         inline = depth and depth - demand.tickets(tx, self.models)

@@ -31,6 +31,7 @@ from sqlalchemy import (
     or_,
     select,
     true,
+    tuple_,
     union_all,
 )
 
@@ -41,6 +42,7 @@ from overnight.ledger.db.transaction import Transaction
 from overnight.ledger.reads import owed
 from overnight.ledger.scheduling import deadlines
 from overnight.ledger.scheduling.licences import in_use
+from overnight.ledger.scheduling.queue import Line
 from overnight.ledger.schema import (
     CORES_IN_USE,
     UNSERVED,
@@ -64,10 +66,12 @@ _OWES_REPLY = jobs.c.id.in_(select(outbox.c.job_id).where(outbox.c.reply.is_not(
 _MODELS_OWING = select(jobs.c.model).where(_OWES_REPLY).distinct()
 
 
-def slots(tx: Transaction, models: Models = None, *, replies: bool = True) -> int:
+def slots(
+    tx: Transaction, models: Models = None, *, replies: bool = True, without: Collection[Line] = ()
+) -> int:
     """The demand of these models together. A composite's includes that of its parts."""
-    statement = _prepared(None if models is None else frozenset(models), replies)
-    return tx.number(statement, now=tx.now)
+    names = None if models is None else frozenset(models)
+    return tx.number(_prepared(names, replies, frozenset(without)), now=tx.now)
 
 
 def by_model(tx: Transaction) -> dict[str, int]:
@@ -116,8 +120,10 @@ def _count(models: Models) -> Select[Any]:
 
 
 @lru_cache(maxsize=64)
-def _prepared(models: frozenset[str] | None, replies: bool) -> Select[Any]:
-    return _statement(models, _NOW, replies)
+def _prepared(
+    models: frozenset[str] | None, replies: bool, without: frozenset[Line]
+) -> Select[Any]:
+    return _statement(models, _NOW, replies, without)
 
 
 @cache
@@ -132,8 +138,10 @@ def _of_each_model() -> Executable:
     return select(batch.c.name, cast(func.sum(_needs(batch)), Integer)).group_by(batch.c.name)
 
 
-def _statement(models: Models, now: Number, replies: bool = True) -> Select[Any]:
-    needs = _needs(_batches(_with_terms(models, now).subquery("terms"), now))
+def _statement(
+    models: Models, now: Number, replies: bool = True, without: Collection[Line] = ()
+) -> Select[Any]:
+    needs = _needs(_batches(_with_terms(models, now, without).subquery("terms"), now))
     owing = select(jobs.c.id).select_from(_WITH_BATCH).where(_OWES_REPLY, _of(models, jobs.c.model))
     # The sum is null when there is no job to do.
     to_send = or_(_notifying(models, now).exists(), *([owing.exists()] if replies else []))
@@ -189,9 +197,9 @@ def _batches(terms: Subquery, now: Number, *apart_by: ColumnElement[Any]) -> Sub
     )
 
 
-def _with_terms(models: Models, now: Number) -> Select[Any]:
+def _with_terms(models: Models, now: Number, without: Collection[Line] = ()) -> Select[Any]:
     """No deadline counts as one long past, and no time limit as endless: no job can wait."""
-    work = _work(now).c
+    work = _work(now, without).c
     seconds = func.coalesce(batches.c.limits["time"].as_float(), 2 * LONGEST_SECONDS)
     ends = work.due - batches.c.margin
     return select(
@@ -216,7 +224,7 @@ def _licensed(batch_id: Number, model: Number, now: Number) -> Number:
     )
 
 
-def _work(now: Number) -> Subquery:
+def _work(now: Number, without: Collection[Line]) -> Subquery:
     """A row for each running job, and one for the queued jobs of each batch and model."""
     running = select(
         jobs.c.batch_id,
@@ -242,6 +250,9 @@ def _work(now: Number) -> Subquery:
         .where(in_state(State.QUEUED))
         .group_by(jobs.c.model, jobs.c.batch_id)
     )
+    if without:
+        line = tuple_(jobs.c.model, jobs.c.needs_version, jobs.c.profile)
+        in_line = in_line.where(line.not_in(sorted(without)))
     return union_all(running, in_line).subquery("work")
 
 
