@@ -43,17 +43,19 @@ def status(
     from overnight.client.notices import deadline_outlook, missing_workers
     from overnight.client.notifications import undelivered
     from overnight.client.reports.status import status_document
+    from overnight.client.sharing import unlimited_licences
 
     with open_existing(db, broker) as client:
         jobs = jobs_of(client, id)
         batch = client.batch(jobs[0].batch_id if jobs else id).record
-        missing = None
+        missing = unlimited = None
         if not all(job.state.finished for job in jobs):
             missing = missing_workers(client, batch.id)
+            unlimited = unlimited_licences(client, batch.id)
         if as_json:
             print_json(status_document(client, id, jobs))
-            if missing:
-                say_on_stderr(missing)
+            for notice in filter(None, (missing, unlimited)):
+                say_on_stderr(notice)
             return
         version = f", version {batch.version}" if batch.version else ""
         say(f"Batch {batch.id} of {batch.model}{version}, submitted {_when(batch.created_at)}")
@@ -65,7 +67,7 @@ def status(
         if not missing:
             tables.print_waiting(client, jobs)
         tables.print_about_results(client, jobs)
-        for notice in filter(None, (deadline_outlook(client, batch), missing)):
+        for notice in filter(None, (deadline_outlook(client, batch), missing, unlimited)):
             say(notice, "" if notice.startswith("On course") else "yellow")
         _print_undelivered(undelivered(client, batch.id))
 

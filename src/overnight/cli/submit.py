@@ -47,6 +47,7 @@ def submit(
     from overnight.client import submission
     from overnight.client.client import connect
     from overnight.client.notices import unsuitable_workers
+    from overnight.client.sharing import unlimited_licences
 
     if broker and not db:
         raise UsageError(
@@ -62,6 +63,8 @@ def submit(
             if skip_bad:
                 report_skipped(batch)
             if notice := unsuitable_workers(client, batch.id):
+                say_on_stderr(notice)
+            if notice := unlimited_licences(client, batch.id, loaded):
                 say_on_stderr(notice)
             is_published = loaded is None and client.published(batch.model)
     print(batch.id)

@@ -2,14 +2,21 @@
 
 from __future__ import annotations
 
+import shlex
+from typing import TYPE_CHECKING
+
+from overnight import catalog
 from overnight.client.base import BaseClient, reading
-from overnight.core.errors import UsageError
+from overnight.core.errors import UsageError, suggest
 from overnight.core.job import State
 from overnight.core.sizes import MAX_LICENCES, Profile, Size, read_name
 from overnight.core.units import plural, show_size
 from overnight.ledger.reads.records import JobRecord
 from overnight.ledger.scheduling import licences, waiting, workers
 from overnight.ledger.scheduling.licences import Licence as Licence
+
+if TYPE_CHECKING:
+    from overnight.core.model import AnyModel
 
 limits = reading(licences.listed)
 
@@ -36,6 +43,25 @@ def too_large(client: BaseClient, batch_id: str) -> str | None:
         f"They wait for {obstacle}. {obstacle.remedy}"
         for model, obstacle in client.ledger.read(waiting.obstacles, batch_id).items()
     ]
+    return " ".join(sentences) or None
+
+
+def unlimited_licences(
+    client: BaseClient, batch_id: str, model: AnyModel | None = None
+) -> str | None:
+    """That a batch needs licences which have no limit, as one with a misspelt name has not."""
+    needed = client.ledger.read(licences.needed_by, batch_id)
+    for member in catalog.with_parts(model).values() if model else ():
+        needed.update(member.size.needs)
+    if not needed:
+        return None
+    limited, sentences = {each.name for each in limits(client) if each.total is not None}, []
+    for name in sorted(needed - limited):
+        news = f"The licence {name} has no limit, so it holds no job back"
+        if (hint := suggest(name, limited - needed)).endswith("?"):
+            sentences.append(f"{news}: {hint}")
+        else:
+            sentences.append(f"{news}. Set one with `overnight limit {shlex.quote(name)} N`.")
     return " ".join(sentences) or None
 
 

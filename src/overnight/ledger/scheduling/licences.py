@@ -16,6 +16,7 @@ from overnight.core.job import State
 from overnight.core.sizes import Profile
 from overnight.ledger.db.prepared import Prepared, insert_if_new, upsert
 from overnight.ledger.db.transaction import Transaction
+from overnight.ledger.reads import queries
 from overnight.ledger.scheduling import workers
 from overnight.ledger.schema import JobRow, batch_needs, holdings, jobs, licences
 
@@ -110,6 +111,16 @@ def set_total(tx: Transaction, name: str, total: int | None) -> None:
     else:
         tx.defer(_SET_TOTAL, name=name, total=total)
     tx.wake_workers = True
+
+
+def needed_by(tx: Transaction, batch_id: str) -> set[str]:
+    """As far as its submitter, its jobs so far and the live workers tell."""
+    noted = select(batch_needs.c.licence).where(batch_needs.c.batch_id == batch_id)
+    batch, names = queries.batch(tx, batch_id), {*tx.column(noted, str)}
+    for worker in workers.serving(tx, batch_id):
+        if not batch.version or worker.may_have(batch.model, batch.version):
+            names.update(worker.declared(batch.model, batch.version or "").needs)
+    return names
 
 
 def listed(tx: Transaction) -> list[Licence]:

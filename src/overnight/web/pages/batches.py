@@ -12,7 +12,7 @@ from overnight.client.notices import about_results, deadline_outlook
 from overnight.client.notifications import undelivered
 from overnight.client.records import JobRecord
 from overnight.client.reports.batches import batch_detail, batch_list
-from overnight.client.sharing import WaitingReasons, too_large
+from overnight.client.sharing import WaitingReasons, too_large, unlimited_licences
 from overnight.core.job import State
 from overnight.web.http.paging import After
 from overnight.web.pages import timeline
@@ -60,6 +60,7 @@ async def batch(
             after=after,
             outlook=deadline_outlook(client, record),
             too_large=too_large(client, id),
+            unlimited=unlimited_licences(client, id),
             waiting_for=WaitingReasons(client),
             about_results=about_results(client, id),
             undelivered=[each for each in undelivered(client, id) if each.error],
