@@ -6,6 +6,7 @@ import shutil
 import pytest
 
 import overnight
+from overnight.ledger.reads import statistics
 from tests.support.basics import ROOT
 from tests.support.commands import QuickSite
 from tests.support.models import double
@@ -66,3 +67,4 @@ def test_a_batch_of_only_bad_problems_has_ended_at_once(db):
         assert client.submit(double, ["x", [1]], skip_bad=True, key="night").id == batch.id
         with pytest.raises(overnight.OvernightError, match="differ"):
             client.submit(double, [1, 2], skip_bad=True, key="night")
+        assert client.ledger.read(statistics.skipped, batch.id) == 2

@@ -41,6 +41,7 @@ def test_bad_files_can_be_skipped(web):
     page = web.get(f"/jobs/{bad['id']}").text
     assert "SkippedInput" in page
     assert 'id="retry"' not in page
+    assert 'id="retry"' not in web.get(f"/batches/{answer.json()['id']}").text
 
 
 def test_no_request_can_name_a_receiver(web):

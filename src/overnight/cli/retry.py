@@ -19,9 +19,10 @@ def retry(id: o.Id, db: o.Db = None, broker: o.UnusedBroker = None) -> None:
     with open_existing(db, broker) as client:
         found = find(client, id)
         if not (count := found.retry()):
-            say(f"Nothing in {id} can be retried: only jobs that failed or died can.")
+            why = "only jobs that failed or died can"
             if any(job.is_skipped for job in jobs_of(client, id)):
-                say("A skipped file must be mended, and submitted again.")
+                why = "a skipped file must be mended, and submitted again"
+            say(f"Nothing in {id} can be retried: {why}.")
             return
         say(f"Queued {plural(count, 'job')} again.")
         batch_id = found.id if isinstance(found, Batch) else found.record.batch_id

@@ -11,7 +11,7 @@ from overnight.core.job import State
 
 FAULTS_SHOWN_PER_FILE = 500
 ERROR_TEXT_LIMIT = 20_000
-_SKIPPED = "SkippedInput"
+SKIPPED = "SkippedInput"
 
 
 class OvernightError(Exception):
@@ -145,12 +145,12 @@ class JobError:
     def of_skipped(cls, faults: Iterable[Fault]) -> JobError:
         """For a bad input that was let into a batch. The job's name says which file it was."""
         listed = _list_faults([replace(fault, file="") for fault in faults])
-        return cls(_SKIPPED, printable(listed[:ERROR_TEXT_LIMIT]))
+        return cls(SKIPPED, printable(listed[:ERROR_TEXT_LIMIT]))
 
     @property
     def is_skipped(self) -> bool:
         """Its job has no problem, so there is nothing to retry."""
-        return self.type == _SKIPPED and not self.traceback
+        return self.type == SKIPPED and not self.traceback
 
     def __str__(self) -> str:
         return f"{self.type}: {self.message}" if self.message else self.type

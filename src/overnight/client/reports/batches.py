@@ -39,6 +39,7 @@ class BatchDetail:
     jobs: JobPage
     stranded: Sequence[Stranded]
     activity: Activity
+    retryable: int
 
 
 def latest(client: BaseClient, count: int) -> list[tuple[BatchRecord, BatchCounts]]:
@@ -75,6 +76,7 @@ def batch_detail(
         page_of(jobs, limit),
         code_versions.stranded(tx, batch.id),
         activity(tx, batch.id, now.running, events),
+        now.counts.lost and now.counts.lost - statistics.skipped(tx, batch.id),
     )
 
 

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from sqlalchemy import and_, bindparam, func, literal, literal_column, null, select, union_all
 
+from overnight.core.errors import SKIPPED
 from overnight.core.job import Reason, State
 from overnight.ledger.db.transaction import Transaction
 from overnight.ledger.reads.records import BatchRecord
@@ -133,6 +134,14 @@ def batch_counts(tx: Transaction, batch: BatchRecord) -> BatchCounts:
 def parked(tx: Transaction, batch_id: str) -> int:
     """How many of a batch's own jobs have had their share of a deadline, and wait for more."""
     return tx.number(_PARKED, batch=batch_id)
+
+
+def skipped(tx: Transaction, batch_id: str) -> int:
+    """How many of a batch's failed jobs are bad inputs, which cannot be retried."""
+    kind, traceback = (jobs.c.error[name].as_string() for name in ("type", "traceback"))
+    is_skipped = in_state(State.FAILED), kind == SKIPPED, func.coalesce(traceback, "") == ""
+    query = select(func.count()).select_from(jobs).where(_IN_BATCH, *is_skipped)
+    return tx.number(query, batch=batch_id)
 
 
 def backlog(tx: Transaction, batch: BatchRecord, now: BatchCounts) -> Backlog:
