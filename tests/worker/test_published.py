@@ -238,6 +238,7 @@ def test_scale_starts_a_follower_for_a_batch_that_came_by_name(site, author, cli
     submitted = site.run("submit", *site.files(a=""), "--model", "plan.job")
     assert "of the published model plan.job" in submitted.stderr
     assert client.batch(submitted.stdout.strip()).results() == ["one"]
+    assert "did you mean 'plan.job'?" in site.run("submit", "a.json", "--model", "plan.jobs").stderr
 
 
 def test_a_worker_that_follows_nothing_runs_no_published_code(site, author, client):

@@ -66,14 +66,14 @@ def submit(
                 say_on_stderr(notice)
             if notice := unlimited_licences(client, batch.id, loaded):
                 say_on_stderr(notice)
-            is_published = loaded is None and client.published(batch.model)
+            published = {each.model for each in client.published()} if loaded is None else set()
     print(batch.id)
-    if is_published:
+    if batch.model in published:
         version = f"version {batch.record.version}" if batch.record.version else "any version"
         say_on_stderr(f"It is for {version} of the published model {batch.model}.")
     elif loaded is None:
         say_on_stderr(f"The model {batch.model} is not installed here, so a worker must bring it.")
-        hint = suggest(batch.model, catalog.installed())
+        hint = suggest(batch.model, {*catalog.installed(), *published})
         say_on_stderr(
             f"Or {hint}" if hint.endswith("?") else "Or name its file: --model FILE.py:FUNCTION."
         )
