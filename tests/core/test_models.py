@@ -12,6 +12,8 @@ import pytest
 
 import overnight
 from overnight import run_inline
+from overnight.client.options import BatchSettings
+from overnight.core.errors import UsageError
 from overnight.core.limits import Limits
 
 
@@ -244,3 +246,11 @@ def test_each_part_of_a_composite_gets_the_params_that_it_declares():
 def test_a_chain_meets_a_target_as_its_last_model_does():
     last = overnight.chain("last", scripted([], [7], maximize=total))
     assert [run_inline(last, {}, target=t).stopped_by for t in (7, 8)] == ["target", "returned"]
+
+
+def test_a_switch_is_not_turned_on_by_the_word_no():
+    with pytest.raises(UsageError, match="fresh_slot must be True or False, not 'no'"):
+        overnight.model(name="m", fresh_slot="no")(lambda problem: problem)
+    for name in ("skip_bad", "any_version"):
+        with pytest.raises(UsageError, match=f"{name} must be True or False"):
+            BatchSettings.read({name: "no"})

@@ -10,6 +10,7 @@ from dataclasses import asdict, dataclass
 from datetime import datetime
 from typing import Any, TypedDict
 
+from overnight.core.checks import read_switch
 from overnight.core.errors import DeadlinePassed, UsageError, printable, suggest
 from overnight.core.limits import Limits
 from overnight.core.receivers import Receiver, read_receivers
@@ -100,10 +101,10 @@ class BatchSettings:
             key,
             deadline,
             refusal,
-            bool(get("any_version")),
+            read_switch("any_version", get("any_version")),
             None if get("cores") is None else read_cores(get("cores")),
             NO_PROJECT if project in (None, "") else read_name(project, "project"),
-            skip_bad=bool(get("skip_bad")),
+            skip_bad=read_switch("skip_bad", get("skip_bad")),
             label=_label(get("label")),
             notify=read_receivers(get("notify"), get("notify_secret")),
         )

@@ -37,3 +37,10 @@ def check_version(version: object) -> None:
             f'a version is text of 1 to {MAX_VERSION_LENGTH} characters, as in version="2", '
             f"not {version!r:.80}"
         )
+
+
+def read_switch(name: str, given: object) -> bool:
+    """Text is refused, since "no" would count as true."""
+    if given not in (None, False, True):
+        raise UsageError(f"{name} must be True or False, not {given!r:.40}")
+    return bool(given)

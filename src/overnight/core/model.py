@@ -15,7 +15,7 @@ from typing import Any, Generic, Literal, TypedDict, TypeVar, Unpack, overload
 
 import pydantic
 
-from overnight.core.checks import check_model_name, check_version
+from overnight.core.checks import check_model_name, check_version, read_switch
 from overnight.core.documents import Codec, bad_input
 from overnight.core.errors import BadInput, UsageError, suggest
 from overnight.core.limits import DEFAULT_SECONDS, Limits
@@ -113,6 +113,7 @@ class Model(Generic[P, S]):
             raise UsageError(f"model {self.name} has both minimize= and maximize=: choose one")
         try:
             self._own_size()
+            read_switch("fresh_slot", self.options.get("fresh_slot"))
         except UsageError as error:
             raise UsageError(f"model {self.name}: {error}") from None
 
