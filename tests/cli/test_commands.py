@@ -37,7 +37,7 @@ def test_submit_work_wait_and_fetch(site):
 
     document = json.loads(site.run("status", batch, "--json").stdout)
     good, bad = document["jobs"]
-    assert document.keys() == {"id", "jobs"}
+    assert document.keys() == {"id", "label", "jobs"}
     assert good.pop("spent_seconds") >= 0
     assert len(good.pop("version")) == 10
     assert good == {
