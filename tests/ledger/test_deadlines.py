@@ -1,3 +1,5 @@
+from concurrent.futures import ThreadPoolExecutor
+
 import pytest
 
 from overnight.core.limits import Limits
@@ -5,6 +7,7 @@ from overnight.core.outcomes import Parked
 from overnight.core.run import StoppedBy
 from overnight.ledger.jobs import controls, polling
 from overnight.ledger.jobs.leases import Progress
+from overnight.ledger.jobs.transitions import lock
 from overnight.ledger.reads import queries, statistics
 from overnight.ledger.scheduling import outlooks
 
@@ -208,3 +211,26 @@ def test_in_a_large_cluster_a_lapse_is_still_seen_at_once(desk):
     assert desk.read(polling.poll, desk.worker("b"), [], [], 0).needs_recovery
     desk.exchange("b", beat=True)
     assert desk.states(batch)[0] == "queued"
+
+
+def test_ending_parked_jobs_waits_for_none_that_another_worker_has_locked(desk):
+    if desk.ledger.url.startswith("sqlite"):
+        pytest.skip("SQLite has one writer at a time")
+    batch = desk.submit(4, seconds_to_deadline=20)
+    for _ in range(2):
+        desk.finish(desk.claim(), 1, StoppedBy.TIME, spent=4.0, found_at=4.0)
+    desk.now += 20
+
+    def states():
+        return [job.state for job in desk.read(queries.jobs_page, batch)][:2]
+
+    def beat_beside_a_lock(tx):
+        lock(tx, f"{batch}-1")
+        beating.submit(desk.exchange, "b", beat=True).result(timeout=8)
+
+    assert states() == ["queued", "queued"]
+    with ThreadPoolExecutor() as beating:
+        desk.write(beat_beside_a_lock)
+    assert states() == ["queued", "done"]
+    desk.exchange("b", beat=True)
+    assert states() == ["done", "done"]

@@ -67,7 +67,9 @@ def finish_parked(tx: Transaction) -> None:
         return
     too_long = and_(in_state(State.QUEUED), jobs.c.wait_until <= tx.now)
     ending: Changes = {"stopped_by": StoppedBy.TIME.value}
-    move_all(tx, too_long & jobs.c.parent_id.is_(None), State.DONE, Reason.OUT_OF_TIME, **ending)
+    # At a deadline every worker comes here holding jobs of its own, so waiting would deadlock.
+    plain = too_long & jobs.c.parent_id.is_(None)
+    move_all(tx, plain, State.DONE, Reason.OUT_OF_TIME, skip_locked=True, **ending)
     # A child that gave way to urgent work has a parent to tell. Its root may be busy: then later.
     children = select(jobs.c.id, jobs.c.root_id).where(too_long, jobs.c.root_id > "")
     for job_id, root_id in tx.rows(children, tuple[str, str]):

@@ -126,12 +126,14 @@ def move_all(
     state: State,
     reason: Reason,
     /,
+    *,
+    skip_locked: bool = False,
     **values: Unpack[Changes],
 ) -> int:
     """Move each job that matches and that may go to `state`, and give their number."""
     origins = [origin for origin, targets in TRANSITIONS.items() if state in targets]
     matching = select(jobs.c.seq).where(which, in_state(*origins)).order_by(jobs.c.seq)
-    locked = tx.column(matching.with_for_update(key_share=True), int)
+    locked = tx.column(matching.with_for_update(key_share=True, skip_locked=skip_locked), int)
     statement = (
         update(jobs)
         .where(jobs.c.seq.in_(bindparam("these")))
