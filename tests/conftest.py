@@ -2,7 +2,7 @@ import os
 import signal
 
 import pytest
-from hypothesis import HealthCheck, settings
+from hypothesis import HealthCheck, is_hypothesis_test, settings
 
 from tests.support.site import Site
 
@@ -37,13 +37,16 @@ os.environ.update(
 # A test with one of these starts servers or several processes, and is marked slow for it.
 SLOW_FIXTURES = {"site", "any_site", "postgres", "servers", "overnight", "stock", "chromium"}
 SLOW_MARKS = {"broker", "activemq", "kubernetes", "browser"}
+# These search through hundreds of schools, or build the manual.
+SLOW_FILES = {"test_planted.py", "test_proofs.py", "test_why_not.py", "test_site.py"}
 
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
     for item in items:
         marks = {mark.name for mark in item.iter_markers()}
-        if SLOW_FIXTURES.intersection(item.fixturenames) or SLOW_MARKS & marks:
+        starts_much = SLOW_FIXTURES.intersection(item.fixturenames) or SLOW_MARKS & marks
+        if starts_much or item.path.name in SLOW_FILES or is_hypothesis_test(item.obj):
             item.add_marker("slow")
 
 

@@ -1,6 +1,7 @@
 """Several prepared statements in one round trip to PostgreSQL.
 
-This is libpq's pipeline mode. psycopg's own wrapper of it costs four times as much CPU.
+This is libpq's pipeline mode. With psycopg's own wrapper of it, workers finish half as many
+empty jobs a second.
 """
 
 from __future__ import annotations
