@@ -32,6 +32,8 @@ class Result(NamedTuple):
     overhead: float = 0.0
     rejected: bool = False
     refused: bool = False
+    # Whether the other side was shown the timetable at the end of the time, not the first.
+    improved: bool = False
 
     @property
     def search(self):
@@ -50,9 +52,14 @@ def ours(data, seconds):
     found = measure(problem, seconds, target=ANY_TIMETABLE)
     if not found.score.feasible:
         return Result()
-    locked = write_fet(read_school(problem), found.solution).encode()
+    school = read_school(problem)
+    locked = write_fet(school, found.solution).encode()
     overhead = measure(read(locked), seconds, target=ANY_TIMETABLE).reached(0)
-    return Result(found.reached(0), overhead, not run_fet(locked, seconds).locked)
+    if run_fet(locked, seconds / 4).locked:
+        return Result(found.reached(0), overhead)
+    # FET all but insists on a wish of 99%, which a first timetable does not yet try to meet.
+    improved = write_fet(school, measure(problem, seconds).solution).encode()
+    return Result(found.reached(0), overhead, not run_fet(improved, seconds).locked, improved=True)
 
 
 def theirs(data, seconds):
@@ -106,6 +113,7 @@ def summarize(results):
             row(title, len(times), f"{a:.3f}", f"{b:.3f}", f"{b / a:.1f}")
     rejected = [sum(pair[side].rejected for pair in results.values()) for side in (0, 1)]
     print("\nRejected by the other side: {} of Overnight's, and {} of FET's".format(*rejected))
+    print("Shown to FET only once improved:", sum(a.improved for a, _ in results.values()))
 
 
 def main():

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 import pytest
 
 from overnight.models.timetable import scoring, terms
+from overnight.models.timetable.formats.json import read_school
 from overnight.models.timetable.rules import NAMEABLE
 from overnight.models.timetable.school import Placement
 from overnight.models.timetable.scoring import score
@@ -15,6 +16,7 @@ from overnight.models.timetable.solver.search.ejector import Ejector
 from overnight.models.timetable.solver.search.placing import places_from, timetable_from
 from overnight.models.timetable.solver.search.warm_up import warm_up
 from tests.timetable.planted import MAKERS, Planter, planted_school, with_terms
+from tests.timetable.schools import NO_HABITS, document, lesson, week
 
 MOST_TURNS = 200_000
 SEEDS = range(3)
@@ -91,6 +93,22 @@ def test_terms_are_solved_when_mixed(seed):
     made = (MAKERS[shape](planter) for shape in planter.some(MAKERS, 6))
     given = [term for each in made for term in planter.some(each, (len(each) + 1) // 2)]
     require_solved(with_terms(planter.school, given), planter.timetable)
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_a_whole_day_moves_to_the_only_one_that_is_long_enough(seed):
+    """To eject one lesson of that day is always cheaper, and never helps."""
+    school = read_school(document([lesson() for _ in range(8)], NO_HABITS, week(5, 8)))
+    lessons, days = tuple(range(8)), tuple(map(tuple, school.day_slots))
+    short = terms.Times(lessons, frozenset(day[-1] for day in days[:-1]))
+    one_day = terms.Window(lessons, terms.Measure.ANY, (terms.Bound("", days, most=1),))
+    school = with_terms(school, [short, one_day])
+    on_monday = [*(Placement(slot, 0) for slot in range(7)), Placement()]
+    ejector = Ejector(school, lay_out(school, seed), places_from(school, on_monday))
+    assert ejector.fewest == 1
+    while ejector.fewest and ejector.state.now.turns < 20_000:
+        ejector.advance()
+    assert score(school, timetable_from(ejector.best)).feasible
 
 
 def _no_upper_bounds(arrays):

@@ -26,11 +26,15 @@ _GOING_BACK = (1024, 100)
 
 
 @entry
-def eject(s: State, turns: int, fewest: int, candidates: int, noise: float, gain: int) -> None:
+def eject(
+    s: State, turns: int, fewest: int, candidates: int, noise: float, gain: int, jump: int
+) -> None:
     """Take some turns, but stop as soon as fewer than `fewest` bundles wait, or none.
 
     The heaviest of some `candidates` goes next. Each price rises by up to `noise` times itself.
     A failure adds `gain` to a weight. If that is less than a `UNIT`, the search is patient.
+    One turn in `jump`, if that is not 0, takes a start at random and whatever it costs. Only that
+    moves a teacher's whole day, since ejecting one lesson is always cheaper than ejecting four.
     """
     now, patient = s.now, gain < UNIT
     for _ in range(turns):
@@ -42,10 +46,14 @@ def eject(s: State, turns: int, fewest: int, candidates: int, noise: float, gain
         bundle = s.bundles[leader]
         limit = int(bundle.weight * (1 + noise)) + UNIT // 2 if patient else BLOCKED
         blur = noise if patient or below(s, _LOUD_ONE_IN) else _LOUD_NOISE
+        jumps = jump > 0 and below(s, jump) == 0
+        limit = BLOCKED if jumps else limit
         count = _list_options(s, leader, limit, blur, _GOING_BACK[1] if patient else _GOING_BACK[0])
+        if jumps and count:
+            s.options[0].start, count = s.options[below(s, count)].start, 1
         if not _place_cheapest(s, leader, count, limit):
             # If eager, enough to let it leave its planned room, and too little to take every turn.
-            bundle.weight = bundle.weight + gain if patient else PLANNED_ROOM_WEIGHT
+            bundle.weight = bundle.weight + gain if patient or jumps else PLANNED_ROOM_WEIGHT
             continue
         now.waiting -= 1
         s.waiting[at].value = s.waiting[now.waiting].value

@@ -26,19 +26,23 @@ class Setting(NamedTuple):
     candidates: int
     noise: float
     gain: int
+    jump: int
 
 
-# No one setting suits every school, so these take turns. The less a failure adds to a weight, the
-# fewer lessons wait, and the longer it takes to get out of a dead end.
+# No one setting suits every school, so these take turns. With smaller gains and rarer jumps fewer
+# lessons wait, but it takes longer to get out of a dead end.
 SETTINGS = (
-    Setting(1, 0.1, UNIT // 8),
-    Setting(3, 0.3, UNIT),
-    Setting(1, 0.2, UNIT // 20),
-    Setting(1, 0.3, UNIT // 64),
-    Setting(3, 1.0, UNIT),
-    Setting(1, 0.1, UNIT // 4),
-    Setting(1, 0.4, UNIT // 32),
-    Setting(1, 0.3, UNIT // 128),
+    Setting(1, 0.1, UNIT // 8, 1000),
+    Setting(3, 0.3, UNIT, 0),
+    Setting(1, 0.2, UNIT // 20, 300),
+    Setting(1, 0.2, UNIT // 64, 1000),
+    Setting(1, 0.3, UNIT // 128, 5000),
+    Setting(3, 1.0, UNIT, 300),
+    Setting(1, 0.1, UNIT // 4, 1000),
+    Setting(1, 0.1, UNIT // 256, 100),
+    Setting(1, 0.1, UNIT // 256, 400),
+    Setting(1, 0.4, UNIT // 32, 3000),
+    Setting(1, 0.3, UNIT // 64, 0),
 )
 # In turns for each lesson: how long a setting's first spell goes on with no record, which is also
 # how long `keep_soft` holds, and how soon a patient search forgets half of what it has learnt.

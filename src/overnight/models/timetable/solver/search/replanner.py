@@ -49,7 +49,7 @@ class Replanner:
             weights -= added
             added = np.where(stays & (weights < BLOCKED), staying, 0)
             weights += added
-            ejection.eject(state, _TURNS, 0, _CANDIDATES, _NOISE, ejection.UNIT)
+            ejection.eject(state, _TURNS, 0, _CANDIDATES, _NOISE, ejection.UNIT, 0)
         return lessons["start"].copy(), lessons["room"].copy()
 
     def _partly_undone(self, best: Places) -> Places:
