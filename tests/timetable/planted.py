@@ -179,6 +179,15 @@ class Planter:
                 free -= {a, b}
                 yield term
 
+    def alike(self, scale):
+        """Each class's largest set of lessons that are equal on the scale."""
+        for own in self.school.part_lessons:
+            sets = {}
+            for x in own:
+                sets.setdefault(self.scales[scale][self.timetable[x].start], []).append(x)
+            largest = tuple(max(sets.values(), key=len, default=()))
+            yield terms.Pair(Relation.SAME, largest, None, self.scales[scale])
+
     def is_near(self, relation, a, b):
         """Some relations bind only lessons of one day, and need a second term to be tight."""
         days = self.school.day_numbers
@@ -347,6 +356,7 @@ MAKERS = dict(
         *(_maker(Planter.changes, frame) for frame in ("day", "week", "two days as one")),
         _maker(Planter.travel),
         *(_maker(Planter.pairs, Relation.SAME, x) for x in ("timeslot", "day", "period")),
+        *(_maker(Planter.alike, x) for x in ("day", "period")),
         _maker(Planter.pairs, Relation.MIN_APART, "day", 2),
         _maker(Planter.pairs, Relation.MAX_APART, "day", 1),
         _maker(Planter.pairs, Relation.CONSECUTIVE),

@@ -2,6 +2,7 @@
 
 import itertools
 import random
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -9,7 +10,7 @@ from hypothesis import given, settings
 
 import overnight
 from overnight.models.timetable import configure, timetable
-from overnight.models.timetable.formats.json import read_school
+from overnight.models.timetable.formats.json import JsonSchool, read_school
 from overnight.models.timetable.impossible.counting import first_reason
 from overnight.models.timetable.scoring import count, score
 from overnight.models.timetable.solver.kernel import annealing
@@ -18,6 +19,7 @@ from overnight.models.timetable.solver.layout import lay_out
 from overnight.models.timetable.solver.search.annealer import Annealer
 from overnight.models.timetable.solver.search.ejector import Ejector
 from overnight.models.timetable.solver.search.placing import timetable_from
+from overnight.models.timetable.solver.search.solver import Solver
 from overnight.models.timetable.solver.search.temperatures import Temperatures
 from overnight.models.timetable.solver.search.warm_up import warm_up
 from tests.timetable.planted import MAKERS, Planter, planted_school, with_terms
@@ -147,6 +149,11 @@ def test_what_the_ejection_search_completes_breaks_only_what_no_timetable_could_
     assert all(term.lessons == () for term in hard if count(school, found, term))
 
 
+def search_alone(school: JsonSchool, run: overnight.Run) -> dict:
+    """In a job, saying why there is no timetable may take nearly all of a test's few ticks."""
+    return Solver(school, run).solve()
+
+
 @settings(max_examples=100)
 @given(chances)
 @pytest.mark.slow
@@ -163,7 +170,8 @@ def test_on_a_tiny_school_the_result_equals_exhaustive_search(chance):
     ticks = (tick / 500 for tick in itertools.count())
     # Otherwise a school that is proved impossible gets only a brief search.
     params = {"persist": not best.feasible}
-    result = overnight.run_inline(timetable, problem, time=0.1, params=params, clock=ticks.__next__)
+    model = replace(timetable, function=search_alone)
+    result = overnight.run_inline(model, problem, time=0.2, params=params, clock=ticks.__next__)
     # Subgroups tied by `Same start` are counted as one, which is exact only while it holds.
     is_exact = best.feasible or len(set(school.start_leaders)) == len(school.lessons)
     assert result.score == str(best) or not is_exact

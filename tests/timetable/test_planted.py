@@ -103,8 +103,23 @@ def test_a_whole_day_moves_to_the_only_one_that_is_long_enough(seed):
     short = terms.Times(lessons, frozenset(day[-1] for day in days[:-1]))
     one_day = terms.Window(lessons, terms.Measure.ANY, (terms.Bound("", days, most=1),))
     school = with_terms(school, [short, one_day])
-    on_monday = [*(Placement(slot, 0) for slot in range(7)), Placement()]
-    ejector = Ejector(school, lay_out(school, seed), places_from(school, on_monday))
+    require_escape(school, [*(Placement(slot, 0) for slot in range(7)), Placement()], seed)
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_lessons_of_one_period_move_together_to_the_only_one_that_suits_the_rest(seed):
+    school = read_school(document([lesson() for _ in range(30)], NO_HABITS, week(5, 6)))
+    periods = tuple(slot.period for slot in school.timeslots)
+    daily = terms.Pair(terms.Relation.SAME, tuple(range(5)), None, periods)
+    # The other lessons can have the last period on every day but one.
+    others = terms.Times(tuple(range(5, 30)), frozenset({29}))
+    slots = sorted(range(29), key=lambda slot: periods[slot] > 0)
+    start = [*(Placement(slot, 0) for slot in slots), Placement()]
+    require_escape(with_terms(school, [daily, others]), start, seed)
+
+
+def require_escape(school, dead_end, seed):
+    ejector = Ejector(school, lay_out(school, seed), places_from(school, dead_end))
     assert ejector.fewest == 1
     while ejector.fewest and ejector.state.now.turns < 20_000:
         ejector.advance()

@@ -19,7 +19,7 @@ _GRAIN = 1 << 30
 # Staying with one lesson for a while keeps its rows in the cache, and its branches predictable.
 _TRIES_PER_LESSON = 16
 # Of a hundred moves that could, those that take a neighbour along, and those that look for rooms.
-_WITH_NEIGHBOUR = 60
+_WITH_NEIGHBOUR = 50
 _REHOUSING = 90
 
 
@@ -34,12 +34,14 @@ def anneal(s: State, tries: int, temperature: float, hard_price: int, roam: bool
         strict = now.cost < HARD // 2 and not roam
         if not begin_move(s, index, strict):
             continue
+        lesson = s.lessons[index]
+        retimed = s.steps[0].start != lesson.start
         # Swaps are the best value. Long chains cost most, but only they can stir a full school.
-        reach, lesson = below(s, 100), s.lessons[index]
+        reach = below(s, 100)
         longest = 2 if reach < 60 else 5 if reach < 97 else LONGEST_MOVE
         if not strict and below(s, 4) == 0:
             longest = 1
-        elif strict and lesson.limited and below(s, 100) < _WITH_NEIGHBOUR:
+        elif strict and retimed and lesson.limited and below(s, 100) < _WITH_NEIGHBOUR:
             if not add_neighbour(s):
                 continue
             longest = min(2 * longest, LONGEST_MOVE)

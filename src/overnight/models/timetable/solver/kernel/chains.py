@@ -16,7 +16,7 @@ from overnight.models.timetable.solver.kernel.tracks import stop_of
 # Of a hundred moves, those that change only the room, and all that draw a room at random.
 _ROOM_ONLY, _NEW_ROOM = 10, 50
 # The same for a `flexible` lesson, whose other moves look for a free room if they need one.
-_FLEXIBLE_ROOM_ONLY, _FLEXIBLE_NEW_ROOM = 5, 10
+_FLEXIBLE_ROOM_ONLY, _FLEXIBLE_NEW_ROOM = 8, 13
 _ROOMS_TRIED = 12
 
 

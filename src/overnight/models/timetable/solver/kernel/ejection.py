@@ -21,6 +21,8 @@ UNIT = 256
 # Now and then an eager search blurs prices so much that ejecting two lessons can beat ejecting one.
 _LOUD_ONE_IN = 50
 _LOUD_NOISE = 3.0
+# So many times as often, since a `tied` bundle changes its day or period in no other way.
+_TIED_JUMPS = 20
 # How much dearer the start that a bundle last left counts, in 1024ths, if eager and if patient.
 _GOING_BACK = (1024, 100)
 
@@ -46,7 +48,7 @@ def eject(
         bundle = s.bundles[leader]
         limit = int(bundle.weight * (1 + noise)) + UNIT // 2 if patient else BLOCKED
         blur = noise if patient or below(s, _LOUD_ONE_IN) else _LOUD_NOISE
-        jumps = jump > 0 and below(s, jump) == 0
+        jumps = jump > 0 and below(s, jump) < (_TIED_JUMPS if bundle.tied else 1)
         limit = BLOCKED if jumps else limit
         count = _list_options(s, leader, limit, blur, _GOING_BACK[1] if patient else _GOING_BACK[0])
         if jumps and count:
@@ -58,7 +60,8 @@ def eject(
         now.waiting -= 1
         s.waiting[at].value = s.waiting[now.waiting].value
         if now.conflicts:
-            bundle.weight += gain
+            # After a jump, those that were tied to it must find it cheaper to follow than to undo.
+            bundle.weight += now.price if jumps and bundle.tied else gain
         for row in range(now.conflicts):
             s.waiting[now.waiting].value = s.conflicts[row].value
             now.waiting += 1

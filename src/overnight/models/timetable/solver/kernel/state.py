@@ -252,6 +252,8 @@ class Bundle:
     # The rest counts for leaders only. Rows of `numbers`: the starts that suit every member.
     starts_from: Int
     starts_to: Int
+    # Whether it must keep to the same day or period as several lessons of other bundles.
+    tied: Int
     # What ejecting it costs, which grows each time that it finds no free place.
     weight: Long
     left: Int

@@ -82,6 +82,12 @@ def _lay_out_bundles(school: School, tables: Tables, ties: list[list[_Link]]) ->
     tables.blank("bundles", len(rows))
     in_order = [rows[lesson] for lesson in range(len(rows))]
     tables.columns("bundles", "leader next offset starts_from starts_to", in_order)
+    alike: dict[int, set[int]] = {}
+    for lesson, own in enumerate(ties):
+        for other, kind, *_ in own:
+            if kind == kinds.SAME and rows[other][0] != rows[lesson][0]:
+                alike.setdefault(rows[lesson][0], set()).add(other)
+    tables.arrays["bundles"]["tied"][[x for x, others in alike.items() if len(others) > 1]] = True
 
 
 def _offsets(school: School, ties: list[list[_Link]], leader: int, by_slot: int) -> dict[int, int]:
