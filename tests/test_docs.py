@@ -242,4 +242,6 @@ def test_status_has_the_fields_that_are_shown(site):
     [shown] = map(json.loads, blocks("commands.md", "json"))
     batch = run_here(site, "submit", *site.files(a=[1]), "--model", "primes").stdout
     real = json.loads(run_here(site, "status", batch.strip(), "--json").stdout)
+    # The job that is shown is done.
+    assert real["jobs"][0].pop("waiting_for")
     assert (list(real), list(real["jobs"][0])) == (list(shown), list(shown["jobs"][0]))
