@@ -2,8 +2,10 @@
 
 import pytest
 
+import overnight
 from overnight.models.timetable.formats import html
 from overnight.models.timetable.formats.html.findings import Findings
+from overnight.models.timetable.formats.json import read_school
 from overnight.models.timetable.formats.spreadsheet.writing import writer
 from overnight.models.timetable.school import Placement
 from tests.support.spreadsheets import cells, costs, faults_in, rules_of, school_from, xlsx
@@ -79,6 +81,8 @@ def test_periods_go_by_the_numbers_in_their_names():
         ("Before", {"Subjects": "Art; Theory"}, -2),
         ("Min gap between lessons", {"Lessons": "T; P", "Limit": 2}, -2),
         ("Ends the day", {"Subjects": "Physics"}, -1),
+        ("Max lessons per day", {"Limit": 1, "Groups": "7A", "Courses": "all"}, -2),
+        ("Min days between", {"Teachers": "Ada"}, -1),
         ("Allowed rooms", {"Tags": "lab", "Buildings": "annex"}, -2),
         ("Allowed rooms", {"Tags": "lab", "Rooms": "all except Main"}, -2),
         ("Custom limit", {"Groups": "all", "Count": "Subject", "Per": "a day", "Limit": 2}, -2),
@@ -109,6 +113,11 @@ def test_a_row_costs_what_it_says(rule, row, cost):
         ),
         ("Before", {"Subjects": "Theory"}, "nothing to come second"),
         ("Same day", {"Subjects": "Theory; Art"}, "do not pair off"),
+        ("Max lessons per day", {"Limit": 2, "Teachers": "Cy"}, "use 'Max periods per day'"),
+        ("Max lessons per day", {"Limit": 1, "Groups": "all", "Tags": "hard"}, "'all' under Cou"),
+        ("Min days taught", {"Limit": 2, "Groups": "7A"}, "use 'Min days per week'"),
+        ("In one block", {"Teachers": "Cy"}, "each course by itself"),
+        ("Min gap between lessons", {"Teachers": "Cy"}, "each course by itself"),
         ("Min gap after", {"Teachers": "all"}, "needs two subjects or two tags"),
         ("Custom limit", {"Limit": 2, "Per": "day"}, "'Count' is empty"),
         (
@@ -187,3 +196,25 @@ def test_the_page_shows_buildings_and_a_fault_that_has_no_lesson():
     grids = html.page(school, WEEK).split("<section")[1:]
     assert "<i>Lab (Annex)</i>" in grids[0]
     assert ["<h3>Di " in grid for grid in grids if "Di has 0 periods on Monday" in grid] == [True]
+
+
+def in_json(rule):
+    document = school_from(xlsx(Lessons=LESSONS, Rooms=ROOMS)).document
+    return read_school(document | {"rules": [rule], "origin": {}})
+
+
+def test_json_points_from_a_limit_on_courses_to_the_one_on_people():
+    with pytest.raises(overnight.BadInput, match="did you mean 'Max periods per day'"):
+        in_json({"rule": "Max lessons per day", "groups": ["7A"], "limit": 1})
+
+
+@pytest.mark.parametrize(
+    "rule",
+    [
+        {"rule": "Max lessons per day", "tags": ["Hard"], "ofGroups": ["7A"], "limit": 1},
+    ],
+)
+def test_a_rule_that_a_bare_row_would_leave_in_doubt_is_written_in_full(rule):
+    school = in_json(rule)
+    again = school_from(writer.workbook(school, WEEK))
+    assert costs(again, again.given)[rule["rule"]] == costs(school, WEEK)[rule["rule"]]

@@ -52,6 +52,10 @@ class Rule:
     orders: ClassVar[bool] = False
     # Whether the courses of a subject, or with a tag, make one set, and not one each.
     pooled: ClassVar[bool] = False
+    # Whether it is plainly about each course, even where only teachers or groups are named.
+    of_courses: ClassVar[bool] = False
+    # The rule that sets a like limit on all the lessons of a teacher or a group.
+    for_people: ClassVar[str] = ""
     # Whether a rule for people must name lessons, and need not name people.
     needs_lessons: ClassVar[bool] = False
     # Whether a span of the clock means only the periods wholly in it, and not all that it touches.

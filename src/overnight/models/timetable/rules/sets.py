@@ -61,6 +61,7 @@ class PairRule(Relating):
 class MinDaysBetween(PairRule, name="Min days between"):
     """For each pair of the lessons, each day that they are too close. 1 means different days."""
 
+    of_courses = True
     limit: int = 1
     days_as_one: int = 1
 
@@ -73,6 +74,7 @@ class MinDaysBetween(PairRule, name="Min days between"):
 class MaxDaysBetween(PairRule, name="Max days between"):
     """For each pair of the lessons, each day that they are too far apart."""
 
+    of_courses = True
     limit: int
     days_as_one: int = 1
 
@@ -107,6 +109,7 @@ class MaxGapBetweenLessons(PairRule, name="Max gap between lessons"):
 class AdjacentIfSameDay(PairRule, name="Adjacent if same day"):
     """Each pair of the lessons that shares a day, with a period or a break between them."""
 
+    of_courses = True
     days_as_one: int = 1
 
     def terms(self, school: School) -> Iterator[Term]:
@@ -226,6 +229,7 @@ class MaxAtOnce(SetRule, name="Max at once"):
 class MinDaysTaught(SetRule, name="Min days taught"):
     """Each day by which the days with any of the lessons fall short of the limit."""
 
+    for_people = "Min days per week"
     limit: int
     days_as_one: int = 1
 
@@ -239,6 +243,7 @@ class MinDaysTaught(SetRule, name="Min days taught"):
 class MaxLessonsPerDay(SetRule, name="Max lessons per day"):
     """Each of the lessons beyond the limit on one day."""
 
+    for_people = "Max periods per day"
     limit: int
     days_as_one: int = 1
 
@@ -250,6 +255,8 @@ class MaxLessonsPerDay(SetRule, name="Max lessons per day"):
 class EvenWeeks(Relating, name="Even weeks"):
     """In a cycle of weeks, each period by which a week has more or less than its share of them."""
 
+    of_courses = True
+
     def terms(self, school: School) -> Iterator[Term]:
         for who, lessons in self.sets(school):
             if frame := tuple(shares.even_weeks(school, lessons)):
@@ -259,6 +266,8 @@ class EvenWeeks(Relating, name="Even weeks"):
 class OneRoomPerCourse(Relating, name="One room per course"):
     """Each room beyond the first that the lessons use."""
 
+    of_courses = True
+
     def terms(self, school: School) -> Iterator[Term]:
         return map(Distinct, self.lesson_sets)
 
@@ -266,6 +275,7 @@ class OneRoomPerCourse(Relating, name="One room per course"):
 class MaxRooms(Relating, name="Max rooms"):
     """Each room that the lessons use beyond the limit."""
 
+    for_people = "Max room changes per week"
     limit: int
 
     def terms(self, school: School) -> Iterator[Term]:

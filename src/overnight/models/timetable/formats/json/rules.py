@@ -204,4 +204,6 @@ def _check_keys(fields: Fields, kind: type[Rule]) -> None:
 
 def _other_kind(kind: type[Rule], key: str) -> str:
     near = closest(kind.name, [name for name, keys in SELECTORS.items() if key in keys], 0.77)
+    if key in _PEOPLE and kind.about == "sets":
+        near = kind.for_people
     return f". For {key}, did you mean '{near}'?" if near else ""

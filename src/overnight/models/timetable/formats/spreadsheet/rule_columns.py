@@ -97,6 +97,15 @@ def reads_as_between(kind: type[Rule], entry: Entry) -> bool:
     return len(named) > (0 if is_across else 1)
 
 
+def may_mean_people(kind: type[Rule], entry: Entry) -> bool:
+    """Whether a rule that holds in each course could be read as one on all of someone's lessons."""
+    if kind.about != "sets" or kind.pooled or kind.of_courses or entry.keys() & set(OF_LESSONS[:3]):
+        return False
+    if "tags" in entry:
+        return bool(kind.for_people)
+    return bool(entry.keys() & {*NARROWING, *NARROWING.values()})
+
+
 class Shorthand(NamedTuple):
     """A column of another sheet, whose cell is a whole rule for its row."""
 

@@ -33,6 +33,7 @@ from overnight.models.timetable.formats.spreadsheet.rule_columns import (
     UNAVAILABLE,
     VALUES,
     Entry,
+    may_mean_people,
     number,
     reads_as_between,
     things_named,
@@ -261,6 +262,16 @@ class Rules:
 def _for_lessons(row: Row, kind: type[Rule], lists: Entry) -> Entry:
     """Beside subjects or the like, a teacher or a group says whose lessons of them are meant."""
     selectors = SELECTORS[kind.name]
+    if may_mean_people(kind, lists) and not kind.orders:
+        other = f"use '{kind.for_people}'" if kind.for_people else "name their Lesson IDs"
+        row.fault(
+            "",
+            f"'{kind.name}' holds for each course by itself. For the lessons of a teacher or a "
+            f"group taken together, {other}. For each course, write 'all' under Courses",
+        )
+    elif kind.for_people and "subjects" in lists and "teachers" in lists:
+        advice = f"For a teacher's lessons taken together, use '{kind.for_people}'"
+        row.remark(f"The rule at {row.place()} holds for each course by itself. {advice}.")
     if lists.keys() & set(OF_LESSONS):
         if "rooms" in lists and "rooms" in selectors:
             row.fault("Rooms", "this closes the room for all lessons: give it a row of its own")

@@ -21,6 +21,7 @@ from overnight.models.timetable.formats.spreadsheet.rule_columns import (
     OF_LESSONS,
     VALUES,
     Entry,
+    may_mean_people,
     reads_as_between,
 )
 from overnight.models.timetable.formats.spreadsheet.spelling import Spelling
@@ -134,6 +135,8 @@ class RuleRows:
         kind, spelling = kind_named(entry["rule"]), self._spelling
         values = {"limit": kind.optional.get("limit")} | entry
         values |= {key: entry[of] for key, of in NARROWING.items() if of in entry}
+        if may_mean_people(kind, entry):
+            values["courses"] = ALL
         if not kind.orders:  # Those hold between courses in JSON too.
             between = entry.get("between", False)
             values["between"] = None if between == reads_as_between(kind, entry) else between
