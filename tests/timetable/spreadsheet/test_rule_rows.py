@@ -116,6 +116,7 @@ def test_a_row_costs_what_it_says(rule, row, cost):
         ("Max lessons per day", {"Limit": 2, "Teachers": "Cy"}, "use 'Max periods per day'"),
         ("Max lessons per day", {"Limit": 1, "Groups": "all", "Tags": "hard"}, "'all' under Cou"),
         ("Min days taught", {"Limit": 2, "Groups": "7A"}, "use 'Min days per week'"),
+        ("Min gap between lessons", {"Subjects": "Maths; Theory"}, "or within each?"),
         ("In one block", {"Teachers": "Cy"}, "each course by itself"),
         ("Min gap between lessons", {"Teachers": "Cy"}, "each course by itself"),
         ("Min gap after", {"Teachers": "all"}, "needs two subjects or two tags"),
@@ -212,9 +213,17 @@ def test_json_points_from_a_limit_on_courses_to_the_one_on_people():
     "rule",
     [
         {"rule": "Max lessons per day", "tags": ["Hard"], "ofGroups": ["7A"], "limit": 1},
+        {"rule": "Min gap between lessons", "subjects": ["Maths", "Physics"], "between": True},
+        {"rule": "Same period of the day", "subjects": ["Maths", "Practical"], "between": True},
     ],
 )
 def test_a_rule_that_a_bare_row_would_leave_in_doubt_is_written_in_full(rule):
     school = in_json(rule)
     again = school_from(writer.workbook(school, WEEK))
     assert costs(again, again.given)[rule["rule"]] == costs(school, WEEK)[rule["rule"]]
+
+
+@pytest.mark.parametrize("row", [{"Subjects": "Theory; Practical"}, {"Lessons": "T; P"}])
+def test_each_subject_keeps_a_period_of_its_own(row):
+    rules = rules_of(school_from(book("Same period of the day", **row)), "Same period of the day")
+    assert [lessons for rule in rules for lessons in rule.lesson_sets] == [(3, 4), (5, 6)]

@@ -48,6 +48,8 @@ class Rule:
     # first, to start together, to be alike, or to come in the order in which they are named; or
     # it takes each lesson of one with each of the next.
     between: ClassVar[Between | None] = None
+    # What people mean when a row names several subjects: between them, within each, or either.
+    several: ClassVar[Literal["between", "within", "either"]] = "between"
     # Whether it puts lessons in order, and so holds between courses unless it is told not to.
     orders: ClassVar[bool] = False
     # Whether the courses of a subject, or with a tag, make one set, and not one each.

@@ -87,6 +87,7 @@ class MaxDaysBetween(PairRule, name="Max days between"):
 class MinGapBetweenLessons(PairRule, name="Min gap between lessons"):
     """Each pair of the lessons on one day with too few periods between. A break is one."""
 
+    several = "either"
     between = "each"
     limit: int = 1
 
@@ -98,6 +99,7 @@ class MinGapBetweenLessons(PairRule, name="Min gap between lessons"):
 class MaxGapBetweenLessons(PairRule, name="Max gap between lessons"):
     """Each pair of the lessons on one day with too many periods between. A break is one."""
 
+    several = "either"
     between = "each"
     limit: int
 
@@ -142,6 +144,7 @@ class SameDay(PairRule, name="Same day"):
 class SamePeriod(PairRule, name="Same period of the day"):
     """Each pair of the lessons that starts in different periods, whatever their days."""
 
+    several = "within"
     between = "alike"
 
     def terms(self, school: School) -> Iterator[Term]:

@@ -90,7 +90,7 @@ def things_named(entry: Entry) -> list[str] | str:
 
 def reads_as_between(kind: type[Rule], entry: Entry) -> bool:
     """Whether a row relates what it names to each other, and not each course to itself."""
-    if not kind.between or (named := things_named(entry)) == ALL:
+    if not kind.between or kind.several == "within" or (named := things_named(entry)) == ALL:
         return False
     # One course cannot overlap itself, nor start with itself: these are about a subject's courses.
     is_across = kind.between in ("apart", "together") and not entry.get("courses")

@@ -125,6 +125,11 @@ class Rules:
         if is_general and not entry.keys() & {"tags", *NARROWING.values()}:
             self.general.add(kind.name)
         if not is_general and reads_as_between(kind, entry):
+            if kind.several == "either" and "between" not in entry:
+                advice = "add a column Between, with yes for the first or no for the second"
+                row.fault(
+                    "", f"is this between the courses named, or within each? To say, {advice}"
+                )
             entry.setdefault("between", True)
         named = 0 if is_general or things_named(entry) == ALL else len(things_named(entry))
         if named > 1 and kind.pairwise and kind.about == "sets" and not kind.between:
@@ -201,7 +206,7 @@ class Rules:
         sizes = set(map(len, sets))
         found: Iterable[Iterable[str]] = [chain(*sets)]
         if len(sets) > 1 and sizes != {1} and kind.between not in (None, "apart"):
-            if entry.get("between") is False:
+            if not entry.get("between", kind.several != "within" or 1 in sizes):
                 found = sets
             elif kind.between == "each":
                 found = (two for a, b in combinations(sets, 2) for two in product(a, b))

@@ -139,7 +139,9 @@ class RuleRows:
             values["courses"] = ALL
         if not kind.orders:  # Those hold between courses in JSON too.
             between = entry.get("between", False)
-            values["between"] = None if between == reads_as_between(kind, entry) else between
+            usual = reads_as_between(kind, entry)
+            is_plain = between == usual and not (usual and kind.several == "either")
+            values["between"] = None if is_plain else between
         elif entry.get("between") and reads_as_between(kind, entry):
             del values["between"]
         record: Record = {
