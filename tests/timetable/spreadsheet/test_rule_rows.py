@@ -6,6 +6,7 @@ import overnight
 from overnight.models.timetable.formats import html
 from overnight.models.timetable.formats.html.findings import Findings
 from overnight.models.timetable.formats.json import read_school
+from overnight.models.timetable.formats.json.unused import refuse_idle_rules
 from overnight.models.timetable.formats.spreadsheet.writing import writer
 from overnight.models.timetable.school import Placement
 from tests.support.spreadsheets import cells, costs, faults_in, rules_of, school_from, xlsx
@@ -117,6 +118,20 @@ def test_a_row_costs_what_it_says(rule, row, cost):
         ("Max lessons per day", {"Limit": 1, "Groups": "all", "Tags": "hard"}, "'all' under Cou"),
         ("Min days taught", {"Limit": 2, "Groups": "7A"}, "use 'Min days per week'"),
         ("Min gap between lessons", {"Subjects": "Maths; Theory"}, "or within each?"),
+        (
+            "Min gap between buildings",
+            {"Limit": 10},
+            "not minutes or hours: no day has more than 8",
+        ),
+        ("Min gap after", {"Limit": 15, "Groups": "all", "Tags": "lab"}, "not minutes"),
+        ("Min free periods", {"Limit": 4}, "at most 3 periods a day"),
+        ("Max gaps per day", {"Limit": 45}, "binds nothing"),
+        (
+            "Custom limit",
+            {"Groups": "all", "Limit": 9, "Count": "periods", "Per": "day"},
+            "above 8",
+        ),
+        ("Custom limit", {"Groups": "all", "Limit": 2, "Count": "days", "Per": "day"}, "above 1"),
         ("In one block", {"Teachers": "Cy"}, "each course by itself"),
         ("Min gap between lessons", {"Teachers": "Cy"}, "each course by itself"),
         ("Min gap after", {"Teachers": "all"}, "needs two subjects or two tags"),
@@ -227,3 +242,10 @@ def test_a_rule_that_a_bare_row_would_leave_in_doubt_is_written_in_full(rule):
 def test_each_subject_keeps_a_period_of_its_own(row):
     rules = rules_of(school_from(book("Same period of the day", **row)), "Same period of the day")
     assert [lessons for rule in rules for lessons in rule.lesson_sets] == [(3, 4), (5, 6)]
+
+
+def test_json_refuses_a_gap_in_minutes_but_not_one_of_a_whole_day():
+    rule = {"rule": "Min gap between buildings", "groups": "all"}
+    refuse_idle_rules(in_json(rule | {"limit": 8}))
+    with pytest.raises(overnight.BadInput, match="not minutes"):
+        refuse_idle_rules(in_json(rule | {"limit": 10}))

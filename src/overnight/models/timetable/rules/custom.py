@@ -7,6 +7,7 @@ from typing import Literal
 
 from overnight.models.timetable.rules.availability import Availability
 from overnight.models.timetable.rules.people import DayRule
+from overnight.models.timetable.rules.rule import Loose
 from overnight.models.timetable.rules.selection import name_of
 from overnight.models.timetable.school import School
 from overnight.models.timetable.terms import (
@@ -76,6 +77,22 @@ class CustomLimit(DayRule, name="Custom limit"):
             yield "unlessEmpty", "this means something only beside a least"
         if self.per in ("period", "period of the day") and self.count in ("days", "gaps"):
             yield "per", f"{self.count} cannot be counted per {self.per}"
+
+    def why_loose(self, school: School) -> Loose | None:
+        if self.limit is None or self.least:
+            return None
+        people = [lessons for _, lessons in self.people(school)]
+        pieces = [bound.pieces for bound in self._frame(school)]
+        most = max(
+            (len(x) if self.count == "days" else sum(map(len, x)) for x in pieces), default=0
+        )
+        # A lesson may have several tags, and lessons that share no person may run at once.
+        if self.count == "tags":
+            most = max((len(self._kinds(school, lessons)) for lessons in people), default=0)
+        elif self.count not in _MEASURES and not (self.teachers or self.groups):
+            most = max(map(len, people), default=0)
+        why = f"its count of {self.count} can never be above {most}"
+        return Loose(why, self.limit > most) if self.limit >= most else None
 
     def _frame(self, school: School) -> Frame:
         days, most = self.days(school), UNLIMITED if self.limit is None else self.limit

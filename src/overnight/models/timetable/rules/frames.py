@@ -115,3 +115,9 @@ def ticks(school: School) -> Scale:
         step = max(slot.number - last.number, 1 + last.break_after)
         found.append(found[-1] + step if slot.period else 0)
     return tuple(found)
+
+
+def beyond_a_day(school: School, gap: int) -> str:
+    """A gap of a whole day keeps lessons on different days. A longer one is a mistake."""
+    is_beyond = gap > max(school.day_length, *ticks(school))
+    return f"no day has more than {school.day_length} periods" * is_beyond

@@ -67,6 +67,9 @@ class MaxGapsPerDay(DayRule, name="Max gaps per day"):
         frame = self.days(school).each_day(most=self.limit)
         return self.windows(school, Measure.GAPS, frame, spare=self.exceptions)
 
+    def why_loose(self, school: School) -> Loose | None:
+        return _whole_day(self.days(school), self.limit) if self.limit else None
+
 
 class MaxGapsPerWeek(DayRule, name="Max gaps per week"):
     """Each gap of the week beyond the limit."""
@@ -165,6 +168,10 @@ class MinRest(_Pattern, name="Min rest between days"):
         says = f"{{who}} has a rest of less than {counted(self.limit, 'period')} {{when}}"
         return self.windows(school, Measure.ANY, tuple(frame), says=says)
 
+    def why_excessive(self, school: School) -> str:
+        most = 2 * school.day_length
+        return f"two days have only {most} periods" * (self.limit > most)
+
 
 class MaxDaysPerWeek(DayRule, name="Max days per week"):
     """Each day with lessons beyond the limit."""
@@ -217,12 +224,19 @@ class MinFreePeriods(TimedRule, name="Min free periods"):
     limit: int = 1
 
     def terms(self, school: School) -> Iterator[Term]:
-        days = days_of(school, midday(school) if self.timeslots is None else self.timeslots)
+        days = self.days(school)
         frame = tuple(
             day._replace(most=max(0, len(day.pieces[0]) - self.limit)) for day in days.each_day()
         )
         says = f"{{who}} has {{free}} {{when}}, and should have at least {self.limit}"
         return self.windows(school, Measure.BUSY, frame, says=says)
+
+    def why_excessive(self, school: School) -> str:
+        most = max(map(len, self.days(school).pieces), default=self.limit)
+        return f"its times have at most {counted(most, 'period')} a day" * (self.limit > most)
+
+    def days(self, school: School) -> Days:
+        return days_of(school, midday(school) if self.timeslots is None else self.timeslots)
 
 
 class StartEarly(DayRule, name="Start early"):

@@ -104,5 +104,9 @@ class Rule:
         """Why it is about nothing, and so must be a mistake."""
         return ""
 
+    def why_excessive(self, school: School) -> str:
+        """Why it asks for more periods than there are, as when minutes were meant."""
+        return ""
+
     def why_loose(self, school: School) -> Loose | None:
         return None

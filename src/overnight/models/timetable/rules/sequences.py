@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import ClassVar
 
-from overnight.models.timetable.rules.frames import day_numbers, ticks
+from overnight.models.timetable.rules.frames import beyond_a_day, day_numbers, ticks
 from overnight.models.timetable.rules.people import DayRule
 from overnight.models.timetable.rules.rule import Rule
 from overnight.models.timetable.rules.selection import Choice, PersonRule
@@ -72,6 +72,9 @@ class MinGapAfter(PersonRule, name="Min gap after"):
         if len(only.subjects or only.tags) not in (1, 2):
             yield "", f"'{self.name}' needs two subjects or two tags, in their order, or just one"
 
+    def why_excessive(self, school: School) -> str:
+        return beyond_a_day(school, self.limit)
+
 
 @per_school
 def rooms(school: School) -> Zones:
@@ -105,6 +108,9 @@ class MinGapBetweenBuildings(_Moving, PersonRule, name="Min gap between building
     def terms(self, school: School) -> Iterator[Term]:
         for who, lessons in self.people(school):
             yield Travel(lessons, self.zones(school), ticks(school), self.limit, who=who)
+
+    def why_excessive(self, school: School) -> str:
+        return beyond_a_day(school, self.limit)
 
 
 class MinGapBetweenRooms(MinGapBetweenBuildings, name="Min gap between rooms"):

@@ -7,7 +7,13 @@ from itertools import pairwise
 from typing import ClassVar
 
 from overnight.models.timetable.rules import shares
-from overnight.models.timetable.rules.frames import day_numbers, days_of, period_numbers, ticks
+from overnight.models.timetable.rules.frames import (
+    beyond_a_day,
+    day_numbers,
+    days_of,
+    period_numbers,
+    ticks,
+)
 from overnight.models.timetable.rules.selection import ForLessons, name_of
 from overnight.models.timetable.rules.sequences import rooms
 from overnight.models.timetable.school import School
@@ -95,6 +101,9 @@ class MinGapBetweenLessons(PairRule, name="Min gap between lessons"):
         advice = f"should have at least {counted(self.limit, 'period')} between them"
         return self.pairs(Relation.MIN_GAP, advice, ticks(school), self.limit)
 
+    def why_excessive(self, school: School) -> str:
+        return beyond_a_day(school, self.limit)
+
 
 class MaxGapBetweenLessons(PairRule, name="Max gap between lessons"):
     """Each pair of the lessons on one day with too many periods between. A break is one."""
@@ -106,6 +115,9 @@ class MaxGapBetweenLessons(PairRule, name="Max gap between lessons"):
     def terms(self, school: School) -> Iterator[Term]:
         advice = f"should have at most {counted(self.limit, 'period')} between them"
         return self.pairs(Relation.MAX_GAP, advice, ticks(school), self.limit)
+
+    def why_excessive(self, school: School) -> str:
+        return beyond_a_day(school, self.limit)
 
 
 class AdjacentIfSameDay(PairRule, name="Adjacent if same day"):

@@ -30,7 +30,7 @@ def refuse_idle_rules(school: School) -> None:
     """For a new problem in JSON. The reader of any other format has seen to its own."""
     if "format" not in school.origin and unwrap(school.document).get("rules"):
         faults = Faults()
-        for index, cause in idle_rules(school):
+        for index, cause in (*idle_rules(school), *excessive_rules(school)):
             faults.add(f"rules[{index}]", cause)
         faults.refuse()
 
@@ -44,6 +44,13 @@ def idle_rules(school: School) -> Iterator[tuple[int, str]]:
         is_narrowed |= rule.takes("only") and [] in map(entry.get, (*_SELECTORS[2:], "timeslots"))
         if (is_narrowed or not is_policy) and (why := _why_idle(school, rule, entry)):
             yield index, f"'{rule.name}' binds nothing here: {why}"
+
+
+def excessive_rules(school: School) -> Iterator[tuple[int, str]]:
+    """As `idle_rules`, for those whose limit cannot be a number of periods."""
+    for index, _, rule in entries(school):
+        if why := rule.why_excessive(school):
+            yield index, f"the limit of '{rule.name}' counts periods, not minutes or hours: {why}"
 
 
 def loose_rules(school: School) -> Iterator[tuple[int, str, bool]]:

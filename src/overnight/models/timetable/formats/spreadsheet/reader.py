@@ -11,7 +11,7 @@ from overnight.models.tabular.sheets import read_sheets
 from overnight.models.tabular.table import Notes, Row, Table, grouped, rows_of
 from overnight.models.tabular.weekdays import language_in
 from overnight.models.timetable.formats.json import read_school
-from overnight.models.timetable.formats.json.unused import idle_rules, loose_rules
+from overnight.models.timetable.formats.json.unused import excessive_rules, idle_rules, loose_rules
 from overnight.models.timetable.formats.spreadsheet import defaults, schema
 from overnight.models.timetable.formats.spreadsheet.detection import identify_sheets
 from overnight.models.timetable.formats.spreadsheet.entries import Entries
@@ -280,6 +280,9 @@ def _check_idle_rules(school: School, rules: Entries, teachers: Resources, notes
                 places.setdefault(cause, []).append(row.place())
             else:
                 row.fault("", cause)
+    for index, cause in excessive_rules(school):
+        if row := rules.rows[index]:
+            row.fault_or_remark("", cause)
     notes.faults.refuse()
     notes.remarks += [f"{cause} ({'; '.join(found)})." for cause, found in places.items()]
 
