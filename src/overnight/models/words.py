@@ -28,6 +28,12 @@ def closest(word: str, known: Iterable[str], cutoff: float = 0.6) -> str | None:
     return near[0] if near else None
 
 
+def is_swapped(word: str, other: str) -> bool:
+    """Whether two letters in a row have changed places. In a short word, `closest` misses that."""
+    swaps = (word[:at] + word[at + 1] + word[at] + word[at + 2 :] for at in range(len(word) - 1))
+    return word != other and len(word) == len(other) > 3 and other in swaps
+
+
 def clock(seconds: int) -> str:
     return f"{seconds // 3600:02}:{seconds // 60 % 60:02}"
 

@@ -16,7 +16,7 @@ Maths|Ada|7A|2|Hard
 Physics|Bo|7A|1|hard, lab
 Theory|Cy|7A|2||T
 Practical|Cy|7A|2|LAB|P
-Art|Di|7A|1|hrad|A"""
+Art|Di|7A|1|calm|A"""
 ROOMS = "Room|Building\n1|Main\n2|main \nLab|Annex\nGym|"
 # Monday is Maths, Maths, Physics (in the annex) and Practical; Tuesday has the rest.
 WEEK = [Placement(at, 2 * (at == 2)) for at in (0, 1, 2, 8, 9, 3, 10, 12)]
@@ -132,6 +132,9 @@ def test_a_row_costs_what_it_says(rule, row, cost):
             "above 8",
         ),
         ("Custom limit", {"Groups": "all", "Limit": 2, "Count": "days", "Per": "day"}, "above 1"),
+        ("Max periods in a row", {"Limit": 2, "Tgas": "hard"}, "did you mean 'Tags'?"),
+        ("Max periods in a row", {"Limit": 2, "Kind": "hard"}, "'Kind' holds tags"),
+        ("Max days per week", {"Limit": 2, "Tiems": "mornings"}, "did you mean 'Times'?"),
         ("In one block", {"Teachers": "Cy"}, "each course by itself"),
         ("Min gap between lessons", {"Teachers": "Cy"}, "each course by itself"),
         ("Min gap after", {"Teachers": "all"}, "needs two subjects or two tags"),
@@ -159,7 +162,7 @@ def test_what_was_assumed_or_may_be_misspelt_is_said():
     for words in (
         "taken to be for all groups",
         "Taken as periods: '3-5'",
-        "No rule names these tags: 'lab' (row 3) and 'hrad' (row 6)",
+        "No rule names these tags: 'lab' (row 3) and 'calm' (row 6)",
         "The buildings are Main (2 rooms) and Annex (1 room)",
         "never a change of building: Gym",
         "no gaps for pupils",
@@ -249,3 +252,25 @@ def test_json_refuses_a_gap_in_minutes_but_not_one_of_a_whole_day():
     refuse_idle_rules(in_json(rule | {"limit": 8}))
     with pytest.raises(overnight.BadInput, match="not minutes"):
         refuse_idle_rules(in_json(rule | {"limit": 10}))
+
+
+def with_buildings(*names):
+    rooms = [["Room", "Building"], *([f"R{n}", name] for n, name in enumerate(names))]
+    return xlsx(Lessons=LESSONS, Rooms=rooms, Rules="Rule\nMin gap between buildings")
+
+
+@pytest.mark.parametrize("typed", ["Anexe", "Annex", "Anenxe", "Annaxe"])
+def test_a_misspelt_building_is_refused_at_its_cell(typed):
+    (fault,) = faults_in(with_buildings(typed, "Annexe", "Annexe", "Main"))
+    assert f"B2: '{typed}' and 'Annexe' may be one building" in fault
+
+
+def test_buildings_of_a_series_are_not_misspellings():
+    names = ["Block A", "Block B", "East wing", "West wing", "Haus1", "Haus2", "BlockC", "BlockD"]
+    assert [room.building for room in school_from(with_buildings(*names)).rooms] == names
+
+
+def test_a_misspelling_of_a_tag_that_a_rule_names_is_refused():
+    rules = "Rule|Limit|Tags\nMax periods in a row|2|hard"
+    (fault,) = faults_in(xlsx(Lessons=LESSONS.replace("calm", "hrad"), Rules=rules))
+    assert "E6: 'hrad' and 'Hard' may be one tag" in fault

@@ -19,7 +19,7 @@ from overnight.models.tabular.cells import (
 )
 from overnight.models.tabular.headings import Form
 from overnight.models.tabular.sheets import MAX_COLUMNS, Sheet, column_letters
-from overnight.models.words import closest, listed
+from overnight.models.words import closest, is_swapped, listed
 
 K = TypeVar("K")
 T = TypeVar("T")
@@ -146,7 +146,8 @@ class Table:
         for at in columns:
             word = self.form.word(cell := self.header[at] if at < len(self.header) else "")
             alike = [known for known in absent if abs(len(known) - len(word)) <= 1 < len(known) - 3]
-            if near := closest(word, alike, 0.85):
+            swapped = (known for known in absent if is_swapped(word, known))
+            if near := closest(word, alike, 0.85) or next(swapped, None):
                 cause = f"unknown column {quoted(cell)}: did you mean '{absent[near]}'?"
                 self.advise(f"{cause} If not, rename it, or", f"{tidy(cell)}={NOTHING}", at)
                 self.columns[absent[near]] = at

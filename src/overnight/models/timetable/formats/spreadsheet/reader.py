@@ -6,7 +6,7 @@ import re
 from collections.abc import Sequence
 
 import overnight
-from overnight.models.tabular.cells import is_nothing, quoted
+from overnight.models.tabular.cells import is_nothing
 from overnight.models.tabular.sheets import read_sheets
 from overnight.models.tabular.table import Notes, Row, Table, grouped, rows_of
 from overnight.models.tabular.weekdays import language_in
@@ -15,6 +15,7 @@ from overnight.models.timetable.formats.json.unused import excessive_rules, idle
 from overnight.models.timetable.formats.spreadsheet import defaults, schema
 from overnight.models.timetable.formats.spreadsheet.detection import identify_sheets
 from overnight.models.timetable.formats.spreadsheet.entries import Entries
+from overnight.models.timetable.formats.spreadsheet.labels import check_buildings, check_tags
 from overnight.models.timetable.formats.spreadsheet.lessons.blocks import read_blocks
 from overnight.models.timetable.formats.spreadsheet.lessons.reader import Lessons, course_of
 from overnight.models.timetable.formats.spreadsheet.lessons.rows import lesson_rows
@@ -22,7 +23,7 @@ from overnight.models.timetable.formats.spreadsheet.lessons.times import (
     follow_moved_bells,
     week_by_week,
 )
-from overnight.models.timetable.formats.spreadsheet.names import ALL, Names
+from overnight.models.timetable.formats.spreadsheet.names import Names
 from overnight.models.timetable.formats.spreadsheet.origin import own_headings, to_json, was_edited
 from overnight.models.timetable.formats.spreadsheet.resources.divisions import (
     Divisions,
@@ -42,7 +43,7 @@ from overnight.models.timetable.formats.spreadsheet.week.timeslots import (
     week_of_lessons,
 )
 from overnight.models.timetable.school import Document, School
-from overnight.models.words import counted, listed
+from overnight.models.words import listed
 
 _ENTRY = re.compile(r"(lessons|timeslots|rooms|groups|rules)\[(\d+)\]\.?(\w*)")
 _FIELD_LIST = re.compile(r"(: it takes|' needs one of) ([\w, ]+)")
@@ -138,8 +139,9 @@ def read(source: overnight.Source, *, to_solve: bool = True) -> Document:
     notes.remarks[wishes_at:wishes_at] = defaults.remarks(own_rules, wishes, school)
     _check_idle_rules(school, rules, teachers, notes)
     _remark_on_idle_capacities(school, notes)
-    _remark_on_tags(lessons, rules, notes)
-    _remark_on_buildings(school, buildings, notes)
+    check_tags(lessons, rules, tables[schema.RULES.title], notes)
+    check_buildings(lists["rooms"], rows_of(tables[schema.RULES.title]), notes)
+    notes.faults.refuse()
     return found | ({"calendar": calendar} if calendar else {})
 
 
@@ -249,23 +251,6 @@ def _remark_on_idle_capacities(school: School, notes: Notes) -> None:
         names = (school.groups[group].name for lesson in unsized for group in lesson.groups)
         advice = "Give its Students on the Groups sheet, or on the row of its lessons"
         notes.remark(f"Any room holds a group of unknown size: {{}}. {advice}.", names)
-
-
-def _remark_on_tags(lessons: Lessons, rules: Entries, notes: Notes) -> None:
-    """A misspelt tag leaves its lessons out of a rule, and only this shows it."""
-    lists = [rule.get("tags", ()) for rule in rules.values]
-    named = set(lessons.tags.all) if ALL in lists else set[str]().union(*lists)
-    rows = grouped((tag, row.number) for row, x in lessons.entries for tag in x.get("tags", ()))
-    idle = (f"{quoted(tag)} (row {its[0]})" for tag, its in rows.items() if tag not in named)
-    notes.remark("No rule names these tags: {}.", idle)
-
-
-def _remark_on_buildings(school: School, buildings: dict[str, list[str]], notes: Notes) -> None:
-    """As for tags: a misspelt building is another building, and an empty one is near to all."""
-    sizes = (f"{name} ({counted(len(rooms), 'room')})" for name, rooms in buildings.items())
-    notes.remark("The buildings are {}.", sizes)
-    lacking = (room.name for room in school.rooms if buildings and not room.building)
-    notes.remark("In no building, and so never a change of building: {}.", lacking)
 
 
 def _check_idle_rules(school: School, rules: Entries, teachers: Resources, notes: Notes) -> None:
