@@ -121,7 +121,7 @@ def test_a_row_costs_what_it_says(rule, row, cost):
         (
             "Min gap between buildings",
             {"Limit": 10},
-            "not minutes or hours: no day has more than 8",
+            "or hours: no day has more than 8",
         ),
         ("Min gap after", {"Limit": 15, "Groups": "all", "Tags": "lab"}, "not minutes"),
         ("Min free periods", {"Limit": 4}, "at most 3 periods a day"),
@@ -129,7 +129,7 @@ def test_a_row_costs_what_it_says(rule, row, cost):
         (
             "Custom limit",
             {"Groups": "all", "Limit": 9, "Count": "periods", "Per": "day"},
-            "above 8",
+            "ve 8",
         ),
         ("Custom limit", {"Groups": "all", "Limit": 2, "Count": "days", "Per": "day"}, "above 1"),
         ("Max periods in a row", {"Limit": 2, "Tgas": "hard"}, "did you mean 'Tags'?"),

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 from itertools import islice
-from os.path import commonprefix
 
 from overnight.models.tabular.cells import NOTHING, keyword, quoted, tidy
 from overnight.models.tabular.table import Notes, Row, Table, grouped
@@ -70,6 +69,6 @@ def _is_slip(short: str, long: str) -> bool:
     """One letter lost, swapped or wrong. But BlockA is not BlockB, nor Hall Mall, nor VII VIII."""
     if len(long) < 4 or not (short + long).isalpha() or not long.strip("ivx"):
         return False
-    at = len(commonprefix([short, long]))
+    at = next((at for at, letter in enumerate(short) if letter != long[at]), len(short))
     is_wrong = 0 < at < len(long) - 1 and short[at + 1 :] == long[at + 1 :]
     return is_wrong or short[at:] == long[at + 1 :] or is_swapped(short, long)

@@ -127,9 +127,7 @@ class Rules:
         if not is_general and reads_as_between(kind, entry):
             if kind.several == "either" and "between" not in entry:
                 advice = "add a column Between, with yes for the first or no for the second"
-                row.fault(
-                    "", f"is this between the courses named, or within each? To say, {advice}"
-                )
+                row.fault("", f"is this between the courses, or within each? To say, {advice}")
             entry.setdefault("between", True)
         named = 0 if is_general or things_named(entry) == ALL else len(things_named(entry))
         if named > 1 and kind.pairwise and kind.about == "sets" and not kind.between:
