@@ -17,6 +17,7 @@ from overnight.models.timetable import solving
 from overnight.models.timetable import timetable as model
 from overnight.models.timetable.formats.conflicts import report_of
 from overnight.models.timetable.formats.json import read_school
+from overnight.models.timetable.formats.json.why_not import rule_places
 from overnight.models.timetable.impossible import proofs
 from overnight.models.timetable.impossible.analysis import Analysis
 from overnight.models.timetable.requirements import lessons_of
@@ -289,3 +290,31 @@ def test_the_answer_is_forgotten_once_a_rule_is_dropped(abel):
 def test_a_damaged_report_is_passed_over(abel, junk):
     school, result = abel
     assert CLAIM not in model.options["remarks"](school, result.solution | {"whyNot": junk})
+
+
+def told(**sheets):
+    school = school_from(xlsx(**sheets))
+    return report_of(analysed(school), rule_places(school))
+
+
+def test_a_rule_that_rows_share_is_cited_at_the_row_of_the_lesson_in_conflict():
+    lessons = "Subject|Teacher|Group|Per week|Room\nArt|Di|7A|1|Lab\nChem|Cy|8B|1|Lab"
+    rules = "Rule|Subjects|Rooms|Times\nAllowed times|Chem||Fri\nUnavailable times||Lab|Fri"
+    (conflict,) = told(Lessons=lessons, Rooms="Room\nLab\nHall", Rules=rules).conflicts
+    (rooms,) = (rule for rule in conflict.rules if rule.rule == "Allowed rooms")
+    assert rooms.place == "sheet 'Lessons', row 3"
+    assert rooms.example.startswith("Chem (8B, Cy)")
+
+
+def test_one_row_that_fails_for_several_courses_is_one_mistake():
+    lessons = "Subject|Teacher|Group|Per week\nClub|Gee|7A|1\nClub|Gee|7B|1"
+    found = told(Lessons=lessons, Rules="Rule|Limit|Subjects\nMin days taught|2|Club")
+    first, *cases, last = found.sentences()
+    assert first == "No timetable exists: Min days taught (sheet 'Rules', row 2) cannot hold."
+    assert (len(cases), last) == (2, "Dropping it gives a timetable.")
+
+
+def test_a_rule_about_the_end_of_the_day_is_named_for_its_own_lessons():
+    lessons = "Subject|Teacher|Group|Per week|Allowed starts\nArt|Di|7A|1|Mon\nClub|Gee|7A|1|Mon P1"
+    (conflict,) = told(Lessons=lessons, Rules="Rule|Subjects\nEnds the day|Club").conflicts
+    assert "Ends the day for Club (7A, Gee)" in [rule.text for rule in conflict.rules]

@@ -6,17 +6,18 @@ from collections.abc import Collection, Iterable, Mapping
 
 from overnight.models.timetable import terms
 from overnight.models.timetable.impossible.analysis import Analysis, Conflict, Dropped, Trial
-from overnight.models.timetable.impossible.report import NamedConflict, NamedRule, Report
+from overnight.models.timetable.impossible.report import NamedConflict, NamedRule, Place, Report
 from overnight.models.timetable.requirements import Requirement
+from overnight.models.timetable.rules.selection import PersonRule
 from overnight.models.timetable.school import School
-from overnight.models.timetable.scoring import violations
+from overnight.models.timetable.scoring import Violation, violations
 from overnight.models.words import counted, listed
 
 # The result's JSON has every lesson, and the school's own file has every name and time.
 _MOST_NAMED = 5
 
 
-def report_of(analysis: Analysis, places: Mapping[int, str]) -> Report:
+def report_of(analysis: Analysis, places: Mapping[int, Place]) -> Report:
     """`places` says where each rule was written, by its position in the school's list."""
     conflicts = [_conflict(analysis, conflict, places) for conflict in _worth_naming(analysis)]
     return Report(conflicts=conflicts, unnamed=len(analysis.unnamed), complete=analysis.is_complete)
@@ -32,7 +33,7 @@ def _shown(analysis: Analysis, conflict: Conflict) -> list[Trial]:
     return sorted(trials, key=lambda x: (not x.timetable, not (x.wider and x.wider.timetable)))
 
 
-def _conflict(analysis: Analysis, conflict: Conflict, places: Mapping[int, str]) -> NamedConflict:
+def _conflict(analysis: Analysis, conflict: Conflict, places: Mapping[int, Place]) -> NamedConflict:
     school, proof = analysis.school, conflict.proof
     trials = _shown(analysis, conflict)
     named = {each for trial in trials for each in trial.dropped}
@@ -56,13 +57,16 @@ def _basics(school: School, basics: list[Requirement]) -> list[str]:
 
 
 def _rule(
-    analysis: Analysis, conflict: Conflict, trial: Trial, places: Mapping[int, str]
+    analysis: Analysis, conflict: Conflict, trial: Trial, places: Mapping[int, Place]
 ) -> NamedRule:
     school, index = analysis.school, trial.first.rule
+    place = places.get(index, "")
+    rows = {} if isinstance(place, str) else place
+    here = [rows[x] for x in sorted(conflict.lessons & rows.keys() or rows)]
     named = NamedRule(
         rule=school.rules[index].title,
         text=_text(school, trial.dropped, conflict.lessons),
-        place=places.get(index, ""),
+        place=place if isinstance(place, str) else _rows(here),
         if_dropped="impossible" if trial.is_in_vain else "not found",
     )
     if not trial.was_tried:
@@ -71,14 +75,17 @@ def _rule(
     if (timetable := found.timetable) is None:
         return named
 
-    def cases(dropped: Dropped) -> list[str]:
+    def cases(dropped: Dropped) -> list[Violation]:
         priced = analysis.requirements.priced(sorted(dropped, key=lambda each: each.number))
-        return list(dict.fromkeys(x.text for x in violations(school, timetable, priced)))
+        return violations(school, timetable, priced)
 
     named.if_dropped = "timetable" if found is trial else named.if_dropped
     named.for_everyone = found is not trial
-    own = cases(found.dropped)
-    named.example, named.cases = next(iter(own), ""), len(own)
+    own = sorted(cases(found.dropped), key=lambda case: conflict.lessons.isdisjoint(case.lessons))
+    named.example, named.cases = own[0].text if own else "", len({case.text for case in own})
+    # Rows that ask the same are dropped together.
+    if others := {rows[x] for case in own for x in case.lessons if x in rows} - set(here):
+        named.also_dropped.append(f"the same in {_rows(x for x in rows.values() if x in others)}")
     numbers = {other: number for number, other in enumerate(_worth_naming(analysis), 1)}
     for other in (*analysis.conflicts, *analysis.unnamed):
         if other is not conflict and cases(other.aside - found.dropped):
@@ -92,6 +99,12 @@ def _rule(
     return named
 
 
+def _rows(places: Iterable[str]) -> str:
+    """As in "sheet 'Lessons', row 6 and row 16"."""
+    first, *others = dict.fromkeys(places) or [""]
+    return listed([first, *(place.rpartition(", ")[2] for place in others)], _MOST_NAMED)
+
+
 def _text(school: School, dropped: Dropped, involved: frozenset[int]) -> str:
     """A rule, whom it binds here, and what it asks."""
     ordered = sorted(dropped, key=lambda each: each.number)
@@ -99,6 +112,9 @@ def _text(school: School, dropped: Dropped, involved: frozenset[int]) -> str:
     for index in dict.fromkeys(each.rule for each in ordered):
         rule, own = school.rules[index], [each for each in ordered if each.rule == index]
         lessons = frozenset().union(*(each.lessons or () for each in own))
+        if isinstance(rule, PersonRule) and rule.only:
+            # Its terms may also hold the lessons that those it names must come before or after.
+            lessons &= rule.only.lessons
         whom = _people(school, [each.term.who for each in own], lessons & involved or lessons)
         if isinstance(term := own[0].term, terms.RoomTimes):
             whom = school.rooms[term.room].name

@@ -12,6 +12,9 @@ from overnight.models.words import listed
 
 _RULES_SHOWN = 24
 
+# Where a rule was written. If several rows share it, that is given for each of its lessons.
+Place = str | dict[int, str]
+
 
 class _Record(pydantic.BaseModel):
     model_config = pydantic.ConfigDict(alias_generator=to_camel, validate_by_name=True)
@@ -59,6 +62,9 @@ class Report(_Record):
 
     def sentences(self) -> Iterator[str]:
         several = len(self.conflicts) > 1
+        if several and (lines := self._of_one_rule()):
+            yield from lines
+            return
         if several and self.proved:
             count = f"{'' if self.complete else 'at least '}{len(self.conflicts) + self.unnamed}"
             first = f" These are the first {len(self.conflicts)}." * bool(self.unnamed)
@@ -80,6 +86,18 @@ class Report(_Record):
                 yield f"The other rules are: {'; '.join(rule.text for rule in more)}."
         if self.proved and not self.complete and not several:
             yield "There may be other conflicts too."
+
+    def _of_one_rule(self) -> list[str]:
+        """One row that fails by itself for several courses or people is one mistake."""
+        rules = [rule for conflict in self.conflicts for rule in conflict.rules]
+        is_alone = all(conflict.proved and len(conflict.rules) == 1 for conflict in self.conflicts)
+        if not is_alone or len({(x.rule, x.place) for x in rules}) > 1 or not rules[0].place:
+            return []
+        said = [f"No timetable exists: {rules[0].rule} ({rules[0].place}) cannot hold."]
+        said += [f"{x.reason or x.rules[0].text + '.'} This is proved." for x in self.conflicts]
+        if self.complete and all(rule.if_dropped == "timetable" for rule in rules):
+            return [*said, "Dropping it gives a timetable."]
+        return [*said, "There are more conflicts." if self.unnamed else "There may be more."]
 
 
 def _claim(conflict: NamedConflict) -> str:
@@ -112,5 +130,5 @@ def _outcome(rule: NamedRule) -> str:
         "timetable": f" Dropping it{found}",
         "impossible": f" Dropping it{here} is not enough: another conflict is proved to remain.",
         "not found": f" Without it{here}, no timetable was found in the time.",
-        "not tried": "",
+        "not tried": " Dropping it was not tried.",
     }[rule.if_dropped] + f" Dropping it for everyone{found}" * rule.for_everyone

@@ -12,7 +12,7 @@ import pydantic
 from overnight.models.timetable.formats.json import unwrap
 from overnight.models.timetable.formats.json.solutions import WHY_NOT
 from overnight.models.timetable.formats.json.unused import entries
-from overnight.models.timetable.impossible.report import Report
+from overnight.models.timetable.impossible.report import Place, Report
 from overnight.models.timetable.school import Document, School, Timetable
 
 
@@ -31,7 +31,7 @@ def stored_report(school: School, solution: Document) -> Report | None:
     return None
 
 
-def rule_places(school: School) -> dict[int, str]:
+def rule_places(school: School) -> dict[int, Place]:
     """Where each rule was written, by its position in the school's list."""
     written = unwrap(school.document).get("rules") or []
     places = school.origin.get("rulePlaces")
@@ -40,12 +40,20 @@ def rule_places(school: School) -> dict[int, str]:
     if not isinstance(places, list) or len(places) != len(written):
         return {}
     found, at = {}, 0
+    positions = {str(lesson.id): index for index, lesson in enumerate(school.lessons)}
     for index, _, rule in entries(school):
         # The school's list has the document's rules in their order, after the defaults.
         at = school.rules.index(rule, at)
-        found[at] = str(places[index])
+        found[at] = _place(places[index], positions)
         at += 1
     return found
+
+
+def _place(written: object, positions: dict[str, int]) -> Place:
+    if not isinstance(written, dict):
+        return str(written)
+    rows = ((str(row), ids) for row, ids in written.items() if isinstance(ids, list))
+    return {positions[x]: row for row, ids in rows for x in map(str, ids) if x in positions}
 
 
 def _digest(school: School) -> str:

@@ -18,8 +18,9 @@ class Entries:
         self.values: list[dict[str, Any]] = []
         self.rows: list[Row | None] = []
         self._names = 0
-        self._lessons_under: dict[str, list[str]] = {}
-        self._shared: set[int] = set()
+        self._positions: dict[str, int] = {}
+        # For each rule that rows share, by its position: the lessons of each of those rows.
+        self._shared: dict[int, dict[str, list[str]]] = {}
 
     def add(self, row: Row | None, value: dict[str, Any]) -> None:
         """A field that is None is left out."""
@@ -35,19 +36,16 @@ class Entries:
         """Rows that ask the same of their lessons share one rule."""
         if not ids:
             return
-        if (key := repr(rule)) not in self._lessons_under:
-            self.add(row, rule | {"lessons": self._lessons_under.setdefault(key, [])})
-        else:
-            self._shared.add(id(self._lessons_under[key]))
-        self._lessons_under[key] += ids
+        if (at := self._positions.setdefault(repr(rule), len(self.values))) == len(self.values):
+            self.add(row, rule | {"lessons": []})
+        self.values[at]["lessons"] += ids
+        self._shared.setdefault(at, {}).setdefault(row.place(), []).extend(ids)
 
-    def places(self) -> list[str]:
-        """Where each entry was written. Nothing for one that no row asked for."""
+    def places(self) -> list[str | dict[str, list[str]]]:
+        """Where each entry was written; or, if in several rows, the lessons of each of those."""
         return [
-            row.place() + " and later rows" * (id(value.get("lessons")) in self._shared)
-            if row
-            else ""
-            for row, value in zip(self.rows, self.values, strict=True)
+            shared if len(shared := self._shared.get(at, {})) > 1 else row.place() if row else ""
+            for at, row in enumerate(self.rows)
         ]
 
     def count(self, row: Row | None, names: int) -> None:
