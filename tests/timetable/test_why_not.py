@@ -260,7 +260,7 @@ def test_the_answer_is_in_the_page_the_workbook_and_the_explanation(abel):
     school, result = abel
     solution = json.loads(json.dumps(result.solution))
     writers = model.options["writers"]
-    assert CLAIM in html.unescape(writers["html"](school, solution))
+    assert f'role="alert"><p>{CLAIM}' in html.unescape(writers["html"](school, solution))
     book = load_workbook(io.BytesIO(writers["xlsx"](school, solution)))
     assert CLAIM in [
         row[0] for row in book.get_sheet_by_name("Violations", load_merged_cells=False).to_python()

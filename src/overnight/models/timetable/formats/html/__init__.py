@@ -28,14 +28,14 @@ def fragment(school: School, timetable: Timetable) -> str:
 
 def page(school: School, timetable: Timetable, why_not: Sequence[str] = ()) -> str:
     total = score(school, timetable)
-    remarks = [*school.reader_remarks, *why_not]
     return _render(
         "page.html",
         school,
         timetable,
         most=None,
         printable=True,
-        remarks=remarks,
+        remarks=school.reader_remarks,
+        why_not=why_not,
         score=total,
     )
 
