@@ -170,6 +170,7 @@ def test_blocking_a_teachers_afternoon_moves_few_lessons_and_lists_them(seed):
     assert lessons <= moved <= 2 * lessons < 400 * 0.05
     _, heading, *listed = remarks(problem, result.solution, keep=True)
     assert heading == f"{moved} of 400 placed lessons moved."
+    assert listed[-1] == f"The soft score includes a charge of {moved * 1000:,} for these moves."
     assert sum(f"{teacher}) moved from Wednesday" in line for line in listed) >= lessons
 
 

@@ -48,6 +48,8 @@ def remarks(school: School, timetable: Timetable, report: Report | None = None) 
                 "To start afresh, delete its column Fingerprint, or add --param keep=false."
             )
         said += [f"{len(moved):,} of {counted(placed, 'placed lesson')} moved.", *_list(moved)]
+        if cost := -sum(violation.score.soft for violation in moved):
+            said.append(f"The soft score includes a charge of {cost:,.0f} for these moves.")
     return said
 
 
