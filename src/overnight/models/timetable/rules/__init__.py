@@ -19,6 +19,7 @@ __all__ = [
     "THE_SIX",
     "Rule",
     "custom",
+    "known_as",
     "people",
     "rooms",
     "sequences",
@@ -29,3 +30,9 @@ __all__ = [
 
 # Those that a school's own rules may name.
 NAMEABLE = {name: kind for name, kind in KINDS.items() if kind.about != "built in"}
+
+
+def known_as(words: str) -> str | None:
+    """The rule that a school may mean by a name of its own, such as "Floating lunch"."""
+    found = (name for name, kind in NAMEABLE.items() for x in kind.known_as if x in words.lower())
+    return next(found, None)

@@ -176,6 +176,7 @@ class MinRest(_Pattern, name="Min rest between days"):
 class MaxDaysPerWeek(DayRule, name="Max days per week"):
     """Each day with lessons beyond the limit."""
 
+    known_as = ("day off", "days off", "free day")
     limit: int
 
     def terms(self, school: School) -> Iterator[Term]:
@@ -221,6 +222,7 @@ class EvenDays(_Pattern, name="Even days"):
 class MinFreePeriods(TimedRule, name="Min free periods"):
     """Each free period short of the limit, in a day's times: by default, three around midday."""
 
+    known_as = ("lunch", "midday")
     limit: int = 1
 
     def terms(self, school: School) -> Iterator[Term]:

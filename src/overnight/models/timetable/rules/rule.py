@@ -37,6 +37,8 @@ class Rule:
     name: ClassVar[str]
     meaning: ClassVar[str]
     about: ClassVar[About]
+    # Words by which schools know it, for suggesting it in place of an unknown name.
+    known_as: ClassVar[tuple[str, ...]] = ()
     # The default of each field that may be left out, and the names of the others.
     optional: ClassVar[dict[str, Any]]
     required: ClassVar[frozenset[str]]

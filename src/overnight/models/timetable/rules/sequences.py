@@ -103,6 +103,7 @@ class _Moving(Rule):
 class MinGapBetweenBuildings(_Moving, PersonRule, name="Min gap between buildings"):
     """Each two lessons in different buildings with too few periods between. A break is one."""
 
+    known_as: ClassVar[tuple[str, ...]] = ("travel", "walking")
     limit: int = 1
 
     def terms(self, school: School) -> Iterator[Term]:
@@ -116,6 +117,7 @@ class MinGapBetweenBuildings(_Moving, PersonRule, name="Min gap between building
 class MinGapBetweenRooms(MinGapBetweenBuildings, name="Min gap between rooms"):
     """Each two lessons in different rooms with too few periods between. A break is one."""
 
+    known_as = ()
     noun = "room"
 
 

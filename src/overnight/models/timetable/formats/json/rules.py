@@ -11,7 +11,7 @@ from typing import Any, NamedTuple, get_args
 
 from overnight.models.timetable.formats.json.fields import REQUIRED, Fields
 from overnight.models.timetable.formats.json.lesson_sets import LessonSets
-from overnight.models.timetable.rules import NAMEABLE, Rule, whole_school
+from overnight.models.timetable.rules import NAMEABLE, Rule, known_as, whole_school
 from overnight.models.timetable.rules.custom import Count, Unit
 from overnight.models.timetable.school import School, limits
 from overnight.models.timetable.terms import Pair
@@ -149,7 +149,9 @@ class RuleReader:
         try:
             kind = kind_named(name)
         except KeyError:
-            if fields.has("rule"):
+            if meant := known_as(name):
+                fields.fault("rule", f"there is no rule {name!r:.100}: did you mean '{meant}'?")
+            elif fields.has("rule"):
                 fields.unknown("rule", "rule", name, NAMEABLE)
             return None
         first = self.named.setdefault(kind.name, fields.place)

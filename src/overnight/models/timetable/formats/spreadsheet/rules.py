@@ -42,7 +42,7 @@ from overnight.models.timetable.formats.spreadsheet.schema import GUIDE
 from overnight.models.timetable.formats.spreadsheet.week.days import weeks_in
 from overnight.models.timetable.formats.spreadsheet.week.times import Times
 from overnight.models.timetable.formats.spreadsheet.week.timeslots import Period
-from overnight.models.timetable.rules import NAMEABLE, Rule
+from overnight.models.timetable.rules import NAMEABLE, Rule, known_as
 from overnight.models.timetable.school import limits
 
 _BY_KEYWORD = {keyword(name): kind for name, kind in NAMEABLE.items()}
@@ -314,7 +314,7 @@ def _ids(slots: list[Period]) -> list[str]:
 def _kind(cell: Cell) -> type[Rule]:
     if kind := _BY_KEYWORD.get(keyword(cell)):
         return kind
-    if not (advice := nearest(tidy(cell), NAMEABLE)).endswith("?"):
+    if not (advice := nearest(known_as(tidy(cell)) or tidy(cell), NAMEABLE)).endswith("?"):
         advice = f"the sheet '{GUIDE}' of any workbook that Overnight writes lists them"
     raise Unreadable(f"there is no rule {quoted(cell)}: {advice}")
 

@@ -49,6 +49,7 @@ _SOME_PERIODS = re.compile(
 _AT_AN_END = re.compile(r"(first|last)([1-9])?(?:period|lesson)")
 _NUMBERED_NAME = re.compile(r"\D*(\d{1,2})\D*")
 _FILLER = re.compile(r"(?i)^(?:every|each|all|on|in the|the) (?=[a-z]{3})(?!day)| only$")
+_EXCEPT = re.compile(r"(?i)(?:^|,? )(?:except(?: for)?|but not) ")
 _COMMA = re.compile(r",(?!\d\d\b(?![:.]))")
 _TIME_WORDS = ("morning", "after", "before", "from", "until", "period", "am", "pm", "first", "last")
 _WORDS_IN_A_DAY = 12
@@ -153,11 +154,16 @@ class Times:
             raise Unreadable(f"{quoted(cell)} is a date, and no time of the week: {advice}")
         if not isinstance(cell, str):
             return self.on(self.week.days, cell, whole=whole)
-        parts = filter(None, map(tidy, re.split(r"[;\n]", cell)))
+        parts = list(filter(None, map(tidy, re.split(r"[;\n]", cell))))
+        if any(_EXCEPT.search(part) and not self._is_in_a_name(part) for part in parts[:-1]):
+            advice = "put the part with 'except' last, with commas between what it leaves out"
+            raise Unreadable(f"is what follows the ';' left out too? To say, {advice}")
         return [slot for part in parts for slot in self._read_part(part, whole)]
 
     def _read_part(self, text: str, whole: bool) -> list[Period]:
         """Between commas, a time with no day of its own has the last day named."""
+        if len(sides := _EXCEPT.split(text, maxsplit=1)) == 2 and not self._is_in_a_name(text):
+            return self._without(sides[0], sides[1], whole)
         pieces = [text] if self._by_name(text) else _COMMA.split(self._plainly(text))
         days, whole_days, found = self.week.days, list[str](), list[Period]()
         for piece in filter(None, map(tidy, pieces)):
@@ -171,6 +177,16 @@ class Times:
             days, whole_days = named or days, [] if rest else [*whole_days, piece]
             found += self.on(days, rest, whole=whole)
         return found
+
+    def _without(self, text: str, exception: str, whole: bool) -> list[Period]:
+        if _EXCEPT.search(exception):
+            raise Unreadable("write 'except' once, and then list all that is left out")
+        every = [slot for today in self.week.slots.values() for slot in today]
+        found = self._read_part(text, whole) if text else every
+        left_out = {slot.id for slot in self._read_part(exception, False)}
+        if len(rest := [slot for slot in found if slot.id not in left_out]) in (0, len(found)):
+            raise Unreadable(f"{quoted(exception)} leaves out {'nothing' if rest else 'all'} here")
+        return rest
 
     def _days_and_time(self, text: str, *, days_may_follow: bool) -> tuple[list[str], str]:
         words = text.split(" ")
