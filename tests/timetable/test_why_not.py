@@ -318,3 +318,22 @@ def test_a_rule_about_the_end_of_the_day_is_named_for_its_own_lessons():
     lessons = "Subject|Teacher|Group|Per week|Allowed starts\nArt|Di|7A|1|Mon\nClub|Gee|7A|1|Mon P1"
     (conflict,) = told(Lessons=lessons, Rules="Rule|Subjects\nEnds the day|Club").conflicts
     assert "Ends the day for Club (7A, Gee)" in [rule.text for rule in conflict.rules]
+
+
+def test_a_conflict_among_the_few_tight_lessons_of_busy_classes_is_proved_in_few_steps():
+    """With Tutor every day, a club that ends the day is never first: 4 clubs in 3 periods."""
+    rows = [["Subject", "Teacher", "Group", "Per week"]]
+    for group in ("7A", "7B", "8A", "8B"):
+        rows += [["Club", "Gee", group, 1], ["Tutor", f"Tutor {group}", group, 5]]
+        rows += [[subject, f"{subject} {group}", group, 5] for subject in ("Art", "Maths", "Latin")]
+    rules = """Rule|Subjects|Teachers|Limit|Times
+Ends the day|Club
+Same period of the day|Tutor
+Max days per week||Gee|1
+Allowed times||Gee||P1-P4"""
+    school = school_from(xlsx(Lessons=rows, Rules=rules))
+    analysis = Analysis(school, solving.searcher(0))
+    timetable = [Placement(None if index == 0 else 0) for index in range(len(school.lessons))]
+    list(islice(analysis.prove(lambda: timetable), 60))
+    (conflict,) = analysis.conflicts
+    assert {school.lessons[x].subject for x in conflict.lessons} == {"Club", "Tutor"}

@@ -153,13 +153,39 @@ class Prover:
             for its in chain(((lesson,) for lesson in lessons), *by_rank):
                 yield widened(its, _SMALL_SET)
 
+        def tight_sets(lessons: Sequence[int]) -> Iterator[Part]:
+            """Among a class's many lessons, the few with little choice make a quick formula."""
+            tight = self._tight(kept)
+            likeliest = sorted(tight.keys() & lessons, key=lambda x: (tight[x], x))
+            near = [widened([x]).intersection(tight) for x in likeliest[:_SUSPECTS_WIDENED]]
+            yield from near
+            yield from (widened(its).intersection(tight) for its in near)
+
         # The search goes on meanwhile, and comes to know better what it cannot place.
+        yield from tight_sets(suspects())
         yield from own_sets(suspects()[:_SUSPECTS])
         yield from (widened(widened([x]), _SMALL_SET) for x in suspects()[:_SUSPECTS_WIDENED])
+        yield from tight_sets(suspects())
         yield from own_sets(suspects()[:_SUSPECTS])
         yield widened(widened(suspects()[:1]))
         yield from (widened(its, _SMALL_SET) for its in sets if len(its) > _SMALL_SET)
         yield frozenset(range(len(self._school.lessons)))
+
+    def _tight(self, kept: Sequence[Requirement]) -> dict[int, int]:
+        """How many timeslots are open to each lesson that has few, or that is tied to others."""
+        week = frozenset(self._school.slot_numbers)
+        times: dict[int, frozenset[int]] = {}
+        tied: set[int] = set()
+        for term in (each.term for each in kept):
+            if isinstance(term, terms.Times | terms.Starts):
+                allowed = week - term.closed if isinstance(term, terms.Times) else term.allowed
+                times |= {x: times.get(x, week) & allowed for x in term.lessons}
+            elif isinstance(term, terms.Pair) and term.relation is not terms.Relation.MIN_APART:
+                # Nearly every course is spread over the week, so that singles out none.
+                sides = (term.first, term.second or ())
+                tied.update(x for side in sides if len(side) <= _SMALL_SET for x in side)
+        few = {x for x, slots in times.items() if 2 * len(slots) <= len(week)}
+        return {x: len(times.get(x, week)) for x in few | tied}
 
     def _encode(
         self, kept: Sequence[Requirement], part: Part
