@@ -177,6 +177,8 @@ def test_what_was_assumed_or_may_be_misspelt_is_said():
         assert words in said
     school = school_from(book("Max days between", Limit=1, Subjects="Theory; Practical"))
     assert "holds within each course" in " ".join(school.reader_remarks)
+    school = school_from(book("Not overlapping", Subjects="Theory; Art"))
+    assert "holds only between those it names" in " ".join(school.reader_remarks)
 
 
 def test_the_rows_come_back_as_they_were_typed():

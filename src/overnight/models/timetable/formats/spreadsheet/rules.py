@@ -133,6 +133,11 @@ class Rules:
         if named > 1 and kind.pairwise and kind.about == "sets" and not kind.between:
             cause = "holds within each course. To relate their lessons, name their Lesson IDs"
             row.remark(f"The rule at {row.place()} {cause}.")
+        # With one subject, these relate its own courses.
+        is_across = kind.between in ("apart", "together") and entry.get("between")
+        if is_across and named > 1 and "courses" not in entry:
+            advice = "To have it hold among the classes of one, give that a row of its own"
+            row.remark(f"The rule at {row.place()} holds only between those it names. {advice}.")
         if kind.orders and 1 in (named, len(entry.get("lessons", ()))):
             advice = "name two or more in one cell, in their order, as in 'Theory; Practical'"
             row.fault_or_remark("", f"'{kind.name}' has nothing to come second: {advice}")
