@@ -23,6 +23,8 @@ _LOUD_ONE_IN = 50
 _LOUD_NOISE = 3.0
 # So many times as often, since a `tied` bundle changes its day or period in no other way.
 _TIED_JUMPS = 20
+# Jumps can double a weight again and again. Many such weights together stay below BLOCKED.
+_HEAVIEST = BLOCKED >> 10
 # How much dearer the start that a bundle last left counts, in 1024ths, if eager and if patient.
 _GOING_BACK = (1024, 100)
 
@@ -49,7 +51,8 @@ def eject(
         limit = int(bundle.weight * (1 + noise)) + UNIT // 2 if patient else BLOCKED
         blur = noise if patient or below(s, _LOUD_ONE_IN) else _LOUD_NOISE
         jumps = jump > 0 and below(s, jump) < (_TIED_JUMPS if bundle.tied else 1)
-        limit = BLOCKED if jumps else limit
+        # An option that has had its trial ranks as BLOCKED, so no limit may be higher.
+        limit = BLOCKED if jumps else min(limit, BLOCKED)
         count = _list_options(s, leader, limit, blur, _GOING_BACK[1] if patient else _GOING_BACK[0])
         if jumps and count:
             s.options[0].start, count = s.options[below(s, count)].start, 1
@@ -61,7 +64,8 @@ def eject(
         s.waiting[at].value = s.waiting[now.waiting].value
         if now.conflicts:
             # After a jump, those that were tied to it must find it cheaper to follow than to undo.
-            bundle.weight += now.price if jumps and bundle.tied else gain
+            more = now.price if jumps and bundle.tied else gain
+            bundle.weight = min(bundle.weight + more, max(bundle.weight, _HEAVIEST))
         for row in range(now.conflicts):
             s.waiting[now.waiting].value = s.conflicts[row].value
             now.waiting += 1
