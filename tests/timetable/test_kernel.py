@@ -13,7 +13,8 @@ from overnight.models.timetable import configure, timetable
 from overnight.models.timetable.formats.json import JsonSchool, read_school
 from overnight.models.timetable.impossible.counting import first_reason
 from overnight.models.timetable.scoring import count, score
-from overnight.models.timetable.solver.kernel import annealing
+from overnight.models.timetable.solver.kernel import annealing, ejection
+from overnight.models.timetable.solver.kernel.conflicts import BLOCKED
 from overnight.models.timetable.solver.kernel.state import HARD, NONE
 from overnight.models.timetable.solver.layout import lay_out
 from overnight.models.timetable.solver.search.annealer import Annealer
@@ -147,6 +148,20 @@ def test_what_the_ejection_search_completes_breaks_only_what_no_timetable_could_
     hard = [term for term, weight, _ in school.terms if weight is None]
     # A term about no lesson is never looked at.
     assert all(term.lessons == () for term in hard if count(school, found, term))
+
+
+def test_tied_lessons_that_keep_ejecting_each_other_never_outweigh_a_blocked_start():
+    # Three lessons cannot share a period in a week of two days.
+    rule = {"rule": "Same period of the day", "lessons": ["1", "2", "3"]}
+    school = read_school(document([lesson() for _ in range(3)], [rule]))
+    state = Ejector(school, lay_out(school, 0), as_arrays([(None, None)] * 3)).state
+    heaviest = 0
+    # One turn at a time, since a weight above BLOCKED would keep the next turn from ending.
+    for _ in range(2000):
+        ejection.eject(state, 1, 0, 1, 0.1, ejection.UNIT // 8, 1)
+        heaviest = max(heaviest, state.arrays["bundles"]["weight"].max())
+        assert heaviest < BLOCKED // 100
+    assert heaviest > BLOCKED // 10_000
 
 
 def search_alone(school: JsonSchool, run: overnight.Run) -> dict:
