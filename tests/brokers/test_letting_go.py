@@ -47,11 +47,11 @@ def test_a_message_whose_release_failed_is_not_kept_hidden(connect, proxy, queue
 def test_a_bad_message_is_set_aside_although_the_first_try_met_an_outage(deployment):
     """The second has a header that no reply could carry, which once stopped every worker."""
     fails_once = """
-import overnight.brokers as brokers, overnight.brokers.sqs.broker as sqs
+import overnight.brokers.contract as contract, overnight.brokers.sqs.broker as sqs
 works = sqs.SqsBroker.dead_letter
 def fail(*_):
     sqs.SqsBroker.dead_letter = works
-    raise brokers.BrokerAway("away")
+    raise contract.BrokerAway("away")
 sqs.SqsBroker.dead_letter = fail
 import overnight.__main__
 """
