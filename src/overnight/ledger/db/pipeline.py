@@ -1,7 +1,7 @@
 """Several prepared statements in one round trip to PostgreSQL.
 
-This is libpq's pipeline mode. With psycopg's own wrapper of it, workers finish half as many
-empty jobs a second.
+This is libpq's pipeline mode. psycopg's own wrapper of it is slower: see the table of empty jobs
+in docs/design/performance.md.
 """
 
 from __future__ import annotations
