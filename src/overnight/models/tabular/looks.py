@@ -1,7 +1,8 @@
-"""What a workbook says by its looks, which Calamine does not read. Only for xlsx and ods."""
+"""What a workbook says by its looks, which Calamine does not read."""
 
 from __future__ import annotations
 
+import io
 import posixpath
 import re
 from collections.abc import Callable, Container, Mapping
@@ -33,8 +34,40 @@ class Looks:
 
 
 def read_looks(parts: Mapping[str, bytes], sheets: Container[str]) -> dict[str, Looks]:
-    """By sheet, from the XML files in the workbook."""
+    """By sheet, from the XML files in an xlsx or ods workbook."""
     return _ods(parts, sheets) if "content.xml" in parts else _xlsx(parts, sheets)
+
+
+def read_xls_looks(data: bytes, sheets: Container[str]) -> dict[str, Looks]:
+    import xlrd
+
+    book = xlrd.open_workbook(
+        file_contents=data,
+        formatting_info=True,
+        on_demand=True,
+        ragged_rows=True,
+        # Its warnings would go to standard output, where the parser's process answers.
+        logfile=io.StringIO(),
+        # Some exporters link the file's sectors in a way that only xlrd objects to.
+        ignore_workbook_corruption=True,
+    )
+    struck = {at for at, font in enumerate(book.font_list) if font.struck_out}
+    units = {key: _unit(found.format_str or "") for key, found in book.format_map.items()}
+    styles = [(xf.font_index in struck, units.get(xf.format_key, "")) for xf in book.xf_list]
+    found = {name: Looks() for name in book.sheet_names() if name in sheets}
+    for name, looks in found.items():
+        sheet = book.sheet_by_name(name)
+        looks.hidden_rows += sorted(at for at, row in sheet.rowinfo_map.items() if row.hidden)
+        for row in range(sheet.nrows):
+            for column, value in enumerate(sheet.row_values(row)):
+                if value != "":
+                    looks.add(row, column, styles[sheet.cell_xf_index(row, column)])
+    return found
+
+
+def _unit(number_format: str) -> str:
+    found = _AFTER_NUMBER.search(number_format.replace("General", "0"))
+    return re.sub(r'_.|["\\]', "", found[1]).strip() if found else ""
 
 
 def _walk(
@@ -83,9 +116,8 @@ def _xlsx_styles(xml: bytes | None) -> dict[str, _Style]:
     def start(path: list[str], attributes: dict[str, str]) -> None:
         match path[1:]:
             case ["numFmts", "numFmt"]:
-                code = attributes.get("formatCode", "").replace("General", "0")
-                if found := _AFTER_NUMBER.search(code):
-                    units[attributes["numFmtId"]] = re.sub(r'_.|["\\]', "", found[1]).strip()
+                if unit := _unit(attributes.get("formatCode", "")):
+                    units[attributes["numFmtId"]] = unit
             case ["fonts", "font"]:
                 struck.append(False)
             case ["fonts", "font", "strike"]:

@@ -12,7 +12,7 @@ from xml.parsers import expat
 
 import overnight
 from overnight.models.tabular.cells import Cell
-from overnight.models.tabular.looks import Looks, read_looks
+from overnight.models.tabular.looks import Looks, read_looks, read_xls_looks
 
 MAX_UNPACKED_BYTES = 64 * 2**20
 MAX_CELLS = 5_000_000
@@ -38,7 +38,9 @@ def parse(data: bytes, skip: Container[str], with_looks: bool) -> list[tuple[Unf
         parts = {} if data.startswith(XLS) else _xml_parts(data)
         sheets = list(_sheets(data, parts.get("content.xml"), skip))
         tables = {name for name, rows, *_ in sheets if rows and len(rows[0]) <= MAX_COLUMNS}
-        looks = read_looks(parts, tables) if with_looks else {}
+        looks = {}
+        if with_looks:
+            looks = read_looks(parts, tables) if parts else read_xls_looks(data, tables)
         return [(sheet, looks.get(sheet[0], Looks())) for sheet in sheets]
     except (overnight.BadInput, MemoryError):
         raise
