@@ -375,6 +375,9 @@ def test_a_lesson_with_half_a_time_is_named():
     [
         ({"Lessons": lessons("Art|Lind|5A|1", "PE|Bo Lind|5B|1")}, "'Bo Lind' and 'Lind' were"),
         ({"Lessons": lessons("Art|J. Roe|5A|1", "PE|Jan Roe|5B|1")}, "'J. Roe' and 'Jan Roe' were"),
+        ({"Lessons": lessons("Art|Mr Roe|5A|1", "PE|Jan Roe|5B|1")}, "'Jan Roe' and 'Mr Roe' were"),
+        ({"Lessons": lessons("Art|Roe J|5A|1", "PE|Ms Roe|5B|1")}, "'Ms Roe' and 'Roe J' were"),
+        ({"Lessons": lessons("Art|Dr J Roe|5A|1", "PE|Jan Roe|5B|1")}, "'Dr J Roe' and 'Jan Roe'"),
         ({"Lessons": lessons("Art|Dr Li|5A|1", "PE|Ms Li|5B|1")}, "'Dr Li' and 'Ms Li' were"),
         ({"Lessons": f"{TWO_CLASSES}\nLab|B|5A|1"}, "each of them counts: row 3 and 7"),
         (

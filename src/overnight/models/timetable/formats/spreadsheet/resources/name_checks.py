@@ -126,6 +126,7 @@ def _variants(register: Resources, refuse: Refuse) -> Iterator[frozenset[str]]:
                 refuse(*register.uses[name][0], f"{cause}, or else list it on a Teachers sheet")
         if kind == "Teacher":
             within += similar.with_another_note(name) + similar.with_initial(name)
+            within += similar.titled_and_shorter(name)
         for other in (*same, *within):
             new = [n for n in (name, other) if n in register.unlisted]
             if not new or (pair := frozenset((name, other))) in said:
@@ -229,6 +230,8 @@ class SimilarNames:
         self._nouns = [re.compile(noun[0] + "".join(f"{c}?" for c in noun[1:])) for noun in nouns]
         self._by_key = grouped((key, name) for name in names for key in self._keys(name))
         self._by_bare = grouped((_bare(n), n) for n in names if _bare(n) != words_of(n))
+        titled = [name for name in names if _TITLE.match(name)]
+        self._titled = grouped((key, n) for n in titled for key in self._keys(_TITLE.sub(" ", n)))
 
     def same(self, name: str) -> list[str]:
         """Those that differ from it only in signs, accents and the order of words."""
@@ -246,20 +249,33 @@ class SimilarNames:
 
     def with_initial(self, name: str) -> list[str]:
         """`B. Lind`, for `Bo Lind`."""
-        words = words_of(name)[:_WORDS_IN_A_NAME]
-        shorter = ([*words[:at], word[0], *words[at + 1 :]] for at, word in enumerate(words))
-        keys = [key for its in shorter if its[1:] for key in self._keys(" ".join(its))]
-        return self._others(name, [key for key in keys if key not in self._keys(name)])
+        return self._others(name, self._keys_with_initial(name))
 
     def within(self, name: str) -> list[str]:
         """`Lind`, for `Bo Lind`."""
+        return self._others(name, self._keys_within(name))
+
+    def titled_and_shorter(self, name: str) -> list[str]:
+        """`Mr Lind` or `Mr B. Lind`, for `Bo Lind`. Not for `Ms Bo Lind`, who is someone else."""
+        if _TITLE.match(name):
+            return []
+        keys = self._keys_within(name) + self._keys_with_initial(name)
+        return [other for key in keys for other in self._titled.get(key, ())[:10]]
+
+    def _keys_with_initial(self, name: str) -> list[Words]:
+        words = words_of(name)[:_WORDS_IN_A_NAME]
+        shorter = ([*words[:at], word[0], *words[at + 1 :]] for at, word in enumerate(words))
+        keys = [key for its in shorter if its[1:] for key in self._keys(" ".join(its))]
+        return [key for key in keys if key not in self._keys(name)]
+
+    def _keys_within(self, name: str) -> list[Words]:
         parts = (
             part
             for key in self._keys(name)
             for size in range(1, len(key[:_WORDS_IN_A_NAME]))
             for part in combinations(key[:_WORDS_IN_A_NAME], size)
         )
-        return self._others(name, [part for part in parts if not _is_initial(part)])
+        return [part for part in parts if not _is_initial(part)]
 
     def _others(self, name: str, keys: Collection[Words]) -> list[str]:
         found = (other for key in keys for other in self._by_key.get(key, ())[:10])
