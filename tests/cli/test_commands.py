@@ -181,7 +181,11 @@ def test_a_models_own_formats_and_a_summary_that_gives_way(site):
     def run(*arguments, status=0):
         return site.run(*arguments, "--model", "queue.py", status=status, program=program)
 
-    assert "typo.csv: cannot be read: ValueError" in run("submit", "typo.csv", status=2).stderr
+    said = run("submit", "typo.csv", status=2).stderr
+    assert "typo.csv: cannot be read: ValueError" in said
+    lines = enumerate(textwrap.dedent(code).splitlines(), 1)
+    [reading] = [number for number, line in lines if "source.text()" in line]
+    assert f"(raised in queue.py, line {reading})" in said
     said = run("solve", "summary.csv", "zero.csv", "--out", "out", status=1).stdout
     assert "2 jobs of queue.total" in said
     assert "zero: the model could not write csv: ZeroDivisionError" in said

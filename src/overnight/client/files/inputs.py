@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import traceback
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import replace
@@ -28,6 +29,7 @@ from overnight.core.files import FOLDER, Files
 from overnight.core.model import AnyModel
 from overnight.core.source import Source, without_gz
 from overnight.ledger.jobs.submitting import NewJob
+from overnight.versions.libraries import is_own
 
 # Without the model, nothing tells whether its annotations will turn keys back from text.
 _ANY_JSON: Codec[Any] = Codec(Any, keys_may_change=True)
@@ -99,7 +101,16 @@ def faults_of(file: str) -> Iterator[None]:
     except OvernightError:
         raise
     except Exception as error:
-        raise BadInput(f"cannot be read: {type(error).__name__}: {error}").in_file(file) from error
+        cause = f"cannot be read: {type(error).__name__}: {error}{_own_line(error)}"
+        raise BadInput(cause).in_file(file) from error
+
+
+def _own_line(error: Exception) -> str:
+    """Where the user's own code raised it, since the mistake may be there and not in the file."""
+    for frame in reversed(traceback.extract_tb(error.__traceback__)):
+        if Path(frame.filename).is_absolute() and is_own(frame.filename):
+            return f" (raised in {Path(frame.filename).name}, line {frame.lineno})"
+    return ""
 
 
 def read_problem(model: AnyModel | None, source: Source) -> bytes:
