@@ -35,7 +35,7 @@ def test_every_fault_is_shown_and_mending_one_file_leaves_the_other_marked(page,
     expect(page.get_by_text("Line 6: x is no weight")).to_be_in_viewport()
     page.evaluate(DROP, {"north.txt": "1"})
     expect(page.locator(".files .fault")).to_have_text(["Line 1: y is no weight"])
-    expect(page.locator("#upload .faults")).to_contain_text("Mend or remove south.txt,")
+    expect(page.locator("#upload .faults")).to_contain_text("the message at south.txt,")
     expect(page.locator(".files li")).to_have_count(2)
 
 

@@ -85,7 +85,7 @@ function filesChanged() {
 function summaryOfMarks() {
   const names = chosen.filter((entry) => entry.row.querySelector(".fault")).map((entry) => entry.name);
   const which = names.length > 3 ? `${names.length} files` : names.join(", ");
-  return which && `Nothing was submitted. Mend or remove ${which}, and submit again.`;
+  return which && `Nothing was submitted. See the message at ${which}, and submit again.`;
 }
 
 // What would make the browser or the server refuse the files without saying which.
