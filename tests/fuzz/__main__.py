@@ -32,7 +32,7 @@ TARGETS = {
         f"{_FORMATS}/spreadsheet/week/*.py",
         *_TABLES,
     ],
-    "workbooks": ["models/tabular/workbooks.py", "models/tabular/looks.py"],
+    "workbooks": ["models/tabular/workbooks.py", "models/tabular/looks/[!_]*.py"],
     "times": [
         "core/units.py",
         "models/tabular/clocks.py",

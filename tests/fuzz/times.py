@@ -109,7 +109,6 @@ _OF_CELLS = [
     lambda cell: of_stops.read_angle(cell, "longitude"),
     lambda cell: of_stops.read_distance(cell, ".", "miles"),
     lambda cell: of_stops.read_money(cell, ","),
-    lambda cell: of_stops.with_unit(cell, "kg"),
     of_stops.read_position,
     of_stops.read_priority,
     lambda cell: _week().read(cell, whole=True),

@@ -42,6 +42,12 @@ def _xlsx():
             sheet.write_row(at, 0, row)
         sheet.write("E3", 0.5, book.add_format({"num_format": '0.0" t"'}))
         sheet.write_formula("H2", "=1/0", value="#DIV/0!")
+        line = book.add_format({"font_strikeout": True})
+        sheet.write_rich_string("I2", line, "old", " new")
+        sheet.write_formula("I3", "=E3*2")
+        sheet.write("G4", 0.4, book.add_format({"num_format": '[<1]"by "h:mm;0.0,[$t]'}))
+        sheet.write_comment("A3", "ring first")
+        sheet.conditional_format("A2:A4", {"type": "blanks", "format": line})
         sheet.set_row(3, options={"hidden": True})
         book.add_worksheet("Old").hide()
     return file.getvalue()
@@ -55,12 +61,21 @@ def _xls():
             sheet.write(at, column, cell)
     sheet.write(0, 6, "Opens")
     sheet.write_merge(1, 2, 6, 6, 0.4, xlwt.easyxf(num_format_str="h:mm"))
+    sheet.write_rich_text(1, 7, ["new ", ("old", xlwt.easyfont("struck_out on"))])
+    sheet.write(2, 7, 2, xlwt.easyxf(num_format_str='0" t"'))
     book.save(file)
     return file.getvalue()
 
 
 def _ods():
     content = ODS.decode().replace('"float"/>', '"float" table:number-rows-spanned="2"/>')
+    note = '<office:annotation/><text:p><text:span text:style-name="out">a</text:span></text:p>'
+    content = content.replace(
+        'repeated="2"/><table:table-cell',
+        f'repeated="2">{note}</table:table-cell><table:table-cell',
+    )
+    rule = '<style:map style:condition="value()&gt;0" style:apply-style-name="out"/>'
+    content = content.replace("</style:style>", f"{rule}</style:style>")
     return ods(
         _ROWS, content.replace("1048000", "3").replace('"float"', '"float" office:value="1"')
     )
@@ -72,7 +87,7 @@ def _parts(data):
 
 
 def seeds():
-    yield Source("a.xlsx", zipped(_parts(_xlsx())), PARAMS[0])
+    yield Source("a.xlsx", zipped(_parts(_xlsx())), PARAMS[1])
     yield Source("a.ods", _ods(), PARAMS[0])
     yield Source("a.xls", _xls())
 

@@ -429,6 +429,65 @@ def test_a_cell_has_the_unit_that_its_format_shows_and_a_time_may_have_a_date():
     ]
 
 
+def test_any_word_that_a_format_shows_counts_as_typed():
+    def change(sheet, look):
+        sheet.write("D3", 0.9, look(num_format='0.0" to"'))
+        sheet.write("D4", 0.2, look(num_format='"t "0.0'))
+        sheet.write("E1", "window")
+        sheet.write("E3", dt.time(10), look(num_format='"before "hh:mm'))
+        sheet.write("E4", dt.time(14), look(num_format='hh:mm" Uhr"'))
+
+    with pytest.raises(overnight.BadInput, match="cell D3: its number format shows 'to'"):
+        read("a.xlsx", data := formatted(change), capacity=2000)
+    for values, demand in (("to=t", 900), ("to=-", 0.9)):
+        stops = read("a.xlsx", data, capacity=2000, values=values).stops
+        assert [(s.demand, *hours(s)[0]) for s in stops[:2]] == [(demand, None, 10), (200, 14, 14)]
+
+
+def test_a_table_of_roads_has_the_unit_that_its_format_shows():
+    file = io.BytesIO()
+    with xlsxwriter.Workbook(file) as book:
+        stops = book.add_worksheet("Stops")
+        stops.write_column(0, 0, ["name", "Depot", "A"])
+        stops.write_column(0, 1, ["type", "depot"])
+        roads = book.add_worksheet("Distances")
+        roads.write_row(0, 0, ["from", "to", "distance"])
+        roads.write_row(1, 0, ["Depot", "A", 10], book.add_format({"num_format": '0" mi"'}))
+    assert read("a.xlsx", file.getvalue()).distances[0][1] == pytest.approx(16.09344)
+
+
+@pytest.mark.parametrize(
+    ("change", "fault"),
+    [
+        (
+            lambda s, look: s.write_rich_string("A3", look(font_strikeout=True), "Old", " New"),
+            "row 3, column 'name': is partly struck through",
+        ),
+        (lambda s, look: s.write_formula("E3", "=G1"), "cell E3: a formula whose value was never"),
+        (lambda s, look: s.merge_range("D3:D4", 400), "row 4, .*: is merged with the row above"),
+        (
+            lambda s, look: s.conditional_format(
+                "A2:G5", {"type": "blanks", "format": look(font_strikeout=True)}
+            ),
+            "conditional formatting may strike rows through",
+        ),
+    ],
+)
+def test_what_a_workbook_leaves_in_doubt_is_refused(change, fault):
+    with pytest.raises(overnight.BadInput, match=fault):
+        read("a.xlsx", formatted(change), capacity=999, hidden_rows="skip")
+
+
+def test_comments_and_struck_notes_are_named():
+    def change(sheet, look):
+        sheet.write_comment("A3", "cancelled")
+        sheet.write("G4", "555", look(font_strikeout=True))
+
+    said = " ".join(read("a.xlsx", formatted(change), capacity=99).notes)
+    assert "not kept in the result: sheet 'Orders', cell A3" in said
+    assert "although a cell is struck through: sheet 'Orders', cell G4" in said
+
+
 def test_the_param_capacity_is_in_the_unit_of_the_heading():
     stops = day("Weight (kg)", "", "0.9 t", "300", capacity=700).stops
     assert [stop.demand for stop in stops] == [900, 300]

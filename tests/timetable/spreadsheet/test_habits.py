@@ -91,7 +91,7 @@ def test_a_dash_under_a_time_or_a_course_key_is_an_empty_cell():
     assert list(map(len, closed(school))) == [5, 8]
 
 
-def marked(struck=(), hidden=False):
+def marked(struck=(), hidden=False, change=lambda sheet, look: None):
     file = io.BytesIO()
     with xlsxwriter.Workbook(file) as book:
         sheet, line = book.add_worksheet("Lessons"), book.add_format({"font_strikeout": True})
@@ -99,6 +99,7 @@ def marked(struck=(), hidden=False):
             for column, cell in enumerate(row):
                 sheet.write(at, column, cell, line if at and column in struck else None)
         sheet.set_row(1, options={"hidden": hidden})
+        change(sheet, lambda **look: book.add_format(look))
     return file.getvalue()
 
 
@@ -107,6 +108,33 @@ def test_what_is_struck_through_is_refused_unless_it_is_the_users_own():
         (fault,) = faults_in(marked(columns))
         assert f"cell {cell}: is struck through" in fault
     assert len(school_from(marked([4])).lessons) == 2
+
+
+def test_a_name_that_is_struck_beside_another_and_a_formula_with_no_value_are_refused():
+    def change(sheet, look):
+        sheet.write_rich_string("B2", look(font_strikeout=True), "Lee", "\nKhan")
+        sheet.write_formula("C2", "=E1")
+
+    faults = " ".join(faults_in(marked(change=change)))
+    assert "cell B2: is struck through" in faults
+    assert "cell C2: a formula whose value was never saved" in faults
+
+
+def test_looks_that_are_not_read_are_named():
+    def change(sheet, look):
+        sheet.write_comment("B2", "only on Tuesdays")
+        sheet.write("C2", 5, look(num_format='0"C"'))
+        sheet.conditional_format("A2:E2", {"type": "blanks", "format": look(font_strikeout=True)})
+
+    remarks = said(school_from(marked(change=change)))
+    assert "not kept in the result: sheet 'Lessons', cell B2" in remarks
+    assert "a number format adds: sheet 'Lessons', cell C2" in remarks
+    assert "conditional formatting strikes through" in remarks
+
+
+def test_a_second_sheet_of_lessons_is_named():
+    school = school_from(xlsx(Lessons=ONE, Year8=ONE))
+    assert "The lessons on 'Year8' are not planned: only 'Lessons' is read." in said(school)
 
 
 def test_a_hidden_row_counts_and_is_named():
@@ -344,7 +372,11 @@ def test_days_of_a_rotation_in_short(typed, days):
 
 @pytest.mark.parametrize(
     ("typed", "advice"),
-    [("T/R", "write days as 'Monday; Wednesday'"), ("Tue or Thu", "'Max days per week'")],
+    [
+        ("T/R", "write days as 'Monday; Wednesday'"),
+        ("Tue or Thu", "'Max days per week'"),
+        ("2", "name the days, or for any days use"),
+    ],
 )
 def test_days_that_cannot_be_read_get_advice_on_days(typed, advice):
     assert advice in faults_in(xlsx(Lessons=ONE, Teachers=f"Teacher|Days off\nIqbal|{typed}"))[0]

@@ -23,7 +23,7 @@ from contextlib import suppress
 from typing import Any
 
 import overnight
-from overnight.models.tabular.looks import Looks
+from overnight.models.tabular.looks.marks import Looks
 from overnight.models.tabular.workbooks import TOO_MANY_CELLS, Parsed, fill_down, parse
 
 MAX_MEMORY_BYTES = 768 * 2**20

@@ -14,7 +14,7 @@ import overnight
 from overnight.models.tabular.cells import Cell, keyword, plain
 from overnight.models.tabular.csv_text import SEPARATORS, read_rows
 from overnight.models.tabular.headings import Form, Renames, read_renames
-from overnight.models.tabular.looks import Looks
+from overnight.models.tabular.looks.marks import Looks
 from overnight.models.tabular.parser_process import parse_in_child
 from overnight.models.tabular.workbooks import MAX_COLUMNS, XLS, ZIP, check_cells
 

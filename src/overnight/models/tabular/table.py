@@ -56,8 +56,8 @@ class Notes:
                     self.remarks.append(f"The {name} has no effect, since {table.idle[at]}.")
                 else:
                     names.append(f"the {name}")
-        advice = "To have a column read, say what it is with the param columns."
-        self.remark(f"{opening}: {{}}. {advice}", names)
+        advice = " To have a column read, say what it is with the param columns."
+        self.remark(f"{opening}: {{}}.{advice * (len(names) > len(sheets))}", names)
         for table in tables:
             # A title has one cell, or two.
             above = enumerate(table.sheet.rows[: table.top])

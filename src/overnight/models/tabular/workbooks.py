@@ -7,12 +7,13 @@ import io
 import math
 import re
 import zipfile
-from collections.abc import Container, Iterable, Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from xml.parsers import expat
 
 import overnight
 from overnight.models.tabular.cells import Cell
-from overnight.models.tabular.looks import Looks, read_looks, read_xls_looks
+from overnight.models.tabular.looks import ods, xls, xlsx
+from overnight.models.tabular.looks.marks import Looks, Rows
 
 MAX_UNPACKED_BYTES = 64 * 2**20
 MAX_CELLS = 5_000_000
@@ -37,10 +38,8 @@ def parse(data: bytes, skip: Container[str], with_looks: bool) -> list[tuple[Unf
     try:
         parts = {} if data.startswith(XLS) else _xml_parts(data)
         sheets = list(_sheets(data, parts.get("content.xml"), skip))
-        tables = {name for name, rows, *_ in sheets if rows and len(rows[0]) <= MAX_COLUMNS}
-        looks = {}
-        if with_looks:
-            looks = read_looks(parts, tables) if parts else read_xls_looks(data, tables)
+        tables = {name: rows for name, rows, *_ in sheets if rows}
+        looks = _looks(data, parts, tables) if with_looks else {}
         return [(sheet, looks.get(sheet[0], Looks())) for sheet in sheets]
     except (overnight.BadInput, MemoryError):
         raise
@@ -57,6 +56,12 @@ def parse(data: bytes, skip: Container[str], with_looks: bool) -> list[tuple[Unf
         raise overnight.BadInput(cause) from None
 
 
+def _looks(data: bytes, parts: dict[str, bytes], sheets: Mapping[str, Rows]) -> dict[str, Looks]:
+    if data.startswith(XLS):
+        return xls.read_looks(data, sheets)
+    return (ods.read_looks if "content.xml" in parts else xlsx.read_looks)(parts, sheets)
+
+
 def check_cells(count: int) -> None:
     if count > MAX_CELLS:
         raise overnight.BadInput(TOO_MANY_CELLS)
@@ -67,23 +72,23 @@ def _check_bytes(size: int) -> None:
         raise overnight.BadInput(f"unpacks to more than the limit of {MAX_UNPACKED_BYTES >> 20} MB")
 
 
-def _sheets(data: bytes, ods: bytes | None, skip: Container[str]) -> Iterator[Unfilled]:
+def _sheets(data: bytes, content: bytes | None, skip: Container[str]) -> Iterator[Unfilled]:
     import python_calamine as calamine
 
     book = calamine.CalamineWorkbook.from_filelike(io.BytesIO(data))
-    ods_merges, cells, letters = _ods_merges(ods) if ods else {}, 0, 0
+    ods_merges, cells, letters = _ods_merges(content) if content else {}, 0, 0
     for about in book.sheets_metadata:
         if about.typ != calamine.SheetTypeEnum.WorkSheet or about.name in skip:
             yield about.name, [], False, []
             continue
-        sheet = book.get_sheet_by_name(about.name, load_merged_cells=not ods)
+        sheet = book.get_sheet_by_name(about.name, load_merged_cells=not content)
         check_cells(cells := cells + (sheet.total_height + 1) * (sheet.total_width + 1))
         rows: list[list[Cell]] = [
             [cell.value if isinstance(cell, calamine.CellError) else _meant(cell) for cell in row]
             for row in sheet.to_python(skip_empty_area=False, preserve_errors=True)
         ]
         _check_bytes(letters := letters + sum(len(c) for r in rows for c in r if type(c) is str))
-        ranges = [] if ods else sheet.merged_cell_ranges
+        ranges = [] if content else sheet.merged_cell_ranges
         merges = [(top, left, bottom - top + 1) for (top, left), (bottom, _) in ranges]
         hidden = about.visible != calamine.SheetVisibleEnum.Visible
         yield about.name, rows, hidden, merges or ods_merges.get(about.name, [])

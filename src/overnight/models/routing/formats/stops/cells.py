@@ -83,14 +83,6 @@ def converted(amount: float, factor: float) -> float:
     return amount * factor
 
 
-def with_unit(cell: Cell, unit: str) -> Cell:
-    """A number as the text that its format shows, if that ends in a unit."""
-    if not (isinstance(cell, float | int) and is_unit(unit := unit.removesuffix("."))):
-        return cell
-    # Three decimals could be taken for thousands.
-    return f"{cell:.0f} {unit}" if cell == int(cell) else f"{cell:.9f} {unit}"
-
-
 def is_unit(word: str) -> bool:
     return bool(word) and (word in LOAD_UNITS or word in _MINUTES_IN or word in _KM_IN)
 

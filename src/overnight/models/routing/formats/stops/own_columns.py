@@ -147,7 +147,7 @@ def _unit(table: TypedTable, at: int, rows: Sequence[Row]) -> str:
     """Of a column of numbers, from its heading, its cells or their format."""
     amounts = [found for row in rows if (found := _AMOUNT.fullmatch(plain(row.at(at))[:40]))]
     in_cells = [found[1] or found[2] or "" for found in amounts]
-    formats = (plain(unit) for _, column, unit in table.sheet.looks.units if column == at)
+    formats = (plain(b + a) for _, column, b, a in table.sheet.looks.words if column == at)
     words = re.findall(r"[^\W\d]\w+", plain(table.heading(at)).replace("_", " "))
     physical = (w for w in words if LOAD_UNITS.get(w, ("", ""))[1] in ("weight", "volume"))
     units = (table.units.get(at, ""), *physical, *in_cells, *formats)

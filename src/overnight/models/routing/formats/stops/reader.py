@@ -112,9 +112,8 @@ def _second_files(source: overnight.Source) -> list[tuple[Sheet, str]]:
     }
     for name, key in {name: key for key, name in given.items()}.items():
         try:
-            sheets = [
-                s for s in read_sheets(source.companion(name), ROADS) if any(map(any, s.rows))
-            ]
+            every = read_sheets(source.companion(name), ROADS, with_looks=True)
+            sheets = [sheet for sheet in every if any(map(any, sheet.rows))]
         except overnight.BadInput as error:
             cause = f"{error}. A workbook can hold this table as a second sheet"
             raise overnight.BadInput(cause, place=f"the param {key}") from None
@@ -169,7 +168,9 @@ class _Reader:
         if table.axes and table.on_earth:
             self._refuse_swapped(list(positions.values()))
         typed = [*depots, *map(name_of, self._at_stops)]
-        found = roads.read_roads(road_tables, [*depots.values(), *stops], typed, notes)
+        found = roads.read_roads(
+            road_tables, [*depots.values(), *stops], typed, notes, table.values
+        )
         if not table.axes and "distances" not in found:
             raise overnight.BadInput("there are driving times, but no distances and no coordinates")
         self._remark()

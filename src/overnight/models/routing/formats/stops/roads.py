@@ -12,12 +12,16 @@ from statistics import median
 import overnight
 from overnight.models.routing.formats.stops import cells
 from overnight.models.routing.formats.stops.columns import ROADS
+from overnight.models.routing.formats.stops.marked_rows import STRUCK
+from overnight.models.routing.formats.stops.shown_words import show_units
+from overnight.models.routing.formats.stops.values import Values
 from overnight.models.routing.measures import Measures
 from overnight.models.routing.problem import MAX_MATRIX_PLACES, Place, Problem, refuse_too_many
 from overnight.models.tabular.cells import Cell, Unreadable, folded, is_nothing, plain, quoted, tidy
 from overnight.models.tabular.numbers import decimal_mark
 from overnight.models.tabular.sheets import HEADER_WITHIN_ROWS, Sheet
 from overnight.models.tabular.table import Notes, Table
+from overnight.models.tabular.unread import check_unread, places_of
 from overnight.models.words import listed
 
 Matrix = list[list[float]]
@@ -45,7 +49,11 @@ def is_road_table(sheet: Sheet) -> bool:
 
 
 def read_roads(
-    tables: Sequence[tuple[Sheet, str]], places: list[Place], typed: list[str], notes: Notes
+    tables: Sequence[tuple[Sheet, str]],
+    places: list[Place],
+    typed: list[str],
+    notes: Notes,
+    values: Values,
 ) -> dict[str, tuple[Matrix, str]]:
     """Under "distances" and "durations", a matrix over `places`, and the unit that was stated.
 
@@ -60,6 +68,7 @@ def read_roads(
                 raise overnight.BadInput(
                     f"a second table of {legs.key}: keep one", place=_of(sheet)
                 )
+            _follow_looks(legs, notes, values)
             found[legs.key] = _matrix(legs, _labels(legs, places, typed), notes)
     notes.faults.refuse()
     return found
@@ -157,6 +166,18 @@ def _square(sheet: Sheet, said: str, notes: Notes) -> _Legs:
             notes.faults.add(sheet.place(at, side), f"{quoted(row[side])} has two rows")
         legs.cells[start] = {end: (at, column) for end, column in columns.items()}
     return legs
+
+
+def _follow_looks(legs: _Legs, notes: Notes, values: Values) -> None:
+    sheet, looks = legs.sheet, legs.sheet.looks
+    if not (looks.words or looks.struck or looks.without_value or looks.commented):
+        return
+    spots = {spot for ends in legs.cells.values() for spot in ends.values()}
+    show_units(sheet, notes, values, lambda row, at: (row, at) in spots)
+    top = min((row for row, _ in spots), default=0) - 1
+    check_unread(sheet, notes, top, {at for _, at in spots})
+    if where := places_of(sheet, spots.intersection((row, at) for row, at in looks.struck)):
+        notes.faults.add(where, STRUCK)
 
 
 def _labels(legs: _Legs, places: list[Place], typed: list[str]) -> list[str]:

@@ -4,13 +4,15 @@ from __future__ import annotations
 
 import math
 import re
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Container, Iterable, Mapping
 from contextlib import suppress
+from itertools import product
 
 import overnight
 from overnight.models.routing.formats.stops import cells
 from overnight.models.routing.formats.stops.columns import LOADS, STOPS, WINDOWS
 from overnight.models.routing.formats.stops.marked_rows import unmarked
+from overnight.models.routing.formats.stops.shown_words import show_units, shown_time
 from overnight.models.routing.formats.stops.values import Values, word_of
 from overnight.models.routing.problem import (
     MAX_STOPS,
@@ -34,6 +36,7 @@ from overnight.models.tabular.headings import Form, unit_of
 from overnight.models.tabular.numbers import decimal_mark, number
 from overnight.models.tabular.sheets import HEADER_WITHIN_ROWS, Sheet, column_letters
 from overnight.models.tabular.table import Notes, Row, Table
+from overnight.models.tabular.unread import check_unread
 from overnight.models.words import listed
 
 # The ways to give a position, the better ones first.
@@ -88,6 +91,9 @@ class TypedTable(Table):
             self.units |= {at: plain(cell).strip("()[]") for at, cell in units if tidy(cell)}
         read = {*self.columns.values(), *(at for each in self.loads.values() for at in each)}
         found = unmarked(self, found, read, params.get("hidden_rows"))
+        left_out = {row.index for row in self} - {row.index for row in found}
+        check_unread(sheet, notes, self.top, read, left_out)
+        self._show_words({row.index for row in found})
         self.rows = [self._blanked(row) for row in found]
         self._set_marks()
         self._restate()
@@ -139,16 +145,21 @@ class TypedTable(Table):
         self.mark = decimal_mark([*amounts, *commas[0]], commas[1], self.sheet.separator)
         self.mark_of_axes = decimal_mark([*amounts, *plane], [], self.sheet.separator)
 
-    def _restate(self) -> None:
-        """Puts each cell as it is meant: in our words, with the unit that it shows, and no date."""
-        words, times, amounts = (
-            {self.columns[heading] for heading in headings if heading in self.columns}
-            for headings in (_OF_WORDS, _OF_TIMES, _OF_AMOUNTS)
-        )
+    def _columns_of(self, headings: Iterable[str]) -> set[int]:
+        return {self.columns[heading] for heading in headings if heading in self.columns}
+
+    def _show_words(self, rows: Container[int]) -> None:
+        """Puts into the sheet's cells the words that their formats show."""
+        times, amounts = map(self._columns_of, (_OF_TIMES, _OF_AMOUNTS))
         amounts.update(at for each in self.loads.values() for at in each)
-        shown = {
-            (row, at): plain(unit) for row, at, unit in self.sheet.looks.units if at in amounts
-        }
+        show_units(self.sheet, self.notes, self.values, lambda r, at: r in rows and at in amounts)
+        for row, at, before, after in self.sheet.looks.words:
+            if row in rows and at in times:
+                self.sheet.rows[row][at] = shown_time(self.sheet.rows[row][at], before, after)
+
+    def _restate(self) -> None:
+        """Puts each cell as it is meant: in our words, and with no date."""
+        words, times = map(self._columns_of, (_OF_WORDS, _OF_TIMES))
         dates: dict[str, Row] = {}
         for row in self.rows:
             for at, cell in enumerate(row.cells):
@@ -159,8 +170,6 @@ class TypedTable(Table):
                     row.cells[at] = dated[2]
                 elif at in times:
                     row.cells[at] = self.values.word_by_word(cell)
-                elif (unit := shown.get((row.index, at))) and not isinstance(cell, str):
-                    row.cells[at] = cells.with_unit(cell, unit)
         if len(dates) > 1:
             days = listed((f"{quoted(day)} in row {row.number}" for day, row in dates.items()), 4)
             advice = "give each day a file, or for one night write the times without dates"
@@ -210,8 +219,16 @@ class StopTable(TypedTable):
         self.rows = [row for row in self.rows if row.number not in self.skipped]
         if not self.rows:
             raise overnight.BadInput("there are no rows under the header")
+        self._refuse_shared_loads()
         times = (time for row in self.rows for _, ends in typed_windows(row) for time in ends)
         self.clock = self.on_earth or any(read_clock(time) is not None for time in times)
+
+    def _refuse_shared_loads(self) -> None:
+        columns = [at for heading in ("demand", "pickup") for at in self.loads.get(heading, ())]
+        for row, at in product(self.rows if self.sheet.merged else (), columns):
+            if self.sheet.merged.get((row.index, at), row.index) != row.index:
+                cause = "is merged with the row above, so the load may be each one's or their total"
+                self.notes.faults.add(self.place(row.index, at), f"{cause}: give each row its own")
 
     def _is_no_place(self, row: Row) -> bool:
         """A comment or a total. Total is also a chain of petrol stations."""

@@ -41,6 +41,8 @@ def identify_sheets(
             tables[form.title].append(Table(sheet, form, notes))
         else:
             spare.append(sheet)
+    more = (quoted(sheet.name) for sheet in spare if _has_lessons(sheet) and not sheet.hidden)
+    notes.remark(f"The lessons on {{}} are not planned: only {quoted(main.name)} is read.", more)
     return tables, spare
 
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from overnight.models.tabular.cells import is_nothing, tidy
 from overnight.models.tabular.table import Table, grouped
+from overnight.models.tabular.unread import check_unread, places_of
 from overnight.models.timetable.formats.spreadsheet import schema
 from overnight.models.words import listed
 
@@ -29,7 +30,8 @@ def clear_dashes(table: Table) -> None:
 def check_looks(table: Table) -> None:
     """A line through a cell may mean "cancelled" or "done". Rows that a filter hides count."""
     looks, headings = table.sheet.looks, {at: name for name, at in table.columns.items()}
-    struck, hidden, numbers = grouped(looks.struck), set(looks.hidden_rows), []
+    struck = grouped([*looks.struck, *looks.partly_struck])
+    hidden, numbers = set(looks.hidden_rows), []
     for row in table if struck or hidden else ():
         filled = (at for at in struck.get(row.index, ()) if at in headings and tidy(row.at(at)))
         if (at := next(filled, None)) is not None:
@@ -40,3 +42,12 @@ def check_looks(table: Table) -> None:
     if numbers:
         where = f"sheet '{table.sheet.name}', row {listed(numbers, 20)}"
         table.notes.remarks.append(f"Read like the others, although hidden: {where}.")
+    if looks.strikes_by_rule:
+        table.notes.remarks.append(
+            f"Every row of sheet '{table.sheet.name}' is read, "
+            "even one that its conditional formatting strikes through."
+        )
+    worded = ((row, at) for row, at, *_ in looks.words if row > table.top and at in headings)
+    if where := places_of(table.sheet, worded):
+        table.notes.remarks.append(f"Read without the words that a number format adds: {where}.")
+    check_unread(table.sheet, table.notes, table.top, headings)

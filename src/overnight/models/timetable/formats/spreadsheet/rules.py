@@ -97,7 +97,10 @@ class Rules:
         for name, row in register.rows:
             who = {key: [name]}
             for heading in (UNAVAILABLE.heading, "Days off"):
-                if slots := row.read_list(heading, partial(self._times.read, whole=False)):
+                if heading == "Days off" and row.text(heading).isdecimal():
+                    advice = "name the days, or for any days use a column 'Max days per week'"
+                    row.fault(heading, f"{quoted(row.cell(heading))} is a number: {advice}")
+                elif slots := row.read_list(heading, partial(self._times.read, whole=False)):
                     self._entries.add(row, UNAVAILABLE.entry(_ids(slots)) | who)
             if rooms := row.read_list(HOME_ROOM.heading, self._rooms):
                 self._entries.add(row, HOME_ROOM.entry(rooms) | who)

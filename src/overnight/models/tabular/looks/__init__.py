@@ -1,0 +1,1 @@
+"""What a workbook says by its looks, which Calamine does not read."""
