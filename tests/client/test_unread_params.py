@@ -4,7 +4,7 @@ import pytest
 
 import overnight
 
-WARNING = "may ignore the param 'haet', which its code never names"
+WARNING = "may ignore the param 'haet', which its code never reads"
 
 
 def warnings_of(db, folder, caplog, code, **options):
@@ -24,8 +24,8 @@ def test_a_misspelt_param_is_told_at_submission(db, tmp_path, caplog, options):
         def search(problem, run):
             return run.params.get("heat", 0) * run.params.get("depth", 1)
 
-        if __name__ == "__main__":
-            print("haet")
+        def main(haet):
+            overnight.connect().submit(search, [1], params={"haet": haet})
     """
     [warning] = warnings_of(db, tmp_path, caplog, code, **options)
     assert warning.endswith(f"{WARNING}: did you mean 'heat'?")
@@ -42,11 +42,14 @@ def test_a_program_that_is_given_no_params_ignores_them(db, tmp_path, caplog):
         "search = overnight.model(lambda problem, run: dict(**run.params))",
         "search = overnight.model(lambda problem, run: list(run.params.items()))",
         "search = overnight.model(lambda problem, run: [key for key in run.params])",
+        "search = overnight.model(lambda problem, run: run.params.get(f'h{problem}'))",
+        "search = overnight.model(lambda problem, run: {'all': run.params}['all']['haet'])",
+        "search = overnight.model(name='s', configure=lambda a, b: b.get('haet'))(lambda a: a)",
         "search = overnight.command('search', ['solver', '{problem}', '{solution}', '{params}'])",
     ],
 )
-def test_code_that_hands_on_all_its_params_need_name_none(db, tmp_path, caplog, code):
-    code = code.replace("model(", "model(name='search')(")
+def test_code_that_may_read_the_param_gets_no_warning(db, tmp_path, caplog, code):
+    code = code.replace("model(lambda", "model(name='search')(lambda")
     assert warnings_of(db, tmp_path, caplog, code, params={"haet": 1}) == []
 
 
@@ -60,3 +63,20 @@ def test_a_param_may_be_read_in_another_file(db, tmp_path, caplog):
             return cooling_rule.rate(run)
     """
     assert warnings_of(db, tmp_path, caplog, code, params={"rate_of_cooling": 1}) == []
+
+
+@pytest.mark.parametrize(
+    "copy", ["{**USUAL, **run.params}", "USUAL | run.params", "dict(run.params)"]
+)
+def test_params_are_followed_through_a_copy(db, tmp_path, caplog, copy):
+    code = f"""
+        USUAL = dict(heat=1)
+
+        @overnight.model
+        def search(problem, run):
+            print(run.params)
+            settings = {copy}
+            return settings["heat"] + ("depth" in settings)
+    """
+    [warning] = warnings_of(db, tmp_path, caplog, code, params={"haet": 1, "depth": 1})
+    assert warning.endswith(f"{WARNING}: did you mean 'heat'?")

@@ -13,7 +13,7 @@ from overnight.client.files.inputs import new_jobs, refuse_bad, writable_as
 from overnight.client.files.job_buffer import JobBuffer
 from overnight.client.options import BatchSettings
 from overnight.client.sharing import refuse_if_none_could_hold, unlimited_licences
-from overnight.client.unnamed_params import unnamed_params
+from overnight.client.unread_params import unread_params
 from overnight.client.warm_start import model_for_reading, with_warm_starts
 from overnight.core.model import AnyModel
 from overnight.core.sizes import Profile, Size
@@ -44,7 +44,7 @@ def submit(
             known.check_terms(params, settings.limits)
     code = client.code_of(name)
     if known and code:
-        for warning in unnamed_params(known, code, settings.all_params[0]):
+        for warning in unread_params(known, code, settings.all_params[0]):
             log.warning("%s", warning)
     if client.pool and code and not client.dispatch:
         profile = Profile(settings.project, settings.cores, settings.limits.memory)

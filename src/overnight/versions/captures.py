@@ -47,13 +47,16 @@ class Capture:
     # What it imports, or may. The user's own files among them count in its version.
     modules: Sequence[str]
     import_path: Sequence[str]
+    # The text of those that its functions are in.
+    cells: Sequence[str] = field(repr=False)
 
     @classmethod
     def of(cls, model: AnyModel) -> Capture:
         uses = _Uses(model)
         lines = {file: linecache.getlines(file) for file in uses.cells}
         _pickler(body := io.BytesIO()).dump((model, uses.values, lines))
-        return cls(body.getvalue(), uses.digest.hexdigest(), sorted(uses.modules), [*sys.path])
+        digest, cells = uses.digest.hexdigest(), ["".join(each) for each in lines.values()]
+        return cls(body.getvalue(), digest, sorted(uses.modules), [*sys.path], cells)
 
     def load(self) -> AnyModel:
         """In a slot. The notebook's names become its `__main__`, where annotations find them."""
