@@ -190,6 +190,10 @@ def test_what_fails_a_gate():
     for unknown in (job(1, state=State.RUNNING), job(1, problem=5), job(1, maximize=True)):
         with pytest.raises(OvernightError, match="cannot tell whether B is worse"):
             reasons([job(100)], [unknown])
+    with pytest.raises(OvernightError, match="only one side has scores"):
+        reasons([job(100)], [replace(job(100), grade=None)])
+    with pytest.raises(OvernightError, match="neither side has any result"):
+        reasons([job(1, state=State.FAILED)], [job(1, state=State.FAILED)])
     with pytest.raises(OvernightError, match="it lacks 1 problem of A: p1"):
         reasons([job(100), job(100, problem=1)], [job(100)])
     assert reasons([job(100), job(100, seed=1)], [job(100), job(100, problem=1)]) == []

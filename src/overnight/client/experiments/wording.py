@@ -134,8 +134,14 @@ def regressions(experiment: Experiment, tolerance: float) -> Iterator[str]:
             raise UsageError(f"cannot tell whether {b} is worse: {cause}")
         if found.missing:
             raise UsageError(f"cannot tell whether {b} is worse: it lacks {_missing(found)}")
+        if any(
+            x.feasible and y.feasible and bool(x.grade) != bool(y.grade) for _, x, y in found.ended
+        ):
+            raise UsageError(f"cannot tell whether {b} is worse: only one side has scores")
         if found.lost_by_b:
             yield _lost(b, a, found.lost_by_b)
+        elif all(job.state.has_no_result for _, _, job in found.ended):
+            raise UsageError(f"cannot tell whether {b} is worse: neither side has any result")
         broken = found.broken.relative if found.broken else None
         for worse_by, what in ((found.worse_by, "score"), (broken, "hard score")):
             if worse_by is not None and worse_by > tolerance + NOISE:
