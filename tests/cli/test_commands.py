@@ -190,7 +190,9 @@ def test_a_models_own_formats_and_a_summary_that_gives_way(site):
     assert "2 jobs of queue.total" in said
     assert "zero: the model could not write csv: ZeroDivisionError" in said
     assert (site.folder / "out" / "summary.csv").read_text() == "3"
-    assert (site.folder / "out" / "summary-2.csv").read_text().startswith("name,state")
+    summary = (site.folder / "out" / "summary-2.csv").read_text()
+    assert summary.startswith("name,state")
+    assert "could not write csv: ZeroDivisionError" in summary
 
     site.files(answer=3)
     scored = json.loads(run("score", "summary.csv", "--solution", "answer.json", "--json").stdout)
@@ -203,6 +205,26 @@ def test_a_models_own_formats_and_a_summary_that_gives_way(site):
     assert "give one with --solution" in run("score", "summary.csv", status=2).stderr
     demo = site.run("generate", "queue.py:total", "--size", 2, "--seed", 4, program=program)
     assert json.loads(demo.stdout) == [4, 4]
+
+
+def test_a_reader_or_a_writer_that_exits_fails_only_its_own_file(site):
+    code = """
+        import sys, overnight
+
+        @overnight.model(
+            readers={"txt": lambda source: int(source.text()) or sys.exit()},
+            writers={"txt": lambda problem, solution: str(solution) if problem > 1 else sys.exit()},
+        )
+        def same(problem: int) -> int:
+            return problem
+    """
+    (site.folder / "exiting.py").write_text(textwrap.dedent(code))
+    for number in "012":
+        (site.folder / f"{number}.txt").write_text(number)
+    command = "solve", "0.txt", "1.txt", "2.txt", "--model", "exiting.py", "--out", "out"
+    assert "0.txt: cannot be read: SystemExit" in site.run(*command, status=2).stderr
+    assert "could not write txt: SystemExit" in site.run(*command, "--skip-bad", status=1).stdout
+    assert (site.folder / "out" / "2.txt").read_text() == "2"
 
 
 def test_a_model_that_cannot_be_found_is_explained(site):

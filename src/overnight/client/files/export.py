@@ -139,7 +139,7 @@ class Export:
             folder.withdraw("notes")
         summary = folder.free_path("summary.csv")
         names = {id: folder.shown(file) for id, file in self.files.items()}
-        folder.write(summary, summary_csv(jobs, names), "summary", batch)
+        folder.write(summary, summary_csv(jobs, names, self.failures), "summary", batch)
         folder.close()
         return summary
 
@@ -156,7 +156,10 @@ def _result(job: JobRecord) -> str:
     return f"{job.id} {job.state} {job.score}"
 
 
-def summary_csv(jobs: Sequence[JobRecord], file_names: Mapping[str, str]) -> bytes:
+def summary_csv(
+    jobs: Sequence[JobRecord], file_names: Mapping[str, str], failures: Mapping[str, str]
+) -> bytes:
+    """`failures` say why a job's file could not be written."""
     text = io.StringIO()
     table = csv.writer(text)
     own = OwnColumns(jobs, SUMMARY_COLUMNS, with_seed=any(job.variant for job in jobs))
@@ -164,8 +167,8 @@ def summary_csv(jobs: Sequence[JobRecord], file_names: Mapping[str, str]) -> byt
     for job in jobs:
         row = (
             job.name, job.state, job.score, job.feasible, job.stopped_by, job.late,
-            job.attempts, round(job.spent, 2), file_names.get(job.id), job.error, job.id,
-            job.version, *own.values(job),
+            job.attempts, round(job.spent, 2), file_names.get(job.id),
+            job.error or failures.get(job.id), job.id, job.version, *own.values(job),
         )  # fmt: skip
         table.writerow(map(_cell, row))
     # Without the mark, Excel takes a CSV for the machine's legacy encoding.

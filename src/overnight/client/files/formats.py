@@ -154,6 +154,6 @@ class StoredSolution:
 def _failures(purpose: str) -> Iterator[None]:
     try:
         yield
-    except Exception as error:
+    except (Exception, SystemExit) as error:
         cause = error if isinstance(error, OvernightError) else f"{type(error).__name__}: {error}"
         raise WriterFailed(f"the model could not {purpose}: {cause}") from error

@@ -100,12 +100,12 @@ def faults_of(file: str) -> Iterator[None]:
         raise bad_input(error).in_file(file) from None
     except OvernightError:
         raise
-    except Exception as error:
+    except (Exception, SystemExit) as error:
         cause = f"cannot be read: {type(error).__name__}: {error}{_own_line(error)}"
         raise BadInput(cause).in_file(file) from error
 
 
-def _own_line(error: Exception) -> str:
+def _own_line(error: BaseException) -> str:
     """Where the user's own code raised it, since the mistake may be there and not in the file."""
     for frame in reversed(traceback.extract_tb(error.__traceback__)):
         if Path(frame.filename).is_absolute() and is_own(frame.filename):

@@ -119,7 +119,7 @@ def _model_for(source: Source, models: Sequence[AnyModel]) -> tuple[AnyModel, fl
 
 def _confidence(model: AnyModel, source: Source) -> float:
     recognize = model.options.get("recognize")
-    with suppress(Exception):
+    with suppress(Exception, SystemExit):
         found = recognize and recognize(source)
         return found if isinstance(found, float) else float(bool(found))
     return 0

@@ -63,7 +63,7 @@ def view_of(
     if model and model.options.keys() & {"view", "explain", "remarks", "pages"}:
         try:
             _add_from_model(extras, model, problem, solution, params)
-        except Exception as error:
+        except (Exception, SystemExit) as error:
             log.warning("model %s could not show a job", model.name, exc_info=True)
             extras["failure"] = printable(f"{type(error).__name__}: {error}")
     if "html" not in extras:
