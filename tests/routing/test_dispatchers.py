@@ -464,6 +464,11 @@ def test_a_table_of_roads_has_the_unit_that_its_format_shows():
             "row 3, column 'name': is partly struck through",
         ),
         (lambda s, look: s.write_formula("E3", "=G1"), "cell E3: a formula whose value was never"),
+        (lambda s, look: s.write("D3", "2\N{SUPERSCRIPT ONE}"), "row 3, .* is not a number"),
+        (
+            lambda s, look: s.write_rich_string("D3", "2", look(font_script=1), "1"),
+            "cell D3: has a raised digit",
+        ),
         (lambda s, look: s.merge_range("D3:D4", 400), "row 4, .*: is merged with the row above"),
         (
             lambda s, look: s.conditional_format(
@@ -476,6 +481,46 @@ def test_a_table_of_roads_has_the_unit_that_its_format_shows():
 def test_what_a_workbook_leaves_in_doubt_is_refused(change, fault):
     with pytest.raises(overnight.BadInput, match=fault):
         read("a.xlsx", formatted(change), capacity=999, hidden_rows="skip")
+
+
+def test_codes_hemispheres_and_prices_are_as_their_formats_show_them():
+    def change(sheet, look):
+        sheet.write("G3", 612345675, look(num_format="0000000000"))
+        sheet.write("E3", 800, look(num_format=r"00\:00"))
+        sheet.write("C3", 0.12, look(num_format='0.00"°W"'))
+        sheet.write("H1", "distance cost")
+        sheet.write("H2", 1.609344, look(num_format='0.00" kr/mi"'))
+        sheet.set_column("G:G", options={"hidden": True})
+
+    problem = read("a.xlsx", formatted(change), capacity=99, depot="Depot")
+    stop = problem.stops[0]
+    assert (stop.details, stop.opens, stop.x) == ({"Phone": "0612345675"}, 480, -0.12)
+    assert problem.vehicles[0].distance_cost == pytest.approx(1)
+    assert "although hidden: sheet 'Orders', column G." in " ".join(problem.notes)
+
+
+STOPS = "name|type|lat|lon|kg\nYard|depot|52|5\nA||52.1|5|10"
+
+
+@pytest.mark.parametrize(
+    ("last", "capacities", "said"),
+    [
+        ("Total|900", [400, 500], "Left out, as a total: row 4"),
+        ("Total|7", [400, 500], "Left out, as a total: row 4"),
+        ("Razem|900", [400, 500], "Left out, as a total: row 4"),
+        ("|900", [400, 500], "Left out, as a total: row 4"),
+        ("Truck|900", [400, 500, 900], "Row 4 of sheet 'Vehicles' is read, but may be a total"),
+    ],
+)
+def test_a_total_is_no_vehicle(last, capacities, said):
+    problem = read("a.xlsx", xlsx(Stops=STOPS, Vehicles=f"vehicle|capacity\nX|400\nY|500\n{last}"))
+    assert [kind.capacity for kind in problem.vehicles] == capacities
+    assert said in " ".join(problem.notes)
+
+
+def test_the_sheet_named_stops_goes_before_a_list_of_customers():
+    data = xlsx(Customers="name|lat|lon\nB|52|5\nC|52|6", Stops=STOPS)
+    assert [stop.name for stop in read("a.xlsx", data, capacity=99).stops] == ["A"]
 
 
 def test_comments_and_struck_notes_are_named():

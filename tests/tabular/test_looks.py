@@ -1,5 +1,6 @@
 import datetime as dt
 import io
+from unittest.mock import ANY
 
 import pytest
 import xlsxwriter
@@ -7,7 +8,7 @@ import xlwt
 
 from overnight.models.tabular.looks import ods
 from overnight.models.tabular.looks.marks import Looks
-from overnight.models.tabular.looks.number_formats import read_code, words_around
+from overnight.models.tabular.looks.number_formats import as_code, read_code, words_around
 from overnight.models.tabular.parser_process import parse_in_child
 from tests.support.office import converted
 
@@ -42,6 +43,13 @@ FORMATS = [
     ('hh"h"mm"min"', dt.time(10), "", ""),
     ("h:mm AM/PM", dt.time(14), "", ""),
 ]
+CODES = [
+    ("00000", 1067, "01067"),
+    ('"SO-"000000', 105, "SO-000105"),
+    (r"00\:00", 800, "08:00"),
+    (r"000\-0000", 123456789, "12345-6789"),
+    (r"00\ 00\ 00", 61234, "06 12 34"),
+]
 
 
 def looks_of(data):
@@ -51,6 +59,20 @@ def looks_of(data):
 @pytest.mark.parametrize(("code", "value", "before", "after"), FORMATS)
 def test_the_words_that_a_format_shows(code, value, before, after):
     assert words_around(value, read_code(code)) == (before, after)
+
+
+@pytest.mark.parametrize(
+    ("code", "value", "shown"),
+    [
+        *CODES,
+        (r"0#\ ##\ ##", 61234, "06 12 34"),
+        ("000", 1.5, ""),
+        ("000", 123, ""),
+        ("#,##0", 1234, ""),
+    ],
+)
+def test_the_code_that_a_format_makes_of_a_whole_number(code, value, shown):
+    assert as_code(float(value), read_code(code)) == shown
 
 
 def test_an_ods_file_repeats_rows_and_takes_styles_from_columns():
@@ -71,10 +93,18 @@ def test_each_kind_of_file_has_the_same_looks(tmp_path, format):
         sheet.write_rich_string("C1", line, "all ", both, "gone")
         sheet.write_rich_string("D1", bold, "all ", "there")
         sheet.write_blank("E1", None, line)
+        raised = book.add_format({"font_script": 1})
+        sheet.write_rich_string("F1", "2", raised, "1")
+        sheet.write_rich_string("G1", "2 m", raised, "3")
+        sheet.write_rich_string("H1", "2", raised, "nd")
+        sheet.set_column("G:H", options={"hidden": True})
         sheet.write_comment("D1", "ring first")
         sheet.set_row(1, options={"hidden": True})
         for at, (code, value, *_) in enumerate(FORMATS, 1):
             sheet.write(at, 0, value, book.add_format({"num_format": code}))
+        codes = book.add_worksheet()
+        for at, (code, value, _) in enumerate(CODES):
+            codes.write(at, 0, value, book.add_format({"num_format": code}))
     saved = path if format == "inline" else converted(path, format)
     assert looks_of(saved.read_bytes()) == [
         Looks(
@@ -82,8 +112,12 @@ def test_each_kind_of_file_has_the_same_looks(tmp_path, format):
             struck=[[0, 0], [0, 2]],
             partly_struck=[[0, 1]],
             words=[[at, 0, *each[2:]] for at, each in enumerate(FORMATS, 1) if any(each[2:])],
+            codes=ANY,
+            raised=[[0, 5]],
+            hidden_columns=[6, 7],
             commented=[[0, 3]],
-        )
+        ),
+        Looks(words=ANY, codes=[[at, 0, shown] for at, (*_, shown) in enumerate(CODES)]),
     ]
 
 

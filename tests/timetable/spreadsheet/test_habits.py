@@ -132,6 +132,18 @@ def test_looks_that_are_not_read_are_named():
     assert "conditional formatting strikes through" in remarks
 
 
+def test_a_total_is_no_room_and_a_teacher_may_be_called_sum():
+    rooms, teachers = "Room|Capacity\nA|20\nB|20\nTotal|40", "Teacher\nIqbal\nSum"
+    school = school_from(xlsx(Lessons=ONE, Rooms=rooms, Teachers=teachers))
+    assert ([room.name for room in school.rooms], "Sum" in school.teachers) == (["A", "B"], True)
+
+
+def test_the_zero_of_a_formula_is_no_teacher_unless_they_are_numbered():
+    [fault] = faults_in(xlsx(Lessons=f"{HEADER}\nArt|Iqbal|5C|1\nPE|0|5C|1"))
+    assert "cell B3: '0' is what a formula gives for an empty cell" in fault
+    assert len(school_from(xlsx(Lessons=f"{HEADER}\nArt|1|5C|1\nPE|0|5C|1")).teachers) == 2
+
+
 def test_a_second_sheet_of_lessons_is_named():
     school = school_from(xlsx(Lessons=ONE, Year8=ONE))
     assert "The lessons on 'Year8' are not planned: only 'Lessons' is read." in said(school)

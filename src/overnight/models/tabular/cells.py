@@ -19,6 +19,8 @@ YES = {"yes", "y", "true", "1", "x", "✓", "✔", "pinned", "fixed", "locked"}
 NO = {"no", "n", "false", "0", "-", ""}
 
 _INVISIBLE = re.compile("[\0-\x08\x0e-\x1f\x7f\xad\u200b\u200e\u200f\u2060\ufeff]")
+# Before a footnote's mark, which would otherwise make 21 of 2.
+_RAISED = re.compile("(?<=[0-9])(?=[\xb9\xb2\xb3\u2070\u2074-\u2079])")
 _NUMBERING = re.compile(r"\d+|\b(?:[a-z]|[ivx]+)\b")
 
 
@@ -55,7 +57,9 @@ def tidy(cell: Cell) -> str:
 
 def plain(cell: Cell) -> str:
     """In lower case, and with ordinary digits and signs in place of wide or typeset ones."""
-    return unicodedata.normalize("NFKC", tidy(cell)).casefold().translate(_TYPESET)
+    text = tidy(cell)
+    text = text if text.isascii() else _RAISED.sub("^", text)
+    return unicodedata.normalize("NFKC", text).casefold().translate(_TYPESET)
 
 
 @lru_cache(maxsize=4096, typed=True)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Collection, Container
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
@@ -68,6 +68,12 @@ class Sheet:
                 if widths[at] >= widths[best[0]] and not _has_numbers(rows[at]):
                     return at, set()
         return best[0], found[best[0]]
+
+    def show_codes(self, columns: Container[int]) -> None:
+        """A phone number or a postcode that is kept as a number gets back its zeros and signs."""
+        for row, at, code in self.looks.codes:
+            if at in columns:
+                self.rows[row][at] = code
 
     def place(self, row: int, column: int | None = None) -> str:
         where = f"row {row + 1}" if column is None else f"cell {column_letters(column)}{row + 1}"

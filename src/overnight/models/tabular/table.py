@@ -47,7 +47,7 @@ class Notes:
 
     def unused(self, opening: str, sheets: Sequence[Sheet], tables: Sequence[Table]) -> None:
         """Name every other sheet and column, and the headings in `columns` that the file lacks."""
-        names = [f"the sheet '{sheet.name}'" for sheet in sheets]
+        names = [f"the {'hidden ' * sheet.hidden}sheet '{sheet.name}'" for sheet in sheets]
         for table in tables:
             where = f" on '{table.sheet.name}'" if table.sheet.name else ""
             for at in table.others:

@@ -1,4 +1,4 @@
-"""Tells the user of what cannot be read in a sheet: comments, and formulas with no value."""
+"""Tells the user of what a sheet may seem to say, and is not read so, such as comments."""
 
 from __future__ import annotations
 
@@ -27,5 +27,20 @@ def check_unread(
     if where := places_of(sheet, formulas):
         advice = "open the file in a spreadsheet program, have it recalculate, and save it"
         notes.faults.add(where, f"a formula whose value was never saved: {advice}")
+    if where := places_of(sheet, (s for s in in_body(sheet.looks.raised) if s[1] in columns)):
+        notes.faults.add(
+            where, "has a raised digit, which would be read as part of it: delete that"
+        )
+    # The user's own columns too, since the result shows them.
+    headed = (
+        at
+        for at in sheet.looks.hidden_columns
+        if at in columns or any(sheet.rows[top][at : at + 1])
+    )
+    hidden = map(column_letters, headed)
+    if names := listed(hidden, 20):
+        notes.remarks.append(
+            f"Read like the others, although hidden: sheet '{sheet.name}', column {names}."
+        )
     if where := places_of(sheet, in_body(sheet.looks.commented)):
         notes.remarks.append(f"Comments are not read, and not kept in the result: {where}.")

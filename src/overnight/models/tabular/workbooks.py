@@ -24,7 +24,9 @@ TOO_MANY_CELLS = (
 )
 # How the files begin. An xlsx file with a password begins as an xls file does.
 ZIP, XLS = b"PK\3\4", b"\xd0\xcf\x11\xe0"
-_ODS_DURATION = re.compile(r"PT(\d{2,6})H(\d\d)M(\d\d(?:\.\d+)?)S")
+_DAY_ZERO = dt.datetime(1899, 12, 30)
+# LibreOffice may write a moment before the hour as 0-1 minutes and 59.9 seconds.
+_ODS_DURATION = re.compile(r"PT(\d{2,7})H0?(\d\d|-1)M(\d\d(?:\.\d+)?)S")
 
 # A sheet's name, its rows, whether it is hidden, `Sheet.merged`, and its looks.
 Parsed = tuple[str, list[list[Cell]], bool, dict[tuple[int, int], int], Looks]
@@ -99,7 +101,11 @@ def _meant(cell: Cell) -> Cell:
         return "#NUM!"
     # In an ods file, Calamine leaves a time of 24 hours or more as the file's own text.
     if type(cell) is str and cell.startswith("PT") and (found := _ODS_DURATION.fullmatch(cell)):
-        return dt.timedelta(hours=int(found[1]), minutes=int(found[2]), seconds=float(found[3]))
+        span = dt.timedelta(
+            hours=int(found[1]), minutes=int(found[2]), seconds=round(float(found[3]), 3)
+        )
+        # So is a date and time whose format shows only the time.
+        return _DAY_ZERO + span if span.days > 10_000 else span
     return cell
 
 

@@ -1,4 +1,4 @@
-"""The words that a number format shows around a number or a time, as in `0.9 t` or `by 10:00`."""
+"""What a number format adds to a value: words as in `0.9 t`, or the shape of a code as in `007`."""
 
 from __future__ import annotations
 
@@ -34,19 +34,40 @@ class Section(NamedTuple):
     condition: tuple[str, float] | None
     before: str
     after: str
+    # For whole numbers: the texts around and between its digits, and how many digits it fills.
+    texts: Sequence[str] = ()
+    least_digits: int = 0
 
 
 NumberFormat = Sequence[Section]
 
 
 def words_around(cell: Cell, number_format: NumberFormat) -> tuple[str, str]:
-    if isinstance(cell, str | bool):
-        return "", ""
+    section = _section_for(cell, number_format)
+    return (section.before, section.after) if section else ("", "")
+
+
+def as_code(cell: Cell, number_format: NumberFormat) -> str:
+    """Empty unless it is a whole number that is shown as more than its digits."""
+    section = _section_for(cell, number_format)
+    if not (section and section.texts and isinstance(cell, float | int) and 0 <= cell == int(cell)):
+        return ""
+    digits = f"{cell:.0f}".zfill(section.least_digits)
+    first, *later = section.texts
+    # Digits fill the places from the right, and the first place takes any that are over.
+    cut = len(digits) - len(later) + 1
+    places = [digits[:cut], *digits[cut:]] if cut > 0 else [""] * (1 - cut) + [*digits]
+    code = (first + "".join(map(str.__add__, places, later))).strip()
+    return "" if code == f"{cell:.0f}" else code
+
+
+def _section_for(cell: Cell, number_format: NumberFormat) -> Section | None:
     value = 1 if isinstance(cell, dt.date | dt.time | dt.timedelta) else cell
-    for condition, before, after in number_format:
+    for section in () if isinstance(value, str | bool) else number_format:
+        condition = section.condition
         if condition is None or _COMPARISONS[condition[0]](value, condition[1]):
-            return before, after
-    return "", ""
+            return section
+    return None
 
 
 def read_condition(text: str) -> tuple[str, float] | None:
@@ -64,8 +85,9 @@ def words_of(texts: Sequence[str]) -> tuple[str, str]:
 
 
 def worded(sections: NumberFormat) -> NumberFormat:
-    """Empty if it never shows a word."""
-    return tuple(sections) if any(each.before or each.after for each in sections) else ()
+    """Empty if it never adds anything."""
+    says = (s.before or s.after or s.least_digits > 1 or "".join(s.texts).strip() for s in sections)
+    return tuple(sections) if any(says) else ()
 
 
 def read_code(code: str) -> NumberFormat:
@@ -82,11 +104,11 @@ def read_code(code: str) -> NumberFormat:
 
 
 def _section(tokens: list[str], condition: tuple[str, float] | None) -> Section:
-    texts, signs = [""], ""
+    texts, signs, figures = [""], "", ""
     for token in tokens:
         if _FIGURE.fullmatch(token):
             texts.append("")
-            signs = ""
+            signs, figures = "", figures + token
         elif token.startswith("[$"):
             # A currency's symbol, which may be any text, and then a language.
             texts[-1] += token[2:-1].partition("-")[0]
@@ -99,4 +121,7 @@ def _section(tokens: list[str], condition: tuple[str, float] | None) -> Section:
             signs += token
     # As in `0.0,"t"`, the number that is shown is then not the cell's.
     is_scaled = signs.startswith(",") or "%" in signs
-    return Section(condition, *words_of([] if is_scaled else texts))
+    before, after = words_of([] if is_scaled else texts)
+    if is_scaled or not re.fullmatch("[0#]+", figures) or {".", ","} & set(tokens):
+        return Section(condition, before, after)
+    return Section(condition, before, after, tuple(texts), len(figures.lstrip("#")))

@@ -6,7 +6,7 @@ import re
 from collections.abc import Mapping
 
 from overnight.models.tabular.looks.elements import walk
-from overnight.models.tabular.looks.marks import PLAIN, Looks, Rows, Style
+from overnight.models.tabular.looks.marks import PLAIN, Looks, Piece, Rows, Style
 from overnight.models.tabular.looks.number_formats import (
     NumberFormat,
     Section,
@@ -17,6 +17,7 @@ from overnight.models.tabular.looks.number_formats import (
 
 # The file repeats its last row and cell to the edge of the sheet.
 _MOST_REPEATS = 20_000
+_MOST_DIGITS = 40
 _CELLS = ("table-cell", "covered-table-cell")
 # A text style may hand numbers on to another.
 _FORMATS = ("number-style", "currency-style", "time-style", "date-style", "text-style")
@@ -39,10 +40,14 @@ class _Styles:
 
     def __init__(self) -> None:
         self.strikes: dict[str, bool] = {}
+        self.raised: set[str] = set()
         self._format_names: dict[str, str] = {}
         # Of a number format: the texts around its figures.
         self._texts: dict[str, list[str]] = {}
         self._scaled: set[str] = set()
+        # Of a format for whole numbers: its least digits, and texts by the digits after them.
+        self._digits: dict[str, tuple[int, dict[int, str]]] = {}
+        self._position = 0
         # Each condition, with the style that then applies.
         self._maps: dict[str, list[tuple[str, str]]] = {}
         self._name = ""
@@ -68,13 +73,21 @@ class _Styles:
             lines = (attributes.get(f"text-line-through-{key}") for key in ("style", "type"))
             if said := list(filter(None, lines)):
                 self.strikes[name] = "none" not in said
+            if re.match("super|[1-9]", attributes.get("text-position", "")):
+                self.raised.add(name)
         elif parent in _FORMATS and tag in _FIGURES:
             self._texts.setdefault(name, [""]).append("")
             self._scaled.update([name] * ("display-factor" in attributes))
+            if attributes.get("decimal-places") == "0" and attributes.get("grouping") != "true":
+                self._digits[name] = int(attributes.get("min-integer-digits", 1)), {}
+        elif tag == "embedded-text":
+            self._position = int(attributes.get("position", 0))
 
     def text(self, path: list[str], text: str) -> None:
         if path[-1] in ("text", "currency-symbol") and "".join(path[-2:-1]) in _FORMATS:
             self._texts.setdefault(self._name, [""])[-1] += text
+        elif path[-1] == "embedded-text" and self._name in self._digits:
+            self._digits[self._name][1][self._position] = text
 
     def of_cells(self) -> dict[str, Style]:
         return {
@@ -87,28 +100,33 @@ class _Styles:
         return {name for name, its in maps if any(self.strikes.get(other) for _, other in its)}
 
     def _number_format(self, name: str) -> NumberFormat:
-        return worded(
-            [
-                Section(
-                    read_condition(condition),
-                    *words_of([] if each in self._scaled else self._texts.get(each, [])),
-                )
-                for condition, each in [*self._maps.get(name, [])[:3], ("", name)]
-            ]
+        parts = [*self._maps.get(name, [])[:3], ("", name)]
+        return worded([self._section(read_condition(condition), each) for condition, each in parts])
+
+    def _section(self, condition: tuple[str, float] | None, name: str) -> Section:
+        texts = [] if name in self._scaled else self._texts.get(name, [])
+        before, after = words_of(texts)
+        if name not in self._digits or len(texts) != 2:
+            return Section(condition, before, after)
+        least, inner = self._digits[name]
+        places = range(min(max(inner, default=0), _MOST_DIGITS), 0, -1)
+        between = (inner.get(place, "") for place in places)
+        return Section(
+            condition, before, after, (texts[0], *between, texts[1]), min(least, _MOST_DIGITS)
         )
 
 
 class _SheetsReader:
     def __init__(self, styles: _Styles, sheets: Mapping[str, Rows]) -> None:
         self.found: dict[str, Looks] = {}
-        self._sheets, self._line_of = sheets, styles.strikes
+        self._sheets, self._line_of, self._raised = sheets, styles.strikes, styles.raised
         self._styles, self._by_rule = styles.of_cells(), styles.striking_by_rule()
         self._name, self._rows, self._columns = "", range(0), range(0)
         self._of_columns, self._of_row = list[str](), ""
-        # Of the cell in hand: its style, the line of each span that is open, and those of its text.
+        # Of the cell in hand: its style, the spans that are open, and the pieces of its text.
         self._style = ""
-        self._spans: list[bool | None] = [None]
-        self._strikes: set[bool | None] = set()
+        self._spans = [Piece()]
+        self._pieces: set[Piece] = set()
 
     def start(self, path: list[str], attributes: dict[str, str]) -> None:
         tag = path[-1]
@@ -120,6 +138,9 @@ class _SheetsReader:
             return
         across = min(_MOST_REPEATS, int(attributes.get("number-columns-repeated", 1)))
         if tag == "table-column" and len(self._of_columns) < _MOST_REPEATS:
+            if attributes.get("visibility", "visible") != "visible":
+                first, width = len(self._of_columns), len(self._sheets[self._name][0])
+                looks.hidden_columns += range(first, min(first + across, width))
             self._of_columns += [attributes.get("default-cell-style-name", "")] * across
         elif tag == "table-row":
             self._rows = _after(self._rows, int(attributes.get("number-rows-repeated", 1)))
@@ -128,16 +149,18 @@ class _SheetsReader:
                 looks.hidden_rows += self._rows[:_MOST_REPEATS]
         elif tag in _CELLS:
             self._columns = _after(self._columns, across)
-            self._style, self._strikes = attributes.get("style-name") or self._of_row, set()
+            self._style, self._pieces = attributes.get("style-name") or self._of_row, set()
         elif tag == "span":
-            line = self._line_of.get(attributes.get("style-name", ""), self._spans[-1])
-            self._spans.append(line)
+            name, outer = attributes.get("style-name", ""), self._spans[-1]
+            self._spans.append(
+                Piece(self._line_of.get(name, outer.is_struck), name in self._raised)
+            )
         elif tag == "annotation":
             looks.commented.append((self._rows.start, self._columns.start))
 
     def text(self, path: list[str], text: str) -> None:
         if "p" in path and "annotation" not in path and text.strip():
-            self._strikes.add(self._spans[-1])
+            self._pieces.add(self._spans[-1].with_text(text))
 
     def end(self, path: list[str]) -> None:
         if (looks := self.found.get(self._name)) is None:
@@ -148,9 +171,9 @@ class _SheetsReader:
             for at in range(self._columns.start, min(self._columns.stop, len(cells[0]))):
                 name = self._style or "".join(self._of_columns[at : at + 1])
                 looks.strikes_by_rule |= name in self._by_rule
-                if (style := self._styles.get(name, PLAIN)) != PLAIN or True in self._strikes:
+                if (style := self._styles.get(name, PLAIN)) != PLAIN or any(map(any, self._pieces)):
                     for row in range(self._rows.start, min(self._rows.stop, len(cells))):
-                        looks.add(cells, row, at, style, self._strikes)
+                        looks.add(cells, row, at, style, self._pieces)
 
 
 def _after(earlier: range, count: int) -> range:

@@ -9,14 +9,16 @@ from collections.abc import Mapping
 from functools import cache
 
 from overnight.models.tabular.looks.elements import walk
-from overnight.models.tabular.looks.marks import PLAIN, Looks, Rows, Strikes, Style
+from overnight.models.tabular.looks.marks import PLAIN, Looks, Piece, Pieces, Rows, Style
 from overnight.models.tabular.looks.number_formats import NumberFormat, read_code
 
 _CELL = re.compile(r"([A-Z]{1,3})(\d+)")
-_STRIKE = re.compile(rb"[<:]strike\b")
+_RUN_SIGNS = re.compile(rb"[<:]strike\b|superscript")
 # A sheet that has none of these, and no style that says something, need not be walked.
 # The last sign is a formula with no value after it.
-_SIGNS = re.compile(rb"hidden=.[1t]|[<:]strike\b|[<:]f\b[^<]*(/>|</[\w:]*f>)(?!<[\w:]*v>[^<])")
+_SIGNS = re.compile(
+    rb"hidden=.[1t]|[<:]strike\b|superscript|[<:]f\b[^<]*(/>|</[\w:]*f>)(?!<[\w:]*v>[^<])"
+)
 _ZERO = re.compile(rb"(f|/)>\s*<[\w:]*v>0<")
 # Nothing is planned with a column's total.
 _TOTAL = re.compile(r"SUBTOTAL\(.*|SUM\(\$?([A-Z]+)\$?\d+:\$?\1\$?\d+\)")
@@ -70,20 +72,22 @@ class _RichText:
     """Follows the runs of one string. A run with no font of its own has the cell's."""
 
     def __init__(self) -> None:
-        self.strikes: set[bool | None] = set()
-        self._is_struck: bool | None = None
+        self.pieces: set[Piece] = set()
+        self._piece = Piece()
 
     def start(self, path: list[str], attributes: dict[str, str]) -> None:
         if path[-1] == "r":
-            self._is_struck = None
+            self._piece = Piece()
         elif path[-1] == "rPr":
-            self._is_struck = False
+            self._piece = Piece(is_struck=False)
         elif path[-2:] == ["rPr", "strike"]:
-            self._is_struck = _is_on(attributes)
+            self._piece = self._piece._replace(is_struck=_is_on(attributes))
+        elif path[-2:] == ["rPr", "vertAlign"]:
+            self._piece = self._piece._replace(is_raised=attributes.get("val") == "superscript")
 
     def text(self, path: list[str], text: str) -> None:
         if path[-2:] == ["r", "t"] and text.strip():
-            self.strikes.add(self._is_struck)
+            self.pieces.add(self._piece.with_text(text))
 
 
 class _Book:
@@ -92,14 +96,14 @@ class _Book:
     def __init__(self, parts: Mapping[str, bytes]) -> None:
         self.sheet_parts: dict[str, str] = {}
         self.styles: dict[str, Style] = {}
-        self.strings: dict[str, Strikes] = {}
+        self.strings: dict[str, Pieces] = {}
         self.striking_rules: set[str] = set()
         # Its writer has left the formulas for a spreadsheet program to work out.
         self.is_uncalculated = False
         self._read_workbook(parts)
         self._read_styles(parts.get("xl/styles.xml"))
         strings = parts.get("xl/sharedStrings.xml", b"")
-        if _STRIKE.search(strings) or any(style.is_struck for style in self.styles.values()):
+        if _RUN_SIGNS.search(strings) or any(style.is_struck for style in self.styles.values()):
             self._read_strings(strings)
 
     def _read_workbook(self, parts: Mapping[str, bytes]) -> None:
@@ -148,8 +152,8 @@ class _Book:
         def end(path: list[str]) -> None:
             nonlocal count
             if path[-1] == "si":
-                if rich.strikes:
-                    self.strings[str(count)], rich.strikes = rich.strikes, set()
+                if rich.pieces:
+                    self.strings[str(count)], rich.pieces = rich.pieces, set()
                 count += 1
 
         walk(xml, rich.start, rich.text, end)
@@ -188,7 +192,10 @@ class _SheetReader:
                 spot = _spot(attributes.get("r", ""))
                 self._column, self._cell = spot[1] if spot else self._column + 1, attributes
                 self._inside.clear()
-                self._rich.strikes.clear()
+                self._rich.pieces.clear()
+            case "col" if _is_on(attributes, "hidden", "0"):
+                last = min(int(attributes["max"]), len(self._rows[0]))
+                self.looks.hidden_columns += range(max(int(attributes["min"]) - 1, 0), last)
             case "f":
                 self._inside["f"] = ""
             case "cfRule":
@@ -208,9 +215,9 @@ class _SheetReader:
         if path[-1] != "c":
             return
         spot, kind, value = (self._row, self._column), self._cell.get("t", "n"), self._inside["v"]
-        strikes = self._book.strings.get(value, ()) if kind == "s" else self._rich.strikes
+        pieces = self._book.strings.get(value, ()) if kind == "s" else self._rich.pieces
         style = self._book.styles.get(self._cell.get("s", "0"), PLAIN)
-        self.looks.add(self._rows, *spot, style, strikes)
+        self.looks.add(self._rows, *spot, style, pieces)
         if "f" not in self._inside or _TOTAL.fullmatch(self._inside["f"]):
             return
         if kind != "n" or value not in ("", "0"):

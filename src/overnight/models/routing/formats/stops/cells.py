@@ -253,6 +253,8 @@ def unit_of_time(text: str) -> str:
 def read_money(cell: Cell, mark: str, per: str = "") -> float:
     """If it is `per` a unit of distance, the price of a kilometre."""
     if isinstance(cell, str):
+        if own := re.fullmatch(r"(.*?) ?(?:/|per) ?(km|mi|miles?)", plain(cell)[:100]):
+            cell, per = own[1], own[2]
         cell = re.sub(r"[€£$¥]|\b(eur|gbp|usd|chf)\b|(/|per) ?(h|hr|hour|day)$", "", plain(cell))
     return converted(read_amount(cell, mark), 1 / _KM_IN.get(per, 1))
 

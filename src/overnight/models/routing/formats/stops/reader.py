@@ -81,7 +81,11 @@ def read_stops(source: overnight.Source) -> Problem:
     rest = [other for other in sheets if other is not sheet]
     of_fleet = only_sheet([s for s in rest if s.title in FLEET.titles], "list vehicles: keep one")
     of_roads = _second_files(source) or [
-        (s, "") for s in rest if s is not of_fleet and not s.hidden and roads.is_road_table(s)
+        (s, "")
+        for s in rest
+        if s is not of_fleet
+        and (s.title in ROADS.titles or not s.hidden)
+        and roads.is_road_table(s)
     ]
     table = StopTable(sheet, notes, source.params, needs_positions=not of_roads)
     vehicles = TypedTable(of_fleet, FLEET, notes, source.params) if of_fleet else None
@@ -94,8 +98,10 @@ def read_stops(source: overnight.Source) -> Problem:
 
 def _stops_sheet(sheets: list[Sheet]) -> Sheet:
     others = [sheet for sheet in sheets if sheet.title not in FLEET.titles] or sheets
+    if named := [sheet for sheet in others if sheet.title == "stops" and not sheet.hidden]:
+        return named[0]
     found = [sheet for sheet in others if axes_in(sheet.header(STOPS)[1])]
-    advice = "put the depots and stops of one plan on one sheet, in a file of its own"
+    advice = "put the depots and stops of one plan on one sheet, and name it 'Stops'"
     if sheet := only_sheet(found, f"list places: {advice}"):
         return sheet
     if not (others := [sheet for sheet in others if not roads.is_road_table(sheet)]):

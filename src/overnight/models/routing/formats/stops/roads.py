@@ -186,6 +186,8 @@ def _labels(legs: _Legs, places: list[Place], typed: list[str]) -> list[str]:
     headings = dict.fromkeys(heading for place in places for heading in place.details)
     options = [[folded(place.name) for place in places], list(map(folded, typed))]
     options += [[folded(p.details.get(heading, p.name)) for p in places] for heading in headings]
+    # A number format may show 105 as SO-00105.
+    options += [[re.sub(r"^\D*0*(?=\d)", "", label) for label in each] for each in options[2:]]
 
     def shared(labels: list[str]) -> list[str]:
         first: dict[str, tuple[float | None, float | None]] = {}

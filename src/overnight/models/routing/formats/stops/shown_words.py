@@ -22,18 +22,32 @@ def show_units(
         cell, words = sheet.rows[row][at], plain(f"{before} {after}").removesuffix(".")
         if isinstance(cell, float | int) and is_amount(row, at):
             if is_unit(unit := plain(values.of(words))):
-                # Three decimals could be taken for thousands.
-                sheet.rows[row][at] = f"{cell:.{0 if cell == int(cell) else 9}f} {unit}"
+                sheet.rows[row][at] = f"{_typed(cell)} {unit}"
             elif unit != NOTHING:
                 unknown.append((words, (row, at)))
     for words, spots in grouped(unknown).items():
-        cause = f"its number format shows {quoted(words)}, which is no known unit. To read the bare"
-        cause += (
-            f' number set values="{words}=-", or for a unit such as t or h set values="{words}=t"'
-        )
+        cause = f"its number format shows {quoted(words)}, which is no known unit. Say which it is,"
+        cause += f' such as t, h or mi, or - for none: set values="{words}=..."'
         notes.faults.add(places_of(sheet, spots), cause, "--param")
 
 
 def shown_time(cell: Cell, before: str, after: str) -> Cell:
     """As in `before 10:00`. A date in front is left for the reader of dates."""
     return cell if re.match(r"\d{4}-", text := tidy(cell)) else f"{before} {text} {after}".strip()
+
+
+def shown_angle(cell: Cell, before: str, after: str) -> Cell:
+    hemisphere = re.fullmatch(r"\W*([nsew])\W*", plain(before + after))
+    return f"{tidy(cell)} {hemisphere[1]}" if hemisphere else cell
+
+
+def shown_money(cell: Cell, before: str, after: str) -> Cell:
+    """Any currency will do, but not its small coin, nor a price of something else."""
+    found = re.search(r"^(p|c|ct|cents?|pence)\b.*|(/|\bper )\s*(km|mi|miles?)\b", plain(after))
+    return f"{_typed(cell)} {found[0]}" if found and isinstance(cell, float | int) else cell
+
+
+def _typed(number: float) -> str:
+    text = f"{number:.9f}".rstrip("0").removesuffix(".")
+    # Three decimals could be taken for thousands.
+    return text + "0" * (text[-4:-3] == ".")

@@ -10,9 +10,14 @@ from itertools import product
 
 import overnight
 from overnight.models.routing.formats.stops import cells
-from overnight.models.routing.formats.stops.columns import LOADS, STOPS, WINDOWS
+from overnight.models.routing.formats.stops.columns import FLEET, LOADS, STOPS, WINDOWS
 from overnight.models.routing.formats.stops.marked_rows import unmarked
-from overnight.models.routing.formats.stops.shown_words import show_units, shown_time
+from overnight.models.routing.formats.stops.shown_words import (
+    show_units,
+    shown_angle,
+    shown_money,
+    shown_time,
+)
 from overnight.models.routing.formats.stops.values import Values, word_of
 from overnight.models.routing.problem import (
     MAX_STOPS,
@@ -36,6 +41,7 @@ from overnight.models.tabular.headings import Form, unit_of
 from overnight.models.tabular.numbers import decimal_mark, number
 from overnight.models.tabular.sheets import HEADER_WITHIN_ROWS, Sheet, column_letters
 from overnight.models.tabular.table import Notes, Row, Table
+from overnight.models.tabular.totals import without_totals
 from overnight.models.tabular.unread import check_unread
 from overnight.models.words import listed
 
@@ -50,6 +56,7 @@ MAX_NAME = 400
 _OF_WORDS = ("type", "priority", "depot", "needs")
 _OF_TIMES = (*(heading for headings in WINDOWS for heading in headings), "shift", "break")
 _OF_AMOUNTS = ("service", "max duration", "max distance")
+_OF_MONEY = ("distance cost", "hourly cost", "fixed cost")
 _DATED = re.compile(r"(\d{1,4}[-./]\d\d?[-./]\d{1,4}),?[ t](\d.*)")
 # A customer may be one of these too.
 DEPOT_LIKE_TYPES = {"warehouse", "hub", "base"}
@@ -91,6 +98,8 @@ class TypedTable(Table):
             self.units |= {at: plain(cell).strip("()[]") for at, cell in units if tidy(cell)}
         read = {*self.columns.values(), *(at for each in self.loads.values() for at in each)}
         found = unmarked(self, found, read, params.get("hidden_rows"))
+        if form is FLEET:
+            found = without_totals(self, found)
         left_out = {row.index for row in self} - {row.index for row in found}
         check_unread(sheet, notes, self.top, read, left_out)
         self._show_words({row.index for row in found})
@@ -136,7 +145,7 @@ class TypedTable(Table):
     def _set_marks(self) -> None:
         """Positions are pasted from maps, so a point in them says nothing of the other numbers."""
         amounts = [row.at(at) for row in self.rows for each in self.loads.values() for at in each]
-        amounts += self.column("service", "distance cost", "hourly cost", "fixed cost")
+        amounts += self.column("service", *_OF_MONEY)
         amounts = [
             re.sub(r" ?[^\W\d]\w*$", "", c[:100]) if isinstance(c, str) else c for c in amounts
         ]
@@ -153,9 +162,13 @@ class TypedTable(Table):
         times, amounts = map(self._columns_of, (_OF_TIMES, _OF_AMOUNTS))
         amounts.update(at for each in self.loads.values() for at in each)
         show_units(self.sheet, self.notes, self.values, lambda r, at: r in rows and at in amounts)
+        restate = dict.fromkeys(times, shown_time)
+        restate |= dict.fromkeys(self._columns_of(("latitude", "longitude")), shown_angle)
+        restate |= dict.fromkeys(self._columns_of(_OF_MONEY), shown_money)
         for row, at, before, after in self.sheet.looks.words:
-            if row in rows and at in times:
-                self.sheet.rows[row][at] = shown_time(self.sheet.rows[row][at], before, after)
+            if row in rows and at in restate:
+                self.sheet.rows[row][at] = restate[at](self.sheet.rows[row][at], before, after)
+        self.sheet.show_codes({*self.others, *times})
 
     def _restate(self) -> None:
         """Puts each cell as it is meant: in our words, and with no date."""

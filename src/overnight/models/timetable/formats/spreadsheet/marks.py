@@ -50,4 +50,5 @@ def check_looks(table: Table) -> None:
     worded = ((row, at) for row, at, *_ in looks.words if row > table.top and at in headings)
     if where := places_of(table.sheet, worded):
         table.notes.remarks.append(f"Read without the words that a number format adds: {where}.")
+    table.sheet.show_codes(set(table.others))
     check_unread(table.sheet, table.notes, table.top, headings)

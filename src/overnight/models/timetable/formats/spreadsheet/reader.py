@@ -9,6 +9,7 @@ import overnight
 from overnight.models.tabular.cells import is_nothing
 from overnight.models.tabular.sheets import read_sheets
 from overnight.models.tabular.table import Notes, Row, Table, grouped, rows_of
+from overnight.models.tabular.totals import without_totals
 from overnight.models.tabular.weekdays import language_in
 from overnight.models.timetable.formats.json import read_school
 from overnight.models.timetable.formats.json.unused import excessive_rules, idle_rules, loose_rules
@@ -85,7 +86,7 @@ def read(
         _refuse_extract(main)
     week = _read_week(tables, rows, notes)
     teachers, groups, rooms = registers = [
-        Resources(one, rows_of(tables[f"{one}s"], one), notes, (whole or {}).get(one, ()))
+        Resources(one, _listed(tables[f"{one}s"], one), notes, (whole or {}).get(one, ()))
         for one in ("Teacher", "Group", "Room")
     ]
     for table in () if notes.lenient else tables[schema.TEACHERS.title]:
@@ -172,6 +173,12 @@ def read(
     check_buildings(lists["rooms"], rows_of(tables[schema.RULES.title]), notes)
     notes.faults.refuse()
     return found | ({"calendar": calendar} if calendar else {})
+
+
+def _listed(tables: list[Table], heading: str) -> list[Row]:
+    rows = rows_of(tables, heading)
+    # In a timetable that we wrote, a room may be called anything.
+    return without_totals(rows[0].table, rows) if rows and not rows[0].table.notes.lenient else rows
 
 
 def _refuse_extract(lessons: Table) -> None:

@@ -71,6 +71,11 @@ def check_names(
     for name in filter(_DATE.fullmatch, groups.unlisted):
         advice = f"{DATE_ADVICE}. If this is its name, list it on a Groups sheet"
         refuse(*groups.uses[name][0], f"'{name}' looks like a date: {advice}")
+    for register in resources:
+        if "0" in register.unlisted and "1" not in register.names.all:
+            cause = "'0' is what a formula gives for an empty cell: delete it"
+            advice = f"If it is a name, list it on a {register.heading}s sheet"
+            refuse(*register.uses["0"][0], f"{cause}. {advice}")
     _refuse_half_names(teachers, refuse)
     for name in filter(_VACANCY.fullmatch, teachers.unlisted):
         teachers.notes.remarks.append(
