@@ -64,6 +64,20 @@ def test_a_school_that_came_as_csv_loses_nothing(rows, week, data):
     assert costs(again, placed(again, other)) == costs(school, placed(school, other))
 
 
+@pytest.mark.parametrize("year", ["", ".", ".2027"])
+def test_days_that_are_named_by_their_dates_come_back(year):
+    rows = f"Art,Ada,7A,04.01{year},8:00,8:50\nArt,Ada,7A,05.01{year},9:00,9:50"
+    school = school_from(f"Subject,Teacher,Group,Day,Start,End\n{rows}")
+    assert week_of(school_from(as_csv(school, school.given))) == week_of(school)
+
+
+def test_a_column_of_the_school_that_is_left_unread_is_still_read_in_its_timetable():
+    school = school_from("Subject,Teacher,Group,Per week,Allowed rooms\nArt,Ada,7A,1,Lab")
+    written = as_csv(school, [Placement(0, 0)]).encode()
+    source = overnight.Source("solved.csv", written, {"columns": "Room=-"})
+    assert registry.read_solution(school, source)["lessons"][0]["room"] == "Lab"
+
+
 def test_periods_that_a_timetable_leaves_empty_stay_in_its_week():
     rows = "Art,Ada,7A,Lundi,8:00,8:50\nArt,Ada,7A,Mardi,9:00,9:50\nArt,Bo,7B,Jeudi,9:00,9:50"
     school = school_from(f"Subject,Teacher,Group,Day,Start,End\n{rows}")

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 import overnight
 from overnight.models.tabular.cells import is_nothing
@@ -72,6 +73,9 @@ def read(
     """
     notes = Notes()
     sheets = read_sheets(source, schema.LESSONS, schema.REPORTS, with_looks=True)
+    if not to_solve and any(schema.FINGERPRINT in row for s in sheets for row in s.rows[:1]):
+        # The param columns is about the school's own file, and this one has our headings.
+        sheets = [replace(sheet, renames={}) for sheet in sheets]
     tables, spare = identify_sheets(sheets, notes)
     main = tables[schema.LESSONS.title][0]
     for table in (read_tables := [table for found in tables.values() for table in found]):

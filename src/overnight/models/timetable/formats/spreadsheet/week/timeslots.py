@@ -45,7 +45,8 @@ DEFAULT_WEEK = (
 _BREAK = re.compile(r"\b(break|lunch|lunchtime|recess|interval)\b", re.IGNORECASE)
 _BESIDE = re.compile(r"\b(before|after|pre|post)\b", re.IGNORECASE)
 TO_TEACH_IN = "To have lessons in such a row, write yes or no under a column 'Break after'"
-_DAYS_AND_TIMES = re.compile(r"(?:(.*?):? )??(\d{1,2}[:.h]\d\d.*)")
+# A day may be named by its date, as in `04.01. 8:00-8:45`.
+_DAYS_AND_TIMES = re.compile(r"(?:(.*?):? )??(\d{1,2}[:.h]\d\d(?![\d.:]* \d).*)")
 _BREAK_AFTER = {"break": "yes", "lunch": "yes", "no break": "no"}
 
 
