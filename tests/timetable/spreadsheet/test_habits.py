@@ -144,6 +144,10 @@ def test_the_zero_of_a_formula_is_no_teacher_unless_they_are_numbered():
     assert len(school_from(xlsx(Lessons=f"{HEADER}\nArt|1|5C|1\nPE|0|5C|1")).teachers) == 2
 
 
+def test_a_school_in_which_every_count_is_zero_is_refused():
+    assert "every row has 0 a week" in faults_in(xlsx(Lessons=f"{HEADER}\nArt|Iqbal|5C|0"))[0]
+
+
 def test_a_second_sheet_of_lessons_is_named():
     school = school_from(xlsx(Lessons=ONE, Year8=ONE))
     assert "The lessons on 'Year8' are not planned: only 'Lessons' is read." in said(school)

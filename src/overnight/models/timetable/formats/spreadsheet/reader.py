@@ -106,6 +106,9 @@ def read(
     divisions, rules = Divisions(groups), Entries()
     lessons = Lessons(teachers, groups, rooms, times, rules)
     lessons.read(rows)
+    if lessons.empty_rows and not (lessons.entries.values or notes.faults):
+        main.fault("there are no lessons, because every row has 0 a week")
+        notes.faults.refuse()
     divisions.read_parents(_groups_in_rules(tables, registers))
     edited = was_edited(tables)
     is_ours = notes.lenient and any("Subgroups" in table.columns for table in tables["Groups"])
