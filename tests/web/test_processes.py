@@ -36,7 +36,7 @@ def misbehave(how):
     if how == "abort":
         os.abort()
     if how == "exit":
-        sys.exit(3)
+        os._exit(3)
     return how
 
 @overnight.model(
