@@ -18,6 +18,7 @@ from overnight.models.routing.formats.stops.values import Values
 from overnight.models.routing.measures import Measures
 from overnight.models.routing.problem import MAX_MATRIX_PLACES, Place, Problem, refuse_too_many
 from overnight.models.tabular.cells import Cell, Unreadable, folded, is_nothing, plain, quoted, tidy
+from overnight.models.tabular.looks.marks import Looks
 from overnight.models.tabular.numbers import decimal_mark
 from overnight.models.tabular.sheets import HEADER_WITHIN_ROWS, Sheet
 from overnight.models.tabular.table import Notes, Table
@@ -170,7 +171,7 @@ def _square(sheet: Sheet, said: str, notes: Notes) -> _Legs:
 
 def _follow_looks(legs: _Legs, notes: Notes, values: Values) -> None:
     sheet, looks = legs.sheet, legs.sheet.looks
-    if not (looks.words or looks.struck or looks.without_value or looks.commented):
+    if looks == Looks():
         return
     spots = {spot for ends in legs.cells.values() for spot in ends.values()}
     show_units(sheet, notes, values, lambda row, at: (row, at) in spots)
