@@ -17,7 +17,7 @@ _RUN_SIGNS = re.compile(rb"[<:]strike\b|superscript")
 # A sheet that has none of these, and no style that says something, need not be walked.
 # The last sign is a formula with no value after it.
 _SIGNS = re.compile(
-    rb"hidden=.[1t]|[<:]strike\b|superscript|[<:]f\b[^<]*(/>|</[\w:]*f>)(?!<[\w:]*v>[^<])"
+    _RUN_SIGNS.pattern + rb"|hidden=.[1t]|[<:]f\b[^<]*(/>|</[\w:]*f>)(?!<[\w:]*v>[^<])"
 )
 _ZERO = re.compile(rb"(f|/)>\s*<[\w:]*v>0<")
 # Nothing is planned with a column's total.
