@@ -71,3 +71,8 @@ def on_a_line(*stops, depot=None, vehicles=None, **fields):
 
 def routes(*names):
     return Solution(routes=[Route(depot="D", stops=list(stops)) for stops in names])
+
+
+def hours(stop):
+    windows = stop.windows or [(stop.opens, stop.closes)]
+    return [tuple(time and time / 60 for time in window) for window in windows]
