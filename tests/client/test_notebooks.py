@@ -142,3 +142,16 @@ def test_modules_are_reloaded_and_mixed_with_cells(site):
         solve,
     )
     assert printed == "[2, 2, 1, 2]\n[101, 101, 100, 10100]\n"
+
+
+def test_a_param_that_no_cell_reads_gets_a_warning(site):
+    cells = (
+        CONNECT,
+        "def rate(run):\n    return run.params.get('heat', 0)",
+        "@overnight.model\ndef search(problem, run):\n    return rate(run)",
+        "client.submit(search, [1], params={'heat': 1, 'haet': 2}).results()\nclient.close()",
+    )
+    notebook = nbformat.v4.new_notebook(cells=[*map(nbformat.v4.new_code_cell, cells)])
+    said = "".join(output.get("text", "") for output in outputs(execute(site, notebook)))
+    assert said.count("may ignore the param") == 1
+    assert "'haet', which its code never reads: did you mean 'heat'?" in said
